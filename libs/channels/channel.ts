@@ -1,0 +1,193 @@
+import type { Root } from 'mdast';
+import type { Address, Person, Platform } from '../core/address.js';
+
+/** One bot on one messenger. It translates, and decides nothing: who is heard and what is said is settled above it. */
+export interface Channel {
+  readonly platform: Platform;
+  /**
+   * Connects, catches up on what was missed, and listens until the signal aborts. A connection that fails or goes
+   * stale is rebuilt with capped back-off, for ever, so this never rejects: `health` and the log say what is wrong.
+   */
+  run(listener: Listener, signal: AbortSignal): Promise<void>;
+  health(): Health;
+
+  /** Makes one attempt and returns the message's id. Rejects only with a `SendError`, within a bounded time. */
+  send(to: Address, part: Part, attempt: Attempt): Promise<string>;
+  /** Replaces a message's text and buttons. Repeating an edit is harmless. Fails as `send` does. */
+  edit(at: Address, messageId: string, part: MessagePart): Promise<void>;
+  /** A message that is already gone counts as removed. Fails as `send` does. */
+  remove(at: Address, messageId: string): Promise<void>;
+  /**
+   * Shows, or stops showing, that the bot is working on a message. While it works, this is called again every few
+   * seconds. Fails as `send` does.
+   */
+  showBusy(at: Address, messageId: string, busy: boolean): Promise<void>;
+
+  /** The last `limit` messages of a thread before the given one, oldest first. Empty where history cannot be read. */
+  history(thread: Address, beforeMessageId: string, limit: number): Promise<Quote[]>;
+  /** Rejects with a `DownloadError`, and reads no further than `maxBytes`. */
+  download(file: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
+}
+
+/** `up` means caught up, with recent proof that the connection works. A `problem` names its fix. */
+export type Health = { state: 'connecting' } | { state: 'up' } | { state: 'down'; problem: string };
+
+/** What a channel reports to. A rejection means that nothing was stored. */
+export interface Listener {
+  /**
+   * Resolves once the message is stored or ignored: acknowledge it only then. Repeats are harmless. Calls may overlap,
+   * and those of one conversation are stored in the order in which they were made.
+   */
+  message(message: Incoming): Promise<void>;
+  /** A Slack or Discord slash command other than `ask`. Resolves to plain text that only its sender is shown. */
+  command(command: SlashCommand): Promise<string>;
+  press(press: Press): Promise<PressReply>;
+  /** Whether this person may talk to the bot there. `/ask` checks it before it opens a thread. */
+  hears(origin: Origin): boolean;
+  /** Where to look for messages that came while nobody was listening. Nothing, on the very first start. */
+  gap(): Promise<Gap | undefined>;
+  /** A chat has a new id, as when a Telegram group becomes a supergroup. */
+  moved(account: string, fromChat: string, toChat: string): Promise<void>;
+}
+
+export interface Origin {
+  /** The Slack workspace, or the Discord or Telegram bot. */
+  account: string;
+  /** For a message in a Slack or Discord channel, `thread` is the one that a reply to it would open. */
+  address: Address;
+  /** `chat` is the top level of a channel or group. */
+  place: 'dm' | 'chat' | 'thread';
+  author: Person;
+}
+
+/** A new message from a person. Bots, edits and service messages are never reported. */
+export interface Incoming extends Origin {
+  /** Unique within the chat. */
+  id: string;
+  sentAt: Date;
+  /** Mentions, channels and links are readable, a leading mention of the bot is gone, and `/stop@bot` is `!stop`. */
+  text: string;
+  /** It mentions the bot, replies to it, or is a command of the platform's own. */
+  addressed: boolean;
+  /** The message that it replies to or quotes. */
+  quote?: Quote;
+  files: Attachment[];
+  /** One of several messages that the person sent as a single album. */
+  inAlbum?: boolean;
+}
+
+export interface Quote {
+  author: string;
+  text: string;
+}
+
+export interface Attachment {
+  /** What `download` needs to find it again, after a restart too. Never a secret. */
+  ref: string;
+  name: string;
+  bytes?: number;
+  /** Recorded speech, as opposed to an audio file. */
+  voice?: boolean;
+}
+
+export const COMMANDS = {
+  ask: 'Ask a question',
+  stop: 'Stop the current work, or withdraw a held answer',
+  new: 'Start afresh, without the earlier conversation',
+  status: 'Show what is happening in this conversation',
+  why: 'Explain the last outcome',
+  help: 'Show what you can do here',
+} as const;
+export type CommandName = keyof typeof COMMANDS;
+
+/** At the top level of a channel, its address has no `thread`. */
+export interface SlashCommand extends Origin {
+  id: string;
+  name: Exclude<CommandName, 'ask'>;
+}
+
+export interface Press {
+  /** Where the button is. */
+  address: Address;
+  user: Person;
+  data: string;
+  /** What the person wrote, when an earlier press of this button was answered with a form. */
+  input?: string;
+}
+
+/** Plain text for the one who pressed, or a form to fill in: a modal in Slack and Discord, a reply in Telegram. */
+export type PressReply = { say: string } | { form: { title: string; label: string; initial?: string } };
+
+export interface Gap {
+  since: Date;
+  /** The bound chats, and the DMs and threads that have had a session lately. */
+  places: Address[];
+}
+
+/** A Markdown tree. Its `text`, `code` and `html` nodes are shown as they are, and nothing in it pings anyone. */
+export type Doc = Root;
+
+export interface Button {
+  label: string;
+  /** At most 64 ASCII characters. It comes back in a `Press`. */
+  data: string;
+  style?: 'primary' | 'danger';
+}
+
+/** One page from `paginate`, so it fits one message. */
+export interface MessagePart {
+  kind: 'message';
+  doc: Doc;
+  /** At most five. */
+  buttons?: Button[];
+}
+
+export interface FilePart {
+  kind: 'file';
+  name: string;
+  data: Uint8Array;
+}
+
+export type Part = MessagePart | FilePart;
+
+export interface Attempt {
+  /** The same for every attempt at this part: 24 hexadecimal digits. */
+  id: string;
+  /**
+   * Set when an attempt made at this time may have arrived. The channel then finds that message instead of sending a
+   * second one or, where the platform makes that impossible, marks the new one as a possible repeat.
+   */
+  uncertainSince?: Date;
+}
+
+export type SendFailure =
+  /** Nothing arrived. Try again, after `afterMs` if the platform named a wait. */
+  | { kind: 'retry'; afterMs?: number }
+  /** It may have arrived. */
+  | { kind: 'unknown' }
+  /** It never will: the bot is blocked, the thread is gone, or a permission is missing. */
+  | { kind: 'permanent' };
+
+/** Its message is for the log, and gives the remedy where there is one. */
+export class SendError extends Error {
+  override readonly name = 'SendError';
+
+  constructor(
+    readonly failure: SendFailure,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Its message is for the log, and gives the remedy where there is one. */
+export class DownloadError extends Error {
+  override readonly name = 'DownloadError';
+
+  constructor(
+    readonly kind: 'too_large' | 'unreadable',
+    message: string,
+  ) {
+    super(message);
+  }
+}

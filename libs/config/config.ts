@@ -1,0 +1,143 @@
+import type { Address, Platform } from '../core/address.js';
+import type { DataClass, Effect } from '../core/authority.js';
+import type { LogLevel } from '../core/log.js';
+
+/** `agate.yaml`, `.env` and the environment as one checked value: defaults filled in, paths absolute, ids as text. */
+export interface Config {
+  /** The file that was read, or that would have been. */
+  file: string;
+  /** `main` is missing only when none is named and no provider has a key. */
+  models: { main?: ModelRef; judge?: ModelRef };
+  /** The built-in providers and the operator's own, by name. */
+  providers: Record<string, ProviderConfig>;
+  /** Overrides of the catalog, by `provider/model`. */
+  modelInfo: Record<string, ModelOverrides>;
+  bindings: Binding[];
+  review: ReviewConfig;
+  verify: VerifyConfig;
+  /** Always holds `default`. */
+  agents: Record<string, AgentConfig>;
+  mcp: Record<string, McpServerConfig>;
+  web: WebConfig;
+  hooks: string[];
+  lanes: { global: number; perWorker: number };
+  console: { host: string; port: number };
+  messengers: MessengerConfig;
+  state: StateConfig;
+  logLevel: LogLevel;
+  /** Every token, key and password above, for redaction. */
+  secrets: string[];
+}
+
+export interface ModelRef {
+  provider: string;
+  /** Sent as written. */
+  id: string;
+}
+
+export interface ProviderConfig {
+  api: 'anthropic' | 'openai-responses' | 'openai-chat';
+  baseUrl: string;
+  /** Missing for a server that needs no key. */
+  apiKeyEnv?: string;
+  apiKey?: string;
+}
+
+/** US dollars per million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+export interface ModelOverrides {
+  contextTokens?: number;
+  maxOutputTokens?: number;
+  images?: boolean;
+  price?: Price;
+}
+
+export interface Binding {
+  platform: Platform;
+  /** A chat id, or `dm` for direct messages. */
+  chat: string;
+  users: '*' | string[];
+  agent: string;
+  /** Takes the place of the installation's desk. */
+  review?: Desk;
+}
+
+/** Where cards are posted, and who may press their buttons. */
+export interface Desk {
+  chat: Address;
+  reviewers: string[];
+}
+
+export interface ReviewConfig {
+  desk?: Desk;
+  expireAfterMs: number;
+}
+
+export interface VerifyConfig {
+  engine: 'llm';
+  maxRepairs: number;
+  timeoutMs: number;
+}
+
+export interface ToolPolicy {
+  allow: string[];
+  ask: string[];
+  deny: string[];
+}
+
+export interface TurnLimits {
+  rounds: number;
+  seconds: number;
+  usd: number;
+  /** Bounds the calls to models that have no price. */
+  tokens: number;
+}
+
+export interface AgentConfig {
+  /** The text of the instructions file, with LF line ends and no BOM. Empty without one. */
+  instructions: string;
+  /** Without one, each session gets a private folder. */
+  workspace?: string;
+  tools: ToolPolicy;
+  limits: TurnLimits;
+  shell: { network: boolean };
+}
+
+export interface McpToolPolicy {
+  effect?: Effect;
+  data?: DataClass;
+}
+
+export interface McpServerConfig extends McpToolPolicy {
+  transport:
+    | { kind: 'stdio'; command: string; args: string[]; env: Record<string, string>; cwd: string }
+    | { kind: 'http'; url: string; headers: Record<string, string> };
+  /** By pattern, in the file's order. The first match is laid over the server's own policy. */
+  tools: Record<string, McpToolPolicy>;
+  timeoutMs: number;
+}
+
+export interface WebConfig {
+  /** `host` or `host:port` entries that `web_fetch` may reach although they are not public. */
+  internalHosts: string[];
+  search?: { engine: 'brave'; url: string; apiKey: string } | { engine: 'searxng'; url: string };
+}
+
+export interface MessengerConfig {
+  slack?: { botToken: string; appToken: string; apiUrl: string };
+  discord?: { token: string; apiUrl: string };
+  telegram?: { token: string; apiUrl: string };
+}
+
+export interface StateConfig {
+  dataDir: string;
+  databaseUrl?: string;
+  redisUrl?: string;
+  postgresBin?: string;
+}

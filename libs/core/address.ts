@@ -1,0 +1,17 @@
+export const PLATFORMS = ['slack', 'discord', 'telegram'] as const;
+export type Platform = (typeof PLATFORMS)[number];
+
+/** Where a conversation takes place, and so where its replies go. */
+export interface Address {
+  platform: Platform;
+  /** A channel, group or DM. For a Discord thread, the channel that it belongs to. */
+  chat: string;
+  /** A Slack or Discord thread, or a Telegram forum topic. */
+  thread?: string;
+}
+
+export interface Person {
+  id: string;
+  /** Chosen by the person, so it proves nothing. */
+  name: string;
+}

@@ -1,0 +1,7 @@
+/** What a tool can do, from least to most. */
+export const EFFECTS = ['read', 'mutate', 'execute', 'communicate', 'admin'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+/** What a tool can see, from least to most sensitive. */
+export const DATA_CLASSES = ['public', 'personal'] as const;
+export type DataClass = (typeof DATA_CLASSES)[number];

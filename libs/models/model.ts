@@ -1,0 +1,80 @@
+import type { JsonObject } from '../core/json.js';
+import type { AssistantPart, Message } from '../core/messages.js';
+
+/** One model of one provider. */
+export interface Model {
+  /** `provider/model`, as the operator wrote it. */
+  readonly name: string;
+  readonly info: ModelInfo;
+  /**
+   * Streams one reply to its end, retrying what is worth retrying a bounded number of times.
+   * Rejects with a `ModelError`, or with the signal's reason.
+   */
+  complete(request: ModelRequest, signal: AbortSignal): Promise<ModelReply>;
+}
+
+export interface ModelInfo {
+  contextTokens: number;
+  maxOutputTokens: number;
+  images: boolean;
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  schema: JsonObject;
+}
+
+export interface ModelRequest {
+  system: string;
+  /** A checked view: each call is followed by its result, no part is empty, and all reasoning in it is this model's. */
+  messages: readonly Message[];
+  tools: readonly ToolSpec[];
+  /** The tools stay in the request, so that the cached and signed prefix holds, but none may be called. */
+  withholdTools?: boolean;
+  /** Asks for JSON of this shape where the API can enforce it. The caller still checks the reply. */
+  replySchema?: JsonObject;
+  /** Requests that share a growing prefix share a key. Without one, nothing is written to the provider's cache. */
+  cacheKey?: string;
+}
+
+export interface ModelReply {
+  /** It holds tool calls exactly when `stop` is `tool_calls`, and then each of them is complete. */
+  content: AssistantPart[];
+  /** `paused`: send the reply back unchanged to go on. `length` and `context_full`: the text is cut short. */
+  stop: 'end' | 'tool_calls' | 'paused' | 'length' | 'context_full' | 'refusal';
+  usage: Usage;
+}
+
+/** The three input counts do not overlap. */
+export interface Usage {
+  inputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  outputTokens: number;
+  /** Missing when the model has no known price. It is then not free, only unpriced. */
+  usd?: number;
+}
+
+export type ModelErrorKind =
+  | 'auth'
+  | 'billing'
+  | 'rate_limit'
+  | 'overloaded'
+  | 'unreachable'
+  | 'context_overflow'
+  | 'invalid_request'
+  | 'bad_reply';
+
+/** Its message is for the log. It may quote the provider, so it never goes to a chat. */
+export class ModelError extends Error {
+  override readonly name = 'ModelError';
+
+  constructor(
+    readonly kind: ModelErrorKind,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,51 @@
+// The getUpdates queue: an update stays until a later offset confirms it.
+import { ApiError } from './text.js';
+
+const CONFLICT = 'Conflict: terminated by other getUpdates request; make sure that only one bot instance is running';
+
+export function createUpdateQueue() {
+  let pending = [];
+  let nextId = 1000;
+  let poller;
+
+  return {
+    pending: () => [...pending],
+
+    clear() {
+      pending = [];
+    },
+
+    push(fields) {
+      const update = { update_id: nextId++, ...fields };
+      pending.push(update);
+      // Deferred, so that updates pushed together arrive in one batch.
+      queueMicrotask(() => pending.length > 0 && poller?.end());
+      return update;
+    },
+
+    /** `signal` aborts when the client hangs up. */
+    async poll(params, signal) {
+      poller?.end(new ApiError(409, CONFLICT));
+      const offset = Number(params.offset ?? 0);
+      const limit = Math.min(Math.max(Number(params.limit) || 100, 1), 100);
+      const seconds = Math.min(Number(params.timeout) || 0, 50);
+      pending = offset < 0 ? pending.slice(offset) : pending.filter((update) => update.update_id >= offset);
+      if (pending.length === 0 && seconds > 0) {
+        await new Promise((resolve, reject) => {
+          const self = {
+            end(error) {
+              clearTimeout(timer);
+              if (poller === self) poller = undefined;
+              if (error) reject(error);
+              else resolve();
+            },
+          };
+          const timer = setTimeout(self.end, seconds * 1000);
+          signal.addEventListener('abort', () => self.end());
+          poller = self;
+        });
+      }
+      return pending.slice(0, limit);
+    },
+  };
+}
