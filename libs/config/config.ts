@@ -6,8 +6,8 @@ import type { LogLevel } from '../core/log.js';
 export interface Config {
   /** The file that was read, or that would have been. */
   file: string;
-  /** `main` is missing only when none is named and no provider has a key. */
-  models: { main?: ModelRef; judge?: ModelRef };
+  /** Only the models that the file names. Each one's provider is in `providers`. */
+  models: { main?: ModelRef; judge?: ModelRef; transcribe?: ModelRef };
   /** The built-in providers and the operator's own, by name. */
   providers: Record<string, ProviderConfig>;
   /** Overrides of the catalog, by `provider/model`. */
@@ -21,6 +21,7 @@ export interface Config {
   web: WebConfig;
   hooks: string[];
   lanes: { global: number; perWorker: number };
+  limits: MessageLimits;
   console: { host: string; port: number };
   messengers: MessengerConfig;
   state: StateConfig;
@@ -99,6 +100,15 @@ export interface TurnLimits {
   tokens: number;
 }
 
+export interface MessageLimits {
+  /** Per message. */
+  messageCharacters: number;
+  /** Per user. */
+  messagesPerMinute: number;
+  /** Waiting messages per session. */
+  backlog: number;
+}
+
 export interface AgentConfig {
   /** The text of the instructions file, with LF line ends and no BOM. Empty without one. */
   instructions: string;
@@ -121,12 +131,15 @@ export interface McpServerConfig extends McpToolPolicy {
   /** By pattern, in the file's order. The first match is laid over the server's own policy. */
   tools: Record<string, McpToolPolicy>;
   timeoutMs: number;
+  /** The variables that `env` or `headers` name and that are not set. A gateway needs none; a worker reports them. */
+  missing: string[];
 }
 
 export interface WebConfig {
   /** `host` or `host:port` entries that `web_fetch` may reach although they are not public. */
   internalHosts: string[];
-  search?: { engine: 'brave'; url: string; apiKey: string } | { engine: 'searxng'; url: string };
+  /** `apiKey` is missing where BRAVE_API_KEY is not set, as on a gateway. */
+  search?: { engine: 'brave'; url: string; apiKey?: string } | { engine: 'searxng'; url: string };
 }
 
 export interface MessengerConfig {
