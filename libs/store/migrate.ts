@@ -1,0 +1,147 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import pg from 'pg';
+import { codeOf, messageOf, OperatorError } from '../core/errors.js';
+import { sha256 } from '../core/ids.js';
+import type { Log } from '../core/log.js';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const UNDEFINED_TABLE = '42P01';
+
+/** Prisma's own lock and table, so that its CLI and Agate can work on one database. */
+const LOCK_ID = 72707369;
+const CREATE_HISTORY = `
+  CREATE TABLE IF NOT EXISTS _prisma_migrations (
+    id varchar(36) PRIMARY KEY,
+    checksum varchar(64) NOT NULL,
+    finished_at timestamptz,
+    migration_name varchar(255) NOT NULL,
+    logs text,
+    rolled_back_at timestamptz,
+    started_at timestamptz NOT NULL DEFAULT now(),
+    applied_steps_count integer NOT NULL DEFAULT 0
+  )`;
+const READ_HISTORY = `
+  SELECT migration_name AS name, checksum, finished_at IS NOT NULL AS finished
+  FROM _prisma_migrations WHERE rolled_back_at IS NULL ORDER BY migration_name`;
+const RECORD = `
+  INSERT INTO _prisma_migrations (id, migration_name, checksum, finished_at, applied_steps_count)
+  VALUES ($1, $2, $3, clock_timestamp(), 1)`;
+
+interface Migration {
+  name: string;
+  sql: string;
+  checksum: string;
+}
+
+interface Applied {
+  name: string;
+  checksum: string;
+  finished: boolean;
+}
+
+/** The build puts this file one folder deeper, under dist/. */
+function shippedFolder(): string {
+  const fromSource = new URL('../../prisma/migrations', import.meta.url);
+  return fileURLToPath(existsSync(fromSource) ? fromSource : new URL('../../../prisma/migrations', import.meta.url));
+}
+
+async function readMigrations(folder: string): Promise<Migration[]> {
+  const entries = await readdir(folder, { withFileTypes: true });
+  const names = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
+  return Promise.all(
+    names.sort().map(async (name) => {
+      const sql = await readFile(join(folder, name, 'migration.sql'), 'utf8');
+      return { name, sql, checksum: sha256(sql) };
+    }),
+  );
+}
+
+async function connect(url: string): Promise<pg.Client> {
+  let client: pg.Client | undefined;
+  try {
+    client = new pg.Client({ connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
+    client.on('error', () => {}); // The query that a lost connection interrupts reports it.
+    await client.connect();
+    return client;
+  } catch (error) {
+    await client?.end();
+    throw new OperatorError(
+      `Cannot connect to the database: ${messageOf(error) || codeOf(error)}. Check that the server is running, and the address, user, password and database name in DATABASE_URL.`,
+    );
+  }
+}
+
+const refusal = (reason: string): OperatorError => new OperatorError(`${reason} The database was not changed.`);
+
+async function requireUtf8(client: pg.Client): Promise<void> {
+  const { rows } = await client.query<{ server_encoding: string }>('SHOW server_encoding');
+  const encoding = rows[0]?.server_encoding;
+  if (encoding === 'UTF8') return;
+  throw refusal(`The database is encoded in ${encoding}, which cannot hold every message. Create one in UTF8.`);
+}
+
+async function readHistory(client: pg.Client): Promise<Applied[]> {
+  try {
+    return (await client.query<Applied>(READ_HISTORY)).rows;
+  } catch (error) {
+    if (codeOf(error) === UNDEFINED_TABLE) return [];
+    throw error;
+  }
+}
+
+/** Refuses a history that these migrations did not write. */
+function nextOf(migrations: Migration[], history: Applied[]): Migration | undefined {
+  for (const { name, checksum, finished } of history) {
+    const known = migrations.find((migration) => migration.name === name);
+    if (!known) {
+      throw refusal(
+        `The database has the migration ${name}, from a newer Agate or another program. Upgrade Agate, or give it a database of its own.`,
+      );
+    }
+    if (known.checksum !== checksum) {
+      throw refusal(`The migration ${name} was edited after it was applied. Restore its file, or reinstall Agate.`);
+    }
+    if (!finished)
+      throw refusal(`The migration ${name} was left unfinished. Settle it with \`prisma migrate resolve\`.`);
+  }
+  return migrations.find(({ name }) => !history.some((applied) => applied.name === name));
+}
+
+/** Reads the history again under the lock, since another process may have got there first. */
+async function applyNext(client: pg.Client, migrations: Migration[], log: Log): Promise<void> {
+  await client.query(
+    `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(${LOCK_ID}); ${CREATE_HISTORY}`,
+  );
+  const next = nextOf(migrations, await readHistory(client));
+  if (next) {
+    await client.query(next.sql).catch((error: unknown) => {
+      throw new OperatorError(
+        `The migration ${next.name} failed and was rolled back: ${messageOf(error)}. Agate needs a database of its own, and a user who may change its tables.`,
+      );
+    });
+    await client.query(RECORD, [randomUUID(), next.name, next.checksum]);
+  }
+  await client.query('COMMIT');
+  if (next) log.info({ migration: next.name }, 'Applied a migration');
+}
+
+/** Brings a database up to date. Any number of processes may do so at once. */
+export async function migrate(url: string, log: Log, folder = shippedFolder()): Promise<void> {
+  const migrations = await readMigrations(folder);
+  const client = await connect(url);
+  try {
+    await requireUtf8(client);
+    while (nextOf(migrations, await readHistory(client))) await applyNext(client, migrations, log);
+  } catch (error) {
+    if (error instanceof OperatorError) throw error;
+    throw new OperatorError(
+      `Cannot prepare the database: ${messageOf(error)}. Check the server, and that the user in DATABASE_URL may create tables.`,
+    );
+  } finally {
+    await client.end(); // Also rolls back a transaction that failed.
+  }
+}

@@ -1,0 +1,29 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { silentLog } from '../../libs/core/log.js';
+import { startCluster } from '../../libs/store/cluster/cluster.js';
+import { migrate } from '../../libs/store/migrate.js';
+
+const SETTINGS = { fsync: 'off', full_page_writes: 'off', max_connections: 500, shared_buffers: '128MB' };
+
+/** Runs one cluster for all test files. Its `template1` is migrated, and so is every database copied from it. */
+export default async function setup(project) {
+  const dataDir = await mkdtemp(join(tmpdir(), 'agate-test-'));
+  let cluster;
+  const cleanUp = async () => {
+    await cluster?.stop();
+    await rm(dataDir, { recursive: true, force: true });
+  };
+  try {
+    cluster = await startCluster({ dataDir, postgresBin: process.env.AGATE_POSTGRES_BIN }, silentLog, SETTINGS);
+    const template = new URL(cluster.url);
+    template.pathname = 'template1';
+    await migrate(template.href, silentLog);
+  } catch (error) {
+    await cleanUp();
+    throw error;
+  }
+  project.provide('clusterUrl', cluster.url);
+  return cleanUp;
+}
