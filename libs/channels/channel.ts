@@ -1,5 +1,7 @@
-import type { Root } from 'mdast';
 import type { Address, Person, Platform } from '../core/address.js';
+import type { Attachment, MessagePart, Quote } from '../core/content.js';
+
+export type { Attachment, Button, Doc, MessagePart, Quote } from '../core/content.js';
 
 /** One bot on one messenger. It translates, and decides nothing: who is heard and what is said is settled above it. */
 export interface Channel {
@@ -76,20 +78,6 @@ export interface Incoming extends Origin {
   inAlbum?: boolean;
 }
 
-export interface Quote {
-  author: string;
-  text: string;
-}
-
-export interface Attachment {
-  /** What `download` needs to find it again, after a restart too. Never a secret. */
-  ref: string;
-  name: string;
-  bytes?: number;
-  /** Recorded speech, as opposed to an audio file. */
-  voice?: boolean;
-}
-
 export const COMMANDS = {
   ask: 'Ask a question',
   stop: 'Stop the current work, or withdraw a held answer',
@@ -122,24 +110,6 @@ export interface Gap {
   since: Date;
   /** The bound chats, and the DMs and threads that have had a session lately. */
   places: Address[];
-}
-
-/** A Markdown tree. Its `text`, `code` and `html` nodes are shown as they are, and nothing in it pings anyone. */
-export type Doc = Root;
-
-export interface Button {
-  label: string;
-  /** At most 64 ASCII characters. It comes back in a `Press`. */
-  data: string;
-  style?: 'primary' | 'danger';
-}
-
-/** One page from `paginate`, so it fits one message. */
-export interface MessagePart {
-  kind: 'message';
-  doc: Doc;
-  /** At most five. */
-  buttons?: Button[];
 }
 
 export interface FilePart {

@@ -15,3 +15,15 @@ export interface Person {
   /** Chosen by the person, so it proves nothing. */
   name: string;
 }
+
+/** Who sent a message and where: all that is needed to find its binding and to reply. */
+export interface Asker {
+  person: Person;
+  address: Address;
+  dm: boolean;
+  /** The chat's first id, if it has had another since. */
+  formerChat?: string;
+}
+
+export const addressKey = ({ platform, chat, thread }: Address): string =>
+  thread === undefined ? `${platform}:${chat}` : `${platform}:${chat}/${thread}`;

@@ -1,0 +1,42 @@
+import type { Root } from 'mdast';
+
+// What passes between a messenger and the database, in a form that belongs to no platform.
+
+export interface Quote {
+  author: string;
+  text: string;
+}
+
+export interface Attachment {
+  /** What `download` needs to find it again, after a restart too. Never a secret. */
+  ref: string;
+  name: string;
+  bytes?: number;
+  /** Recorded speech, as opposed to an audio file. */
+  voice?: boolean;
+}
+
+/** A Markdown tree. Its `text`, `code` and `html` nodes are shown as they are, and nothing in it pings anyone. */
+export type Doc = Root;
+
+export interface Button {
+  label: string;
+  /** At most 64 ASCII characters. It comes back in a `Press`. */
+  data: string;
+  style?: 'primary' | 'danger';
+}
+
+/** One page from `paginate`, so it fits one message. */
+export interface MessagePart {
+  kind: 'message';
+  doc: Doc;
+  /** At most five. */
+  buttons?: Button[];
+}
+
+/** A file whose bytes are in the session's store. */
+export interface StoredFile {
+  id: string;
+  name: string;
+  bytes: number;
+}

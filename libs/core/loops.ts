@@ -1,0 +1,62 @@
+import type { Log } from './log.js';
+
+export interface Repeating {
+  /** Runs the task at once or, if it is running, once more after that. */
+  poke(): void;
+  /** Resolves after the signal has aborted and the last run has ended. */
+  done: Promise<void>;
+}
+
+/** Runs a task now, when poked, and at least every `everyMs`, never twice at once. A failure is logged and outlived. */
+export function repeat(
+  { name, everyMs, log, signal }: { name: string; everyMs: number; log: Log; signal: AbortSignal },
+  task: () => Promise<void>,
+): Repeating {
+  let poked = false;
+  let wake = (): void => {};
+
+  function poke(): void {
+    poked = true;
+    wake();
+  }
+
+  async function run(): Promise<void> {
+    let failing = false;
+    while (!signal.aborted) {
+      poked = false;
+      try {
+        await task();
+        failing = false;
+      } catch (err) {
+        if (!failing && !signal.aborted) log.error({ err }, `Could not ${name}. Trying again until it works.`);
+        failing = true;
+      }
+      if (poked || signal.aborted) continue;
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, everyMs);
+        wake = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
+    }
+  }
+
+  signal.addEventListener('abort', poke, { once: true });
+  return { poke, done: Promise.resolve().then(run) };
+}
+
+/** Runs tasks with the same key one after another, in the order of the calls. */
+export function inOrder(): <T>(key: string, task: () => Promise<T>) => Promise<T> {
+  const tails = new Map<string, Promise<unknown>>();
+  return (key, task) => {
+    // A failure passes down the line, so that a later task never overtakes one that will be tried again.
+    const result = (tails.get(key) ?? Promise.resolve()).then(task);
+    tails.set(key, result);
+    const forget = (): void => {
+      if (tails.get(key) === result) tails.delete(key);
+    };
+    result.then(forget, forget);
+    return result;
+  };
+}

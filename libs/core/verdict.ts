@@ -1,0 +1,13 @@
+export type Verdict =
+  | { kind: 'pass' }
+  | { kind: 'fail'; misses: string[]; reflection: string; retryable: boolean }
+  /** The judge could not be used. `problem` is our own wording, never a provider's. */
+  | { kind: 'verification_error'; problem: string };
+
+/** A tool call and what came of it, as a judge or a reviewer reads it. */
+export interface Observation {
+  tool: string;
+  input: string;
+  result: string;
+  isError: boolean;
+}

@@ -1,0 +1,109 @@
+import { type ConnectionOptions, createPostgresBackend, type JobsOptions, Queue, Worker } from 'bullmq';
+import type { Log } from '../core/log.js';
+import { withDeadline } from '../core/time.js';
+
+/** The queue only wakes workers. A job holds a session id and nothing else, so losing the queue loses no work. */
+export interface WakeQueue {
+  /** Asks for one more run of each session. It never rejects: the sweeper makes up for a wake-up that is lost. */
+  wake(...sessionIds: string[]): Promise<void>;
+  /** Sets the global lane: how many jobs run at once across all workers. */
+  setGlobalLimit(limit: number): Promise<void>;
+  /** Runs jobs until the returned function is called, which then waits for those under way. */
+  work(concurrency: number, run: (sessionId: string) => Promise<void>): () => Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface QueueUrls {
+  databaseUrl: string;
+  redisUrl?: string;
+}
+
+const NAME = 'sessions';
+const CALL_TIMEOUT_MS = 5000;
+
+// A dead worker's job blocks its session and fills a place in the global lane until it is found stalled. How often
+// a turn may die is counted in Postgres, so BullMQ never gives up on a job.
+const STALL_OPTIONS = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 1500, maxStalledCount: 1_000_000 };
+
+/** The session lane: one job at a time, and a wake-up that comes during a run gives exactly one more. */
+const jobOptions = (sessionId: string): JobsOptions => ({
+  deduplication: { id: sessionId, keepLastIfActive: true },
+  removeOnComplete: true,
+  removeOnFail: true,
+});
+
+type Processor = (job: { name: string }) => Promise<void>;
+
+interface Closable {
+  on(event: 'error', listener: (error: Error) => void): unknown;
+  close(force?: boolean): Promise<void>;
+}
+
+interface Backend {
+  queue: Closable & {
+    add(name: string, data: null, opts: JobsOptions): Promise<unknown>;
+    setGlobalConcurrency(limit: number): Promise<unknown>;
+    waitUntilReady(): Promise<unknown>;
+  };
+  worker(concurrency: number, processor: Processor): Closable;
+}
+
+function onPostgres(connectionString: string): Backend {
+  // The queue is rebuilt from the sessions whenever it is lost, so its commits need not wait for the disk.
+  const connection = { connectionString, max: 3, options: '-c synchronous_commit=off' };
+  const queueOptions = { connection: { ...connection, migrate: true } };
+  return {
+    queue: new Queue(NAME, queueOptions, createPostgresBackend),
+    worker: (concurrency, processor) =>
+      new Worker(NAME, processor, { connection, concurrency, ...STALL_OPTIONS }, createPostgresBackend),
+  };
+}
+
+function onRedis(url: string): Backend {
+  const connection: ConnectionOptions = { url, retryStrategy: (tries) => Math.min(tries * 200, 2000) };
+  return {
+    queue: new Queue(NAME, { connection: { ...connection, enableOfflineQueue: false } }),
+    worker: (concurrency, processor) => new Worker(NAME, processor, { connection, concurrency, ...STALL_OPTIONS }),
+  };
+}
+
+export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log): Promise<WakeQueue> {
+  const { queue, worker } = redisUrl ? onRedis(redisUrl) : onPostgres(databaseUrl);
+  const bounded = <T>(call: () => Promise<T>): Promise<T> => withDeadline({ timeoutMs: CALL_TIMEOUT_MS }, call);
+
+  let lastReportAt = Number.NEGATIVE_INFINITY;
+  function report(err: unknown): void {
+    if (performance.now() - lastReportAt < 30_000) return;
+    lastReportAt = performance.now();
+    const where = redisUrl ? 'Redis (REDIS_URL)' : 'Postgres';
+    log.warn({ err }, `The queue on ${where} failed. Nothing is lost: turns run once it is back.`);
+  }
+
+  queue.on('error', report);
+  // On Postgres this creates the queue's tables. A Redis that is down is simply waited for in the background.
+  if (!redisUrl) await queue.waitUntilReady();
+
+  return {
+    async wake(...sessionIds) {
+      await bounded(() => Promise.all(sessionIds.map((id) => queue.add(id, null, jobOptions(id))))).catch(report);
+    },
+    async setGlobalLimit(limit) {
+      await bounded(() => queue.setGlobalConcurrency(limit)).catch(report);
+    },
+    work(concurrency, run) {
+      const running = new Set<Promise<void>>();
+      const consumer = worker(concurrency, ({ name }) => {
+        const job = run(name).finally(() => running.delete(job));
+        running.add(job);
+        return job;
+      });
+      consumer.on('error', report);
+      return async () => {
+        const closing = consumer.close();
+        while (running.size > 0) await Promise.allSettled(running);
+        await bounded(() => closing).catch(report);
+      };
+    },
+    close: () => bounded(() => queue.close()).catch(report),
+  };
+}

@@ -1,0 +1,63 @@
+import type { Address, Platform } from '../core/address.js';
+import type { GatewayLease } from './outbox.js';
+import { inMs } from './sql.js';
+import type { Store } from './store.js';
+
+/** Gives nothing while another gateway's lease is live. */
+export async function claimGateway(
+  { prisma }: Store,
+  platform: Platform,
+  ttlMs: number,
+): Promise<GatewayLease | undefined> {
+  const [row] = await prisma.$queryRaw<{ epoch: number }[]>`
+    INSERT INTO gateway (platform, epoch, lease_until) VALUES (${platform}, 1, ${inMs(ttlMs)})
+    ON CONFLICT (platform) DO UPDATE SET epoch = gateway.epoch + 1, lease_until = excluded.lease_until
+    WHERE gateway.lease_until <= now()
+    RETURNING epoch`;
+  return row && { platform, epoch: row.epoch };
+}
+
+/** A `ttlMs` of 0 releases the lease. `hearing` says that the connection is up and has caught up. */
+export async function renewGateway(
+  { prisma }: Store,
+  { platform, epoch }: GatewayLease,
+  ttlMs: number,
+  hearing: boolean,
+): Promise<boolean> {
+  const renewed = await prisma.$executeRaw`
+    UPDATE gateway SET lease_until = ${inMs(ttlMs)}, heard_at = CASE WHEN ${hearing} THEN now() ELSE heard_at END
+    WHERE platform = ${platform} AND epoch = ${epoch} AND lease_until > now()`;
+  return renewed > 0;
+}
+
+/** When any gateway last heard this platform, or else when the first message from it was stored. */
+export async function lastHeardAt({ prisma }: Store, platform: Platform): Promise<Date | undefined> {
+  const gateway = await prisma.gateway.findUnique({ where: { platform } });
+  if (gateway?.heardAt) return gateway.heardAt;
+  const first = await prisma.session.findFirst({ where: { platform }, orderBy: { activeAt: 'asc' } });
+  return first?.activeAt;
+}
+
+export async function recentConversations({ prisma }: Store, platform: Platform, limit: number): Promise<Address[]> {
+  const rows = await prisma.session.findMany({
+    where: { platform, openedAt: { not: null } },
+    orderBy: { activeAt: 'desc' },
+    take: limit,
+    select: { chat: true, thread: true },
+  });
+  return rows.map(({ chat, thread }) => ({ platform, chat, thread: thread ?? undefined }));
+}
+
+/** Each moved chat's first id, by its present one. */
+export async function movedChats({ prisma }: Store, platform: Platform): Promise<Map<string, string>> {
+  const rows = await prisma.$queryRaw<{ chat: string; former_chat: string }[]>`
+    SELECT chat, former_chat FROM moved_chat WHERE platform = ${platform}`;
+  return new Map(rows.map((row) => [row.chat, row.former_chat]));
+}
+
+export async function recordMove(
+  { prisma }: Store,
+  move: { platform: Platform; chat: string; formerChat: string },
+): Promise<void> {
+  await prisma.movedChat.createMany({ data: move, skipDuplicates: true });
+}

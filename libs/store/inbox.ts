@@ -1,0 +1,138 @@
+import type { Platform } from '../core/address.js';
+import { insertParts } from './outbox.js';
+import type { InboxBody, InboxKind, NewPart } from './records.js';
+import { sql } from './sql.js';
+import type { Store } from './store.js';
+
+export interface InboxRow {
+  seq: number;
+  kind: InboxKind;
+  body: InboxBody;
+  ready: boolean;
+}
+
+export interface Arrival {
+  sessionId: string;
+  account: string;
+  messageId: string;
+  kind: InboxKind;
+  body: InboxBody;
+  /** Queued with it, and so only once. */
+  replies?: NewPart[];
+}
+
+export interface Quota {
+  messagesPerMinute: number;
+  backlog: number;
+}
+
+/** A message that is over a quota is not stored. */
+export type Accepted = 'stored' | 'repeat' | 'too_fast' | 'backlog_full';
+
+/** Stores an arrival at the end of its session's inbox, and creates the session if it is the first. */
+export async function acceptArrival({ prisma }: Store, arrival: Arrival, quota: Quota): Promise<Accepted> {
+  const { sessionId, account, messageId, kind, body, replies = [] } = arrival;
+  const { address, person } = body.asker;
+  const isMessage = kind === 'message';
+  const interrupts = kind === 'stop' || kind === 'new';
+  const ready = body.toFetch === undefined;
+  const [row] = await prisma.$queryRaw<{ result: Accepted }[]>`
+    WITH verdict AS (
+      SELECT CASE
+        WHEN EXISTS (
+          SELECT FROM inbox
+          WHERE (platform, account, chat, message_id) = (${address.platform}, ${account}, ${address.chat}, ${messageId})
+        ) THEN 'repeat'
+        WHEN NOT ${isMessage} THEN 'stored'
+        WHEN ${quota.messagesPerMinute} <= (
+          SELECT count(*) FROM inbox
+          WHERE platform = ${address.platform} AND author_id = ${person.id}
+            AND received_at > now() - interval '1 minute' AND kind = 'message'
+        ) THEN 'too_fast'
+        WHEN ${quota.backlog} <= (
+          SELECT count(*) FROM inbox
+          WHERE session_id = ${sessionId} AND seq > (SELECT taken FROM session WHERE id = ${sessionId})
+            AND kind = 'message'
+        ) THEN 'backlog_full'
+        ELSE 'stored'
+      END AS result
+    ), target AS (
+      INSERT INTO session (id, platform, chat, thread, opened_at, speaker, events, interrupt, due_at)
+      SELECT ${sessionId}, ${address.platform}, ${address.chat}, ${address.thread ?? null},
+        ${isMessage ? body.sentAt : null}::timestamptz, ${person.id}, 1, ${interrupts ? 1 : 0},
+        CASE WHEN ${interrupts || (isMessage && ready)} THEN now() END
+      FROM verdict WHERE result = 'stored'
+      ON CONFLICT (id) DO UPDATE SET
+        active_at = now(),
+        opened_at = coalesce(session.opened_at, excluded.opened_at),
+        speaker = CASE WHEN session.opened_at IS NULL OR session.speaker = excluded.speaker THEN excluded.speaker END,
+        events = session.events + 1,
+        interrupt = CASE WHEN ${interrupts} THEN session.events + 1 ELSE session.interrupt END,
+        due_at = coalesce(session.due_at, excluded.due_at)
+      RETURNING events
+    ), message AS (
+      INSERT INTO inbox (session_id, seq, platform, account, chat, message_id, author_id, kind, body, ready, busy)
+      SELECT ${sessionId}, events, ${address.platform}, ${account}, ${address.chat}, ${messageId}, ${person.id},
+        ${kind}, ${JSON.stringify(body)}, ${ready}, ${isMessage}
+      FROM target
+    ), reply AS (${insertParts(replies, sql`SELECT FROM target`)})
+    SELECT result FROM verdict`;
+  if (!row) throw new Error('Storing a message gave no result');
+  return row.result;
+}
+
+export interface Engagement {
+  openedAt: Date;
+  /** The one person who has spoken since then, if it is only one. */
+  speaker?: string;
+}
+
+/** Nothing, until the bot has been spoken to in this conversation. */
+export async function engagementOf({ prisma }: Store, sessionId: string): Promise<Engagement | undefined> {
+  const [row] = await prisma.$queryRaw<{ opened_at: Date; speaker: string | null }[]>`
+    SELECT opened_at, speaker FROM session WHERE id = ${sessionId} AND opened_at IS NOT NULL`;
+  return row && { openedAt: row.opened_at, speaker: row.speaker ?? undefined };
+}
+
+/** The session in which a person last wrote to the bot in a chat. */
+export async function latestSessionOf(
+  { prisma }: Store,
+  where: { platform: Platform; chat: string; authorId: string },
+): Promise<string | undefined> {
+  const row = await prisma.inbox.findFirst({
+    where: { ...where, kind: 'message' },
+    orderBy: { receivedAt: 'desc' },
+    select: { sessionId: true },
+  });
+  return row?.sessionId;
+}
+
+export interface UnreadyRow {
+  sessionId: string;
+  seq: number;
+  messageId: string;
+  body: InboxBody;
+}
+
+export async function unreadyRows({ prisma }: Store, platform: Platform, limit: number): Promise<UnreadyRow[]> {
+  const rows = await prisma.$queryRaw<(Omit<UnreadyRow, 'body'> & { body: string })[]>`
+    SELECT session_id AS "sessionId", seq, message_id AS "messageId", body FROM inbox
+    WHERE platform = ${platform} AND NOT ready ORDER BY received_at LIMIT ${limit}`;
+  return rows.map((row) => ({ ...row, body: JSON.parse(row.body) }));
+}
+
+/** Completes a row with what was fetched for it, and makes its session due. */
+export async function markReady(
+  { prisma }: Store,
+  { sessionId, seq }: UnreadyRow,
+  { kind, body, replies }: { kind: InboxKind; body: InboxBody; replies: NewPart[] },
+): Promise<void> {
+  await prisma.$executeRaw`
+    WITH message AS (
+      UPDATE inbox SET ready = true, kind = ${kind}, body = ${JSON.stringify(body)}
+      WHERE session_id = ${sessionId} AND seq = ${seq} AND NOT ready
+      RETURNING seq
+    ), reply AS (${insertParts(replies, sql`SELECT FROM message`)})
+    UPDATE session SET events = events + 1, due_at = coalesce(due_at, now())
+    WHERE id = ${sessionId} AND EXISTS (SELECT FROM message)`;
+}

@@ -1,0 +1,34 @@
+import type { SessionLease } from './sessions.js';
+import type { Store } from './store.js';
+
+/** Takes the lock unless another live lease holds it. */
+export async function tryLock(
+  { prisma }: Store,
+  { sessionId, epoch }: SessionLease,
+  resource: string,
+): Promise<boolean> {
+  // The holder is judged dead only on the evidence of this statement's snapshot. One that took the lock after the
+  // snapshot is not in `dead`, and so keeps it.
+  const taken = await prisma.$executeRaw`
+    WITH dead AS (
+      SELECT held.session_id, held.epoch FROM resource_lock AS held
+      WHERE resource = ${resource} AND NOT EXISTS (
+        SELECT FROM session WHERE id = held.session_id AND epoch = held.epoch AND lease_until > now()
+      )
+    )
+    INSERT INTO resource_lock (resource, session_id, epoch) VALUES (${resource}, ${sessionId}, ${epoch})
+    ON CONFLICT (resource) DO UPDATE SET session_id = excluded.session_id, epoch = excluded.epoch
+    WHERE (resource_lock.session_id, resource_lock.epoch) IN (SELECT * FROM dead)
+      OR (resource_lock.session_id, resource_lock.epoch) = (excluded.session_id, excluded.epoch)`;
+  return taken > 0;
+}
+
+export async function unlock(
+  { prisma }: Store,
+  { sessionId, epoch }: SessionLease,
+  resources: string[],
+): Promise<void> {
+  await prisma.$executeRaw`
+    DELETE FROM resource_lock
+    WHERE resource = ANY (${resources}::text[]) AND session_id = ${sessionId} AND epoch = ${epoch}`;
+}

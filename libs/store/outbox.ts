@@ -1,0 +1,127 @@
+import { type Address, addressKey, type Platform } from '../core/address.js';
+import type { NewPart, OutboxContent } from './records.js';
+import { inMs, type Sql, sql } from './sql.js';
+import type { Store } from './store.js';
+
+export interface GatewayLease {
+  platform: Platform;
+  epoch: number;
+}
+
+export interface ClaimedPart {
+  key: string;
+  lane: string;
+  address: Address;
+  content: OutboxContent;
+  failures: number;
+  /** Set when an earlier attempt may have arrived. */
+  uncertainSince?: Date;
+  /** For an edit. `messageId` is missing when the part that it replaces was never delivered. */
+  edits?: { messageId?: string };
+}
+
+export type SendOutcome =
+  | { state: 'sent'; messageId: string }
+  | { state: 'failed'; problem: string }
+  | { state: 'pending'; afterMs: number; uncertain: boolean; failures: number };
+
+/** A statement that queues parts, in order, if the query `when` gives a row. */
+export function insertParts(parts: readonly NewPart[], when: Sql): Sql {
+  const rows = parts.map(({ key, address, content, replaces, turnId }, position) => ({
+    position,
+    key,
+    platform: address.platform,
+    lane: addressKey(address),
+    address: JSON.stringify(address),
+    content: JSON.stringify(content),
+    replaces,
+    turn_id: turnId,
+  }));
+  return sql`
+    INSERT INTO outbox (key, platform, lane, address, content, replaces, turn_id)
+    SELECT key, platform, lane, address, content, replaces, turn_id
+    FROM json_to_recordset(${JSON.stringify(rows)}::json)
+      AS (position int, key text, platform text, lane text, address text, content text, replaces text, turn_id text)
+    WHERE EXISTS (${when})
+    ORDER BY position
+    ON CONFLICT (key) DO NOTHING`;
+}
+
+export async function queueParts({ prisma }: Store, parts: readonly NewPart[]): Promise<void> {
+  await prisma.$executeRaw(insertParts(parts, sql`SELECT`));
+}
+
+interface ClaimedRow {
+  key: string;
+  lane: string;
+  address: string;
+  content: string;
+  failures: number;
+  uncertain_since: Date | null;
+  replaces: string | null;
+  replaced_id: string | null;
+}
+
+/**
+ * Marks the first unsent part of each lane as `sending`, but for the lanes in which this gateway has a send under
+ * way. One that was `sending` already was left so by a gateway that died, and may have arrived.
+ */
+export async function claimParts(
+  { prisma }: Store,
+  { platform, epoch }: GatewayLease,
+  busyLanes: string[],
+  limit: number,
+): Promise<ClaimedPart[]> {
+  const rows = await prisma.$queryRaw<ClaimedRow[]>`
+    WITH first AS (
+      SELECT DISTINCT ON (lane) id, lane, not_before FROM outbox
+      WHERE platform = ${platform} AND state IN ('pending', 'sending')
+      ORDER BY lane, id
+    ), due AS (
+      SELECT id FROM first WHERE not_before <= now() AND lane <> ALL (${busyLanes}::text[]) ORDER BY id LIMIT ${limit}
+    )
+    UPDATE outbox SET
+      state = 'sending',
+      epoch = ${epoch},
+      claimed_at = now(),
+      uncertain_since = coalesce(uncertain_since, CASE state WHEN 'sending' THEN claimed_at END)
+    WHERE id = ANY (ARRAY(SELECT id FROM due)) AND state IN ('pending', 'sending') AND epoch <= ${epoch}
+      AND EXISTS (SELECT FROM gateway WHERE platform = ${platform} AND epoch = ${epoch})
+    RETURNING key, lane, address, content, failures, uncertain_since, replaces,
+      (SELECT message_id FROM outbox AS replaced WHERE replaced.key = outbox.replaces) AS replaced_id`;
+  return rows.map((row) => ({
+    key: row.key,
+    lane: row.lane,
+    address: JSON.parse(row.address),
+    content: JSON.parse(row.content),
+    failures: row.failures,
+    uncertainSince: row.uncertain_since ?? undefined,
+    edits: row.replaces === null ? undefined : { messageId: row.replaced_id ?? undefined },
+  }));
+}
+
+/** Has no effect once a later gateway has claimed the part. */
+export async function recordSend(
+  { prisma }: Store,
+  { epoch }: GatewayLease,
+  key: string,
+  outcome: SendOutcome,
+): Promise<void> {
+  await prisma.$executeRaw`
+    UPDATE outbox SET state = ${outcome.state}, ${changesFor(outcome)}
+    WHERE key = ${key} AND epoch = ${epoch} AND state = 'sending'`;
+}
+
+function changesFor(outcome: SendOutcome): Sql {
+  switch (outcome.state) {
+    case 'sent':
+      return sql`message_id = ${outcome.messageId}`;
+    case 'failed':
+      return sql`problem = ${JSON.stringify(outcome.problem)}`;
+    case 'pending':
+      return sql`
+        failures = ${outcome.failures},
+        not_before = ${inMs(outcome.afterMs)},
+        uncertain_since = coalesce(uncertain_since, CASE WHEN ${outcome.uncertain} THEN claimed_at END)`;
+  }
+}

@@ -1,0 +1,141 @@
+import type { InboxRow } from './inbox.js';
+import { insertParts } from './outbox.js';
+import type { Activity, InboxKind, NewPart, TimelineEntry } from './records.js';
+import { insertReviews, type NewReview } from './reviews.js';
+import { inMs, type Sql, sql } from './sql.js';
+import type { Store } from './store.js';
+import { insertEntries } from './timeline.js';
+
+export interface SessionLease {
+  sessionId: string;
+  epoch: number;
+}
+
+export interface StoredCheckpoint {
+  seq: number;
+  body: string;
+  hash: string;
+}
+
+/** A query that gives a row, and keeps the lease from changing hands, only while this lease is the latest. */
+export const whileLeased = ({ sessionId, epoch }: SessionLease): Sql => sql`
+  SELECT interrupt FROM session WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now() FOR SHARE`;
+
+/** Gives nothing when the session has no work, or while another lease is live. */
+export async function claimSession(
+  { prisma }: Store,
+  sessionId: string,
+  ttlMs: number,
+): Promise<SessionLease | undefined> {
+  const [row] = await prisma.$queryRaw<{ epoch: number }[]>`
+    UPDATE session SET epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, claims = claims + 1, activity = NULL
+    WHERE id = ${sessionId} AND due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
+    RETURNING epoch`;
+  return row && { sessionId, epoch: row.epoch };
+}
+
+/** Gives the `seq` of the latest /stop or /new, or nothing if the lease is lost. A `ttlMs` of 0 gives the lease up. */
+export async function renewSession(
+  { prisma }: Store,
+  { sessionId, epoch }: SessionLease,
+  ttlMs: number,
+  activity?: Activity,
+): Promise<{ interrupt: number } | undefined> {
+  const [row] = await prisma.$queryRaw<{ interrupt: number }[]>`
+    UPDATE session SET lease_until = ${inMs(ttlMs)}, activity = ${activity ? JSON.stringify(activity) : null}
+    WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now()
+    RETURNING interrupt`;
+  return row;
+}
+
+export interface SessionSnapshot {
+  events: number;
+  taken: number;
+  claims: number;
+  head: number;
+  /** What has not been taken yet, oldest first. */
+  inbox: InboxRow[];
+  /** From the latest base on or, if `known` is still in the chain after that base, only what follows it. */
+  checkpoints: StoredCheckpoint[];
+}
+
+type SnapshotRow = Omit<SessionSnapshot, 'inbox'> & {
+  inbox: { seq: number; kind: InboxKind; body: string; ready: boolean }[];
+};
+
+export async function readSession(
+  { prisma }: Store,
+  sessionId: string,
+  known: { seq: number; hash: string },
+): Promise<SessionSnapshot> {
+  const [row] = await prisma.$queryRaw<SnapshotRow[]>`
+    SELECT events, taken, claims, head,
+      (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
+        SELECT seq, kind, body, ready FROM inbox WHERE session_id = id AND seq > taken AND kind <> 'handled'
+      ) AS row) AS inbox,
+      (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
+        SELECT seq, body, hash FROM checkpoint WHERE session_id = id AND seq >= greatest(base, (
+          SELECT seq + 1 FROM checkpoint WHERE session_id = id AND seq = ${known.seq} AND hash = ${known.hash}
+        ))
+      ) AS row) AS checkpoints
+    FROM session WHERE id = ${sessionId}`;
+  if (!row) throw new Error(`There is no session ${sessionId}`);
+  return { ...row, inbox: row.inbox.map((each) => ({ ...each, body: JSON.parse(each.body) })) };
+}
+
+export interface SessionCommit {
+  checkpoint?: StoredCheckpoint & { isBase: boolean };
+  taken: number;
+  awaiting?: string;
+  parts: NewPart[];
+  reviews: NewReview[];
+  entries: TimelineEntry[];
+  /** Ends the lease. The session stays due if there is `more` to do, or if anything came after `seenEvents`. */
+  release?: { seenEvents: number; more: boolean };
+}
+
+/**
+ * Writes a checkpoint and all that goes with it, or nothing. It is refused, and gives nothing, when the lease has
+ * passed to another or when a /stop or /new has come that the commit does not take.
+ */
+export async function commitSession(
+  { prisma }: Store,
+  { sessionId, epoch }: SessionLease,
+  { checkpoint, taken, awaiting, parts, reviews, entries, release }: SessionCommit,
+): Promise<{ due: boolean } | undefined> {
+  const fenced = sql`SELECT FROM fence`;
+  const [row] = await prisma.$queryRaw<{ due: boolean }[]>`
+    WITH fence AS (
+      UPDATE session SET
+        taken = ${taken},
+        awaiting = ${awaiting ?? null},
+        claims = 0,
+        head = coalesce(${checkpoint?.seq ?? null}::int, head),
+        base = coalesce(${checkpoint?.isBase ? checkpoint.seq : null}::int, base),
+        lease_until = CASE WHEN ${release === undefined} THEN lease_until END,
+        due_at = CASE
+          WHEN ${release === undefined} THEN due_at
+          WHEN ${release?.more ?? false} OR events > ${release?.seenEvents ?? 0} THEN now()
+        END
+      WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until IS NOT NULL AND interrupt <= ${taken}
+      RETURNING head, due_at
+    ), saved AS (
+      INSERT INTO checkpoint (session_id, seq, body, hash)
+      SELECT ${sessionId}, head, ${checkpoint?.body ?? ''}, ${checkpoint?.hash ?? ''}
+      FROM fence WHERE ${checkpoint !== undefined}
+    ),
+    queued AS (${insertParts(parts, fenced)}),
+    opened AS (${insertReviews(sessionId, reviews, fenced)}),
+    recorded AS (${insertEntries(sessionId, entries, fenced)})
+    SELECT due_at IS NOT NULL AS due FROM fence`;
+  return row;
+}
+
+/** Sessions that have had work for a while and that nobody is running, longest wait first. */
+export async function stalledSessions({ prisma }: Store, olderThanMs: number, limit: number): Promise<string[]> {
+  const rows = await prisma.$queryRaw<{ id: string }[]>`
+    SELECT id FROM session
+    WHERE due_at < ${inMs(-olderThanMs)} AND (lease_until IS NULL OR lease_until <= now())
+    ORDER BY due_at LIMIT ${limit}`;
+  return rows.map(({ id }) => id);
+}

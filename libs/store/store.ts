@@ -1,0 +1,45 @@
+import { PrismaPg } from '@prisma/adapter-pg';
+import { derivedId } from '../core/ids.js';
+import type { Log } from '../core/log.js';
+import { PrismaClient } from './generated/client.js';
+
+/**
+ * The handle that this folder's named operations take. Those on a message's way are one SQL statement each, which
+ * makes them atomic in one round trip. The rest use Prisma's query API.
+ */
+export interface Store {
+  readonly url: string;
+  /** For this folder only. */
+  readonly prisma: PrismaClient;
+  close(): Promise<void>;
+}
+
+const POOL_SIZE = 8;
+const CONNECT_TIMEOUT_MS = 15_000;
+const QUERY_TIMEOUT_MS = 30_000;
+
+export function openStore(url: string, log: Log): Store {
+  const names = new Map<string, string>();
+  const adapter = new PrismaPg(
+    {
+      connectionString: url,
+      max: POOL_SIZE,
+      keepAlive: true,
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      query_timeout: QUERY_TIMEOUT_MS,
+      // Prisma reads every timestamp as UTC. A paused process must not sit on row locks.
+      options: `-c timezone=UTC -c idle_in_transaction_session_timeout=${QUERY_TIMEOUT_MS}`,
+    },
+    {
+      // A named statement is planned once per connection.
+      statementNameGenerator({ sql }) {
+        const name = names.get(sql) ?? derivedId(sql);
+        names.set(sql, name);
+        return name;
+      },
+      onPoolError: (err) => log.debug({ err }, 'An idle database connection was lost'),
+    },
+  );
+  const prisma = new PrismaClient({ adapter });
+  return { url, prisma, close: () => prisma.$disconnect() };
+}

@@ -1,0 +1,233 @@
+-- CreateSchema
+CREATE SCHEMA IF NOT EXISTS "public";
+
+-- CreateTable
+CREATE TABLE "session" (
+    "id" TEXT NOT NULL,
+    "platform" TEXT NOT NULL,
+    "chat" TEXT NOT NULL,
+    "thread" TEXT,
+    "active_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "opened_at" TIMESTAMPTZ(3),
+    "speaker" TEXT,
+    "events" INTEGER NOT NULL DEFAULT 0,
+    "taken" INTEGER NOT NULL DEFAULT 0,
+    "interrupt" INTEGER NOT NULL DEFAULT 0,
+    "due_at" TIMESTAMPTZ(3),
+    "awaiting" TEXT,
+    "epoch" INTEGER NOT NULL DEFAULT 0,
+    "lease_until" TIMESTAMPTZ(3),
+    "claims" INTEGER NOT NULL DEFAULT 0,
+    "activity" TEXT,
+    "head" INTEGER NOT NULL DEFAULT 0,
+    "base" INTEGER NOT NULL DEFAULT 0,
+
+    CONSTRAINT "session_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "inbox" (
+    "session_id" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
+    "platform" TEXT NOT NULL,
+    "account" TEXT NOT NULL,
+    "chat" TEXT NOT NULL,
+    "message_id" TEXT NOT NULL,
+    "author_id" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "body" TEXT NOT NULL,
+    "ready" BOOLEAN NOT NULL,
+    "received_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "busy" BOOLEAN NOT NULL,
+    "note_since" TIMESTAMPTZ(3),
+    "note_id" TEXT,
+
+    CONSTRAINT "inbox_pkey" PRIMARY KEY ("session_id","seq")
+);
+
+-- CreateTable
+CREATE TABLE "checkpoint" (
+    "session_id" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
+    "body" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "checkpoint_pkey" PRIMARY KEY ("session_id","seq")
+);
+
+-- CreateTable
+CREATE TABLE "outbox" (
+    "id" BIGSERIAL NOT NULL,
+    "key" TEXT NOT NULL,
+    "platform" TEXT NOT NULL,
+    "lane" TEXT NOT NULL,
+    "address" TEXT NOT NULL,
+    "content" TEXT NOT NULL,
+    "replaces" TEXT,
+    "turn_id" TEXT,
+    "state" TEXT NOT NULL DEFAULT 'pending',
+    "epoch" INTEGER NOT NULL DEFAULT 0,
+    "failures" INTEGER NOT NULL DEFAULT 0,
+    "not_before" TIMESTAMPTZ(6) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "claimed_at" TIMESTAMPTZ(3),
+    "uncertain_since" TIMESTAMPTZ(3),
+    "message_id" TEXT,
+    "problem" TEXT,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "outbox_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "gateway" (
+    "platform" TEXT NOT NULL,
+    "epoch" INTEGER NOT NULL,
+    "lease_until" TIMESTAMPTZ(3) NOT NULL,
+    "heard_at" TIMESTAMPTZ(3),
+
+    CONSTRAINT "gateway_pkey" PRIMARY KEY ("platform")
+);
+
+-- CreateTable
+CREATE TABLE "moved_chat" (
+    "platform" TEXT NOT NULL,
+    "chat" TEXT NOT NULL,
+    "former_chat" TEXT NOT NULL,
+
+    CONSTRAINT "moved_chat_pkey" PRIMARY KEY ("platform","chat")
+);
+
+-- CreateTable
+CREATE TABLE "receipt" (
+    "operation_id" TEXT NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "call" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "result" TEXT,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "receipt_pkey" PRIMARY KEY ("operation_id")
+);
+
+-- CreateTable
+CREATE TABLE "resource_lock" (
+    "resource" TEXT NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "epoch" INTEGER NOT NULL,
+
+    CONSTRAINT "resource_lock_pkey" PRIMARY KEY ("resource")
+);
+
+-- CreateTable
+CREATE TABLE "review" (
+    "id" TEXT NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "turn_id" TEXT NOT NULL,
+    "item" TEXT NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "remind_at" TIMESTAMPTZ(3),
+    "expires_at" TIMESTAMPTZ(3),
+    "decision" TEXT,
+    "decided_at" TIMESTAMPTZ(3),
+
+    CONSTRAINT "review_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "file" (
+    "session_id" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "data" BYTEA NOT NULL,
+
+    CONSTRAINT "file_pkey" PRIMARY KEY ("session_id","id")
+);
+
+-- CreateTable
+CREATE TABLE "timeline" (
+    "id" BIGSERIAL NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "turn_id" TEXT NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL,
+    "type" TEXT NOT NULL,
+    "event" TEXT NOT NULL,
+
+    CONSTRAINT "timeline_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateIndex
+CREATE INDEX "session_due_at_idx" ON "session"("due_at") WHERE (due_at IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "session_platform_active_at_idx" ON "session"("platform", "active_at");
+
+-- CreateIndex
+CREATE INDEX "inbox_platform_author_id_received_at_idx" ON "inbox"("platform", "author_id", "received_at");
+
+-- CreateIndex
+CREATE INDEX "inbox_busy_idx" ON "inbox"("platform") WHERE (busy OR (NOT ready));
+
+-- CreateIndex
+CREATE UNIQUE INDEX "inbox_platform_account_chat_message_id_key" ON "inbox"("platform", "account", "chat", "message_id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "outbox_key_key" ON "outbox"("key");
+
+-- CreateIndex
+CREATE INDEX "outbox_platform_lane_id_idx" ON "outbox"("platform", "lane", "id") WHERE (state = ANY (ARRAY['pending'::text, 'sending'::text]));
+
+-- CreateIndex
+CREATE INDEX "outbox_turn_id_idx" ON "outbox"("turn_id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "receipt_in_doubt_key" ON "receipt"("session_id") WHERE (state = 'prepared'::text);
+
+-- CreateIndex
+CREATE INDEX "review_created_at_idx" ON "review"("created_at") WHERE (decision IS NULL);
+
+-- CreateIndex
+CREATE INDEX "review_session_id_idx" ON "review"("session_id");
+
+-- CreateIndex
+CREATE INDEX "timeline_session_id_id_idx" ON "timeline"("session_id", "id");
+
+-- AddForeignKey
+ALTER TABLE "inbox" ADD CONSTRAINT "inbox_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "checkpoint" ADD CONSTRAINT "checkpoint_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "receipt" ADD CONSTRAINT "receipt_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "review" ADD CONSTRAINT "review_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "file" ADD CONSTRAINT "file_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+
+-- Signals. They are delivered on commit and only make things fast: each has a slower, polled path behind it.
+CREATE FUNCTION signal_outbox() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM pg_notify('agate_outbox', NEW.platform);
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER signal_outbox AFTER INSERT ON "outbox" FOR EACH ROW EXECUTE FUNCTION signal_outbox();
+
+CREATE FUNCTION signal_interrupt() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM pg_notify('agate_interrupt', NEW.id);
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER signal_interrupt AFTER UPDATE OF "interrupt" ON "session"
+  FOR EACH ROW WHEN (NEW."interrupt" > OLD."interrupt") EXECUTE FUNCTION signal_interrupt();
+
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE EXCEPTION 'The table % is append-only', TG_TABLE_NAME;
+END $$;
+
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE ON "timeline" EXECUTE FUNCTION refuse_change();
