@@ -1,0 +1,38 @@
+import { AbortController, type AbortSignal as ApiSignal } from 'abort-controller';
+import { Api } from 'grammy';
+import type { MessengerConfig } from '../../config/config.js';
+import { withDeadline } from '../../core/time.js';
+
+export type TelegramConfig = NonNullable<MessengerConfig['telegram']>;
+
+export interface Client {
+  /** The bot's id, which is also the public half of its token. */
+  account: string;
+  /** Makes one request, and hangs up at the deadline. */
+  call<T>(request: (api: Api, signal: ApiSignal) => Promise<T>, limits?: Limits): Promise<T>;
+  /** Holds the token, so it is as secret as that. */
+  fileUrl(path: string): string;
+}
+
+interface Limits {
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export function createClient({ token, apiUrl }: TelegramConfig, callTimeoutMs: number): Client {
+  const apiRoot = apiUrl.replace(/\/+$/, '');
+  const api = new Api(token, { apiRoot });
+  return {
+    account: /^\d+(?=:)/.exec(token)?.[0] ?? '',
+    call: (request, { timeoutMs = callTimeoutMs, signal } = {}) =>
+      withDeadline({ timeoutMs, signal }, (deadline) => request(api, toApiSignal(deadline))),
+    fileUrl: (path) => `${apiRoot}/file/bot${token}/${path}`,
+  };
+}
+
+/** grammY is typed for the signals of its own polyfill. */
+function toApiSignal(signal: AbortSignal): ApiSignal {
+  const controller = new AbortController();
+  signal.addEventListener('abort', () => controller.abort());
+  return controller.signal;
+}
