@@ -1,0 +1,124 @@
+import { expect, onTestFinished, vi } from 'vitest';
+import { SendError } from '../../../libs/channels/channel.js';
+import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
+import { newId } from '../../../libs/core/ids.js';
+import { createLog } from '../../../libs/core/log.js';
+import type { Saying, StartHarness } from '../conformance.js';
+
+/** Repeats an assertion until it holds. */
+export const eventually = (check) => vi.waitFor(check, { timeout: 15_000, interval: 5 });
+
+export const page = (markdown, buttons?) => ({ kind: 'message' as const, doc: parseMarkdown(markdown), buttons });
+
+/** Keeps what it is told. A test replaces `store`, `reply` or `missed` to change how it answers. */
+export function recordingListener() {
+  const listener = {
+    /** Every message reported, repeats included. */
+    offered: [],
+    /** Those that were stored, once each, as the inbox keeps them. */
+    stored: [],
+    presses: [],
+    moves: [],
+    store: async (_message) => {},
+    reply: async (_press) => ({ say: 'Noted.' }),
+    missed: undefined,
+
+    async message(message) {
+      listener.offered.push(message);
+      await listener.store(message);
+      const isSame = ({ id, address }) => id === message.id && address.chat === message.address.chat;
+      if (!listener.stored.some(isSame)) listener.stored.push(message);
+    },
+    async press(press) {
+      listener.presses.push(press);
+      return listener.reply(press);
+    },
+    async moved(...move) {
+      listener.moves.push(move);
+    },
+    command: async () => 'Done.',
+    hears: () => true,
+    gap: async () => listener.missed,
+  };
+  return listener;
+}
+
+/** A harness and a channel on it. When the test ends, its log and errors are checked for tokens. */
+export async function prepare(startHarness: StartHarness) {
+  const harness = await startHarness();
+  const listener = recordingListener();
+  const output = [];
+  // Nothing is redacted here: a channel has to keep its tokens out by itself.
+  const log = createLog('debug', (line) => line, { write: (line) => output.push(line) });
+
+  const scene = {
+    harness,
+    listener,
+    output,
+    channel: harness.createChannel(log),
+    stop: async () => {},
+
+    run() {
+      const controller = new AbortController();
+      const running = scene.channel.run(listener, controller.signal);
+      scene.stop = () => {
+        controller.abort();
+        return running;
+      };
+    },
+    async restart(whileDown = async () => {}) {
+      await scene.stop();
+      await whileDown();
+      scene.channel = harness.createChannel(log);
+      scene.run();
+      await scene.reaches('up');
+    },
+    reaches: (state) =>
+      eventually(() => {
+        const health = scene.channel.health();
+        expect(health).toMatchObject({ state });
+        return health;
+      }),
+
+    stored: (said) =>
+      eventually(() => {
+        const found = listener.stored.find(({ id, address }) => id === said.id && address.chat === said.address.chat);
+        expect(found, `message ${said.id} to be stored`).toBeDefined();
+        return found;
+      }),
+    /** Says something, and resolves with what the listener got. */
+    hear: async (saying: Saying) => scene.stored(await harness.say(saying)),
+    /** The address of a conversation in which the bot has been asked something. */
+    asked: async (where: Saying['in'] = 'chat') =>
+      (await scene.hear({ text: 'hello', in: where, mention: where !== 'dm' })).address,
+
+    send: (to, part, attempt = { id: newId() }) => scene.channel.send(to, part, attempt),
+    texts: (at) => harness.shown(at).map(({ text }) => text),
+    /** The error with which a call must fail. */
+    async errorOf(call, type = SendError) {
+      const error = await call.then(
+        () => expect.unreachable('The call succeeded.'),
+        (thrown) => thrown,
+      );
+      expect(error).toBeInstanceOf(type);
+      output.push(error.stack);
+      return error;
+    },
+  };
+
+  onTestFinished(async () => {
+    output.push(JSON.stringify([scene.channel.health(), listener.offered]));
+    await scene.stop();
+    await harness.close();
+    for (const secret of harness.secrets) expect(output.join('\n')).not.toContain(secret);
+  });
+  return scene;
+}
+
+/** As `prepare`, with the channel running and up. */
+export async function connect(startHarness: StartHarness) {
+  const scene = await prepare(startHarness);
+  scene.run();
+  await scene.reaches('up');
+  return scene;
+}
