@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { AgentConfig } from './config.js';
+import { dollars, flag, isMapping, list, named, ownName, refuse, section, text, whole } from './fields.js';
+import { readTextFile } from './text-file.js';
+import { toolPattern } from './tool-patterns.js';
+
+const pathFrom = (folder: string): z.ZodType<string> =>
+  text('a path').transform((path, context) =>
+    path.startsWith('~/') ? refuse(context, 'Only a shell expands ~. Write the path in full.') : resolve(folder, path),
+  );
+
+/** Spaces that an editor leaves behind would change the prompt, and with it the provider's cache. */
+const tidyInstructions = (instructions: string): string =>
+  instructions
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .join('\n')
+    .trim();
+
+const instructionsFile = (folder: string): z.ZodType<string> =>
+  pathFrom(folder).transform(async (path, context) => {
+    if (path.includes('\n')) return refuse(context, 'This key names a file. Move the text to one, such as AGENT.md.');
+    const file = await readTextFile(path);
+    return 'text' in file ? tidyInstructions(file.text) : refuse(context, `The file ${path} ${file.problem}`);
+  });
+
+export const hookFile = (folder: string): z.ZodType<string> =>
+  pathFrom(folder).transform(async (path, context) => {
+    const found = await stat(path).catch(() => undefined);
+    return found?.isFile() ? path : refuse(context, `There is no file at ${path}. Create it, or correct the path.`);
+  });
+
+const agentSchema = (folder: string, servers: readonly string[]): z.ZodType<AgentConfig> =>
+  section({
+    instructions: instructionsFile(folder).default(''),
+    workspace: pathFrom(folder).optional(),
+    tools: section({
+      allow: list(toolPattern(servers, { grants: true })),
+      ask: list(toolPattern(servers, { grants: true })),
+      deny: list(toolPattern(servers, { grants: false })),
+    }),
+    limits: section({
+      rounds: whole(1, 1000).default(30),
+      seconds: whole(1, 86_400).default(300),
+      usd: dollars(0.000001).default(2),
+      tokens: whole(1, 1_000_000_000).default(2_000_000),
+    }),
+    shell: section({ network: flag.default(false) }),
+  });
+
+/** There is always a `default` agent, and it alone takes AGENT.md without being told to. */
+export function agentsSchema(folder: string, servers: readonly string[]): z.ZodType<Record<string, AgentConfig>> {
+  const withDefault = (agents: unknown = {}): unknown => {
+    if (!isMapping(agents)) return agents;
+    const agent = agents.default ?? {};
+    if (!isMapping(agent)) return agents;
+    const usual = existsSync(resolve(folder, 'AGENT.md')) ? 'AGENT.md' : undefined;
+    return { ...agents, default: { ...agent, instructions: agent.instructions ?? usual } };
+  };
+  return z.preprocess(withDefault, named(ownName, agentSchema(folder, servers)));
+}

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { suggest } from './problems.js';
+
+// The building blocks of the schema. Scalars arrive as text, and a blank as `undefined`.
+
+export function refuse(context: z.RefinementCtx, message: string, path: PropertyKey[] = []): never {
+  context.addIssue({ code: 'custom', message, path });
+  return z.NEVER;
+}
+
+/** Text exactly as typed. `what` completes "Write …". */
+export const verbatim = (what: string): z.ZodString =>
+  z.string({ error: ({ input }) => `${input === undefined ? 'Missing' : 'Expected one value'}. Write ${what}.` });
+
+export const text = (what: string): z.ZodString => verbatim(what).trim().min(1, `Empty. Write ${what}.`);
+
+export const isMapping = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** The name of an agent or a provider. */
+export const ownName = z
+  .string()
+  .regex(/^[\p{L}\d][\p{L}\p{M}\w.-]*$/u, 'Rename it with letters, digits, _, - and dots.');
+
+/** A fixed set of keys. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const keys = Object.keys(shape);
+  const unknownKey = z.unknown().superRefine((_, context) => {
+    context.addIssue({ code: 'custom', params: { keys }, continue: true });
+  });
+  const error = `Expected keys here (${keys.join(', ')}). Write each as "key: value", with a space after the colon.`;
+  return z.preprocess((value) => value ?? {}, z.object(shape, { error }).catchall(unknownKey));
+}
+
+/** An issue's message. That of an unknown key needs the key, which only the finished issue's path holds. */
+export function messageFor(issue: z.core.$ZodIssue): string {
+  if (issue.code === 'invalid_key') return issue.issues.map(messageFor).join(' ');
+  if (issue.code !== 'custom' || issue.params?.keys === undefined) return issue.message;
+  const key = String(issue.path.at(-1));
+  return `Unknown key. ${suggest(key, issue.params.keys)}`;
+}
+
+/** Entries under names that the operator chooses. */
+export function named<T>(name: z.ZodString, entry: z.ZodType<T>): z.ZodType<Record<string, T>> {
+  const error = 'Expected names here. Write each as "name: …", with no dash before it.';
+  return z.preprocess((value) => value ?? {}, z.record(name, entry, { error }));
+}
+
+/** A single item counts as a list of one. */
+export const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
+  z.preprocess((value) => (Array.isArray(value) ? value : value === undefined ? [] : [value]), z.array(item));
+
+export const oneOf = <const T extends string>(choices: readonly T[], note = ''): z.ZodType<T> =>
+  text(`one of: ${choices.join(', ')}`).transform(
+    (word, context) =>
+      choices.find((choice) => choice === word.toLowerCase()) ??
+      refuse(context, `Not a choice here. ${suggest(word, choices)}${note}`),
+  );
+
+export const flag: z.ZodType<boolean> = z.stringbool({ error: 'Write true or false.' });
+
+function numeric(what: string, spelling: RegExp, min: number, max: number): z.ZodType<number> {
+  const wanted = `${what} from ${min} to ${max}`;
+  return text(wanted).transform((digits, context) => {
+    if (!spelling.test(digits)) return refuse(context, `Write ${wanted}, in plain digits with no unit or separator.`);
+    const value = Number(digits);
+    return value >= min && value <= max ? value : refuse(context, `Out of range. Write ${wanted}.`);
+  });
+}
+
+/** `2.000` is refused, since it may mean two or two thousand. */
+export const whole = (min: number, max: number): z.ZodType<number> =>
+  numeric('a whole number', /^[+-]?\d+(\.0)?$/, min, max);
+
+export const dollars = (min: number): z.ZodType<number> =>
+  numeric('US dollars, such as 2.50,', /^[+-]?(\d+(\.\d*)?|\.\d+)(e-\d+)?$/i, min, 1_000_000);
+
+const DAY_MS = 86_400_000;
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+const DURATION = 'a number and its unit (s, m, h or d), such as 90m, 24h or 2d';
+
+export const durationMs: z.ZodType<number> = text(DURATION).transform((typed, context) => {
+  const [, amount, unit = ''] =
+    /^(\d+(?:\.\d+)?) ?([smhd]?)$/.exec(typed.replace(/[SHD]$/, (c) => c.toLowerCase())) ?? [];
+  const unitMs = UNIT_MS[unit];
+  if (unitMs === undefined)
+    return refuse(context, `${amount ? 'The unit is missing' : 'Not a duration'}. Write ${DURATION}.`);
+  const ms = Math.round(Number(amount) * unitMs);
+  return ms >= 1000 && ms <= 365 * DAY_MS ? ms : refuse(context, 'Out of range. Write a duration from 1s to 365d.');
+});
+
+const URL_WANTED = 'a URL that starts with https:// or http://';
+
+export const httpUrl: z.ZodType<string> = text(URL_WANTED).transform((typed, context) => {
+  if (!/^https?:\/\/\S+$/i.test(typed) || !URL.canParse(typed)) return refuse(context, `Write ${URL_WANTED}.`);
+  const url = new URL(typed);
+  if (url.username || url.password) return refuse(context, 'A URL cannot carry a login here. Remove it.');
+  return url.href;
+});
+
+/** A URL that paths are added to, without a trailing slash. */
+export const apiRoot: z.ZodType<string> = httpUrl.transform((url, context) =>
+  /[?#]/.test(url)
+    ? refuse(context, 'An API root ends with its path. Remove the part from ? or #.')
+    : url.replace(/(?<!\/)\/+$/, ''),
+);

@@ -1,0 +1,65 @@
+import { isIP } from 'node:net';
+import type { z } from 'zod';
+import { agentsSchema, hookFile } from './agents-schema.js';
+import { bindingSchema, reviewSchema } from './bindings-schema.js';
+import type { Config, WebConfig } from './config.js';
+import { httpUrl, isMapping, list, named, oneOf, ownName, refuse, section, text, whole } from './fields.js';
+import { mcpServerSchema, serverName } from './mcp-schema.js';
+import { BUILT_IN_PROVIDERS, modelInfoSchema, modelsSchema, providerSchema } from './models-schema.js';
+import type { Variables } from './variables.js';
+
+const BRAVE_URL = 'https://api.search.brave.com/res/v1/web/search';
+
+export type FileConfig = Omit<Config, 'file' | 'messengers' | 'state' | 'logLevel' | 'secrets'>;
+
+const HOST = 'host or host:port, such as wiki.internal:8443, with no scheme, path or *';
+
+const internalHost = text(HOST)
+  .toLowerCase()
+  .refine((host) => !/[/\\?#@*,\s]/.test(host) && URL.canParse(`http://${host}`), `Write ${HOST}.`);
+
+const searchSchema = (variables: Variables): z.ZodType<WebConfig['search']> =>
+  section({ engine: oneOf(['brave', 'searxng']), url: httpUrl.optional() }).transform(({ engine, url }, context) => {
+    if (engine === 'brave') return { engine, url: url ?? BRAVE_URL, apiKey: variables.secret('BRAVE_API_KEY') };
+    return url ? { engine, url } : refuse(context, 'Missing. Write the address of your SearXNG server.', ['url']);
+  });
+
+/** Names are read ahead of the parse, so that a wrong reference is reported along with every other mistake. */
+function namesUnder(document: unknown, key: string): string[] {
+  const entries = isMapping(document) ? document[key] : undefined;
+  return isMapping(entries) ? Object.keys(entries) : [];
+}
+
+/** The schema of one `agate.yaml`, whose paths start from `folder`. */
+export function fileSchema(document: unknown, folder: string, variables: Variables): z.ZodType<FileConfig> {
+  const providers = [...new Set([...Object.keys(BUILT_IN_PROVIDERS), ...namesUnder(document, 'providers')])];
+  const agents = [...new Set(['default', ...namesUnder(document, 'agents')])];
+  return section({
+    models: modelsSchema(providers),
+    providers: named(ownName, providerSchema(variables)),
+    modelInfo: modelInfoSchema(providers),
+    bindings: list(bindingSchema(agents)),
+    review: reviewSchema,
+    verify: section({
+      engine: oneOf(['llm'], ' No other engine is supported yet.').default('llm'),
+      maxRepairs: whole(0, 10).default(2),
+      timeoutSeconds: whole(1, 120).default(120),
+    }).transform(({ timeoutSeconds, ...rest }) => ({ ...rest, timeoutMs: timeoutSeconds * 1000 })),
+    agents: agentsSchema(folder, namesUnder(document, 'mcp')),
+    mcp: named(serverName, mcpServerSchema(folder, variables)),
+    web: section({ internalHosts: list(internalHost), search: searchSchema(variables).optional() }),
+    hooks: list(hookFile(folder)),
+    lanes: section({ global: whole(1, 10_000).default(64), perWorker: whole(1, 10_000).default(64) }),
+    limits: section({
+      messageCharacters: whole(1, 1_000_000).default(40_000),
+      messagesPerMinute: whole(1, 1_000_000).default(60),
+      backlog: whole(1, 100_000).default(100),
+    }),
+    console: section({
+      host: text('the address to listen on')
+        .refine((host) => isIP(host) !== 0 || /^[\w.-]+$/.test(host), 'Write a host name or IP address, with no port.')
+        .default('127.0.0.1'),
+      port: whole(0, 65_535).default(7450),
+    }),
+  });
+}

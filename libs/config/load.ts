@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { z } from 'zod';
+import type { Config } from './config.js';
+import { environmentSchema, readSettings, VARIABLE_NAMES } from './environment-schema.js';
+import { messageFor } from './fields.js';
+import { fileSchema } from './file-schema.js';
+import { builtInProviders } from './models-schema.js';
+import { configError, type Problem } from './problems.js';
+import { readTextFile } from './text-file.js';
+import { type Variables, variablesOf } from './variables.js';
+import { parseYaml } from './yaml-file.js';
+
+/**
+ * Reads `agate.yaml` (or AGATE_CONFIG) and `.env` from `cwd`. `env` wins over `.env`, and neither it nor
+ * `process.env` is changed. Every mistake found is listed in one `OperatorError`.
+ */
+export async function loadConfig({ cwd, env }: { cwd: string; env: NodeJS.ProcessEnv }): Promise<Config> {
+  const problems: Problem[] = [];
+  const envFile = resolve(cwd, '.env');
+  const variables = variablesOf(env, envFile, await textIfPresent(envFile, problems));
+  const file = findFile(cwd, variables, problems);
+  const yaml = parseYaml(file, await textIfPresent(file, problems));
+
+  const schema = z.object({
+    file: fileSchema(yaml.value, dirname(file), variables),
+    environment: environmentSchema(cwd),
+  });
+  const { data, error } = await schema.safeParseAsync({ file: yaml.value, environment: readSettings(variables) });
+  const issues = (error?.issues ?? []).map((issue) => {
+    const [source, ...path] = issue.path;
+    const place = source === 'file' ? yaml.placeOf(path) : variables.placeOf(String(path[0]));
+    return { ...place, message: messageFor(issue) };
+  });
+  const mistakes = [
+    ...problems,
+    ...variables.problems,
+    ...variables.misspellings(VARIABLE_NAMES),
+    ...yaml.problems,
+    ...issues,
+  ];
+  if (data === undefined || mistakes.length > 0) throw configError(mistakes, [...variables.secrets]);
+
+  const { baseUrls, ...environment } = data.environment;
+  const providers = { ...builtInProviders(baseUrls, variables), ...data.file.providers };
+  return { file, ...data.file, providers, ...environment, secrets: [...variables.secrets] };
+}
+
+function findFile(cwd: string, variables: Variables, problems: Problem[]): string {
+  const chosen = variables.get('AGATE_CONFIG');
+  const file = resolve(cwd, chosen ?? 'agate.yaml');
+  if (existsSync(file)) return file;
+  const lookalike = resolve(cwd, 'agate.yml');
+  if (chosen !== undefined) {
+    problems.push({ ...variables.placeOf('AGATE_CONFIG'), message: `There is no file at ${file}. Correct the path.` });
+  } else if (existsSync(lookalike)) {
+    problems.push({ file: lookalike, message: 'Agate reads agate.yaml. Rename this file, or set AGATE_CONFIG.' });
+  }
+  return file;
+}
+
+async function textIfPresent(file: string, problems: Problem[]): Promise<string> {
+  const read = await readTextFile(file);
+  if ('text' in read) return read.text;
+  if (!read.absent) problems.push({ file, message: `This ${read.problem}` });
+  return '';
+}
