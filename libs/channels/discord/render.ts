@@ -1,5 +1,88 @@
 import type { Doc } from '../channel.js';
-import { plainText } from '../markdown/plain.js';
+import { type CodeBlock, joinBlocks, layout, lead, type TextBlock } from '../markdown/layout.js';
+import { type Span, spelledOut } from '../markdown/spans.js';
+import { bareUrls } from '../markdown/urls.js';
 
-export const escapeText = (text: string): string => text.replace(/[\\*_~`|]/g, '\\$&');
-export const render = (doc: Doc): string => escapeText(plainText(doc));
+/** Discord has no longer fences and no escapes in code, so a zero-width space keeps marks from running together. */
+const SEPARATOR = '\u200b';
+const MAX_HEADING = 3;
+/** Outermost first. */
+const MARKS = [
+  ['strike', '~~'],
+  ['bold', '**'],
+  ['italic', '*'],
+] as const;
+
+/** `@everyone` is left as typed: it is `allowed_mentions` that keeps it from pinging. */
+export function render(doc: Doc): string {
+  return joinBlocks(layout(doc), (block) => (block.kind === 'code' ? fenced(block) : prose(block)));
+}
+
+/** Makes text show as typed. A URL stays whole and clickable, in the angle brackets that suppress its preview. */
+export function escapeText(text: string): string {
+  let escaped = '';
+  let from = 0;
+  for (const { url, at } of bareUrls(text)) {
+    escaped += `${escapeMarks(text.slice(from, at))}<${url}>`;
+    from = at + url.length;
+  }
+  return escaped + escapeMarks(text.slice(from));
+}
+
+function escapeMarks(text: string): string {
+  return text
+    .replace(/[\\*_~`|[<]|:(?=[a-z]\w*:)/g, '\\$&')
+    .replace(/^([ \t]*)([-+#>])/gm, '$1\\$2')
+    .replace(/^([ \t]*\d+)\.(?!\S)/gm, '$1\\.');
+}
+
+const fenced = ({ text, language = '' }: CodeBlock): string =>
+  `\`\`\`${language}\n${text.replace(/`(?=``)/g, `\`${SEPARATOR}`)}\n\`\`\``;
+
+function prose(block: TextBlock): string {
+  const { heading, depth, spans } = block;
+  if (heading && heading <= MAX_HEADING && depth === 0 && !spans.some(({ text }) => text.includes('\n'))) {
+    return `${'#'.repeat(heading)} ${styled(spans.map((span) => ({ ...span, bold: false })))}`;
+  }
+  return lead(block, '-') + styled(spans).replaceAll('\n', `\n${'   '.repeat(depth)}`);
+}
+
+/** Puts one pair of marks around each run of spans that share a style. */
+function styled(spans: Span[], level = 0): string {
+  const entry = MARKS[level];
+  if (!entry) return joinApart(spans.map(inline));
+  const [style, mark] = entry;
+  const runs: { marked: boolean; spans: Span[] }[] = [];
+  for (const span of spans) {
+    // Code and URLs cannot be escaped, and a mark in one would end the style early.
+    const marked = span[style] === true && !(span.code ? span.text : span.url)?.match(/[*\\]|~~/);
+    const last = runs.at(-1);
+    if (last?.marked === marked) last.spans.push(span);
+    else runs.push({ marked, spans: [span] });
+  }
+  return joinApart(runs.map((run) => wrap(styled(run.spans, level + 1), run.marked ? mark : '')));
+}
+
+/** Marks work only when they touch the text, so white space stays outside them. */
+function wrap(text: string, mark: string): string {
+  const core = text.trim();
+  if (!mark || !core) return text;
+  const start = text.length - text.trimStart().length;
+  return text.slice(0, start) + mark + core + mark + text.slice(start + core.length);
+}
+
+function joinApart(pieces: string[]): string {
+  const collides = (piece: string, before = ''): boolean => /^[*`]/.test(piece) && before.endsWith(piece.charAt(0));
+  return pieces.map((piece, index) => (collides(piece, pieces[index - 1]) ? SEPARATOR + piece : piece)).join('');
+}
+
+function inline(span: Span): string {
+  const { text, url } = span;
+  if (span.code) return text.includes('`') ? `\`\` ${text.replace(/`(?=`)/g, `\`${SEPARATOR}`)} \`\`` : `\`${text}\``;
+  if (!url) return escapeMarks(text);
+  if (text === url) return `<${url}>`;
+  if (/^mailto:/i.test(url)) return escapeText(spelledOut(span));
+  // Discord does not mask a link whose label has brackets, a line break, a mention or another URL in it.
+  if (/[[\]\n<@]|:\/\//.test(text)) return `${escapeText(text)} (<${url}>)`;
+  return `[${escapeMarks(text)}](<${url.replaceAll('(', '%28').replaceAll(')', '%29')}>)`;
+}

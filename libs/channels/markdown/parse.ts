@@ -1,4 +1,76 @@
-import { fromMarkdown } from 'mdast-util-from-markdown';
+import { createContext, Script } from 'node:vm';
+import { fromMarkdown, type Options } from 'mdast-util-from-markdown';
+import { gfmFromMarkdown } from 'mdast-util-gfm';
+import { cjkFriendlyExtension } from 'micromark-extension-cjk-friendly';
+import { gfm } from 'micromark-extension-gfm';
 import type { Doc } from '../channel.js';
+import { plainDoc } from './build.js';
+import { layout } from './layout.js';
+import { MAX_NESTING, resolve } from './resolve.js';
 
-export const parseMarkdown = (text: string): Doc => fromMarkdown(text);
+const MAX_LENGTH = 500_000;
+/** Of the characters `*`, `_`, `~`, `[` and `]` outside code. Pairing them takes quadratic time. */
+const MAX_MARKS_PER_PARAGRAPH = 2000;
+/** Several times what ordinary Markdown needs. */
+const timeLimitMs = (length: number): number => 1000 + Math.ceil(length / 100);
+
+const ONE_PLAIN_LINE = /^\p{L}[^\\`*_~[<&@\p{Cc}]*$/u;
+const LINK_OR_TRAILING_SPACE = /:\/\/|www\.| $/i;
+const DEEP_LINE = new RegExp(String.raw`^(?:[ \t]*(?:>|(?:[-+*]|\d{1,9}[.)])[ \t])){${MAX_NESTING}}`, 'm');
+
+// A single tilde means "about" far more often than it strikes out.
+const SYNTAX = [gfm({ singleTilde: false }), cjkFriendlyExtension()];
+// GFM's one transform is a second search for bare links, in quadratic time. `spansOf` finds those anyway.
+const TREE = gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] }));
+
+/**
+ * Reads GitHub-flavoured Markdown into a tree that needs no definitions and holds no positions. It never throws: text
+ * that is past a limit of length, nesting, marks or time comes back whole, as one plain paragraph.
+ */
+export function parseMarkdown(text: string): Doc {
+  if (text.length > MAX_LENGTH || DEEP_LINE.test(text)) return plainDoc(text);
+  if (ONE_PLAIN_LINE.test(text) && !LINK_OR_TRAILING_SPACE.test(text)) return plainDoc(text);
+  try {
+    return within(timeLimitMs(text.length), () => {
+      const doc = resolve(fromMarkdown(text, { extensions: [...SYNTAX, markLimit()], mdastExtensions: TREE }));
+      // An answer such as "#" is all markup.
+      return layout(doc).length > 0 ? doc : plainDoc(text);
+    });
+  } catch {
+    return plainDoc(text);
+  }
+}
+
+/** A syntax extension that matches nothing, and only counts. Each paragraph and cell has a tokenizer of its own. */
+function markLimit(): NonNullable<Options['extensions']>[number] {
+  let paragraph: unknown;
+  let marks = 0;
+  return {
+    text: Object.fromEntries(
+      [...'*_~[]'].map((mark) => [
+        mark.charCodeAt(0),
+        {
+          tokenize(_effects, _ok, nok) {
+            marks = this === paragraph ? marks + 1 : 1;
+            paragraph = this;
+            if (marks > MAX_MARKS_PER_PARAGRAPH) throw new RangeError('Too many marks in one paragraph');
+            return nok;
+          },
+        },
+      ]),
+    ),
+  };
+}
+
+const call = new Script('work()');
+const context = createContext();
+
+/** micromark has more quadratic paths than limits could name, and only `vm` can interrupt synchronous code. */
+function within(timeoutMs: number, work: () => Doc): Doc {
+  context.work = work;
+  try {
+    return call.runInContext(context, { timeout: timeoutMs });
+  } finally {
+    context.work = undefined;
+  }
+}

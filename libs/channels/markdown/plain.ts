@@ -1,4 +1,10 @@
-import { toString as textOf } from 'mdast-util-to-string';
 import type { Doc } from '../channel.js';
+import { joinBlocks, layout, lead } from './layout.js';
+import { spelledOut } from './spans.js';
 
-export const plainText = (doc: Doc): string => doc.children.map((block) => textOf(block)).join('\n\n');
+/** A page without markup, for when a platform refuses it. It is not escaped for any of them. */
+export function plainText(doc: Doc): string {
+  return joinBlocks(layout(doc), (block) =>
+    block.kind === 'code' ? block.text : lead(block) + block.spans.map(spelledOut).join(''),
+  );
+}

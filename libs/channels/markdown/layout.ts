@@ -1,0 +1,130 @@
+import type { List, ListItem, PhrasingContent, RootContent } from 'mdast';
+import { toString as textOf } from 'mdast-util-to-string';
+import type { Doc } from '../channel.js';
+import { isVisible, printable, type Span, spansOf } from './spans.js';
+import { tableText } from './table.js';
+
+// No messenger nests blocks freely, so every renderer starts from the same flat list of them.
+
+declare module 'mdast' {
+  interface ListItemData {
+    /** The item began on an earlier page, which showed its marker. */
+    continued?: boolean;
+  }
+}
+
+interface Place {
+  quoted: boolean;
+  /** How many lists it is in. */
+  depth: number;
+}
+
+interface Placed extends Place {
+  /** It follows the block before it with no blank line between. */
+  tight?: boolean;
+}
+
+export interface TextBlock extends Placed {
+  kind: 'text';
+  spans: Span[];
+  /** The level of a heading, whose spans are bold. */
+  heading?: number;
+  /** Set on the first block of a list item. */
+  marker?: 'bullet' | number;
+}
+
+export interface CodeBlock extends Placed {
+  kind: 'code';
+  text: string;
+  language?: string;
+}
+
+export type Block = TextBlock | CodeBlock;
+
+/** Deeper lists are indented no further. */
+const MAX_LIST_DEPTH = 8;
+
+export const isLanguage = (name: string): boolean => /^[\w+#.-]{1,32}$/.test(name);
+
+/** Every block has something visible in it. */
+export const layout = (doc: Doc): Block[] =>
+  doc.children.flatMap((node) => blocksOf(node, { quoted: false, depth: 0 }));
+
+/** The indent and list marker of a block, where lists are written out as text. */
+export function lead({ depth, marker }: TextBlock, bullet = '•'): string {
+  if (marker === undefined) return '   '.repeat(depth);
+  return `${'   '.repeat(depth - 1)}${marker === 'bullet' ? bullet : `${marker}.`} `;
+}
+
+export const gapBefore = (block: Block): string => (block.tight ? '\n' : '\n\n');
+
+/** Joins blocks where a quote is written as `> ` before each line. */
+export function joinBlocks(blocks: Block[], write: (block: Block) => string): string {
+  return blocks
+    .map((block, index) => {
+      const text = block.quoted ? `> ${write(block).replaceAll('\n', '\n> ')}` : write(block);
+      const previous = blocks[index - 1];
+      if (!previous) return text;
+      return (previous.quoted && block.quoted && !block.tight ? '\n> \n' : gapBefore(block)) + text;
+    })
+    .join('');
+}
+
+function blocksOf(node: RootContent, place: Place): Block[] {
+  switch (node.type) {
+    case 'paragraph':
+      return textBlock(spansOf(node.children), place);
+    case 'heading':
+      return textBlock(spansOf(node.children, { bold: true }), place).map((block) => ({
+        ...block,
+        heading: node.depth,
+      }));
+    case 'blockquote':
+      return node.children.flatMap((child) => blocksOf(child, { ...place, quoted: true }));
+    case 'list':
+      return listBlocks(node, place);
+    case 'code':
+      return codeBlock(printable(node.value).replace(/\n$/, ''), place, node.lang);
+    case 'table':
+      return codeBlock(tableText(node), place);
+    case 'thematicBreak':
+      return textBlock([{ text: '──────────' }], place);
+    default:
+      return textBlock(spansOf([literal(textOf(node))]), place);
+  }
+}
+
+const literal = (value: string): PhrasingContent => ({ type: 'text', value });
+
+function textBlock(spans: Span[], place: Place): TextBlock[] {
+  const lastAt = spans.findLastIndex(({ text }) => isVisible(text));
+  const last = spans[lastAt];
+  if (!last) return [];
+  return [{ ...place, kind: 'text', spans: [...spans.slice(0, lastAt), { ...last, text: last.text.trimEnd() }] }];
+}
+
+function codeBlock(text: string, place: Place, language?: string | null): CodeBlock[] {
+  return isVisible(text)
+    ? [{ ...place, kind: 'code', text, ...(language && isLanguage(language) && { language }) }]
+    : [];
+}
+
+function listBlocks(list: List, place: Place): Block[] {
+  const inside = { ...place, depth: Math.min(place.depth + 1, MAX_LIST_DEPTH) };
+  return list.children
+    .flatMap((item, index) => itemBlocks(item, list.ordered ? (list.start ?? 1) + index : 'bullet', inside))
+    .map((block, index) => ({ ...block, tight: index > 0 }));
+}
+
+function itemBlocks(item: ListItem, marker: 'bullet' | number, place: Place): Block[] {
+  const blocks = item.children.flatMap((child) => blocksOf(child, place));
+  if (item.data?.continued) return blocks;
+  const [first, ...rest] = blocks;
+  const box = typeof item.checked === 'boolean' ? [{ text: item.checked ? '☑ ' : '☐ ' }] : [];
+  if (first?.kind === 'text' && first.marker === undefined && first.depth === place.depth) {
+    return [{ ...first, marker, spans: [...box, ...first.spans] }, ...rest];
+  }
+  // With no text to stand before, the marker is text itself. The answer "42." is such an item.
+  const alone = { text: marker === 'bullet' ? '• ' : `${marker}. ` };
+  return [...textBlock([alone, ...box], { ...place, depth: place.depth - 1 }), ...blocks];
+}
