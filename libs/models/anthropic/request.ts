@@ -1,0 +1,79 @@
+import { transformJSONSchema } from '@anthropic-ai/sdk/lib/transform-json-schema';
+import type {
+  ContentBlockParam,
+  ImageBlockParam,
+  MessageCreateParamsStreaming,
+  MessageParam,
+  TextBlockParam,
+  Tool,
+} from '@anthropic-ai/sdk/resources/messages';
+import type { AssistantPart, ContentPart, Message } from '../../core/messages.js';
+import type { ModelRequest, ToolSpec } from '../model.js';
+import type { Target } from '../wire.js';
+import { Thought } from './reader.js';
+
+function contentBlock(part: ContentPart): TextBlockParam | ImageBlockParam {
+  if (part.type === 'text') return part;
+  return { type: 'image', source: { type: 'base64', media_type: part.mediaType, data: part.base64 } };
+}
+
+function assistantBlocks(part: AssistantPart): ContentBlockParam[] {
+  switch (part.type) {
+    case 'text':
+      return [part];
+    case 'tool_call':
+      return [{ type: 'tool_use', id: part.id, name: part.name, input: part.input }];
+    case 'reasoning': {
+      const thought = Thought.safeParse(part.data);
+      return thought.success ? [thought.data] : [];
+    }
+  }
+}
+
+function blocksOf(message: Message): ContentBlockParam[] {
+  if (message.role === 'assistant') return message.content.flatMap(assistantBlocks);
+  const content = message.content.map(contentBlock);
+  if (message.role === 'user') return content;
+  if (!message.isError) return [{ type: 'tool_result', tool_use_id: message.callId, content }];
+  // A result that is marked as an error may hold only text.
+  const isText = content.every((block) => block.type === 'text');
+  return [{ type: 'tool_result', tool_use_id: message.callId, content, is_error: isText }];
+}
+
+/** The results of one batch must share a message. Other neighbours of one role are joined by the API. */
+function messageParams(messages: readonly Message[]): MessageParam[] {
+  const params: { role: 'user' | 'assistant'; content: ContentBlockParam[] }[] = [];
+  for (const [index, message] of messages.entries()) {
+    const content = blocksOf(message);
+    if (message.role === 'tool' && messages[index - 1]?.role === 'tool') params.at(-1)?.content.push(...content);
+    else if (content.length > 0) params.push({ role: message.role === 'assistant' ? 'assistant' : 'user', content });
+  }
+  return params;
+}
+
+const toolParam = ({ name, description, schema }: ToolSpec): Tool => ({
+  name,
+  description,
+  input_schema: { ...schema, type: 'object' },
+});
+
+/**
+ * Sets no sampling, no `thinking` and no forced tool: current models refuse most values of each, and every model takes
+ * its own default.
+ */
+export function messagesRequest(request: ModelRequest, target: Target): MessageCreateParamsStreaming {
+  const { system, tools, replySchema } = request;
+  const cache_control = request.cacheKey ? ({ type: 'ephemeral' } as const) : undefined;
+  return {
+    model: target.ref.id,
+    max_tokens: target.maxOutputTokens,
+    stream: true,
+    tools: tools.length > 0 ? tools.map(toolParam) : undefined,
+    // This breakpoint serves every session of the agent. The one at the top level follows this conversation.
+    system: system ? [{ type: 'text', text: system, cache_control }] : undefined,
+    messages: messageParams(request.messages),
+    cache_control,
+    tool_choice: request.withholdTools ? { type: 'none' } : undefined,
+    output_config: replySchema && { format: { type: 'json_schema', schema: transformJSONSchema(replySchema) } },
+  };
+}

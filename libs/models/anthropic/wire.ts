@@ -1,0 +1,19 @@
+import { Anthropic, APIError } from '@anthropic-ai/sdk';
+import { providerError } from '../failure.js';
+import { buildClient } from '../provider.js';
+import type { Target, Wire } from '../wire.js';
+import { messagesReader } from './reader.js';
+import { messagesRequest } from './request.js';
+
+function rethrow(error: unknown): never {
+  throw error instanceof APIError && error.status ? providerError(error) : error;
+}
+
+export function messagesWire(target: Target): Wire {
+  const client = buildClient(target.provider, (options) => new Anthropic({ ...options, openTelemetry: false }));
+  return {
+    send: (request, signal) =>
+      client.messages.create(messagesRequest(request, target), { signal }).asResponse().catch(rethrow),
+    newReader: messagesReader,
+  };
+}

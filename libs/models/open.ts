@@ -1,0 +1,52 @@
+import type { Config, ModelRef } from '../config/config.js';
+import { redactor } from '../core/secrets.js';
+import { nameOf, traitsOf } from './catalog.js';
+import type { Model } from './model.js';
+import { portableRequest } from './portable.js';
+import { pricerOf } from './prices.js';
+import { providerOf } from './provider.js';
+import { settleReply } from './reply.js';
+import { DEFAULT_RETRY, type RetryPolicy, withRetries } from './retry.js';
+import { readStream } from './stream.js';
+import type { Target, Wire } from './wire.js';
+
+/** Loads only the SDK that the provider needs. */
+async function openWire(target: Target): Promise<Wire> {
+  switch (target.provider.api) {
+    case 'anthropic':
+      return (await import('./anthropic/wire.js')).messagesWire(target);
+    case 'openai-responses':
+      return (await import('./openai/wire.js')).responsesWire(target);
+    case 'openai-chat':
+      return (await import('./openai/wire.js')).chatWire(target);
+  }
+}
+
+/** Makes no network call. Throws an `OperatorError` when the provider is unknown or lacks its key. */
+export async function openModel(
+  ref: ModelRef,
+  config: Pick<Config, 'providers' | 'modelInfo'>,
+  options: Partial<RetryPolicy> = {},
+): Promise<Model> {
+  const name = nameOf(ref);
+  const provider = providerOf(ref, config.providers);
+  const traits = traitsOf(ref, config.modelInfo);
+  const { contextTokens, maxOutputTokens, images } = traits;
+  const wire = await openWire({ ref, provider, maxOutputTokens });
+  const price = await pricerOf(ref, config.modelInfo[name]?.price);
+  const retrying = { ...DEFAULT_RETRY, ...options, name, redact: redactor([provider.apiKey ?? '']) };
+
+  return {
+    name,
+    info: { contextTokens, maxOutputTokens, images },
+    async complete(request, signal) {
+      const portable = portableRequest(request, traits);
+      const draft = await withRetries(retrying, signal, async (attemptSignal, heard) =>
+        readStream(await wire.send(portable, attemptSignal), wire.newReader(), heard),
+      );
+      const reply = settleReply(draft, request);
+      if (price) reply.usage.usd ??= price(reply.usage);
+      return reply;
+    },
+  };
+}

@@ -1,0 +1,23 @@
+import type { Target, Wire } from '../wire.js';
+import { chatReader } from './chat-reader.js';
+import { chatRequest } from './chat-request.js';
+import { openaiClient, rethrow } from './client.js';
+import { responsesReader } from './responses-reader.js';
+import { responsesRequest } from './responses-request.js';
+
+export function responsesWire(target: Target): Wire {
+  const { responses } = openaiClient(target.provider);
+  return {
+    send: (request, signal) =>
+      responses.create(responsesRequest(request, target), { signal }).asResponse().catch(rethrow),
+    newReader: responsesReader,
+  };
+}
+
+export function chatWire(target: Target): Wire {
+  const { completions } = openaiClient(target.provider).chat;
+  return {
+    send: (request, signal) => completions.create(chatRequest(request, target), { signal }).asResponse().catch(rethrow),
+    newReader: chatReader,
+  };
+}

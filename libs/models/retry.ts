@@ -1,0 +1,71 @@
+import { messageOf } from '../core/errors.js';
+import type { Redact } from '../core/secrets.js';
+import { clip } from '../core/text.js';
+import { backoffMs, pause } from '../core/time.js';
+import { ModelError, type ModelErrorKind } from './model.js';
+
+export interface RetryPolicy {
+  /** The first try counts. */
+  attempts: number;
+  /** The wait after the first failure. It doubles with each further one. */
+  baseDelayMs: number;
+  /** A provider that asks for a longer wait is not tried again. */
+  maxDelayMs: number;
+  /** How long a provider may send nothing at all, not even a keep-alive. */
+  idleTimeoutMs: number;
+}
+
+export const DEFAULT_RETRY: RetryPolicy = {
+  attempts: 4,
+  baseDelayMs: 500,
+  maxDelayMs: 30_000,
+  idleTimeoutMs: 120_000,
+};
+
+const PASSING: ReadonlySet<ModelErrorKind> = new Set(['rate_limit', 'overloaded', 'unreachable', 'bad_reply']);
+const MAX_MESSAGE_LENGTH = 600;
+
+/** One try. It must end when its signal aborts, and calls `heard` at each sign of life from the provider. */
+export type Attempt<T> = (signal: AbortSignal, heard: () => void) => Promise<T>;
+
+export interface Retrying extends RetryPolicy {
+  /** Heads each error message. */
+  name: string;
+  /** Some providers quote a key that they refuse. */
+  redact: Redact;
+}
+
+/** Fetch and the SDKs each wrap a network error, and only the innermost one says what happened. */
+const rootCause = (error: unknown): unknown => (error instanceof Error && error.cause ? rootCause(error.cause) : error);
+
+async function tryOnce<T>(attempt: Attempt<T>, idleTimeoutMs: number, signal: AbortSignal): Promise<T | ModelError> {
+  const inner = new AbortController();
+  const abort = (): void => inner.abort();
+  const idle = setTimeout(abort, idleTimeoutMs);
+  signal.addEventListener('abort', abort);
+  try {
+    return await attempt(inner.signal, () => idle.refresh());
+  } catch (error) {
+    signal.throwIfAborted();
+    if (inner.signal.aborted) return new ModelError('unreachable', `silent for ${idleTimeoutMs} ms`);
+    return error instanceof ModelError ? error : new ModelError('unreachable', messageOf(rootCause(error)));
+  } finally {
+    clearTimeout(idle);
+    signal.removeEventListener('abort', abort);
+  }
+}
+
+/** Rejects with a `ModelError`, or with the signal's reason. */
+export async function withRetries<T>(policy: Retrying, signal: AbortSignal, attempt: Attempt<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    signal.throwIfAborted();
+    const outcome = await tryOnce(attempt, policy.idleTimeoutMs, signal);
+    if (!(outcome instanceof ModelError)) return outcome;
+    const { kind, message, retryAfterMs } = outcome;
+    const waitMs = Math.max(retryAfterMs ?? 0, backoffMs(tries, policy.baseDelayMs, policy.maxDelayMs));
+    if (!PASSING.has(kind) || tries >= policy.attempts || waitMs > policy.maxDelayMs) {
+      throw new ModelError(kind, `${policy.name}: ${clip(policy.redact(message), MAX_MESSAGE_LENGTH)}`, retryAfterMs);
+    }
+    await pause(waitMs, signal);
+  }
+}
