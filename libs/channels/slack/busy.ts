@@ -1,0 +1,58 @@
+import type { WebClient } from '@slack/web-api';
+import type { Address } from '../../core/address.js';
+import type { Channel } from '../channel.js';
+import { allowing, toSendError } from './failures.js';
+import { createLanes, keyOf } from './lanes.js';
+
+const REACTION = 'eyes';
+
+/** For `.catch` on taking a sign down: where Slack will never allow that, it never allowed putting it up. */
+function unlessPermanent(error: unknown): void {
+  if (toSendError(error).failure.kind !== 'permanent') throw error;
+}
+
+/**
+ * Shows the agent status in a thread. Outside threads, and where Slack refuses the status, it reacts to the message.
+ * Both stay until they are taken down, so a repeated call is answered from memory.
+ */
+export function createBusy(web: WebClient): Channel['showBusy'] {
+  const statuses = new Set<string>();
+  const reactions = new Set<string>();
+  const inOrder = createLanes();
+  let notBefore = 0;
+
+  const setStatus = ({ chat, thread }: Address, status: 'processing' | 'active'): Promise<unknown> =>
+    web.agents.sessions.setStatus({ channel_id: chat, thread_ts: thread, status });
+
+  async function show(at: Address, ts: string, message: string): Promise<void> {
+    if (statuses.has(keyOf(at)) || reactions.has(message) || Date.now() < notBefore) return;
+    try {
+      if (at.thread && (await setStatus(at, 'processing').catch(unlessPermanent))) {
+        statuses.add(keyOf(at));
+        return;
+      }
+      reactions.add(message);
+      await web.reactions.add({ channel: at.chat, timestamp: ts, name: REACTION }).catch(allowing('already_reacted'));
+    } catch (error) {
+      const { failure } = toSendError(error);
+      // A permanent failure stays remembered, so that it is reported once and not every few seconds.
+      if (failure.kind !== 'permanent') reactions.delete(message);
+      if (failure.kind === 'retry') notBefore = Date.now() + (failure.afterMs ?? 0);
+      throw error;
+    }
+  }
+
+  async function hide(at: Address, ts: string, message: string): Promise<void> {
+    const hadStatus = statuses.delete(keyOf(at));
+    const hadReaction = reactions.delete(message);
+    // After a restart nothing is remembered, and either sign may be up.
+    const either = !hadStatus && !hadReaction;
+    await Promise.all([
+      at.thread && (hadStatus || either) && setStatus(at, 'active').catch(unlessPermanent),
+      (hadReaction || either) &&
+        web.reactions.remove({ channel: at.chat, timestamp: ts, name: REACTION }).catch(unlessPermanent),
+    ]);
+  }
+
+  return (at, ts, busy) => inOrder(at, () => (busy ? show : hide)(at, ts, `${at.chat}/${ts}`));
+}

@@ -1,0 +1,43 @@
+import { WebClient } from '@slack/web-api';
+import type { MessengerConfig } from '../../config/config.js';
+import type { Log } from '../../core/log.js';
+import type { Channel } from '../channel.js';
+import { createConnection } from '../connection.js';
+import { oneAttempt } from './api.js';
+import { createBusy } from './busy.js';
+import { failSend, toSendError } from './failures.js';
+import { download } from './files.js';
+import { readHistory } from './history.js';
+import { listen, type Slack } from './listen.js';
+import { createNames } from './names.js';
+import { edit, remove, send } from './send.js';
+import { TIMING, type Timing } from './timing.js';
+
+export function createSlackChannel(
+  config: NonNullable<MessengerConfig['slack']>,
+  log: Log,
+  overrides: Partial<Timing> = {},
+): Channel {
+  const timing = { ...TIMING, ...overrides };
+  const web = new WebClient(config.botToken, oneAttempt(config.apiUrl, timing.callMs, log));
+  const names = createNames(web, timing.nameMs, log);
+  const slack: Slack = { config, web, names, timing, log };
+  const connection = createConnection(log, timing.backoff);
+  const showBusy = createBusy(web);
+
+  return {
+    platform: 'slack',
+    run: (listener, signal) => connection.keepUp((up, life) => listen(slack, listener, up, life), signal),
+    health: connection.health,
+    send: (to, part, attempt) => send(slack, to, part, attempt).catch(failSend),
+    edit: (at, messageId, part) => edit(web, at, messageId, part).catch(failSend),
+    remove: (at, messageId) => remove(web, at, messageId).catch(failSend),
+    showBusy: (at, messageId, busy) => showBusy(at, messageId, busy).catch(failSend),
+    history: (thread, beforeMessageId, limit) =>
+      readHistory(web, names, thread, beforeMessageId, limit).catch((error: unknown) => {
+        log.warn(thread, `The thread's earlier messages cannot be read. ${toSendError(error).message}`);
+        return [];
+      }),
+    download: (file, maxBytes, signal) => download(slack, file, maxBytes, signal),
+  };
+}

@@ -1,0 +1,38 @@
+import type { WebClient } from '@slack/web-api';
+import type { Log } from '../../core/log.js';
+import { failSend } from './failures.js';
+
+/** The bot's scopes, as the manifest asks for them. */
+export const SCOPES = [
+  'app_mentions:read',
+  'assistant:write',
+  'channels:history',
+  'channels:read',
+  'chat:write',
+  'commands',
+  'files:read',
+  'files:write',
+  'groups:history',
+  'im:history',
+  'mpim:history',
+  'reactions:write',
+  'users:read',
+];
+
+export interface Identity {
+  /** The workspace that installed the app. In a shared channel, a message's own `team` may be another. */
+  team: string;
+  user: string;
+}
+
+/** Asks Slack who the bot is, and warns of scopes that it lacks: without one, some events silently never come. */
+export async function identify(web: WebClient, log: Log): Promise<Identity> {
+  const { team_id: team, user_id: user, response_metadata: granted } = await web.auth.test().catch(failSend);
+  if (!team || !user)
+    throw new Error('SLACK_BOT_TOKEN belongs to no workspace. Use the Bot User OAuth Token (xoxb-…).');
+  const missing = SCOPES.filter((scope) => granted?.scopes?.includes(scope) === false);
+  if (missing.length > 0) {
+    log.warn(`The Slack app lacks ${missing.join(', ')}. Add them under OAuth & Permissions, then reinstall the app.`);
+  }
+  return { team, user };
+}

@@ -1,0 +1,118 @@
+import type { WebClient } from '@slack/web-api';
+import type { MessengerConfig } from '../../config/config.js';
+import { messageOf } from '../../core/errors.js';
+import type { Log } from '../../core/log.js';
+import { withDeadline } from '../../core/time.js';
+import type { Listener } from '../channel.js';
+import { type CatchUp, createCatchUp } from './catch-up.js';
+import { onCommand } from './commands.js';
+import { type Identity, identify } from './identity.js';
+import { isSpoken, locate, messageOfEvent, toIncoming } from './incoming.js';
+import { createLanes } from './lanes.js';
+import type { Names } from './names.js';
+import { onInteraction } from './presses.js';
+import { type Envelope, holdSocket } from './socket.js';
+import type { Timing } from './timing.js';
+import { type Event, type Message, Payload } from './wire.js';
+
+export interface Slack {
+  config: NonNullable<MessengerConfig['slack']>;
+  web: WebClient;
+  names: Names;
+  timing: Timing;
+  log: Log;
+}
+
+/** What the handler of an envelope works with. */
+export interface Listening extends Slack {
+  bot: Identity;
+  listener: Listener;
+}
+
+/** Listens on one socket, and catches up behind it, so that nothing falls between the two. */
+async function listenOnce(listening: Listening, up: () => void, outer: AbortSignal): Promise<void> {
+  const { config, web, names, timing, log, bot, listener } = listening;
+  const life = new AbortController();
+  const { signal } = life;
+  const end = (): void => life.abort();
+  const inOrder = createLanes();
+  let failure: Error | undefined;
+
+  // Slack repeats an event for only five minutes. Ending this life makes the next one look for it in history.
+  function fail(error: unknown): void {
+    if (!signal.aborted) failure = new Error(`Messages from Slack could not be taken in. ${messageOf(error)}`);
+    end();
+  }
+
+  async function report(chat: string, message: Message): Promise<void> {
+    if (isSpoken(message, bot)) await listener.message(await toIncoming(chat, message, bot, names));
+  }
+
+  const gap = await listener.gap();
+  let missed: CatchUp | undefined = gap && createCatchUp(gap, { web, log, backoff: timing.backoff, signal, report });
+
+  async function catchUp(): Promise<void> {
+    await missed?.all();
+    missed = undefined;
+    if (!signal.aborted) up();
+  }
+
+  async function onEvent(event: Event): Promise<void> {
+    const message = messageOfEvent(event, bot);
+    if (!message) return;
+    const { address, place } = locate(event.channel, message);
+    // The top level of a channel starts a conversation, so nothing can have come before it.
+    const earlier = place === 'chat' ? undefined : missed?.first(address).catch(fail);
+    const held = earlier && withDeadline({ timeoutMs: timing.holdMs }, () => earlier).catch(() => {});
+    const incoming = toIncoming(event.channel, message, bot, names);
+    await inOrder(address, async () => {
+      await held;
+      // After a failure, later messages must not be stored ahead of the one that failed.
+      signal.throwIfAborted();
+      await listener.message(await incoming).catch(fail);
+      if (failure) throw failure;
+    });
+  }
+
+  async function handle({ type, body, ack }: Envelope): Promise<void> {
+    const { data: payload } = Payload.safeParse({ type, body });
+    switch (payload?.type) {
+      case 'events_api':
+        await onEvent(payload.body.event);
+        return ack();
+      case 'slash_commands':
+        return onCommand(listening, payload.body, ack);
+      case 'interactive':
+        return onInteraction(listening, payload.body, ack);
+      case undefined:
+        log.debug({ type }, 'Ignored an envelope of a kind that Agate does not use');
+        return ack();
+    }
+  }
+
+  if (outer.aborted) return;
+  outer.addEventListener('abort', end);
+  try {
+    await holdSocket(
+      config,
+      { log, timing, signal },
+      {
+        open: () => catchUp().catch(fail),
+        envelope: (envelope) =>
+          handle(envelope).catch((error: unknown) =>
+            log.warn({ type: envelope.type }, `An envelope was not fully handled. ${messageOf(error)}`),
+          ),
+      },
+    );
+  } finally {
+    outer.removeEventListener('abort', end);
+    end();
+  }
+  if (failure) throw failure;
+}
+
+/** One life of the connection. Slack replaces sockets every few hours, and that is no failure. */
+export async function listen(slack: Slack, listener: Listener, up: () => void, signal: AbortSignal): Promise<void> {
+  const bot = await withDeadline({ timeoutMs: slack.timing.callMs, signal }, () => identify(slack.web, slack.log));
+  while (!signal.aborted) await listenOnce({ ...slack, bot, listener }, up, signal);
+}

@@ -1,0 +1,66 @@
+import { SocketModeReceiver } from '@slack/bolt';
+import type { MessengerConfig } from '../../config/config.js';
+import type { Log } from '../../core/log.js';
+import { withDeadline } from '../../core/time.js';
+import { oneAttempt, sdkLogger } from './api.js';
+import { isBadToken, refusalOf, toSendError } from './failures.js';
+import type { Timing } from './timing.js';
+
+const APP_TOKEN_FIX =
+  'Set SLACK_APP_TOKEN to an app-level token (xapp-…) with the scope connections:write, from Basic Information.';
+const LOST = 'The socket to Slack closed, or went silent. If this lasts, check the network and that Socket Mode is on.';
+const REFRESH = /"reason":\s*"(?:warning|refresh_requested)"/;
+
+export type Ack = (response?: object) => Promise<void>;
+
+export interface Envelope {
+  type: string;
+  body: unknown;
+  ack: Ack;
+}
+
+function explain(error: unknown): string {
+  // The SDK rejects with nothing at all when the socket closes before Slack's greeting.
+  if (error === undefined) return LOST;
+  const isAppToken = isBadToken(error) || refusalOf(error) === 'missing_scope';
+  return isAppToken ? `Slack answered ${refusalOf(error)}. ${APP_TOKEN_FIX}` : toSendError(error).message;
+}
+
+/**
+ * One life of one socket. Resolves when Slack asks for a new one or the signal aborts, and rejects when it is lost.
+ *
+ * Bolt's `App` is left out because it acknowledges an event before any listener has seen it. The SDK's reconnection
+ * is off because it gives up with an unhandled rejection, and tells nobody that events may have been missed.
+ */
+export async function holdSocket(
+  { appToken, apiUrl }: NonNullable<MessengerConfig['slack']>,
+  { log, timing, signal }: { log: Log; timing: Timing; signal: AbortSignal },
+  on: { open(): void; envelope(envelope: Envelope): void },
+): Promise<void> {
+  const { client } = new SocketModeReceiver({
+    appToken,
+    logger: sdkLogger(log),
+    autoReconnectEnabled: false,
+    clientPingTimeout: timing.staleMs,
+    installerOptions: { clientOptions: oneAttempt(apiUrl, timing.callMs, log) },
+  });
+  let refreshing = false;
+  client.on('ws_message', (frame: unknown) => {
+    refreshing ||= typeof frame === 'string' && frame.includes('"disconnect"') && REFRESH.test(frame);
+  });
+  client.on('slack_event', on.envelope);
+  const closed = new Promise((resolve) => client.once('disconnected', resolve));
+  const close = (): Promise<void> => client.disconnect();
+  signal.addEventListener('abort', close);
+  try {
+    await withDeadline({ timeoutMs: timing.callMs, signal }, () => client.start());
+    on.open();
+    await closed;
+  } catch (error) {
+    if (!signal.aborted) throw new Error(`No socket to Slack could be opened. ${explain(error)}`);
+  } finally {
+    signal.removeEventListener('abort', close);
+    await close();
+  }
+  if (!refreshing && !signal.aborted) throw new Error(LOST);
+}
