@@ -13,6 +13,7 @@ export default async function setup(project) {
   let cluster;
   const cleanUp = async () => {
     await cluster?.stop();
+    if (cluster) await rm(new URL(cluster.url).searchParams.get('host'), { recursive: true });
     await rm(dataDir, { recursive: true, force: true });
   };
   try {

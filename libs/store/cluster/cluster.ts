@@ -1,5 +1,5 @@
 import { closeSync, existsSync } from 'node:fs';
-import { mkdir, rmdir } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { StateConfig } from '../../config/config.js';
 import { codeOf, messageOf, OperatorError } from '../../core/errors.js';
@@ -7,7 +7,7 @@ import type { Log } from '../../core/log.js';
 import { backoffMs, pause } from '../../core/time.js';
 import { findPostgres, OLDEST_POSTGRES, type Postgres } from '../../programs/find.js';
 import { createCluster } from './create.js';
-import { isListening, isPrivate, type Layout, layoutOf, majorOf, makePrivate, urlOf } from './layout.js';
+import { isListening, isOurs, lastServerOf, layoutOf, majorOf, makePrivate, urlOf } from './layout.js';
 import { tryLock } from './lock.js';
 import { type Server, startServer } from './server.js';
 import type { Settings } from './settings.js';
@@ -81,7 +81,7 @@ async function claim(state: StateConfig, log: Log, overrides: Settings): Promise
       `Agate is already running on the data folder ${state.dataDir}. Stop that one first, or give this one its own folder with AGATE_DATA_DIR.`,
     );
   }
-  const release = (): Promise<void> => removeSocketFolder(layout).then(() => closeSync(lock));
+  const release = (): void => closeSync(lock);
 
   try {
     if (!existsSync(layout.data)) {
@@ -92,13 +92,9 @@ async function claim(state: StateConfig, log: Log, overrides: Settings): Promise
     let stopped: Promise<void> | undefined;
     return { url: urlOf(layout), stop: () => (stopped ??= stopServer().finally(release)) };
   } catch (error) {
-    await release();
+    release();
     throw error;
   }
-}
-
-async function removeSocketFolder({ socket, home }: Layout): Promise<void> {
-  if (dirname(socket) !== home) await rmdir(dirname(socket)).catch(() => {});
 }
 
 /** Runs the private cluster of a data folder, creating it the first time. `overrides` are Postgres settings. */
@@ -114,9 +110,10 @@ export async function startCluster(state: StateConfig, log: Log, overrides: Sett
   }
 }
 
-/** The URL of the cluster that is running on a data folder, if one is. */
+/** The URL of the cluster that is running on a data folder, if one is and it takes connections. */
 export async function findCluster({ dataDir }: StateConfig): Promise<string | undefined> {
   if (!existsSync(dataDir)) return undefined;
   const layout = await layoutOf(dataDir);
-  return (await isPrivate(dirname(layout.socket))) && (await isListening(layout)) ? urlOf(layout) : undefined;
+  const running = (await isOurs(dirname(layout.socket))) && (await isListening(layout));
+  return running && (await lastServerOf(layout)).ready ? urlOf(layout) : undefined;
 }

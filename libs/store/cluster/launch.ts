@@ -3,7 +3,7 @@ import { closeSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { codeOf, OperatorError } from '../../core/errors.js';
 import { pause } from '../../core/time.js';
-import { isListening, type Layout, lastPidOf } from './layout.js';
+import { isListening, type Layout, lastServerOf } from './layout.js';
 import { tryLock } from './lock.js';
 import { appendLine } from './server-log.js';
 
@@ -19,7 +19,7 @@ export interface Launched {
 
 async function stopOrphan(layout: Layout): Promise<void> {
   // Only a live server answers, which shows that the pid is still its own.
-  const pid = (await isListening(layout)) ? await lastPidOf(layout) : undefined;
+  const pid = (await isListening(layout)) ? (await lastServerOf(layout)).pid : undefined;
   try {
     if (pid !== undefined) process.kill(pid, 'SIGINT');
   } catch (error) {
@@ -47,7 +47,7 @@ export interface Command {
   onLine?: (line: string) => void;
 }
 
-/** Runs one of Postgres's programs. It and its children inherit the server lock, which `prepare` already runs under. */
+/** Runs one of Postgres's programs. `prepare` runs under the server lock, which the program and its children inherit. */
 export async function launch(layout: Layout, prepare: () => Promise<Command>): Promise<Launched> {
   const lock = await clearLeftovers(layout);
   try {

@@ -1,4 +1,4 @@
-import { lstat, mkdir, readFile, realpath } from 'node:fs/promises';
+import { chmod, lstat, mkdir, readFile, realpath } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
 import { codeOf, OperatorError } from '../../core/errors.js';
@@ -10,6 +10,7 @@ export const PORT = 5432;
 const SOCKET_NAME = `.s.PGSQL.${PORT}`;
 /** macOS's limit. Linux allows 107. */
 const MAX_SOCKET_BYTES = 103;
+const STATUS_LINE = 7;
 
 /** The files of a private cluster. They follow from the data folder alone, so every process agrees on them. */
 export interface Layout {
@@ -40,7 +41,8 @@ export async function layoutOf(dataDir: string): Promise<Layout> {
     ownerLock: join(home, 'agate.lock'),
     serverLock: join(home, 'server.lock'),
     logFile: join(home, 'server.log'),
-    // Not under TMPDIR, which differs between processes and may be long itself.
+    // Not under TMPDIR, which differs between processes and may be long itself. The folder is kept after a stop, so
+    // that no other user can take its name while a worker is waiting to reconnect.
     socket: fits ? nearby : join(`/tmp/agate-${process.geteuid?.()}-${derivedId(home)}`, SOCKET_NAME),
   };
 }
@@ -49,18 +51,21 @@ export async function layoutOf(dataDir: string): Promise<Layout> {
 export const urlOf = ({ socket }: Layout): string =>
   `postgresql://${ROLE}@localhost:${PORT}/postgres?host=${encodeURIComponent(dirname(socket))}&sslmode=disable`;
 
-/** Whoever reaches the socket is trusted, so its folder is the whole of access control. */
-export async function isPrivate(folder: string): Promise<boolean> {
+/** Not a link, and not a folder that another user made first. */
+export async function isOurs(folder: string): Promise<boolean> {
   const found = await lstat(folder).catch(() => undefined);
-  return found?.isDirectory() === true && found.uid === process.geteuid?.() && (found.mode & 0o077) === 0;
+  return found?.isDirectory() === true && found.uid === process.geteuid?.();
 }
 
+/** Whoever reaches the socket is trusted, so its folder is the whole of access control. */
 export async function makePrivate(folder: string): Promise<void> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  if (await isPrivate(folder)) return;
-  throw new OperatorError(
-    `${folder} must be a folder of mode 700 that belongs to the user who runs Agate, because it guards the database. Run Agate as its owner, or correct it with chown and chmod.`,
-  );
+  if (!(await isOurs(folder))) {
+    throw new OperatorError(
+      `${folder} guards the database, so it must be a real folder that belongs to the user who runs Agate. Run Agate as its owner, or change the owner with chown -R.`,
+    );
+  }
+  await chmod(folder, 0o700);
 }
 
 export const isListening = ({ socket }: Layout): Promise<boolean> =>
@@ -71,18 +76,23 @@ export const isListening = ({ socket }: Layout): Promise<boolean> =>
     }).on('error', () => resolve(false));
   });
 
-async function leadingNumber(file: string): Promise<number | undefined> {
+async function linesOf(file: string): Promise<string[]> {
   try {
-    return Math.abs(Number.parseInt(await readFile(file, 'utf8'), 10)) || undefined;
+    return (await readFile(file, 'utf8')).split('\n');
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') return undefined;
+    if (codeOf(error) === 'ENOENT') return [];
     throw error;
   }
 }
 
 /** The major version of Postgres that made the cluster, if there is one yet. */
-export const majorOf = (dataDir: string): Promise<number | undefined> =>
-  leadingNumber(join(homeOf(dataDir), 'data/PG_VERSION'));
+export async function majorOf(dataDir: string): Promise<number | undefined> {
+  const [version] = await linesOf(join(homeOf(dataDir), 'data/PG_VERSION'));
+  return Number(version) || undefined;
+}
 
-/** The server that last ran here. The pid may belong to another program by now. */
-export const lastPidOf = ({ data }: Layout): Promise<number | undefined> => leadingNumber(join(data, 'postmaster.pid'));
+/** What the last server wrote of itself. If it was killed, the pid may belong to another program by now. */
+export async function lastServerOf({ data }: Layout): Promise<{ pid?: number; ready: boolean }> {
+  const lines = await linesOf(join(data, 'postmaster.pid'));
+  return { pid: Math.abs(Number(lines[0])) || undefined, ready: lines[STATUS_LINE]?.trim() === 'ready' };
+}
