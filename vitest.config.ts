@@ -1,10 +1,13 @@
 import { defineConfig } from 'vitest/config';
 
 /** A run that includes none of these files starts no Postgres. */
-const WITH_DATABASE = ['test/{store,queue,sessions,review,gateway,worker,e2e}/**/*.test.ts'];
+const WITH_DATABASE = [
+  'test/{store,queue,sessions,review,gateway,worker,tools,verify,schedules,console,e2e}/**/*.test.ts',
+];
 
 export default defineConfig({
   test: {
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 60_000,
     projects: [
