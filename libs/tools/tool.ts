@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import type { DataClass, Effect } from '../core/authority.js';
+import type { StoredFile } from '../core/content.js';
+import type { Json, JsonObject } from '../core/json.js';
+import { textPart } from '../core/messages.js';
+import type { ToolSpec } from '../models/model.js';
+import type { ToolResult } from '../store/records.js';
+
+export type { ToolResult } from '../store/records.js';
+
+export interface Tool extends ToolSpec {
+  effect: Effect;
+  dataClass: DataClass;
+  timeoutMs: number;
+  /** It only reads the agent's own workspace, memory or skills, and so needs no policy. */
+  readsOwnData?: boolean;
+  /** Running one operation again changes nothing more, so it needs no receipt. True of every read. */
+  repeatable?: boolean;
+  /** Checks the model's arguments. A `problem` tells it what to send instead. */
+  bind(input: Json): BoundCall | { problem: string };
+}
+
+export interface BoundCall {
+  /** Exactly what `run` will use. This is what a reviewer is shown. */
+  args: JsonObject;
+  /** Calls that name the same resource run one after another, across workers too. */
+  resources(context: ToolContext): string[];
+  /**
+   * Throws a `ToolFailure` when it knows what came of the call. After any other error, or none within a second of the
+   * signal's abort, an effect counts as uncertain and a person has to settle it.
+   */
+  run(context: ToolContext, signal: AbortSignal): Promise<ToolResult>;
+}
+
+export interface ToolContext {
+  operationId: string;
+  /** An absolute path. The folder exists. */
+  workspace: string;
+  /** Keeps bytes with the session. */
+  saveFile(name: string, data: Uint8Array): Promise<StoredFile>;
+  loadFile(id: string): Promise<Uint8Array | undefined>;
+}
+
+/** A failure whose outcome is known. The model reads its message, so it says what to do instead. */
+export class ToolFailure extends Error {
+  override readonly name = 'ToolFailure';
+}
+
+export const said = (text: string): ToolResult => ({ content: [textPart(text)], isError: false });
+export const failed = (text: string): ToolResult => ({ content: [textPart(text)], isError: true });
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const jsonObject = z.record(z.string(), z.json());
+
+export interface ToolDefinition<Args> extends Pick<Tool, 'readsOwnData' | 'repeatable'> {
+  name: string;
+  description: string;
+  effect: Effect;
+  timeoutMs?: number;
+  input: z.ZodType<Args>;
+  resources?(args: Args, context: ToolContext): string[];
+  run(args: Args, context: ToolContext, signal: AbortSignal): Promise<ToolResult>;
+}
+
+/** A built-in tool, whose one zod schema is both shown to the model and enforced. */
+export function defineTool<Args>({ input, resources, run, ...declared }: ToolDefinition<Args>): Tool {
+  const { $schema: _, ...schema } = jsonObject.parse(
+    JSON.parse(JSON.stringify(z.toJSONSchema(input, { io: 'input' }))),
+  );
+  return {
+    timeoutMs: DEFAULT_TIMEOUT_MS,
+    ...declared,
+    dataClass: 'public',
+    schema,
+    bind(given) {
+      const { success, data, error } = input.safeParse(given);
+      if (!success) return { problem: z.prettifyError(error) };
+      return {
+        args: jsonObject.parse(data),
+        resources: (context) => resources?.(data, context) ?? [],
+        run: (context, signal) => run(data, context, signal),
+      };
+    },
+  };
+}
