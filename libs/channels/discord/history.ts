@@ -1,0 +1,47 @@
+import { MessageType, Routes } from 'discord.js';
+import { z } from 'zod';
+import type { Quote } from '../channel.js';
+import type { Api } from './api.js';
+import type { Directory } from './directory.js';
+import { quoteOf } from './incoming.js';
+import { compareIds, type Message, message, type Post } from './payloads.js';
+
+export const PAGE_SIZE = 100;
+
+const SPOKEN = [MessageType.Default, MessageType.Reply, MessageType.ChatInputCommand, MessageType.ContextMenuCommand];
+const page = z.array(message);
+
+/** The messages next to a given id, oldest first. */
+export async function readPage(
+  api: Api,
+  channelId: string,
+  from: { before: string } | { after: string },
+): Promise<Message[]> {
+  const query = new URLSearchParams({ ...from, limit: String(PAGE_SIZE) });
+  const messages = await api.get(Routes.channelMessages(channelId), page, { query });
+  return messages.sort((a, b) => compareIds(a.id, b.id));
+}
+
+/** A thread's history opens with an empty message that points at the one it was started from. */
+function spoken(entry: Message): Post[] {
+  if (entry.type === MessageType.ThreadStarterMessage)
+    return entry.referenced_message ? [entry.referenced_message] : [];
+  return SPOKEN.includes(entry.type) ? [entry] : [];
+}
+
+export async function readHistory(
+  api: Api,
+  directory: Directory,
+  channelId: string,
+  beforeId: string,
+  limit: number,
+): Promise<Quote[]> {
+  const posts: Post[] = [];
+  let before: string | undefined = beforeId;
+  while (before && posts.length < limit) {
+    const messages: Message[] = await readPage(api, channelId, { before });
+    posts.unshift(...messages.flatMap(spoken));
+    before = messages.length === PAGE_SIZE ? messages[0]?.id : undefined;
+  }
+  return posts.slice(Math.max(0, posts.length - limit)).map((post) => quoteOf(post, directory));
+}

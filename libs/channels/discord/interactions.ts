@@ -1,0 +1,71 @@
+import { InteractionType } from 'discord.js';
+import type { Log } from '../../core/log.js';
+import type { Incoming, Listener, Origin, PressReply } from '../channel.js';
+import type { Api } from './api.js';
+import { isCommand } from './commands.js';
+import { literalPages, MAX_CONTENT_LENGTH } from './content.js';
+import type { Directory } from './directory.js';
+import { personOf, placeOf, readable } from './incoming.js';
+import { type Interaction, timeOf } from './payloads.js';
+import { respondOpenly, respondPrivately } from './respond.js';
+
+const FAILED = 'That did not work. Please try again in a moment.';
+const UNKNOWN_COMMAND = 'That command no longer exists. Try /help.';
+
+export interface Interactions {
+  api: Api;
+  directory: Directory;
+  listener: Listener;
+  log: Log;
+  deferAfterMs: number;
+  /** Takes the question of an `/ask`, from then on as an ordinary message. */
+  onQuestion(message: Incoming, channelId: string): void;
+}
+
+function echo({ author }: Origin, question: string): string {
+  const [first = '', ...rest] = literalPages(`${author.name} asked: ${question}`, MAX_CONTENT_LENGTH - 1);
+  return rest.length > 0 ? `${first}…` : first;
+}
+
+/** Handles a slash command, a button press or a submitted form. */
+export async function handleInteraction(interaction: Interaction, needs: Interactions): Promise<void> {
+  const { api, directory, listener, log } = needs;
+  const { id, type, channel, member, data } = interaction;
+  const user = member?.user ?? interaction.user;
+  if (!user) return;
+  const origin: Origin = { account: await api.botId(), ...placeOf(channel), author: personOf(user, member) };
+
+  function answer(reply: () => PressReply | Promise<PressReply>): Promise<void> {
+    const pending = Promise.resolve()
+      .then(reply)
+      .catch((err: unknown) => {
+        log.error({ err, interaction: id }, 'A command or button failed');
+        return { say: FAILED };
+      });
+    return respondPrivately(api, interaction, origin.author.id, pending, needs.deferAfterMs);
+  }
+
+  async function ask(): Promise<void> {
+    if (!listener.hears(origin)) {
+      return answer(() => ({ say: `I can't answer you here. An operator can add your user id, ${origin.author.id}.` }));
+    }
+    const text = readable(String(data.options[0]?.value ?? ''), Object.values(data.resolved?.users ?? {}), directory);
+    const echoId = await respondOpenly(api, interaction, echo(origin, text));
+    const where = placeOf(channel, echoId);
+    needs.onQuestion(
+      { ...origin, ...where, id: echoId, sentAt: timeOf(id), text, addressed: true, files: [] },
+      channel.id,
+    );
+  }
+
+  const { name = '', custom_id: pressed } = data;
+  if (type === InteractionType.ApplicationCommand) {
+    if (name === 'ask') return ask();
+    return answer(async () => ({
+      say: isCommand(name) && name !== 'ask' ? await listener.command({ ...origin, id, name }) : UNKNOWN_COMMAND,
+    }));
+  }
+  if (pressed === undefined) return;
+  const input = type === InteractionType.ModalSubmit ? { input: data.components[0]?.component?.value ?? '' } : {};
+  return answer(() => listener.press({ address: origin.address, user: origin.author, data: pressed, ...input }));
+}

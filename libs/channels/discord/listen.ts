@@ -1,0 +1,167 @@
+import { EventEmitter, once } from 'node:events';
+import type { SessionInfo } from '@discordjs/ws';
+import { GatewayDispatchEvents as Event, Routes } from 'discord.js';
+import type { Log } from '../../core/log.js';
+import { pause } from '../../core/time.js';
+import type { Listener } from '../channel.js';
+import type { Connect } from '../connection.js';
+import type { Api } from './api.js';
+import { catchUp, cursorsFor } from './catch-up.js';
+import { registerCommands } from './commands.js';
+import type { Directory } from './directory.js';
+import { isPermanent } from './failure.js';
+import { checkIdentifyAllowance, createIdentifyPacer } from './identify.js';
+import { isFromPerson, toIncoming } from './incoming.js';
+import { type Arrival, createIntake } from './intake.js';
+import { handleInteraction } from './interactions.js';
+import * as payloads from './payloads.js';
+import { openSocket } from './socket.js';
+import type { Threads } from './threads.js';
+import type { Timing } from './timing.js';
+
+export interface Listening {
+  token: string;
+  api: Api;
+  directory: Directory;
+  threads: Threads;
+  listener: Listener;
+  log: Log;
+  timing: Timing;
+}
+
+/**
+ * Each life of the connection resumes the last session if it can, and Discord then replays what was missed.
+ * Otherwise it starts a new one and reads history. Live messages wait in the intake until either is done.
+ */
+export function createConnect({ token, api, directory, threads, listener, log, timing }: Listening): Connect {
+  const intake = createIntake();
+  const bookIdentify = createIdentifyPacer(timing);
+  const events = new EventEmitter();
+  let session: SessionInfo | null = null;
+  let caughtUp = false;
+  let guildIds: string[] = [];
+  let registering = false;
+
+  function arrivalOf(message: payloads.Message): Arrival {
+    const { id, channel_id: channelId } = message;
+    async function translate(): ReturnType<Arrival['translate']> {
+      try {
+        return toIncoming(message, await directory.fetch(channelId), await api.botId(), directory);
+      } catch (err) {
+        if (!isPermanent(err)) throw err;
+        log.warn({ err, chat: channelId }, 'A message came from a channel that cannot be read');
+        return undefined;
+      }
+    }
+    return { id, channelId, conversation: directory.isTopLevel(channelId) ? id : channelId, translate };
+  }
+
+  async function store(arrival: Arrival): Promise<void> {
+    const message = await arrival.translate();
+    if (!message) return;
+    threads.expect(message);
+    await listener.message(message);
+  }
+
+  async function storeMissed(message: payloads.Message): Promise<void> {
+    if (!isFromPerson(message)) return;
+    await store(arrivalOf(message));
+    intake.forget(message.id);
+  }
+
+  function admit(arrival: Arrival): void {
+    if (intake.add(arrival)) return;
+    caughtUp = false;
+    events.emit('overflow');
+  }
+
+  function onEvent(event: Event, data: unknown, running: AbortSignal): void {
+    directory.observe(event, data);
+    if (event === Event.Ready) {
+      const { application, guilds } = payloads.ready.parse(data);
+      guildIds = guilds.map(({ id }) => id);
+      if (!registering) void registerCommands(api, application.id, { log, backoff: timing.backoff, signal: running });
+      registering = true;
+    } else if (event === Event.MessageCreate) {
+      const message = payloads.message.parse(data);
+      directory.noteMessage(message);
+      if (isFromPerson(message)) admit(arrivalOf(message));
+    } else if (event === Event.InteractionCreate) {
+      handleInteraction(payloads.interaction.parse(data), {
+        api,
+        directory,
+        listener,
+        log,
+        deferAfterMs: timing.deferAfterMs,
+        onQuestion(message, channelId) {
+          const conversation = message.address.thread ?? channelId;
+          admit({ id: message.id, channelId, conversation, translate: async () => message });
+        },
+      }).catch((err: unknown) => log.error({ err }, 'An interaction could not be answered'));
+    }
+    events.emit(event === Event.Ready || event === Event.Resumed ? 'started' : event);
+  }
+
+  /** Guilds bring the bot's role, the names of channels and the active threads. */
+  async function guildsArrived(life: AbortSignal): Promise<void> {
+    const signal = AbortSignal.any([life, AbortSignal.timeout(timing.guildWaitMs)]);
+    while (!signal.aborted && !guildIds.every(directory.hasGuild)) {
+      await once(events, Event.GuildCreate, { signal }).catch(() => {});
+    }
+  }
+
+  async function serve(up: () => void, signal: AbortSignal, onFailure: (error: unknown) => void): Promise<void> {
+    const outlet = { store, onFailure, signal };
+    await once(events, 'started', { signal });
+    if (!caughtUp) {
+      await guildsArrived(signal);
+      const cursors = cursorsFor(await listener.gap(), intake.waiting(), directory);
+      const onPass = (behind: ReadonlySet<string>): void => void intake.release(outlet, behind);
+      await catchUp(cursors, { api, directory, log, backoff: timing.backoff, signal, store: storeMissed, onPass });
+      signal.throwIfAborted();
+      caughtUp = true;
+    }
+    // Health vouches for all that came before, so what waited is stored first.
+    await intake.release(outlet, new Set());
+    if (!signal.aborted) up();
+  }
+
+  return async (up, running) => {
+    const [gateway] = await Promise.all([
+      api.get(Routes.gatewayBot(), payloads.gatewayInfo, { signal: running }),
+      api.botId(running),
+    ]);
+    if (!session) {
+      checkIdentifyAllowance(gateway);
+      await pause(bookIdentify(Date.now()), running);
+      caughtUp = false;
+      directory.clear();
+    }
+    if (running.aborted) return;
+
+    const life = new AbortController();
+    const end = (reason: unknown): void => life.abort(reason);
+    const overflow = (): void => end(new Error('Too many messages are waiting to be stored. Check the database.'));
+    running.addEventListener('abort', end, { signal: life.signal });
+    events.on('overflow', overflow);
+    const socket = openSocket({
+      token,
+      gateway,
+      session,
+      silenceMs: timing.silenceMs,
+      onFailure: end,
+      onEvent(event, data) {
+        try {
+          onEvent(event, data, running);
+        } catch (err) {
+          log.error({ err, event }, 'An event from Discord was not understood');
+        }
+      },
+    });
+    serve(up, life.signal, end).catch(end);
+    await once(life.signal, 'abort');
+    events.off('overflow', overflow);
+    session = await socket.close(!running.aborted);
+    if (!running.aborted) throw life.signal.reason;
+  };
+}

@@ -1,0 +1,107 @@
+import { RESTJSONErrorCodes as Code, Routes } from 'discord.js';
+import { z } from 'zod';
+import type { Attempt, Channel, MessagePart, Part } from '../channel.js';
+import type { Api } from './api.js';
+import { buttonRows, QUIET, spellings } from './content.js';
+import { hasCode, ignoring } from './failure.js';
+import { PAGE_SIZE, readPage } from './history.js';
+import { idBefore, identified, type Message } from './payloads.js';
+import { remember } from './recent.js';
+import type { Target, Threads } from './threads.js';
+
+/** Discord promises to know a nonce for "a few minutes". */
+const NONCE_TRUSTED_MS = 60_000;
+const CLOCK_SKEW_MS = 5000;
+const MAX_SEARCHED_PAGES = 10;
+const MAX_SENT_IDS = 1000;
+
+/** History carries no nonces, so a part is known by what it shows. Discord trims text and rewrites file names. */
+function shows(message: Message, part: Part): boolean {
+  if (part.kind === 'file') return message.attachments.some(({ size }) => size === part.data.length);
+  const buttons = message.components.flatMap(({ components }) => components.map(({ custom_id }) => custom_id));
+  return (
+    spellings(part).some((content) => content.trim() === message.content) &&
+    buttons.join() === (part.buttons ?? []).map(({ data }) => data).join()
+  );
+}
+
+async function write<T>(part: MessagePart, request: (body: object) => Promise<T>): Promise<T> {
+  const [rich, plain] = spellings(part);
+  const rest = { ...QUIET, components: buttonRows(part.buttons) };
+  try {
+    return await request({ ...rest, content: rich });
+  } catch (error) {
+    if (!hasCode(error, Code.InvalidFormBodyOrContentType, Code.CannotSendAnEmptyMessage)) throw error;
+    return request({ ...rest, content: plain });
+  }
+}
+
+export function createSender(api: Api, threads: Threads): Pick<Channel, 'send' | 'edit' | 'remove' | 'showBusy'> {
+  /** The attempt behind each recent message, so that a search does not mistake an identical part for its own. */
+  const sentBy = new Map<string, string>();
+
+  async function search({ channelId }: Target, part: Part, attempt: Attempt): Promise<string | undefined> {
+    const sinceMs = attempt.uncertainSince?.getTime();
+    if (sinceMs === undefined || Date.now() - sinceMs < NONCE_TRUSTED_MS) return undefined;
+    const botId = await api.botId();
+    const isOurs = ({ id, author }: Message): boolean =>
+      author.id === botId && (sentBy.get(id) ?? attempt.id) === attempt.id;
+    let after: string | undefined = idBefore(new Date(sinceMs - CLOCK_SKEW_MS));
+    for (let pages = 0; after && pages < MAX_SEARCHED_PAGES; pages++) {
+      const messages: Message[] = await readPage(api, channelId, { after });
+      const found = messages.find((message) => isOurs(message) && shows(message, part));
+      if (found) return found.id;
+      after = messages[PAGE_SIZE - 1]?.id;
+    }
+    return undefined;
+  }
+
+  async function create({ channelId, replyTo }: Target, part: Part, attempt: Attempt): Promise<string> {
+    const route = Routes.channelMessages(channelId);
+    const envelope = {
+      nonce: attempt.id,
+      enforce_nonce: true,
+      ...(replyTo && { message_reference: { message_id: replyTo, fail_if_not_exists: false } }),
+    };
+    const { id } = await (part.kind === 'file'
+      ? api.post(route, identified, { body: { ...QUIET, ...envelope }, files: [{ name: part.name, data: part.data }] })
+      : write(part, (body) => api.post(route, identified, { body: { ...body, ...envelope } })));
+    return id;
+  }
+
+  /** Sending wakes an archived thread by itself, but changing a message does not. */
+  async function unarchiving(channelId: string, change: () => Promise<void>): Promise<void> {
+    try {
+      await change();
+    } catch (error) {
+      if (!hasCode(error, Code.InvalidActionOnArchivedThread)) throw error;
+      await api.patch(Routes.channel(channelId), { body: { archived: false } });
+      await change();
+    }
+  }
+
+  return {
+    async send(to, part, attempt) {
+      const target = await threads.open(to);
+      const id = (await search(target, part, attempt)) ?? (await create(target, part, attempt));
+      remember(sentBy, id, attempt.id, MAX_SENT_IDS);
+      return id;
+    },
+    async edit(at, messageId, part) {
+      const channelId = await threads.locate(at);
+      const route = Routes.channelMessage(channelId, messageId);
+      await unarchiving(channelId, () => write(part, (body) => api.patch(route, { body })));
+    },
+    async remove(at, messageId) {
+      await threads
+        .locate(at)
+        .then((channelId) => unarchiving(channelId, () => api.delete(Routes.channelMessage(channelId, messageId))))
+        .catch(ignoring(Code.UnknownMessage))
+        .catch(ignoring(Code.UnknownChannel));
+    },
+    async showBusy(at, _messageId, busy) {
+      // Typing cannot be stopped. It ends with the bot's next message there, or after ten seconds.
+      if (busy) await api.post(Routes.channelTyping(await threads.locate(at)), z.unknown(), { repeatable: true });
+    },
+  };
+}
