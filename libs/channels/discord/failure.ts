@@ -34,7 +34,8 @@ export function classify(error: unknown, repeatable: boolean): SendError {
   }
   if (error instanceof DiscordAPIError) {
     // Replies are kept until the operator has replaced the token.
-    if (error.status === 401) return new SendError({ kind: 'retry' }, BAD_TOKEN);
+    if (error.status === 401 && error.code !== Code.InvalidWebhookToken)
+      return new SendError({ kind: 'retry' }, BAD_TOKEN);
     const problem = `Discord refused the request: ${error.message} (${error.code}). ${REMEDIES[error.code] ?? ''}`;
     return Object.assign(new SendError({ kind: 'permanent' }, problem.trim()), { cause: error.code });
   }

@@ -26,6 +26,7 @@ export interface Intake {
   /** False when too many are waiting already. */
   add(arrival: Arrival): boolean;
   waiting(): Arrival[];
+  find(id: string): Arrival | undefined;
   /** Drops a message that was stored from history. */
   forget(id: string): void;
   /**
@@ -62,6 +63,7 @@ export function createIntake(): Intake {
       return true;
     },
     waiting: () => [...waiting.values()],
+    find: (id) => waiting.get(id),
     forget: (id) => void waiting.delete(id),
     async release(outlet, behind) {
       if (outlet.signal.aborted) return;

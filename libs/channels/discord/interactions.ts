@@ -3,8 +3,8 @@ import type { Log } from '../../core/log.js';
 import type { Incoming, Listener, Origin, PressReply } from '../channel.js';
 import type { Api } from './api.js';
 import { isCommand } from './commands.js';
-import { literalPages, MAX_CONTENT_LENGTH } from './content.js';
 import type { Directory } from './directory.js';
+import { echo } from './echo.js';
 import { personOf, placeOf, readable } from './incoming.js';
 import { type Interaction, timeOf } from './payloads.js';
 import { respondOpenly, respondPrivately } from './respond.js';
@@ -20,11 +20,6 @@ export interface Interactions {
   deferAfterMs: number;
   /** Takes the question of an `/ask`, from then on as an ordinary message. */
   onQuestion(message: Incoming, channelId: string): void;
-}
-
-function echo({ author }: Origin, question: string): string {
-  const [first = '', ...rest] = literalPages(`${author.name} asked: ${question}`, MAX_CONTENT_LENGTH - 1);
-  return rest.length > 0 ? `${first}…` : first;
 }
 
 /** Handles a slash command, a button press or a submitted form. */
@@ -50,7 +45,7 @@ export async function handleInteraction(interaction: Interaction, needs: Interac
       return answer(() => ({ say: `I can't answer you here. An operator can add your user id, ${origin.author.id}.` }));
     }
     const text = readable(String(data.options[0]?.value ?? ''), Object.values(data.resolved?.users ?? {}), directory);
-    const echoId = await respondOpenly(api, interaction, echo(origin, text));
+    const echoId = await respondOpenly(api, interaction, echo(origin.author, text));
     const where = placeOf(channel, echoId);
     needs.onQuestion(
       { ...origin, ...where, id: echoId, sentAt: timeOf(id), text, addressed: true, files: [] },

@@ -9,6 +9,7 @@ import type { Api } from './api.js';
 import { catchUp, cursorsFor } from './catch-up.js';
 import { registerCommands } from './commands.js';
 import type { Directory } from './directory.js';
+import { questionIn } from './echo.js';
 import { isPermanent } from './failure.js';
 import { checkIdentifyAllowance, createIdentifyPacer } from './identify.js';
 import { isFromPerson, toIncoming } from './incoming.js';
@@ -64,8 +65,10 @@ export function createConnect({ token, api, directory, threads, listener, log, t
   }
 
   async function storeMissed(message: payloads.Message): Promise<void> {
-    if (!isFromPerson(message)) return;
-    await store(arrivalOf(message));
+    const said = isFromPerson(message) ? message : questionIn(message, await api.botId());
+    if (!said) return;
+    // What came live is the better copy: an echo may be cut short.
+    await store(intake.find(said.id) ?? arrivalOf(said));
     intake.forget(message.id);
   }
 

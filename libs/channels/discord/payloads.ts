@@ -63,6 +63,7 @@ export const message = post.extend({
   /** Only on gateway events. */
   guild_id: z.string().optional(),
   referenced_message: post.nullish(),
+  interaction_metadata: z.object({ user }).optional(),
 });
 export type Message = z.infer<typeof message>;
 

@@ -68,7 +68,7 @@ export async function respondPrivately(
   try {
     await deliver();
   } catch (error) {
-    if (!hasCode(error, Code.UnknownInteraction, Code.UnknownWebhook)) throw error;
+    if (!hasCode(error, Code.UnknownInteraction, Code.UnknownWebhook, Code.InvalidWebhookToken)) throw error;
     // The interaction has expired, and a DM is the only ordinary message that stays private.
     const dm = await api.post(Routes.userChannels(), identified, { body: { recipient_id: userId } });
     for (const content of literalPages(textOf(await pending))) {

@@ -101,7 +101,10 @@ export function createSender(api: Api, threads: Threads): Pick<Channel, 'send' |
     },
     async showBusy(at, _messageId, busy) {
       // Typing cannot be stopped. It ends with the bot's next message there, or after ten seconds.
-      if (busy) await api.post(Routes.channelTyping(await threads.locate(at)), z.unknown(), { repeatable: true });
+      if (!busy) return;
+      // The thread opens now, so that the asker has a place to add something or to stop the work.
+      const { channelId } = await threads.open(at);
+      await api.post(Routes.channelTyping(channelId), z.unknown(), { repeatable: true });
     },
   };
 }

@@ -31,6 +31,8 @@ export interface Threads {
 
 interface Question {
   title: string;
+  /** Shared by typing and the first reply, which may both want the thread at once. */
+  opening?: Promise<void>;
   threadRefused?: true;
 }
 
@@ -64,7 +66,10 @@ export function createThreads(api: Api, directory: Directory, log: Log): Threads
       const request = { body: { name: question.title }, repeatable: true };
       directory.noteChannel(await api.post(Routes.threads(chat, thread), payloads.channel, request));
     } catch (error) {
-      if (!isPermanent(error)) throw error;
+      if (!isPermanent(error)) {
+        question.opening = undefined;
+        throw error;
+      }
       if (!hasCode(error, Code.ThreadAlreadyCreatedForMessage)) {
         log.warn({ chat }, `No thread could be opened, so the reply goes to the channel. ${messageOf(error)}`);
         question.threadRefused = true;
@@ -82,7 +87,10 @@ export function createThreads(api: Api, directory: Directory, log: Log): Threads
     async open({ chat, thread }) {
       if (!thread) return { channelId: chat };
       const question = await unopened(chat, thread);
-      if (question && !question.threadRefused) await start(chat, thread, question);
+      if (question) {
+        question.opening ??= start(chat, thread, question);
+        await question.opening;
+      }
       return question?.threadRefused ? { channelId: chat, replyTo: thread } : { channelId: thread };
     },
   };

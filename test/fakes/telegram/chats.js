@@ -1,27 +1,30 @@
-// Chat contents, and the Bot API methods that change them.
-import { badRequest, checkKeyboard, messageText, plainText } from './text.js';
+// Chats and their files, and the Bot API methods that read and change them.
+import { badRequest, checkKeyboard, writtenBy } from './content.js';
 
 export const BOT = { id: 7000000001, is_bot: true, first_name: 'Agate', username: 'agate_bot' };
-const DRAFT_LIFE_MS = 30_000;
-
-export const userOf = (id) => ({ id, is_bot: false, first_name: `User${id}`, username: `user${id}` });
+const MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024;
 
 const chatOf = (id) =>
   id > 0 ? { id, type: 'private', first_name: `User${id}` } : { id, type: 'supergroup', title: `Group${-id}` };
 
 /** A stored message without the stand-in's own fields. */
-export function onWire({ at, editedAt, data, ...message }) {
-  if (message.rich_message || message.document) delete message.text;
-  return message;
+export function onWire({ at, editedAt, data, forcesReply, ...message }) {
+  if (!message.document && !message.photo) return message;
+  return { ...message, text: undefined };
 }
+
+/** A message as it appears inside a reply to it. */
+export const asParent = (message) => onWire({ ...message, reply_to_message: undefined });
 
 export function createChats() {
   const chats = new Map();
+  const files = new Map();
 
+  /** Every id names a chat: a positive one a DM, a negative one a group. */
   function chat(chatId) {
     const id = Number(chatId);
     if (!id) throw badRequest(chatId ? 'chat not found' : 'chat_id is empty');
-    if (!chats.has(id)) chats.set(id, { id, nextId: 1, messages: new Map(), draft: undefined });
+    if (!chats.has(id)) chats.set(id, { id, nextId: 1, messages: new Map(), topics: new Map(), movedTo: undefined });
     return chats.get(id);
   }
 
@@ -45,92 +48,74 @@ export function createChats() {
     return message;
   }
 
-  function content(params) {
-    const text = messageText(params);
-    return { text, rich_message: params.rich_message && { blocks: [{ type: 'paragraph', text }] } };
+  function keepFile(data) {
+    const id = `file${files.size + 1}`;
+    files.set(id, data);
+    return { file_id: id, file_unique_id: id, file_size: data.length };
+  }
+
+  /** The fields that place a message where a call points, if the bot can write there. */
+  function reach({ chat_id, message_thread_id }) {
+    const { movedTo, topics } = chat(chat_id);
+    if (movedTo) throw badRequest('group chat was upgraded to a supergroup chat', { migrate_to_chat_id: movedTo });
+    if (message_thread_id === undefined) return {};
+    if (!topics.has(Number(message_thread_id))) throw badRequest('message thread not found');
+    return { message_thread_id: Number(message_thread_id), is_topic_message: true };
   }
 
   function send(params, fields) {
-    const target = chat(params.chat_id);
-    const reply = params.reply_parameters ?? { ...params, message_id: params.reply_to_message_id };
-    const parent = target.messages.get(Number(reply.message_id));
-    if (reply.message_id && !parent && String(reply.allow_sending_without_reply) !== 'true') {
-      throw badRequest('message to be replied not found');
-    }
-    const message = add(target.id, BOT, {
+    const place = reach(params);
+    const reply = params.reply_parameters;
+    const parent = reply && chat(params.chat_id).messages.get(reply.message_id);
+    if (reply && !parent && !reply.allow_sending_without_reply) throw badRequest('message to be replied not found');
+    const message = add(params.chat_id, BOT, {
+      ...place,
       ...fields,
-      message_thread_id: Number(params.message_thread_id) || undefined,
-      reply_to_message: parent && onWire({ ...parent, reply_to_message: undefined }),
+      reply_to_message: parent && asParent(parent),
       reply_markup: checkKeyboard(params.reply_markup),
+      link_preview_options: params.link_preview_options,
+      forcesReply: params.reply_markup?.force_reply,
     });
-    target.draft = undefined;
     return onWire(message);
-  }
-
-  function edit(params, fields) {
-    const message = find(params.chat_id, params.message_id, 'edit');
-    if (!message.from.is_bot) throw badRequest("message can't be edited");
-    const changes = { ...fields, reply_markup: checkKeyboard(params.reply_markup) };
-    if (Object.keys(changes).every((key) => JSON.stringify(changes[key]) === JSON.stringify(message[key]))) {
-      throw badRequest(
-        'message is not modified: specified new message content and reply markup are exactly the same ' +
-          'as a current content and reply markup of the message',
-      );
-    }
-    Object.assign(message, changes, { edit_date: Math.floor(Date.now() / 1000), editedAt: performance.now() });
-    return onWire(message);
-  }
-
-  function draft(params) {
-    const target = chat(params.chat_id);
-    if (target.id < 0) throw badRequest('drafts can be sent only to private chats');
-    if (!Number(params.draft_id)) throw badRequest('draft_id must be non-zero');
-    target.draft = {
-      id: Number(params.draft_id),
-      text: messageText(params, { allowEmpty: true }),
-      at: performance.now(),
-    };
-    return true;
   }
 
   const methods = {
-    sendMessage: (params) => send(params, content(params)),
-    sendRichMessage: (params) => send(params, content(params)),
-    sendMessageDraft: draft,
-    sendRichMessageDraft: draft,
-    editMessageText: (params) => edit(params, content(params)),
-    editMessageReplyMarkup: (params) => edit(params, {}),
-    getChat: (params) => chatOf(chat(params.chat_id).id),
+    sendMessage: (params) => send(params, writtenBy(params)),
+    editMessageText(params) {
+      reach(params);
+      const message = find(params.chat_id, params.message_id, 'edit');
+      if (message.from.id !== BOT.id) throw badRequest("message can't be edited");
+      const changes = { ...writtenBy(params), reply_markup: checkKeyboard(params.reply_markup) };
+      if (Object.keys(changes).every((key) => JSON.stringify(changes[key]) === JSON.stringify(message[key]))) {
+        throw badRequest('message is not modified: specified new message content and reply markup are the same');
+      }
+      const { link_preview_options } = params;
+      return onWire(Object.assign(message, changes, { link_preview_options, editedAt: performance.now() }));
+    },
+    deleteMessage(params) {
+      reach(params);
+      return chat(params.chat_id).messages.delete(find(params.chat_id, params.message_id, 'delete').message_id);
+    },
     sendChatAction(params) {
-      chat(params.chat_id);
+      reach(params);
       if (!params.action) throw badRequest('wrong parameter action in request');
       return true;
     },
-    deleteMessage(params) {
-      const message = find(params.chat_id, params.message_id, 'delete');
-      return chat(params.chat_id).messages.delete(message.message_id);
-    },
     sendDocument(params) {
-      const attached = /^attach:\/\/(.+)/.exec(params.document)?.[1];
-      const file = attached ? params[attached] : params.document;
-      if (!file) throw badRequest('there is no document in the request');
-      if (file.data?.length === 0) throw badRequest('file must be non-empty');
-      const caption = plainText(params.caption, params.parse_mode);
-      if ([...caption].length > 1024) throw badRequest('message caption is too long');
-      const id = `file-${params.chat_id}-${chat(params.chat_id).nextId}`;
-      const document = { file_id: id, file_unique_id: id, file_name: file.filename, file_size: file.data?.length };
-      return send(params, { document, caption: caption || undefined, text: caption, data: file.data });
+      const { caption } = params;
+      const { filename, data } = params[/^attach:\/\/(.+)/.exec(params.document)?.[1] ?? 'document'] ?? {};
+      if (!data?.length) throw badRequest('file must be non-empty');
+      if (caption?.length > 1024) throw badRequest('message caption is too long');
+      return send(params, { document: { ...keepFile(data), file_name: filename }, caption, text: caption ?? '', data });
+    },
+    getFile({ file_id }) {
+      const data = files.get(file_id);
+      if (!data) throw badRequest('invalid file_id');
+      if (data.length > MAX_DOWNLOAD_BYTES) throw badRequest('file is too big');
+      return { file_id, file_unique_id: file_id, file_size: data.length, file_path: `documents/${file_id}` };
     },
   };
 
-  return {
-    methods,
-    add,
-    find,
-    messages: (chatId) => [...chat(chatId).messages.values()],
-    draft(chatId) {
-      const current = chat(chatId).draft;
-      return current && performance.now() - current.at < DRAFT_LIFE_MS ? current : undefined;
-    },
-  };
+  const messages = (chatId) => [...chat(chatId).messages.values()];
+  return { methods, chat, add, find, keepFile, files, messages };
 }

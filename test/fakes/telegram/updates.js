@@ -1,7 +1,7 @@
 // The getUpdates queue: an update stays until a later offset confirms it.
-import { ApiError } from './text.js';
+import { ApiError } from './content.js';
 
-const CONFLICT = 'Conflict: terminated by other getUpdates request; make sure that only one bot instance is running';
+export const CONFLICT = 'Conflict: terminated by other getUpdates request; make sure that only one bot instance is running';
 
 export function createUpdateQueue() {
   let pending = [];
@@ -11,8 +11,12 @@ export function createUpdateQueue() {
   return {
     pending: () => [...pending],
 
-    clear() {
-      pending = [];
+    /** Fails the open poll, if there is one. */
+    interrupt: (error) => poller?.end(error),
+
+    /** As after a quiet week, when ids go on from a random one. */
+    renumber(id) {
+      nextId = id;
     },
 
     push(fields) {

@@ -1,0 +1,48 @@
+# Paste this into "Create New App", "From a manifest". docs/slack.md has the steps and the use of each scope.
+display_information:
+  name: Agate
+  description: An AI agent whose every answer is checked before it is sent
+features:
+  agent_view:
+    agent_description: Answers questions and carries out tasks. Every answer is checked before it is sent.
+  app_home:
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  bot_user:
+    display_name: Agate
+    always_online: true
+  slash_commands:
+    - command: /agate
+      description: Ask a question, or give a command
+      usage_hint: QUESTION | stop | new | status | why | help
+      should_escape: true
+oauth_config:
+  scopes:
+    bot:
+      - app_mentions:read
+      - assistant:write
+      - channels:history
+      - channels:read
+      - chat:write
+      - commands
+      - files:read
+      - files:write
+      - groups:history
+      - im:history
+      - mpim:history
+      - reactions:write
+      - users:read
+settings:
+  socket_mode_enabled: true
+  interactivity:
+    is_enabled: true
+  event_subscriptions:
+    bot_events:
+      - agent_session_stopped
+      - app_mention
+      - message.channels
+      - message.groups
+      - message.im
+      - message.mpim
+  org_deploy_enabled: false
+  token_rotation_enabled: false

@@ -1,0 +1,186 @@
+import { describe, expect, test } from 'vitest';
+import { DownloadError } from '../../../libs/channels/channel.js';
+import { eventually, page } from '../conformance/scene.js';
+import { at, connectTelegram, GROUP, USER } from './harness.js';
+
+const PHOTO = Buffer.from('the full-size picture');
+const unaborted = new AbortController().signal;
+
+describe('commands and mentions', () => {
+  test.each([
+    ['/stop', '!stop', true],
+    ['/stop@agate_bot', '!stop', true],
+    ['/Stop@Agate_Bot', '!stop', true],
+    ['@agate_bot /status', '!status', true],
+    ['/start', '!help', true],
+    ['/start from-a-link', '!help', true],
+    ['/ask@agate_bot what is\na quince', '!ask what is\na quince', true],
+    ['/stop@other_bot', '/stop@other_bot', false],
+    ['/constructor', '/constructor', true],
+    ['/etc/hosts is wrong', '/etc/hosts is wrong', false],
+    ['@Agate_Bot, hello', 'hello', true],
+    ['👋 ask @agate_bot', '👋 ask @agate_bot', true],
+    ['@agate_bot2 hello', '@agate_bot2 hello', false],
+    ['mail me@agate_bot.example', 'mail me@agate_bot.example', false],
+  ])('%j is read as %j (addressed: %s)', async (typed, text, addressed) => {
+    const { write } = await connectTelegram();
+    expect(await write({ text: typed })).toMatchObject({ text, addressed });
+  });
+
+  test('a forwarded message names its author, and commands nothing', async () => {
+    const { write } = await connectTelegram();
+    const fields = { forward_origin: { type: 'channel', chat: { title: 'Releases' } } };
+    expect(await write({ text: '/new @agate_bot', fields })).toMatchObject({
+      text: '[Forwarded from Releases]\n/new @agate_bot',
+      addressed: false,
+    });
+  });
+});
+
+describe('forums', () => {
+  test('two topics are two conversations, and their creation is no message', async () => {
+    const { harness, listener, hear } = await connectTelegram();
+    const topics = [harness.openThread(), harness.openThread()];
+    for (const topic of topics) await hear({ text: 'hello', in: topic });
+    expect(listener.offered.map(({ address }) => address)).toEqual(topics);
+  });
+
+  test('General, and a chain of replies in it, is answered without a thread id', async () => {
+    const { harness, write, send, texts } = await connectTelegram();
+    harness.openThread();
+    const first = await write({ text: 'the build broke' });
+    const reply = await write({ text: '@agate_bot why', replyTo: Number(first.id) });
+    expect([first.address, reply.address, reply.place]).toStrictEqual([at(GROUP), at(GROUP), 'chat']);
+    await send(reply.address, page('a quince'));
+    expect(texts(at(GROUP))).toEqual(['a quince']);
+  });
+
+  test('a topic in a DM is a DM with a thread', async () => {
+    const { write } = await connectTelegram();
+    expect(await write({ chatId: USER, threadId: 7, text: 'hi' })).toMatchObject({ place: 'dm', address: at(USER, 7) });
+  });
+});
+
+describe('content', () => {
+  test('a photo comes at its largest size, with its caption', async () => {
+    const { channel, write } = await connectTelegram();
+    const message = await write({ photo: PHOTO, text: '@agate_bot what is this' });
+    expect(message).toMatchObject({ text: 'what is this', addressed: true, inAlbum: undefined });
+    expect(await channel.download(message.files[0], 1000, unaborted)).toEqual(PHOTO);
+  });
+
+  test("a mention in an album's caption addresses every item of that album only", async () => {
+    const { listener, push, write } = await connectTelegram();
+    const item = (album, text?) => ({ photo: PHOTO, text, fields: { media_group_id: album } });
+    push(item('a'));
+    await write(item('a', '@agate_bot compare these'));
+    await write(item('a'));
+    await write(item('b'));
+    expect(listener.stored.map(({ text, addressed, inAlbum }) => [text, addressed, inAlbum])).toEqual([
+      ['', true, true],
+      ['compare these', true, true],
+      ['', true, true],
+      ['', false, true],
+    ]);
+  });
+
+  test('a voice note is speech, and an audio file is not', async () => {
+    const { write } = await connectTelegram();
+    const file = { file_id: 'f', file_size: 9 };
+    const [voice, audio] = [await write({ fields: { voice: file } }), await write({ fields: { audio: file } })];
+    expect([...voice.files, ...audio.files]).toEqual([
+      { ref: 'f', name: 'voice.ogg', bytes: 9, voice: true },
+      { ref: 'f', name: 'audio.mp3', bytes: 9 },
+    ]);
+  });
+
+  test("a file over Telegram's own limit is too large", async () => {
+    const { channel, write, errorOf } = await connectTelegram();
+    const { files } = await write({ file: { name: 'big.zip', data: new Uint8Array(21 * 1024 * 1024) } });
+    const error = await errorOf(channel.download(files[0], Infinity, unaborted), DownloadError);
+    expect(error).toMatchObject({ kind: 'too_large', message: expect.stringContaining('20 MB') });
+  });
+
+  test('a link shows its address after its label', async () => {
+    const { write } = await connectTelegram();
+    const entities = [{ type: 'text_link', offset: 14, length: 4, url: 'https://example.com/a_b' }];
+    expect((await write({ text: '@agate_bot 👉 this page', entities })).text).toBe(
+      '👉 this (https://example.com/a_b) page',
+    );
+  });
+
+  const table = { type: 'table', cells: [[{ text: 'a' }, { text: ['b', { type: 'bold', text: 'c' }] }], [{ text: 'd' }]] };
+  test.each([
+    ['[Sticker: 👍]', { sticker: { emoji: '👍' } }],
+    ['[Location: 35.7, 139.7]', { location: { latitude: 35.7, longitude: 139.7 } }],
+    ['[Poll: Lunch? (Yes / No)]', { poll: { question: 'Lunch?', options: [{ text: 'Yes' }, { text: 'No' }] } }],
+    ['Totals\na | bc\nd', { rich_message: { blocks: [{ type: 'paragraph', text: 'Totals' }, table] } }],
+  ])('what is neither text nor a file is put in words: %j', async (text, fields) => {
+    const { write } = await connectTelegram();
+    expect((await write({ fields })).text).toBe(text);
+  });
+
+  test('a reply quotes the selected passage, or else the file and its caption', async () => {
+    const { write } = await connectTelegram();
+    const replyTo = Number((await write({ text: 'the March totals', file: { name: 'q1.csv', data: PHOTO } })).id);
+    expect((await write({ text: 'sum it', replyTo })).quote.text).toBe('[File: q1.csv]\nthe March totals');
+    expect((await write({ text: 'why', replyTo, fields: { quote: { text: 'March' } } })).quote.text).toBe('March');
+  });
+
+  test('service messages, channel posts and unreadable updates are passed over, and confirmed', async () => {
+    const { server, listener, output, push, write } = await connectTelegram();
+    push({ fields: { new_chat_title: 'Quinces' } });
+    push({ text: '@agate_bot news', fields: { sender_chat: { id: -1009, title: 'Releases' } } });
+    server.pushUpdate({ message: { text: 42 } });
+    await write({ text: 'last' });
+    expect(listener.offered.map(({ text }) => text)).toEqual(['last']);
+    expect(output.join()).toContain('unknown shape');
+    await eventually(() => expect(server.pendingUpdates()).toEqual([]));
+  });
+});
+
+describe('a group that becomes a supergroup', () => {
+  const upgrade = { userId: USER, chatId: -4001, toChatId: GROUP };
+
+  test('is reported after what was said before it, and before what is said after', async () => {
+    const { server, listener, push, write } = await connectTelegram();
+    const events = [];
+    listener.store = async ({ text }) => {
+      await new Promise(setImmediate);
+      events.push(text);
+    };
+    listener.moved = async (...move) => events.push(move);
+    push({ chatId: -4001, text: 'before' });
+    server.upgradeGroup(upgrade);
+    await write({ text: 'after' });
+    const move = [String(server.bot.id), '-4001', String(GROUP)];
+    expect(events).toEqual(['before', move, move, 'after']);
+  });
+
+  test('gets an answer that was addressed to its old id', async () => {
+    const { server, listener, send, texts } = await connectTelegram();
+    server.upgradeGroup({ ...upgrade, announced: false });
+    await send(at(-4001), page('**answer**'));
+    expect(texts(at(GROUP))).toEqual(['answer']);
+    expect(listener.moves).toEqual([[String(server.bot.id), '-4001', String(GROUP)]]);
+  });
+
+  test('keeps its own message when one with the same id in the old chat is edited or removed', async () => {
+    const { server, channel, send, texts, errorOf } = await connectTelegram();
+    const id = await send(at(-4001), page('working'));
+    server.upgradeGroup({ ...upgrade, announced: false });
+    expect(await send(at(GROUP), page('answer'))).toBe(id);
+    for (const call of [() => channel.edit(at(-4001), id, page('late')), () => channel.remove(at(-4001), id)]) {
+      expect((await errorOf(call())).failure).toEqual({ kind: 'permanent' });
+    }
+    expect(texts(at(GROUP))).toEqual(['answer']);
+  });
+
+  test('has its answer wait while the new id cannot be stored', async () => {
+    const { server, listener, send, texts, errorOf } = await connectTelegram();
+    listener.moved = () => Promise.reject(new Error('The database is down.'));
+    server.upgradeGroup({ ...upgrade, announced: false });
+    expect((await errorOf(send(at(-4001), page('answer')))).failure).toEqual({ kind: 'retry' });
+    expect(texts(at(GROUP))).toEqual([]);
+  });
+});

@@ -1,0 +1,97 @@
+// Every message that was written, by anyone. A post is `{raw, at, editedAt, visibleTo, allowedMentions, pings}`.
+import { checkMessage, FLAG, MESSAGE, pingsOf } from './content.js';
+import { fail, invalid } from './errors.js';
+import { INTENT } from './gateway.js';
+import { BOT } from './guild.js';
+
+const BLANK = { content: '', embeds: [], components: [], attachments: [], flags: 0 };
+
+export function createPosts({ guild, gateway, cdnUrl }) {
+  const all = new Map();
+  const uploads = new Map();
+  const typingAt = new Map();
+
+  function announce(type, { raw, visibleTo }) {
+    const { guild_id: guildId } = guild.channelOf(raw.channel_id);
+    gateway.dispatch(type, (intents) => {
+      if (visibleTo || !(intents & (guildId ? INTENT.guildMessages : INTENT.directMessages))) return undefined;
+      if (!guildId) return raw;
+      const readable = intents & INTENT.messageContent || [raw.author, ...raw.mentions].some(({ id }) => id === BOT.id);
+      return { ...raw, ...(!readable && BLANK), guild_id: guildId, member: { nick: null } };
+    });
+  }
+
+  function setMentions(post, allowedMentions) {
+    Object.assign(post, { allowedMentions, pings: pingsOf(post.raw, allowedMentions) });
+    post.raw.mentions = post.pings.flatMap((id) => guild.users.get(id) ?? []);
+  }
+
+  function setArchived(thread, archived) {
+    thread.thread_metadata.archived = archived;
+    gateway.dispatch('THREAD_UPDATE', (intents) => intents & INTENT.guilds && thread);
+    return thread;
+  }
+
+  function attach({ filename, data }) {
+    const id = guild.nextId();
+    uploads.set(id, data);
+    return { id, filename, size: data.length, url: `${cdnUrl()}/attachments/${id}/${encodeURIComponent(filename)}` };
+  }
+
+  return {
+    /** By id, oldest first. */
+    all,
+    uploads,
+    typingAt,
+    attach,
+    setArchived,
+
+    find(channel, id) {
+      const post = all.get(id);
+      const isThere = guild.channelOf(channel).id === post?.raw.channel_id && !post.visibleTo;
+      return isThere ? post : fail(404, 10008, 'Unknown Message');
+    },
+
+    /** The checked content of the bot's new message, or of its edit of `previous`, where absent fields stay. */
+    contentOf(params, previous = BLANK) {
+      const field = (key) => params[key] ?? previous[key];
+      const content = {
+        content: field('content').trim(),
+        components: field('components'),
+        attachments: [...previous.attachments, ...(params.files ?? []).map(attach)],
+        flags: (field('flags') & ~FLAG.loading) | (previous.flags & (FLAG.ephemeral | FLAG.hasThread)),
+      };
+      checkMessage(content);
+      return content;
+    },
+
+    replyFields(channel, reference) {
+      const target = all.get(reference?.message_id)?.raw;
+      if (target?.channel_id === channel) {
+        return { type: MESSAGE.reply, referenced_message: { ...target, referenced_message: undefined } };
+      }
+      if (!reference || reference.fail_if_not_exists === false) return {};
+      return invalid('message_reference', 'MESSAGE_REFERENCE_UNKNOWN_MESSAGE', 'Unknown message');
+    },
+
+    add(channelId, author, fields, { visibleTo, allowedMentions } = {}) {
+      const channel = guild.channelOf(channelId);
+      const stamp = { id: guild.nextId(), channel_id: channelId, author: guild.userOf(author) };
+      const post = { raw: { type: MESSAGE.plain, ...BLANK, ...stamp, ...fields }, at: performance.now(), visibleTo };
+      setMentions(post, allowedMentions);
+      all.set(stamp.id, post);
+      if (!visibleTo) channel.last_message_id = stamp.id;
+      if (channel.thread_metadata?.archived) setArchived(channel, false);
+      if (author === BOT.id) typingAt.delete(channelId);
+      announce('MESSAGE_CREATE', post);
+      return post;
+    },
+
+    edit(post, fields, allowedMentions) {
+      Object.assign(post, { raw: { ...post.raw, ...fields }, editedAt: performance.now() });
+      setMentions(post, allowedMentions);
+      announce('MESSAGE_UPDATE', post);
+      return post.raw;
+    },
+  };
+}
