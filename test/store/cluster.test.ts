@@ -7,12 +7,12 @@ import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { OperatorError } from '../../libs/core/errors.js';
 import { silentLog } from '../../libs/core/log.js';
-
 import { ClusterInUseError, findCluster, startCluster } from '../../libs/store/cluster/cluster.js';
 import { appendLine, MAX_LOG_BYTES } from '../../libs/store/cluster/server-log.js';
 import { query } from '../support/postgres.js';
 
 const postgresBin = process.env.AGATE_POSTGRES_BIN;
+const onLinux = process.platform === 'linux';
 const scratch = fs.mkdtempSync(join(tmpdir(), 'agate-'));
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 const socketFolder = (url) => new URL(url).searchParams.get('host');
@@ -57,6 +57,12 @@ function spawnOwner(dataDir) {
   };
   onTestFinished(kill);
   return { pid: child.pid, exited, kill, url: once(child.stdout, 'data').then((line) => String(line).trim()) };
+}
+
+/** Kills the shell that would stop the server after its owner. */
+function cutTether(owner) {
+  const stats = execFileSync('/bin/sh', ['-c', 'cat /proc/[0-9]*/stat 2>/dev/null; true'], { encoding: 'utf8' });
+  process.kill(Number(new RegExp(`^(\\d+) \\(sh\\) \\w ${owner.pid} `, 'm').exec(stats)[1]), 'SIGKILL');
 }
 
 async function start(dataDir, settings?) {
@@ -133,20 +139,29 @@ describe('a cluster that exists', () => {
     expect(await has((await start(dataDir)).url, 'drained')).toBe(true);
   });
 
-  test('is taken over after its owner alone was killed', async () => {
+  test('shuts down in good order when its owner is killed', async () => {
+    const owner = spawnOwner(dataDir);
+    await owner.url;
+    await owner.kill();
+    await until(() => expect(fs.existsSync(pidFile(dataDir))).toBe(false));
+  });
+
+  test.runIf(onLinux)('is taken over when it has outlived its owner after all', async () => {
     const owner = spawnOwner(dataDir);
     await write(await owner.url, 'orphan');
     const orphan = serverPid(dataDir);
+    cutTether(owner);
     await owner.kill();
     expect(await has((await start(dataDir)).url, 'orphan')).toBe(true);
     expect(serverPid(dataDir)).not.toBe(orphan);
   });
 
-  test('starts after everything was killed, and spares the program that now has its pid', async () => {
+  test.runIf(onLinux)('starts after everything was killed, and spares the program that now has its pid', async () => {
     const owner = spawnOwner(dataDir);
     const url = await owner.url;
     await write(url, 'killed');
     const pid = serverPid(dataDir);
+    cutTether(owner);
     await owner.kill();
     process.kill(pid, 'SIGKILL');
     await until(async () => expect(await findCluster({ dataDir })).toBeUndefined());

@@ -41,6 +41,19 @@ async function clearLeftovers(layout: Layout): Promise<number> {
   );
 }
 
+/** Interrupts a program once Agate is gone, however that came about: the kernel then closes the pipe that `read` is on. */
+function tether(child: ChildProcess): void {
+  if (child.pid === undefined) return;
+  const watcher = spawn('/bin/sh', ['-c', `read _; kill -INT ${child.pid}`], {
+    cwd: '/',
+    env: {},
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
+  watcher.on('error', () => {}); // Without a watcher, it is the next start that stops an orphan.
+  child.on('exit', () => watcher.kill('SIGKILL'));
+}
+
 export interface Command {
   words: string[];
   env?: Record<string, string>;
@@ -61,6 +74,7 @@ export async function launch(layout: Layout, prepare: () => Promise<Command>): P
       // A session of its own: Ctrl-C at the terminal reaches only Agate, which needs the database to finish its work.
       detached: true,
     });
+    tether(child);
     let lastLines: string[] = [];
     const record = (line: string): void => {
       lastLines = [...lastLines, line].slice(-QUOTED_LINES);

@@ -38,10 +38,6 @@ export async function startServer(layout: Layout, postgres: Postgres, overrides:
     };
   });
 
-  const shutDown = (): void => void child.kill('SIGINT');
-  process.once('exit', shutDown);
-  void ended.then(() => process.off('exit', shutDown));
-
   const lastLines = await Promise.race([ready, ended]);
   if (lastLines !== undefined) {
     throw new OperatorError(
@@ -51,7 +47,7 @@ export async function startServer(layout: Layout, postgres: Postgres, overrides:
   return {
     ended,
     async stop(): Promise<void> {
-      shutDown();
+      child.kill('SIGINT');
       // Skips the last checkpoint, which the next start makes up for.
       const impatience = setTimeout(() => child.kill('SIGQUIT'), STOP_TIMEOUT_MS);
       await ended;

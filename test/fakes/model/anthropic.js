@@ -1,75 +1,71 @@
 // The Anthropic Messages wire format.
+import { partsOf, pieces, readContent } from './content.js';
 
-const blocksOf = (content) => (typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []));
-const textOf = (content) =>
-  blocksOf(content)
-    .flatMap((block) => (block.type === 'text' ? [block.text] : []))
-    .join('\n');
+function assistantMessage(blocks) {
+  const toolCalls = blocks
+    .filter(({ type }) => type === 'tool_use')
+    .map(({ id, name, input }) => ({ id, name, input }));
+  const thought = blocks.find(({ type }) => type === 'thinking');
+  const reasoning = thought && { text: thought.thinking, signature: thought.signature };
+  return { role: 'assistant', ...readContent(blocks), toolCalls, ...(reasoning && { reasoning }) };
+}
 
 function normaliseMessage({ role, content }) {
-  const blocks = blocksOf(content);
-  if (role === 'assistant') {
-    const toolCalls = blocks.filter((b) => b.type === 'tool_use').map(({ id, name, input }) => ({ id, name, input }));
-    return [{ role, text: textOf(blocks), toolCalls }];
-  }
-  // Block order is kept: text ahead of a tool result leaves the call unanswered, as in the real API.
-  const messages = [];
-  for (const block of blocks) {
-    if (block.type === 'tool_result') {
-      messages.push({
-        role: 'tool',
-        toolCallId: block.tool_use_id,
-        text: textOf(block.content),
-        isError: !!block.is_error,
-      });
-    } else if (messages.at(-1)?.role === role) {
-      messages.at(-1).text += `\n${textOf([block])}`;
-    } else {
-      messages.push({ role, text: textOf([block]) });
-    }
-  }
-  return messages;
+  const blocks = partsOf(content);
+  if (role === 'assistant') return [assistantMessage(blocks)];
+  // Only leading results count: text ahead of one leaves its call unanswered, as in the real API.
+  const results = blocks.filter(
+    ({ type }, index) => type === 'tool_result' && (blocks[index - 1]?.type ?? type) === type,
+  );
+  const rest = blocks.slice(results.length);
+  return [
+    ...results.map(({ tool_use_id, content, is_error = false }) => ({
+      role: 'tool',
+      toolCallId: tool_use_id,
+      ...readContent(content),
+      isError: is_error,
+    })),
+    ...(results.length === 0 || rest.length > 0 ? [{ role, ...readContent(rest) }] : []),
+  ];
 }
 
-function response({ id, model, text, toolCalls, usage }) {
-  return {
-    id: `msg_${id}`,
-    type: 'message',
-    role: 'assistant',
-    model,
-    content: [...(text ? [{ type: 'text', text }] : []), ...toolCalls.map((call) => ({ type: 'tool_use', ...call }))],
-    stop_reason: toolCalls.length > 0 ? 'tool_use' : 'end_turn',
-    stop_sequence: null,
-    usage: { input_tokens: usage.input, output_tokens: usage.output },
+/** Each block as it starts, and its deltas. */
+function* blocksOf({ reasoning, text, calls }) {
+  const deltas = (type, field, whole) => pieces(whole).map((piece) => ({ type, [field]: piece }));
+  if (reasoning) {
+    const signature = { type: 'signature_delta', signature: reasoning.signature };
+    yield [{ type: 'thinking', thinking: '' }, [...deltas('thinking_delta', 'thinking', reasoning.text), signature]];
+  }
+  if (text) yield [{ type: 'text', text: '' }, deltas('text_delta', 'text', text)];
+  for (const { id, name, arguments: json } of calls) {
+    yield [{ type: 'tool_use', id, name, input: {} }, deltas('input_json_delta', 'partial_json', json)];
+  }
+}
+
+const STOPS = { end: 'end_turn', tool_calls: 'tool_use', length: 'max_tokens' };
+
+function* events(reply) {
+  const { id, model, stop } = reply;
+  const { input, cacheRead, cacheWrite, output } = reply.usage;
+  const usage = {
+    input_tokens: input,
+    cache_read_input_tokens: cacheRead,
+    cache_creation_input_tokens: cacheWrite,
+    output_tokens: 1,
   };
-}
-
-function* events(reply, split) {
-  const event = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
-  const { content, stop_reason, usage, ...head } = response(reply);
-  yield event('message_start', {
-    message: { ...head, content: [], stop_reason: null, usage: { ...usage, output_tokens: 0 } },
-  });
-  for (const [index, block] of content.entries()) {
-    const isText = block.type === 'text';
-    yield event('content_block_start', {
-      index,
-      content_block: { ...block, ...(isText ? { text: '' } : { input: {} }) },
-    });
-    for (const piece of split(isText ? block.text : JSON.stringify(block.input))) {
-      const delta = isText ? { type: 'text_delta', text: piece } : { type: 'input_json_delta', partial_json: piece };
-      yield event('content_block_delta', { index, delta });
-    }
-    yield event('content_block_stop', { index });
+  const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model, content: [], stop_reason: null, usage };
+  yield { type: 'message_start', message };
+  yield { type: 'ping' };
+  for (const [index, [content_block, deltas]] of [...blocksOf(reply)].entries()) {
+    yield { type: 'content_block_start', index, content_block };
+    for (const delta of deltas) yield { type: 'content_block_delta', index, delta };
+    yield { type: 'content_block_stop', index };
   }
-  yield event('message_delta', {
-    delta: { stop_reason, stop_sequence: null },
-    usage: { output_tokens: usage.output_tokens },
-  });
-  yield event('message_stop');
+  yield { type: 'message_delta', delta: { stop_reason: STOPS[stop] ?? stop }, usage: { output_tokens: output } };
+  yield { type: 'message_stop' };
 }
 
-const ERROR_TYPES = {
+const ERRORS = {
   400: 'invalid_request_error',
   401: 'authentication_error',
   429: 'rate_limit_error',
@@ -80,16 +76,20 @@ export const anthropic = {
   name: 'anthropic',
   path: '/messages',
   normalise: (body) => ({
-    model: body.model,
-    system: textOf(body.system),
+    system: readContent(body.system).text,
     messages: body.messages.flatMap(normaliseMessage),
     tools: (body.tools ?? []).map(({ name, description, input_schema }) => ({
       name,
       description,
       schema: input_schema,
     })),
+    toolsWithheld: body.tool_choice?.type === 'none',
+    replySchema: body.output_config?.format?.schema,
+    cached: Boolean(body.cache_control),
   }),
-  response,
   events,
-  error: (status, message) => ({ type: 'error', error: { type: ERROR_TYPES[status] ?? 'api_error', message } }),
+  error: (status, message, code) => ({
+    type: 'error',
+    error: { type: ERRORS[status] ?? 'api_error', message, details: code && { error_code: code } },
+  }),
 };
