@@ -64,7 +64,7 @@ function furthest(from: number, end: number, fits: (to: number) => boolean): num
   return end;
 }
 
-/** Where a page could end, best first: between blocks, lines, words, and then characters. */
+/** Where a page could end, best first: between blocks, lines, words, after punctuation, and then between characters. */
 function cuts(tape: Tape, from: number, limit: number): number[] {
   const length = limit - from;
   const room = tape.text.slice(from, limit);
@@ -72,12 +72,17 @@ function cuts(tape: Tape, from: number, limit: number): number[] {
   // The look past the limit shows whether a character or URL goes on.
   const ahead = tape.text.slice(from, limit + 100);
   const character = (offset: number): number => graphemes.segment(ahead).containing(offset)?.index ?? offset;
+  const afterLast = (marks: string): number =>
+    character(Math.max(...[...marks].map((mark) => room.lastIndexOf(mark))) + 1);
+  const urls = bareUrls(ahead);
+  const beforeUrl = (offset: number): number =>
+    urls.find(({ url, at }) => at < offset && offset < at + url.length)?.at ?? offset;
   const tidy = [
     ...blocks.map(({ at }) => at - from),
     room.lastIndexOf('\n') + 1,
-    character(Math.max(...[...' \t。，、'].map((mark) => room.lastIndexOf(mark))) + 1),
+    afterLast(' \t。，、'),
+    beforeUrl(afterLast(',;|)]}>')),
   ].filter((offset) => offset >= length / 3);
-  const cutUrl = bareUrls(ahead).find(({ url, at }) => at < length && length < at + url.length);
-  const lastResorts = [cutUrl?.at ?? 0, character(length), head(ahead, length).length];
+  const lastResorts = [beforeUrl(character(length)), character(length), head(ahead, length).length];
   return [...tidy, ...lastResorts].filter((offset) => offset > 0).map((offset) => from + offset);
 }

@@ -1,6 +1,7 @@
 import { AbortController, type AbortSignal as ApiSignal } from 'abort-controller';
 import { Api } from 'grammy';
 import type { MessengerConfig } from '../../config/config.js';
+import { redactor } from '../../core/secrets.js';
 import { withDeadline } from '../../core/time.js';
 
 export type TelegramConfig = NonNullable<MessengerConfig['telegram']>;
@@ -22,6 +23,12 @@ interface Limits {
 export function createClient({ token, apiUrl }: TelegramConfig, callTimeoutMs: number): Client {
   const apiRoot = apiUrl.replace(/\/+$/, '');
   const api = new Api(token, { apiRoot });
+  const redact = redactor([token]);
+  // A proxy's refusal may quote the URL, which holds the token.
+  api.config.use(async (send, ...request) => {
+    const reply = await send(...request);
+    return reply.ok ? reply : { ...reply, description: redact(String(reply.description)) };
+  });
   return {
     account: /^\d+(?=:)/.exec(token)?.[0] ?? '',
     call: (request, { timeoutMs = callTimeoutMs, signal } = {}) =>

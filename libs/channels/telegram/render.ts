@@ -1,10 +1,12 @@
 import type { MessageEntity } from 'grammy/types';
 import type { Doc } from '../channel.js';
 import { gapBefore, layout, lead } from '../markdown/layout.js';
+import { plainText } from '../markdown/plain.js';
 import { type Span, spelledOut } from '../markdown/spans.js';
 
 /** What Telegram makes live by itself anywhere but in code or a link: `@username`, `/command` and `tg:` addresses. */
 const TRIGGER = /(?<![\p{L}\p{N}_])(?:@\w{2,}|(?<![/<>])\/\w+(?:@\w+)?(?![\w/])|[tT][gG]:\/\/[\w?=&/.%+-]+)/gu;
+const URL_OR_MENTION = /https?:\/\/[!-~]+|(?<![\p{L}\p{N}_])@(?=\w{2})/giu;
 
 interface Range {
   offset: number;
@@ -38,6 +40,10 @@ export function render(doc: Doc): { text: string; entities: MessageEntity[] } {
   }
   return { text, entities };
 }
+
+/** For when entities are refused. With no code to put it in, a mention gets a full-width @, which notifies nobody. */
+export const renderPlain = (doc: Doc): string =>
+  plainText(doc).replace(URL_OR_MENTION, (found) => (found === '@' ? '＠' : found));
 
 /** Telegram takes no `mailto:` link, but finds an address in the text by itself. */
 const unlinkMail = (span: Span): Span =>

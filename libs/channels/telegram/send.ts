@@ -3,10 +3,9 @@ import type { InlineKeyboardMarkup, MessageEntity } from 'grammy/types';
 import type { Address } from '../../core/address.js';
 import { messageOf } from '../../core/errors.js';
 import { type Button, type Channel, type Doc, type FilePart, type MessagePart, SendError } from '../channel.js';
-import { plainText } from '../markdown/plain.js';
 import type { Client } from './client.js';
 import { mayBeBadMarkup, movedTo, refusedWith, toSendError } from './errors.js';
-import { render } from './render.js';
+import { render, renderPlain } from './render.js';
 import { topicOf } from './update.js';
 
 /** Telegram has no idempotency key and no history to search, so the reader is told instead. */
@@ -105,7 +104,7 @@ async function formattedOrPlain<T>(doc: Doc, post: (body: Formatted) => Promise<
     return await post(formatted);
   } catch (error) {
     if (formatted.entities.length === 0 || !mayBeBadMarkup(error)) throw error;
-    return post({ text: plainText(doc), entities: [] });
+    return post({ text: renderPlain(doc), entities: [] });
   }
 }
 

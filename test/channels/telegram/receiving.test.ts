@@ -109,7 +109,10 @@ describe('content', () => {
     );
   });
 
-  const table = { type: 'table', cells: [[{ text: 'a' }, { text: ['b', { type: 'bold', text: 'c' }] }], [{ text: 'd' }]] };
+  const table = {
+    type: 'table',
+    cells: [[{ text: 'a' }, { text: ['b', { type: 'bold', text: 'c' }] }], [{ text: 'd' }]],
+  };
   test.each([
     ['[Sticker: 👍]', { sticker: { emoji: '👍' } }],
     ['[Location: 35.7, 139.7]', { location: { latitude: 35.7, longitude: 139.7 } }],

@@ -1,7 +1,8 @@
 // The getUpdates queue: an update stays until a later offset confirms it.
 import { ApiError } from './content.js';
 
-export const CONFLICT = 'Conflict: terminated by other getUpdates request; make sure that only one bot instance is running';
+export const CONFLICT =
+  'Conflict: terminated by other getUpdates request; make sure that only one bot instance is running';
 
 export function createUpdateQueue() {
   let pending = [];
