@@ -33,6 +33,14 @@ export const hookFile = (folder: string): z.ZodType<string> =>
     return found?.isFile() ? path : refuse(context, `There is no file at ${path}. Create it, or correct the path.`);
   });
 
+const skillsFolder = (folder: string): z.ZodType<string> =>
+  pathFrom(folder).transform(async (path, context) => {
+    const found = await stat(path).catch(() => undefined);
+    return found?.isDirectory()
+      ? path
+      : refuse(context, `There is no folder at ${path}. Create it, or correct the path.`);
+  });
+
 const agentSchema = (folder: string, servers: readonly string[]): z.ZodType<AgentConfig> =>
   section({
     instructions: instructionsFile(folder).default(''),
@@ -49,6 +57,7 @@ const agentSchema = (folder: string, servers: readonly string[]): z.ZodType<Agen
       tokens: whole(1, 1_000_000_000).default(2_000_000),
     }),
     shell: section({ network: flag.default(false) }),
+    skills: list(skillsFolder(folder)).default(() => [resolve(folder, 'skills')].filter((path) => existsSync(path))),
   });
 
 /** There is always a `default` agent, and it alone takes AGENT.md without being told to. */

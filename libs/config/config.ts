@@ -117,6 +117,8 @@ export interface AgentConfig {
   tools: ToolPolicy;
   limits: TurnLimits;
   shell: { network: boolean };
+  /** Folders that hold skills, or that are one. */
+  skills: string[];
 }
 
 export interface McpToolPolicy {

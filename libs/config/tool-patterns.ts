@@ -11,6 +11,7 @@ export const BUILT_IN_TOOLS = [
   'write_file',
   'edit_file',
   'send_file',
+  'read_skill',
   'send_message',
   'web_fetch',
   'web_search',

@@ -1,0 +1,118 @@
+import { constants, mkdir, open, realpath } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { codeOf } from '../../core/errors.js';
+import { type ToolContext, ToolFailure } from '../tool.js';
+import { inFolder, replaceFile } from './folder.js';
+import { follow, isWithin } from './paths.js';
+import type { Reserved } from './reserved.js';
+
+export const FILE_BYTES = 20 * 1024 * 1024;
+
+/** A folder that no path leads out of. Every path in here is real: it holds no link. */
+export interface Workspace {
+  root: string;
+  hidden: readonly string[];
+  readOnly: readonly string[];
+}
+
+/** A shell command may touch any file, so all that change a workspace take turns. */
+export const wholeWorkspace = (_: unknown, { workspace }: ToolContext): string[] => [`workspace:${workspace}`];
+
+/** What is reserved around the workspace does not count: a session's own folder lies in the data folder. */
+export async function openWorkspace(folder: string, reserved: Reserved): Promise<Workspace> {
+  const root = await explained('.', () => realpath(folder));
+  const inside = async (paths: readonly string[]): Promise<string[]> =>
+    (await Promise.all(paths.map((path) => follow(path)))).filter((path) => isWithin(root, path));
+  return {
+    root,
+    hidden: await inside(reserved.hidden.map(({ path }) => path)),
+    readOnly: await inside(reserved.readOnly),
+  };
+}
+
+/** On macOS, `.ENV` opens `.env`. */
+const folded = (path: string): string => path.normalize().toUpperCase().toLowerCase();
+
+export const isAmong = (paths: readonly string[], path: string): boolean =>
+  paths.some((each) => isWithin(folded(each), folded(path)));
+
+const outside = (path: string): ToolFailure =>
+  new ToolFailure(`${JSON.stringify(path)} leads out of the folder that you may use. Give a path inside it.`);
+
+/** The real path behind one that a model gave. */
+export async function locate({ root, hidden }: Workspace, path: string): Promise<string> {
+  const real = await follow(resolve(root, path));
+  if (!isWithin(root, real)) throw outside(path);
+  if (isAmong(hidden, real)) throw new ToolFailure(`${JSON.stringify(path)} is private to Agate. Do without it.`);
+  return real;
+}
+
+const IS_FOLDER = 'is a folder. Name a file.';
+const PROBLEMS: Record<string, string> = {
+  ENOENT: 'does not exist. List the files to see what does.',
+  EISDIR: IS_FOLDER,
+  ENOTDIR: 'has a file or link where a folder should be. Use another path.',
+  ENAMETOOLONG: 'has a name that is too long. Shorten it.',
+  EACCES: 'is closed to you by its permissions. Use another path.',
+  ENOSPC: 'was not written, because the disk is full. Tell the person.',
+};
+
+/** Puts the system's errors in a model's terms. Writes are atomic, so after an error nothing has changed. */
+export async function explained<T>(path: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const code = codeOf(error);
+    if (code === undefined) throw error;
+    throw new ToolFailure(`${JSON.stringify(path)} ${PROBLEMS[code] ?? `cannot be used (${code}). Use another path.`}`);
+  }
+}
+
+export async function readBytes(workspace: Workspace, path: string): Promise<Buffer> {
+  const { root } = workspace;
+  const real = await locate(workspace, path);
+  const refusal = (problem: string): ToolFailure => new ToolFailure(`${JSON.stringify(path)} ${problem}`);
+  if (real === root) throw refusal(IS_FOLDER);
+  // Without O_NONBLOCK, opening a named pipe waits for ever.
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  return explained(path, async () => {
+    const file = await inFolder({ root, folder: dirname(real) }, (pinned) => open(join(pinned, basename(real)), flags));
+    try {
+      const found = await file.stat();
+      if (!found.isFile()) throw refusal(found.isDirectory() ? IS_FOLDER : 'is not a regular file. Name one that is.');
+      if (found.size > FILE_BYTES) throw refusal('is over the limit of 20 MiB. Use a smaller part of it.');
+      return await buffer(file.createReadStream({ end: FILE_BYTES - 1, autoClose: false }));
+    } finally {
+      await file.close();
+    }
+  });
+}
+
+function write(root: string, real: string, data: Uint8Array): Promise<void> {
+  if (real === root) throw new ToolFailure(`"." ${IS_FOLDER}`);
+  return explained(relative(root, real), () =>
+    inFolder({ root, folder: dirname(real), create: true }, (pinned) => replaceFile(pinned, basename(real), data)),
+  );
+}
+
+export async function writeBytes(workspace: Workspace, path: string, data: Uint8Array): Promise<void> {
+  const real = await locate(workspace, path);
+  const name = JSON.stringify(path);
+  if (path.endsWith('/')) throw new ToolFailure(`${name} ${IS_FOLDER}`);
+  if (isAmong(workspace.readOnly, real)) throw new ToolFailure(`${name} is read-only. Write somewhere else.`);
+  if (data.length > FILE_BYTES) throw new ToolFailure(`${name} would be over the limit of 20 MiB. Split it.`);
+  await write(workspace.root, real, data);
+}
+
+/**
+ * Writes a file for Agate itself, atomically, and makes its folders. It follows no link, so the file lands at exactly
+ * `path` or a `ToolFailure` says why not. Nothing is reserved from it: keep names that users chose in a subfolder.
+ */
+export async function writeInWorkspace(workspace: string, path: string, data: Uint8Array): Promise<void> {
+  await mkdir(workspace, { recursive: true });
+  const root = await realpath(workspace);
+  const target = resolve(root, path);
+  if (!isWithin(root, target)) throw outside(path);
+  await write(root, target, data);
+}
