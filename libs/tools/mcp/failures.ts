@@ -1,0 +1,33 @@
+import { StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
+import { codeOf } from '../../core/errors.js';
+import { ToolFailure } from '../tool.js';
+
+/** The call met a dead session and did not run, so it may be made again in a new one. */
+export class Undelivered extends Error {
+  override readonly name = 'Undelivered';
+}
+
+/** These come before a byte of the request is written. A reset or a broken pipe does not prove that. */
+const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
+
+const neverConnected = (error: unknown): boolean =>
+  error instanceof TypeError && NEVER_CONNECTED.includes(codeOf(error.cause) ?? '');
+
+const statusOf = (error: unknown): number => (error instanceof StreamableHTTPError ? (error.code ?? 0) : 0);
+
+/** The protocol says 404 for an unknown session. Many servers, the reference one included, say 400. */
+export const sessionMayBeGone = (error: unknown): boolean =>
+  neverConnected(error) || [400, 404].includes(statusOf(error));
+
+function outcomeIsKnown(error: unknown): boolean {
+  if (error instanceof McpError) return ![ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout].includes(error.code);
+  // A 5xx or a 408 may come from a proxy that gave up while the server worked on.
+  const status = statusOf(error);
+  return neverConnected(error) || (status >= 400 && status < 500 && status !== 408);
+}
+
+export const failureOfCall = (error: unknown, why: string): Error =>
+  outcomeIsKnown(error)
+    ? new ToolFailure(`The server refused the call: ${why}\nCorrect it, or tell the person what you cannot do.`)
+    : new Error(`No result came from the MCP server: ${why}`);

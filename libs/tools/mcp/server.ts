@@ -1,0 +1,144 @@
+import type { McpServerConfig } from '../../config/config.js';
+import { messageOf } from '../../core/errors.js';
+import type { Log } from '../../core/log.js';
+import { backoffMs, withDeadline } from '../../core/time.js';
+import { type Tool, ToolFailure } from '../tool.js';
+import { type Connection, createConnection } from './connection.js';
+import { Undelivered } from './failures.js';
+import { type Call, type Offer, offerTools } from './offer.js';
+
+const RETRY_BASE_MS = 500;
+const RETRY_CAP_MS = 60_000;
+/** Not every server announces its changes. */
+const RELIST_EVERY_MS = 300_000;
+
+export interface ServerStatus {
+  name: string;
+  /** `down` is tried again and again. `off` is not started until its entry is corrected. */
+  state: 'connecting' | 'ready' | 'down' | 'off';
+  /** How many of its tools can be called. */
+  tools: number;
+  /** Why it is down or off, or which of its tools were skipped. For the operator. */
+  problem?: string;
+}
+
+export interface Server {
+  /** Resolves when the first attempt to connect has ended, either way. */
+  started: Promise<unknown>;
+  tools(): readonly Tool[];
+  status(): ServerStatus;
+  close(): Promise<void>;
+}
+
+function whyOff({ missing, effect, tools }: McpServerConfig): string | undefined {
+  if (missing.length > 0) return `Its entry needs ${missing.join(' and ')}. Set that in .env or the environment.`;
+  if (effect || Object.values(tools).some((policy) => policy.effect)) return undefined;
+  return 'No tool of it has a declared policy. Give the server, or a pattern under its tools, an effect.';
+}
+
+/** Keeps one server connected and its list of tools fresh, for as long as it is not closed. */
+export function superviseServer(name: string, config: McpServerConfig, log: Log, onChange: () => void): Server {
+  let problem = whyOff(config);
+  let state: ServerStatus['state'] = problem ? 'off' : 'connecting';
+  let offer: Offer = { tools: [], skipped: [] };
+  let listed = '';
+  let connection: Connection | undefined;
+  let syncing: Promise<Connection | undefined> | undefined;
+  let stale = false;
+  let failures = 0;
+  let timer: NodeJS.Timeout | undefined;
+  const open = new Set<Connection>();
+
+  function syncIn(ms: number): void {
+    clearTimeout(timer);
+    if (state !== 'off') timer = setTimeout(sync, ms).unref();
+  }
+
+  function fail(why: string): void {
+    if (state === 'off') return;
+    if (why !== problem) log.warn({ problem: why }, 'An MCP server is down. Trying again until it works.');
+    [state, problem] = ['down', why];
+    syncIn(backoffMs(++failures, RETRY_BASE_MS, RETRY_CAP_MS));
+  }
+
+  async function connect(): Promise<Connection> {
+    const fresh = createConnection(config, {
+      onListChanged() {
+        stale = true;
+        if (!syncing) syncIn(0);
+      },
+      onLost(why) {
+        if (connection !== fresh) return;
+        connection = undefined;
+        fail(why);
+      },
+      onClosed: () => open.delete(fresh),
+    });
+    open.add(fresh);
+    await fresh.start();
+    return fresh;
+  }
+
+  function adopt(list: unknown[]): void {
+    const text = JSON.stringify(list);
+    if (text === listed) return;
+    [listed, offer] = [text, offerTools(name, config, list, call)];
+    for (const skipped of offer.skipped) log.warn({ problem: skipped }, 'An MCP tool was skipped.');
+    onChange();
+  }
+
+  async function refresh(): Promise<Connection | undefined> {
+    stale = false;
+    try {
+      connection ??= await connect();
+      adopt(await connection.list());
+      if (state === 'off') return undefined;
+      if (state !== 'ready') log.info({ tools: offer.tools.length }, 'An MCP server is ready.');
+      // A server that dies right after each start must not be restarted at full speed.
+      if (state === 'ready') failures = 0;
+      [state, problem] = ['ready', undefined];
+      syncIn(stale ? RETRY_BASE_MS : RELIST_EVERY_MS);
+    } catch (error) {
+      fail(messageOf(error));
+    }
+    return connection;
+  }
+
+  function sync(): Promise<Connection | undefined> {
+    if (state === 'off') return Promise.resolve(undefined);
+    syncing ??= refresh().finally(() => {
+      syncing = undefined;
+    });
+    return syncing;
+  }
+
+  const call: Call = async (tool, args, signal) => {
+    for (let attempt = 1; attempt <= 2; attempt++) {
+      const live = connection ?? (await withDeadline({ timeoutMs: config.timeoutMs, signal }, sync).catch(() => {}));
+      if (!live || signal.aborted) break;
+      try {
+        const result = await live.call(tool, args, signal);
+        failures = 0;
+        return result;
+      } catch (error) {
+        if (!(error instanceof Undelivered)) throw error;
+      }
+    }
+    throw new ToolFailure(`The ${name} server cannot be reached, so nothing was run. Try later, or tell the person.`);
+  };
+
+  if (problem) log.warn({ problem }, 'An MCP server was not started.');
+  return {
+    started: sync(),
+    tools: () => offer.tools,
+    status() {
+      const trouble = problem ?? offer.skipped.join('\n');
+      return { name, state, tools: offer.tools.length, ...(trouble && { problem: trouble }) };
+    },
+    async close() {
+      state = 'off';
+      clearTimeout(timer);
+      await Promise.all([...open].map((each) => each.close()));
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import type { McpServerConfig } from '../../config/config.js';
+import type { Log } from '../../core/log.js';
+import { withDeadline } from '../../core/time.js';
+import type { Toolset } from '../plan.js';
+import { type ServerStatus, superviseServer } from './server.js';
+
+export type { ServerStatus } from './server.js';
+
+const START_WAIT_MS = 5000;
+
+export interface McpServers {
+  /** The same value until a server's list changes. A server that is down keeps the tools that it last listed. */
+  current(): Toolset;
+  status(): ServerStatus[];
+  close(): Promise<void>;
+}
+
+/** Never rejects. A server that is not ready after `waitMs` goes on connecting, and joins in a later generation. */
+export async function connectServers(
+  configs: Record<string, McpServerConfig>,
+  log: Log,
+  waitMs: number = START_WAIT_MS,
+): Promise<McpServers> {
+  let toolset: Toolset = { generation: 0, tools: [] };
+  const servers = Object.entries(configs).map(([name, config]) =>
+    superviseServer(name, config, log.child({ mcpServer: name }), publish),
+  );
+
+  function publish(): void {
+    toolset = { generation: toolset.generation + 1, tools: servers.flatMap((server) => server.tools()) };
+  }
+
+  await withDeadline({ timeoutMs: waitMs }, () => Promise.all(servers.map(({ started }) => started))).catch(() => {
+    const slow = servers.map((server) => server.status()).filter(({ state }) => state === 'connecting');
+    log.warn({ mcpServers: slow.map(({ name }) => name) }, 'Starting without these MCP servers. They join when ready.');
+  });
+
+  return {
+    current: () => toolset,
+    status: () => servers.map((server) => server.status()),
+    async close() {
+      await Promise.all(servers.map((server) => server.close()));
+    },
+  };
+}
