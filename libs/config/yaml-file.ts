@@ -22,6 +22,13 @@ const SYNTAX: Partial<Record<ErrorCode, string>> = {
   RESOURCE_EXHAUSTION: TOO_BIG,
 };
 
+/** What comes along with text that is pasted from a web page or a chat. YAML would take most of it as part of a value. */
+const PASTED: [sign: RegExp, message: string][] = [
+  [/^```/m, 'This is the fence of a Markdown code block. Remove this line and the closing one.'],
+  [/^[ -]*(?:[\w.-]+:)?[\u00a0\u3000]/m, 'This line has a no-break or wide space. Retype its spaces.'],
+  [/^[^#"'\n]*[:,[-] *[“‘]/m, 'YAML does not read curly quotes. Retype them as straight ones.'],
+];
+
 export interface YamlFile {
   /** Every scalar is the text that was typed, so no id is rounded, and a blank is `undefined`. */
   value: unknown;
@@ -49,8 +56,9 @@ export function parseYaml(file: string, text: string): YamlFile {
 
   // Later syntax errors are mostly echoes of the first.
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
-  if (error) report(error.pos[0], SYNTAX[error.code] ?? `This is not valid YAML. ${QUOTE_IT}`);
-  const value = error ? undefined : plainValueOf(document, report);
+  for (const [sign, message] of PASTED) if (sign.test(text)) report(text.search(sign), message);
+  if (error && problems.length === 0) report(error.pos[0], SYNTAX[error.code] ?? `This is not valid YAML. ${QUOTE_IT}`);
+  const value = problems.length > 0 ? undefined : plainValueOf(document, report);
   const placeOf = (path: readonly PropertyKey[]): Place => ({
     file,
     line: lineAt(offsetOf(document.contents, path)),
