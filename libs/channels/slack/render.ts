@@ -39,7 +39,11 @@ function addText(elements: Element[], block: TextBlock): void {
   if (last?.type === 'rich_text_list' && last.indent === block.depth - 1) {
     last.elements.at(-1)?.elements.push(...after('\n'));
   } else if (last?.type === type) last.elements.push(...after(gapBefore(block) + lead(block)));
-  else elements.push({ type, elements: after((last?.type === 'rich_text_list' ? '\n' : '') + lead(block)) });
+  else
+    elements.push({
+      type,
+      elements: after((last?.type === 'rich_text_list' && !block.quoted ? '\n' : '') + lead(block)),
+    });
 }
 
 function addItem(elements: Element[], block: TextBlock): void {
