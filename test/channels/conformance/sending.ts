@@ -32,8 +32,9 @@ export function describeSending(start: StartHarness) {
       const place = await asked();
       for (const doc of paginate(channel.platform, parseMarkdown(markdown)))
         await send(place, { kind: 'message', doc });
-      const steps = (text) => text.match(/step\d+x/g);
-      expect(steps(texts(place).join('\n'))).toEqual(steps(markdown));
+      // A line with no space in it may be cut anywhere, and a fence then closes and opens again.
+      const steps = (text) => text.replace(/[`\n]/g, '').match(/step\d+x/g);
+      expect(steps(texts(place).join(''))).toEqual(steps(markdown));
     });
 
     test('a link stays whole and is not unfurled', async () => {

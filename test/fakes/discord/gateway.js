@@ -1,21 +1,26 @@
 // The gateway: JSON, no compression, one shard. A cut session collects events for a RESUME, and a new IDENTIFY gets
 // nothing from the past.
 import { randomUUID } from 'node:crypto';
-import { serveWebSocket } from '../websocket.js';
+import { once } from 'node:events';
+import { WebSocketServer } from 'ws';
 import { BOT, GUILD_ID } from './guild.js';
 
 export const OP = { dispatch: 0, heartbeat: 1, identify: 2, resume: 6, reconnect: 7, invalid: 9, hello: 10, ack: 11 };
 export const INTENT = { guilds: 1, guildMessages: 1 << 9, directMessages: 1 << 12, messageContent: 1 << 15 };
 
+const send = (connection, frame) => connection?.send(JSON.stringify(frame));
+
 export async function startGateway({ guild, portal, heartbeatMs, notify }) {
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
+  await once(server, 'listening');
+  const url = `ws://127.0.0.1:${server.address().port}`;
   const sessions = new Map();
-  const stalled = new WeakSet();
   const frames = [];
 
   function dispatchTo(session, type, data) {
     const frame = { op: OP.dispatch, t: type, s: session.log.length + 1, d: structuredClone(data) };
     session.log.push(frame);
-    session.connection?.send(frame);
+    send(session.connection, frame);
   }
 
   function identify(connection, { intents }) {
@@ -31,7 +36,7 @@ export async function startGateway({ guild, portal, heartbeatMs, notify }) {
       user: guild.userOf(BOT.id),
       guilds: [{ id: GUILD_ID, unavailable: true }],
       session_id: session.id,
-      resume_gateway_url: server.url,
+      resume_gateway_url: url,
       application: { id: BOT.id },
     });
     // Guilds follow a moment later, as they do on Discord.
@@ -45,28 +50,29 @@ export async function startGateway({ guild, portal, heartbeatMs, notify }) {
   function resume(connection, { session_id: id, seq }) {
     const session = sessions.get(id);
     if (!session) {
-      connection.send({ op: OP.invalid, d: false });
+      send(connection, { op: OP.invalid, d: false });
       return;
     }
     const previous = session.connection;
     session.connection = connection;
-    previous?.drop();
-    for (const frame of session.log.slice(seq)) if (frame.t !== 'RESUMED') connection.send(frame);
+    previous?.terminate();
+    for (const frame of session.log.slice(seq)) if (frame.t !== 'RESUMED') send(connection, frame);
     dispatchTo(session, 'RESUMED', {});
   }
 
   function receive(connection, { op, d }) {
     frames.push({ op, d, at: performance.now() });
-    if (op === OP.heartbeat) connection.send({ op: OP.ack });
+    if (op === OP.heartbeat) send(connection, { op: OP.ack });
     else if (op !== OP.identify && op !== OP.resume) connection.close(4001, 'Unknown opcode');
     else if (!d.token || portal.tokenRevoked) connection.close(4004, 'Authentication failed');
     else if (op === OP.identify) identify(connection, d);
     else resume(connection, d);
   }
 
-  const server = await serveWebSocket((connection) => {
+  server.on('connection', (connection) => {
+    connection.on('error', () => connection.terminate());
     connection.on('message', (text) => {
-      if (!stalled.has(connection)) receive(connection, JSON.parse(text));
+      receive(connection, JSON.parse(text));
       notify();
     });
     connection.on('close', (code) => {
@@ -76,7 +82,7 @@ export async function startGateway({ guild, portal, heartbeatMs, notify }) {
       if (code === 1000 || code === 1001) sessions.delete(session.id);
       notify();
     });
-    connection.send({ op: OP.hello, d: { heartbeat_interval: heartbeatMs } });
+    send(connection, { op: OP.hello, d: { heartbeat_interval: heartbeatMs } });
   });
 
   /** Stops sending events over the open connections, and returns them. */
@@ -86,10 +92,13 @@ export async function startGateway({ guild, portal, heartbeatMs, notify }) {
     return connections;
   }
 
+  function dropAll() {
+    for (const connection of server.clients) connection.terminate();
+  }
+
   return {
-    url: server.url,
+    url,
     frames,
-    close: server.close,
     connected: () => [...sessions.values()].some(({ started, connection }) => started && connection),
 
     /** Sends each session `dataFor(intents)`, unless that is falsy. */
@@ -100,17 +109,22 @@ export async function startGateway({ guild, portal, heartbeatMs, notify }) {
       }
     },
     drop({ resumable = true } = {}) {
-      server.dropAll();
+      dropAll();
       if (!resumable) sessions.clear();
     },
     stall() {
-      for (const connection of detach()) stalled.add(connection);
+      // Unread, even a request to close goes unanswered.
+      for (const connection of detach()) connection.pause();
     },
     refresh() {
       for (const connection of detach()) {
-        connection.send({ op: OP.reconnect, d: null });
+        send(connection, { op: OP.reconnect, d: null });
         setTimeout(() => connection.close(4000), 3000).unref();
       }
+    },
+    close() {
+      dropAll();
+      return new Promise((resolve) => server.close(() => resolve()));
     },
   };
 }
