@@ -14,6 +14,7 @@ const mapValues = (object: JsonObject, change: (value: Json, key: string) => Jso
 
 function modernizeNode({ $schema: _, $async: __, id: ___, ...node }: JsonObject): JsonObject {
   if (Array.isArray(node.items)) [node.prefixItems, node.items] = [node.items, node.additionalItems ?? {}];
+  if (node.type === undefined) delete node.nullable;
   // OpenAI refuses an array that does not say what it holds.
   if (node.type === 'array') node.items ??= {};
   for (const [flag, bound] of [

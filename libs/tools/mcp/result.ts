@@ -1,6 +1,6 @@
 import { fileTypeFromBuffer } from 'file-type';
 import { z } from 'zod';
-import { type ContentPart, IMAGE_TYPES, textPart } from '../../core/messages.js';
+import { type ContentPart, IMAGE_TYPES, textOf, textPart } from '../../core/messages.js';
 import type { ToolResult } from '../tool.js';
 
 /** 5 MB as base64, which is the most that every provider takes. */
@@ -20,7 +20,7 @@ const block = z.union([
 /** The tool has run by now, so no oddity of its result may become an error. */
 const result = z.object({
   content: z.array(block.optional().catch(undefined)).catch([undefined]).default([]),
-  structuredContent: z.unknown().optional(),
+  structuredContent: z.record(z.string(), z.unknown()).optional().catch(undefined),
   isError: z.boolean().catch(false),
 });
 
@@ -54,13 +54,23 @@ function partOf(given: z.infer<typeof block> | undefined): ContentPart | Promise
   }
 }
 
+/** Most servers give their structured content as text too: as JSON, or as the one value that it wraps. */
+function repeats(structured: Record<string, unknown>, text: string): boolean {
+  const bare = (json: string): string => json.replace(/\s/g, '');
+  const values = Object.values(structured);
+  return bare(text).includes(bare(JSON.stringify(structured))) || (values.length === 1 && values[0] === text);
+}
+
 export async function readResult(reply: unknown): Promise<ToolResult> {
   const { content: blocks, structuredContent, isError } = result.parse(reply);
   let images = 0;
   const content = (await Promise.all(blocks.map(partOf)))
     .filter((part) => part.type === 'image' || part.text.trim() !== '')
     .map((part) => (part.type === 'image' && ++images > MAX_IMAGES ? leftOut(`image ${images}`) : part));
-  // A server that gives text beside structured content says the same thing twice.
-  if (structuredContent != null && content.length === 0) content.push(textPart(JSON.stringify(structuredContent)));
+  // Beside media, structured content tends to be the same bytes again as base64.
+  const isText = blocks.every((each) => each?.type === 'text');
+  if (structuredContent && isText && !repeats(structuredContent, textOf(content))) {
+    content.push(textPart(JSON.stringify(structuredContent)));
+  }
   return { content: content.length > 0 ? content : [textPart('[The tool returned nothing.]')], isError };
 }

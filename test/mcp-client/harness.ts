@@ -1,0 +1,86 @@
+import { randomUUID } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+import { onTestFinished, vi } from 'vitest';
+import { silentLog } from '../../libs/core/log.js';
+import { textOf } from '../../libs/core/messages.js';
+import { connectServers } from '../../libs/tools/mcp/servers.js';
+import { sendJson, serve } from '../fakes/http.js';
+import { answer, LIST_CHANGED, listed, text } from './protocol.js';
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+export const SMALL = here('stdio-server.js');
+export const reference = (name) => here(`../../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
+
+const entry = (transport, rest) => ({
+  transport,
+  effect: 'mutate',
+  tools: {},
+  timeoutMs: 20_000,
+  missing: [],
+  ...rest,
+});
+
+export const stdio = (args, { env = {}, command = process.execPath, ...rest } = {}) =>
+  entry({ kind: 'stdio', command, args, env, cwd: here('.') }, rest);
+
+export const http = ({ url }, { headers = {}, ...rest } = {}) => entry({ kind: 'http', url, headers }, rest);
+
+export const until = (check) => vi.waitUntil(check, { timeout: 20_000, interval: 10 });
+
+export async function connect(configs, waitMs = 30_000) {
+  const servers = await connectServers(configs, silentLog, waitMs);
+  onTestFinished(servers.close);
+  const tool = (name) => servers.current().tools.find((each) => each.name === name);
+  function run(name, args = {}, signal = new AbortController().signal) {
+    const call = tool(name).bind(args);
+    if ('problem' in call) throw new Error(call.problem);
+    return call.run({}, signal);
+  }
+  return {
+    ...servers,
+    tool,
+    run,
+    names: () => servers.current().tools.map(({ name }) => name),
+    say: async (name, args) => textOf((await run(name, args)).content),
+    failure: (...call) =>
+      run(...call).then(
+        () => undefined,
+        (error) => error,
+      ),
+  };
+}
+
+export const frame = (message) => `data: ${JSON.stringify(message)}\n\n`;
+export const openStream = (res) => res.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
+
+/** A Streamable HTTP server on loopback. Where `intercept(message, res)` gives true, it has taken over the reply. */
+export async function startHttp(overrides = {}) {
+  const server = {
+    tools: [listed('act')],
+    list: () => ({ tools: server.tools }),
+    call: (name) => text(`${name} ran`),
+    intercept: () => false,
+    unknownSessionStatus: 404,
+    sessions: new Set(),
+    streams: [],
+    /** The messages that came with a live session. */
+    taken: [],
+    calls: () => server.taken.filter(({ method }) => method === 'tools/call').map(({ params }) => params),
+    announce: () => server.streams.at(-1).write(frame(LIST_CHANGED)),
+    ...overrides,
+  };
+  const listening = await serve(async (req, res, body) => {
+    const message = body.length > 0 ? JSON.parse(body) : {};
+    const session = message.method === 'initialize' ? randomUUID() : req.headers['mcp-session-id'];
+    if (message.method === 'initialize') server.sessions.add(session);
+    if (!server.sessions.has(session)) return sendJson(res, server.unknownSessionStatus, {});
+    if (req.method === 'DELETE') return sendJson(res, 200, server.sessions.delete(session));
+    if (req.method === 'GET') return server.streams.push(res) && openStream(res);
+    server.taken.push({ ...message, headers: req.headers });
+    if (await server.intercept(message, res)) return;
+    const reply = await answer(message, server);
+    return reply ? sendJson(res, 200, reply, { 'mcp-session-id': session }) : res.writeHead(202).end();
+  });
+  onTestFinished(listening.close);
+  return Object.assign(server, listening);
+}
