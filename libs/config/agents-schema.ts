@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { address } from './chat-ids.js';
 import type { AgentConfig } from './config.js';
 import { dollars, flag, isMapping, list, named, ownName, refuse, section, text, whole } from './fields.js';
 import { readTextFile } from './text-file.js';
@@ -57,6 +58,8 @@ const agentSchema = (folder: string, servers: readonly string[]): z.ZodType<Agen
       tokens: whole(1, 1_000_000_000).default(2_000_000),
     }),
     shell: section({ network: flag.default(false) }),
+    sendTo: list(address.refine(({ chat }) => chat !== 'dm', 'Write the id of a channel, a group or one DM.')),
+    reflection: flag.default(false),
     skills: list(skillsFolder(folder)).default(() => [resolve(folder, 'skills')].filter((path) => existsSync(path))),
   });
 

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { Address, Platform } from '../core/address.js';
 import { address, parseId } from './chat-ids.js';
 import type { Binding, Desk, ReviewConfig } from './config.js';
-import { durationMs, list, refuse, section, text } from './fields.js';
+import { durationMs, list, refuse, section, share, text } from './fields.js';
 import { suggest } from './problems.js';
 
 const people = list(text('a user id'));
@@ -28,9 +28,11 @@ export const reviewSchema: z.ZodType<ReviewConfig> = section({
   chat: deskChat.optional(),
   reviewers: people,
   expireAfter: durationMs.prefault('24h'),
-}).transform(({ chat, reviewers, expireAfter }, context) => ({
+  sample: share.default(0),
+}).transform(({ chat, reviewers, expireAfter, sample }, context) => ({
   desk: chat && deskOf(chat, reviewers, context),
   expireAfterMs: expireAfter,
+  sample,
 }));
 
 function audienceOf(platform: Platform, users: string[], context: z.RefinementCtx): Binding['users'] {

@@ -7,7 +7,7 @@ export interface Config {
   /** The file that was read, or that would have been. */
   file: string;
   /** Only the models that the file names. Each one's provider is in `providers`. */
-  models: { main?: ModelRef; judge?: ModelRef; transcribe?: ModelRef };
+  models: { main?: ModelRef; judge?: ModelRef; transcribe?: ModelRef; fallbacks: ModelRef[] };
   /** The built-in providers and the operator's own, by name. */
   providers: Record<string, ProviderConfig>;
   /** Overrides of the catalog, by `provider/model`. */
@@ -22,6 +22,7 @@ export interface Config {
   hooks: string[];
   lanes: { global: number; perWorker: number };
   limits: MessageLimits;
+  budgets: Budget[];
   console: { host: string; port: number };
   messengers: MessengerConfig;
   state: StateConfig;
@@ -78,6 +79,8 @@ export interface Desk {
 export interface ReviewConfig {
   desk?: Desk;
   expireAfterMs: number;
+  /** The share of delivered answers that also go to the desk, to be labelled. */
+  sample: number;
 }
 
 export interface VerifyConfig {
@@ -100,6 +103,15 @@ export interface TurnLimits {
   tokens: number;
 }
 
+/** A cap on what each user, each agent or the whole installation spends in a calendar day or month of UTC. */
+export interface Budget {
+  per: 'user' | 'agent' | 'installation';
+  period: 'day' | 'month';
+  usd?: number;
+  /** Bounds the calls to models that have no price. */
+  tokens: number;
+}
+
 export interface MessageLimits {
   /** Per message. */
   messageCharacters: number;
@@ -117,6 +129,9 @@ export interface AgentConfig {
   tools: ToolPolicy;
   limits: TurnLimits;
   shell: { network: boolean };
+  /** The chats to which `send_message` may post. */
+  sendTo: Address[];
+  reflection: boolean;
   /** Folders that hold skills, or that are one. */
   skills: string[];
 }

@@ -75,6 +75,8 @@ export const whole = (min: number, max: number): z.ZodType<number> =>
 export const dollars = (min: number): z.ZodType<number> =>
   numeric('US dollars, such as 2.50,', /^[+-]?(\d+(\.\d*)?|\.\d+)(e-\d+)?$/i, min, 1_000_000);
 
+export const share: z.ZodType<number> = numeric('a share, such as 0.05,', /^(\d+(\.\d*)?|\.\d+)$/, 0, 1);
+
 const DAY_MS = 86_400_000;
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
 const DURATION = 'a number and its unit (s, m, h or d), such as 90m, 24h or 2d';

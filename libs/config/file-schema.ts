@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import type { z } from 'zod';
 import { agentsSchema, hookFile } from './agents-schema.js';
 import { bindingSchema, reviewSchema } from './bindings-schema.js';
+import { budgetSchema } from './budget-schema.js';
 import type { Config, WebConfig } from './config.js';
 import { httpUrl, isMapping, list, named, oneOf, ownName, refuse, section, text, whole } from './fields.js';
 import { mcpServerSchema, serverName } from './mcp-schema.js';
@@ -55,6 +56,7 @@ export function fileSchema(document: unknown, folder: string, variables: Variabl
       messagesPerMinute: whole(1, 1_000_000).default(60),
       backlog: whole(1, 100_000).default(100),
     }),
+    budgets: list(budgetSchema),
     console: section({
       host: text('the address to listen on')
         .refine((host) => isIP(host) !== 0 || /^[\w.-]+$/.test(host), 'Write a host name or IP address, with no port.')

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import type { Config, ModelRef, ProviderConfig } from './config.js';
 import { apiRoot, dollars, flag, list, named, oneOf, refuse, section, text, whole } from './fields.js';
 import { suggest } from './problems.js';
@@ -33,11 +33,8 @@ export function modelsSchema(providers: readonly string[]): z.ZodType<Config['mo
     main: model,
     judge: model,
     transcribe: model,
-    fallbacks: list(z.unknown()).refine(
-      (models) => models.length === 0,
-      'Fallback models are not supported yet. Leave the list empty.',
-    ),
-  }).transform(({ main, judge, transcribe }) => ({ main, judge, transcribe }));
+    fallbacks: list(modelName(providers).transform(refOf)),
+  });
 }
 
 export const modelInfoSchema = (providers: readonly string[]): z.ZodType<Config['modelInfo']> =>

@@ -10,6 +10,15 @@ export interface Address {
   thread?: string;
 }
 
+/** A terminal or an MCP host. Nothing is sent there: it reads the outcome from the timeline. */
+export interface LocalAddress {
+  platform: 'local';
+  chat: string;
+  thread?: undefined;
+}
+
+export type Place = Address | LocalAddress;
+
 export interface Person {
   id: string;
   /** Chosen by the person, so it proves nothing. */
@@ -19,11 +28,11 @@ export interface Person {
 /** Who sent a message and where: all that is needed to find its binding and to reply. */
 export interface Asker {
   person: Person;
-  address: Address;
+  address: Place;
   dm: boolean;
   /** The chat's first id, if it has had another since. */
   formerChat?: string;
 }
 
-export const addressKey = ({ platform, chat, thread }: Address): string =>
+export const addressKey = ({ platform, chat, thread }: Place): string =>
   thread === undefined ? `${platform}:${chat}` : `${platform}:${chat}/${thread}`;

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import type { Address } from './address.js';
+import type { Place } from './address.js';
 
 const ID_LENGTH = 24;
 
@@ -12,5 +12,5 @@ export const newId = (): string => randomBytes(ID_LENGTH / 2).toString('hex');
 export const derivedId = (...parts: (string | number)[]): string => sha256(JSON.stringify(parts)).slice(0, ID_LENGTH);
 
 /** Stored sessions are found by this value, so its recipe can never change. */
-export const sessionIdOf = (account: string, { platform, chat, thread = '' }: Address): string =>
+export const sessionIdOf = (account: string, { platform, chat, thread = '' }: Place): string =>
   derivedId(platform, account, chat, thread);

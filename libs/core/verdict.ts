@@ -4,6 +4,19 @@ export type Verdict =
   /** The judge could not be used. `problem` is our own wording, never a provider's. */
   | { kind: 'verification_error'; problem: string };
 
+/** One side of an earlier exchange, as a judge reads it. */
+export interface Remark {
+  from: 'person' | 'assistant' | 'tool' | 'agate';
+  text: string;
+}
+
+/** The agent's working notes between tool rounds. They steer it, and prove nothing. */
+export interface Reflection {
+  hypotheses: string[];
+  confidence?: number;
+  nextCheck: string;
+}
+
 /** A tool call and what came of it, as a judge or a reviewer reads it. */
 export interface Observation {
   tool: string;

@@ -34,7 +34,8 @@ export interface Candidate {
 }
 
 export interface DecidingEvents {
-  UserPromptSubmit: { text: string };
+  /** `quoted`: it is read as context, and asks for nothing. Blocking it only leaves it out. */
+  UserPromptSubmit: { text: string; quoted: boolean };
   PreToolUse: ToolUse;
   PostToolUse: ToolUse & { result: { text: string; isError: boolean } };
   PreVerify: Candidate;

@@ -6,6 +6,8 @@ export interface Model {
   /** `provider/model`, as the operator wrote it. */
   readonly name: string;
   readonly info: ModelInfo;
+  /** The cost of a call in US dollars. Missing for a model with no known price. */
+  readonly price?: (usage: Usage) => number;
   /**
    * Streams one reply to its end, retrying what is worth retrying a bounded number of times.
    * Rejects with a `ModelError`, or with the signal's reason.
@@ -36,6 +38,8 @@ export interface ModelRequest {
   replySchema?: JsonObject;
   /** Requests that share a growing prefix share a key. Without one, nothing is written to the provider's cache. */
   cacheKey?: string;
+  /** Lower than the model's own limit, when the budget pays for no more. */
+  maxOutputTokens?: number;
 }
 
 export interface ModelReply {

@@ -39,6 +39,7 @@ export async function openModel(
   return {
     name,
     info: { contextTokens, maxOutputTokens, images },
+    price,
     async complete(request, signal) {
       const portable = portableRequest(request, traits);
       const draft = await withRetries(retrying, signal, async (attemptSignal, heard) =>

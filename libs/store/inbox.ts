@@ -36,6 +36,8 @@ export async function acceptArrival({ prisma }: Store, arrival: Arrival, quota: 
   const isMessage = kind === 'message';
   const interrupts = kind === 'stop' || kind === 'new';
   const ready = body.toFetch === undefined;
+  // Only what a person sent in a chat opens a conversation there, and shows signs of work.
+  const inChat = isMessage && body.entry === undefined;
   const [row] = await prisma.$queryRaw<{ result: Accepted }[]>`
     WITH verdict AS (
       SELECT CASE
@@ -43,7 +45,7 @@ export async function acceptArrival({ prisma }: Store, arrival: Arrival, quota: 
           SELECT FROM inbox
           WHERE (platform, account, chat, message_id) = (${address.platform}, ${account}, ${address.chat}, ${messageId})
         ) THEN 'repeat'
-        WHEN NOT ${isMessage} THEN 'stored'
+        WHEN NOT ${inChat} THEN 'stored'
         WHEN ${quota.messagesPerMinute} <= (
           SELECT count(*) FROM inbox
           WHERE platform = ${address.platform} AND author_id = ${person.id}
@@ -59,7 +61,7 @@ export async function acceptArrival({ prisma }: Store, arrival: Arrival, quota: 
     ), target AS (
       INSERT INTO session (id, platform, chat, thread, opened_at, speaker, events, interrupt, due_at)
       SELECT ${sessionId}, ${address.platform}, ${address.chat}, ${address.thread ?? null},
-        ${isMessage ? body.sentAt : null}::timestamptz, ${person.id}, 1, ${interrupts ? 1 : 0},
+        ${inChat ? body.sentAt : null}::timestamptz, ${person.id}, 1, ${interrupts ? 1 : 0},
         CASE WHEN ${interrupts || (isMessage && ready)} THEN now() END
       FROM verdict WHERE result = 'stored'
       ON CONFLICT (id) DO UPDATE SET
@@ -73,7 +75,7 @@ export async function acceptArrival({ prisma }: Store, arrival: Arrival, quota: 
     ), message AS (
       INSERT INTO inbox (session_id, seq, platform, account, chat, message_id, author_id, kind, body, ready, busy)
       SELECT ${sessionId}, events, ${address.platform}, ${account}, ${address.chat}, ${messageId}, ${person.id},
-        ${kind}, ${JSON.stringify(body)}, ${ready}, ${isMessage}
+        ${kind}, ${JSON.stringify(body)}, ${ready}, ${inChat}
       FROM target
     ), reply AS (${insertParts(replies, sql`SELECT FROM target`)})
     SELECT result FROM verdict`;

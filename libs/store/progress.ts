@@ -1,5 +1,5 @@
 import type { Address, Platform } from '../core/address.js';
-import type { Activity, InboxBody } from './records.js';
+import type { Activity } from './records.js';
 import { type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 
@@ -69,7 +69,7 @@ export async function busyMessages({ prisma }: Store, platform: Platform): Promi
     WHERE inbox.platform = ${platform} AND busy
     ORDER BY session_id, seq`;
   return rows.map((row) => {
-    const body: InboxBody = JSON.parse(row.body);
+    const body: { asker: { address: Address } } = JSON.parse(row.body);
     return {
       sessionId: row.session_id,
       seq: row.seq,

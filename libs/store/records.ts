@@ -1,9 +1,10 @@
 import type { Address, Asker } from '../core/address.js';
+import type { Entry } from '../core/authority.js';
 import type { Attachment, MessagePart, Quote, StoredFile } from '../core/content.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { ContentPart } from '../core/messages.js';
-import type { StopReason, TerminationReason } from '../core/termination.js';
-import type { Observation, Verdict } from '../core/verdict.js';
+import type { DeliverableReason, StopReason } from '../core/termination.js';
+import type { Observation, Remark, Verdict } from '../core/verdict.js';
 
 // The shapes of the JSON columns, but for the checkpoint's, which is in libs/agent/chain.ts. What a release has
 // stored must open in every later one: add optional fields, and change nothing else without a migration.
@@ -15,6 +16,9 @@ export interface InboxBody {
   asker: Asker;
   sentAt: string;
   text: string;
+  entry?: Entry;
+  /** The W3C `traceparent` of its arrival. */
+  trace?: string;
   quote?: Quote;
   /** What was said in the thread before the bot was called in. */
   earlier?: Quote[];
@@ -29,7 +33,11 @@ export interface Upload extends StoredFile {
   voice?: boolean;
 }
 
-export type OutboxContent = MessagePart | { kind: 'file'; sessionId: string; file: StoredFile };
+export type OutboxContent =
+  | MessagePart
+  | { kind: 'file'; sessionId: string; file: StoredFile }
+  /** Text that is uploaded as a file. */
+  | { kind: 'text'; name: string; text: string };
 
 export interface NewPart {
   /** A part whose key is already there is dropped. */
@@ -53,16 +61,28 @@ export interface ToolResult {
   isError: boolean;
   /** Files that go with the answer. */
   files?: StoredFile[];
+  /** It came from a tool that the operator marked so. */
+  personal?: true;
 }
 
-export interface HeldAnswer {
-  kind: 'answer';
+/** A candidate, and what the judge was shown with it. */
+export interface JudgedAnswer {
   text: string;
   files: StoredFile[];
   verdict: Verdict;
+  earlier: Remark[];
+  observations: Observation[];
+}
+
+export interface HeldAnswer extends JudgedAnswer {
+  kind: 'answer';
   /** Set when it was a hook that held the answer. */
   escalation?: string;
-  observations: Observation[];
+}
+
+/** It has been delivered, and no turn waits for its label. */
+export interface SampledAnswer extends JudgedAnswer {
+  kind: 'sample';
 }
 
 export interface ToolRequest extends ExactCall {
@@ -75,7 +95,7 @@ export interface UncertainEffect extends ExactCall {
   kind: 'effect';
 }
 
-export type ReviewSubject = HeldAnswer | ToolRequest | UncertainEffect;
+export type ReviewSubject = HeldAnswer | SampledAnswer | ToolRequest | UncertainEffect;
 
 export interface ReviewItem {
   asker: Asker;
@@ -83,8 +103,10 @@ export interface ReviewItem {
   subject: ReviewSubject;
   /** The session has seen personal data, so the card shows no content. */
   personal: boolean;
-  /** Where its card was posted. */
+  /** The chat of its desk, if it has one. */
   cardAt?: Address;
+  /** It was held during a judge outage, and shares one card with the others. */
+  folded?: true;
 }
 
 export type PersonAction =
@@ -99,18 +121,27 @@ export interface Decision {
 }
 
 export type Outcome =
-  | { kind: 'answered'; by: 'judge' | 'release' | 'edit' }
+  /** `nobody`: the judge was skipped at a terminal, or this is a sub-agent's report. */
+  | { kind: 'answered'; by: 'judge' | 'release' | 'edit' | 'nobody'; text: string; files: StoredFile[] }
   | { kind: 'held'; reviewId: string }
   | { kind: 'rejected' }
   | { kind: 'stopped'; reason: StopReason };
 
 export type ToolStatus = 'ok' | 'error' | 'denied' | 'invalid' | 'uncertain' | 'waiting';
 
+export type ModelRole = 'main' | 'judge' | 'summary' | 'reflection';
+
+/** `usd` is the cost of the calls to priced models, and `tokens` counts those of the others. */
+export interface Spend {
+  usd: number;
+  tokens: number;
+}
+
 export type TimelineEvent =
-  | { type: 'turn_started'; asker: Asker; agent: string; request: string }
+  | { type: 'turn_started'; asker: Asker; agent: string; mode: Entry['mode']; request: string }
   | {
       type: 'model_call';
-      role: 'main' | 'judge';
+      role: ModelRole;
       model: string;
       planHash?: string;
       inputTokens: number;
@@ -119,10 +150,20 @@ export type TimelineEvent =
       usd?: number;
       ms: number;
     }
-  | { type: 'tool_call'; operationId: string; tool: string; args: Json; status: ToolStatus; rule: string }
-  | { type: 'candidate'; attempt: number; reason: TerminationReason; text: string; verdict: Verdict }
+  | {
+      type: 'tool_call';
+      operationId: string;
+      tool: string;
+      args: Json;
+      status: ToolStatus;
+      rule: string;
+      result?: string;
+    }
+  | { type: 'candidate'; attempt: number; reason: DeliverableReason; text: string; verdict: Verdict }
+  | { type: 'compacted'; messages: number }
+  | { type: 'review_opened'; reviewId: string; kind: ReviewSubject['kind'] }
   | { type: 'decision'; reviewId: string; decision: Decision }
-  | { type: 'outcome'; outcome: Outcome };
+  | { type: 'outcome'; outcome: Outcome; spent: Spend };
 
 export interface TimelineEntry {
   turnId: string;

@@ -74,7 +74,7 @@ export async function overdueReviews({ prisma }: Store, limit: number): Promise<
   return rows.map(toReview);
 }
 
-const makeDue = (sessionId: string, when: Sql): Sql => sql`
+export const makeDue = (sessionId: string, when: Sql): Sql => sql`
   UPDATE session SET events = events + 1, due_at = coalesce(due_at, now()) WHERE id = ${sessionId} AND EXISTS (${when})`;
 
 /**

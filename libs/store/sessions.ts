@@ -1,7 +1,7 @@
 import type { InboxRow } from './inbox.js';
 import { insertParts } from './outbox.js';
 import type { Activity, InboxKind, NewPart, TimelineEntry } from './records.js';
-import { insertReviews, type NewReview } from './reviews.js';
+import { insertReviews, makeDue, type NewReview } from './reviews.js';
 import { inMs, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 import { insertEntries } from './timeline.js';
@@ -90,6 +90,8 @@ export interface SessionCommit {
   parts: NewPart[];
   reviews: NewReview[];
   entries: TimelineEntry[];
+  /** Another session that waits for this commit, and becomes due with it. */
+  wakes?: string;
   /** Ends the lease. The session stays due if there is `more` to do, or if anything came after `seenEvents`. */
   release?: { seenEvents: number; more: boolean };
 }
@@ -101,7 +103,7 @@ export interface SessionCommit {
 export async function commitSession(
   { prisma }: Store,
   { sessionId, epoch }: SessionLease,
-  { checkpoint, taken, awaiting, parts, reviews, entries, release }: SessionCommit,
+  { checkpoint, taken, awaiting, parts, reviews, entries, wakes, release }: SessionCommit,
 ): Promise<{ due: boolean } | undefined> {
   const fenced = sql`SELECT FROM fence`;
   const [row] = await prisma.$queryRaw<{ due: boolean }[]>`
@@ -124,6 +126,7 @@ export async function commitSession(
       SELECT ${sessionId}, head, ${checkpoint?.body ?? ''}, ${checkpoint?.hash ?? ''}
       FROM fence WHERE ${checkpoint !== undefined}
     ),
+    woken AS (${makeDue(wakes ?? '', fenced)}),
     queued AS (${insertParts(parts, fenced)}),
     opened AS (${insertReviews(sessionId, reviews, fenced)}),
     recorded AS (${insertEntries(sessionId, entries, fenced)})

@@ -3,6 +3,7 @@ import type { DataClass, Effect } from '../core/authority.js';
 import type { StoredFile } from '../core/content.js';
 import type { Json, JsonObject } from '../core/json.js';
 import { textPart } from '../core/messages.js';
+import type { HookScope } from '../hooks/events.js';
 import type { ToolSpec } from '../models/model.js';
 import type { ToolResult } from '../store/records.js';
 
@@ -34,6 +35,10 @@ export interface BoundCall {
 
 export interface ToolContext {
   operationId: string;
+  /** The turn in which the call was proposed. */
+  scope: HookScope;
+  /** A person has allowed this very call. */
+  approved: boolean;
   /** An absolute path. The folder exists. */
   workspace: string;
   /** Keeps bytes with the session. */
@@ -44,6 +49,11 @@ export interface ToolContext {
 /** A failure whose outcome is known. The model reads its message, so it says what to do instead. */
 export class ToolFailure extends Error {
   override readonly name = 'ToolFailure';
+}
+
+/** Thrown by a repeatable tool whose result is not in yet. The turn frees its lane, and calls it again when woken. */
+export class ToolPending extends Error {
+  override readonly name = 'ToolPending';
 }
 
 export const said = (text: string): ToolResult => ({ content: [textPart(text)], isError: false });

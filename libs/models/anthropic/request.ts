@@ -66,7 +66,7 @@ export function messagesRequest(request: ModelRequest, target: Target): MessageC
   const cache_control = request.cacheKey ? ({ type: 'ephemeral' } as const) : undefined;
   return {
     model: target.ref.id,
-    max_tokens: target.maxOutputTokens,
+    max_tokens: request.maxOutputTokens ?? target.maxOutputTokens,
     stream: true,
     tools: tools.length > 0 ? tools.map(toolParam) : undefined,
     // This breakpoint serves every session of the agent. The one at the top level follows this conversation.

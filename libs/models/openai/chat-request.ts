@@ -105,7 +105,8 @@ export function chatRequest(request: ModelRequest, target: Target): ChatParams {
   const { ref, maxOutputTokens } = target;
   return {
     model: ref.id,
-    [OPENAI_REASONERS.test(ref.id) ? 'max_completion_tokens' : 'max_tokens']: maxOutputTokens,
+    [OPENAI_REASONERS.test(ref.id) ? 'max_completion_tokens' : 'max_tokens']:
+      request.maxOutputTokens ?? maxOutputTokens,
     stream: true,
     stream_options: { include_usage: true },
     tools: tools.length > 0 ? tools.map(toolParam) : undefined,

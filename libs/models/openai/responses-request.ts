@@ -82,7 +82,7 @@ export function responsesRequest(request: ModelRequest, target: Target): Respons
   const { tools, replySchema } = request;
   return {
     model: target.ref.id,
-    max_output_tokens: target.maxOutputTokens,
+    max_output_tokens: request.maxOutputTokens ?? target.maxOutputTokens,
     stream: true,
     // Otherwise the provider keeps the conversation for 30 days or more.
     store: false,

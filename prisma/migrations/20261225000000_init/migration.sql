@@ -155,6 +155,48 @@ CREATE TABLE "timeline" (
     CONSTRAINT "timeline_pkey" PRIMARY KEY ("id")
 );
 
+-- CreateTable
+CREATE TABLE "evidence" (
+    "id" BIGSERIAL NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "turn_id" TEXT NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL,
+    "body" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+
+    CONSTRAINT "evidence_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "tally" (
+    "key" TEXT NOT NULL,
+    "count" INTEGER NOT NULL,
+    "until" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "tally_pkey" PRIMARY KEY ("key")
+);
+
+-- CreateTable
+CREATE TABLE "spend" (
+    "account" TEXT NOT NULL,
+    "usd" DOUBLE PRECISION NOT NULL,
+    "tokens" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "spend_pkey" PRIMARY KEY ("account")
+);
+
+-- CreateTable
+CREATE TABLE "reservation" (
+    "id" TEXT NOT NULL,
+    "accounts" TEXT[],
+    "usd" DOUBLE PRECISION NOT NULL,
+    "tokens" DOUBLE PRECISION NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "epoch" INTEGER NOT NULL,
+
+    CONSTRAINT "reservation_pkey" PRIMARY KEY ("id")
+);
+
 -- CreateIndex
 CREATE INDEX "session_due_at_idx" ON "session"("due_at") WHERE (due_at IS NOT NULL);
 
@@ -191,6 +233,9 @@ CREATE INDEX "review_session_id_idx" ON "review"("session_id");
 -- CreateIndex
 CREATE INDEX "timeline_session_id_id_idx" ON "timeline"("session_id", "id");
 
+-- CreateIndex
+CREATE INDEX "evidence_session_id_idx" ON "evidence"("session_id");
+
 -- AddForeignKey
 ALTER TABLE "inbox" ADD CONSTRAINT "inbox_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
@@ -205,7 +250,6 @@ ALTER TABLE "review" ADD CONSTRAINT "review_session_id_fkey" FOREIGN KEY ("sessi
 
 -- AddForeignKey
 ALTER TABLE "file" ADD CONSTRAINT "file_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
-
 
 -- Signals. They are delivered on commit and only make things fast: each has a slower, polled path behind it.
 CREATE FUNCTION signal_outbox() RETURNS trigger LANGUAGE plpgsql AS $$
