@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Config } from '../../config/config.js';
+import { placesHere } from '../../programs/places.js';
 
 /** Agate's own files, which stay out of an agent's reach even when they lie in its workspace. */
 export interface Reserved {
@@ -18,13 +19,14 @@ const OWN_CODE = fileURLToPath(new URL('../../..', import.meta.url));
 export function reservedBy({ file, hooks, state, mcp, agents }: Config): Reserved {
   const home = dirname(file);
   const files = new Set([file, resolve(home, '.env'), resolve('.env'), ...hooks]);
+  const loaded = [OWN_CODE, ...placesHere().stores, resolve(home, 'node_modules'), resolve(home, 'AGENT.md')];
   const serverFiles = Object.values(mcp).flatMap(({ transport }) =>
     transport.kind === 'stdio' ? [transport.command, ...transport.args].map((arg) => resolve(transport.cwd, arg)) : [],
   );
   return {
     hidden: [...[...files].map((path) => ({ path, kind: 'file' as const })), { path: state.dataDir, kind: 'folder' }],
     readOnly: [
-      ...[OWN_CODE, resolve(home, 'node_modules'), resolve(home, 'AGENT.md')].filter((path) => existsSync(path)),
+      ...loaded.filter((path) => existsSync(path)),
       ...Object.values(agents).flatMap((agent) => agent.skills),
       ...serverFiles.filter(isProgram),
     ],

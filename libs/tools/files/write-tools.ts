@@ -1,0 +1,61 @@
+import { basename } from 'node:path';
+import { z } from 'zod';
+import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
+import { isText } from './content.js';
+import { replaceOnce } from './edit.js';
+import { pathArgument } from './paths.js';
+import type { Reserved } from './reserved.js';
+import { openWorkspace, readBytes, wholeWorkspace, writeBytes } from './workspace.js';
+
+/** What Discord takes from a bot, which is the least of the three messengers. */
+const SEND_BYTES = 10 * 1024 * 1024;
+
+export const writeFileTool = (reserved: Reserved): Tool =>
+  defineTool({
+    name: 'write_file',
+    description: 'Create or replace a text file in the workspace.',
+    effect: 'mutate',
+    input: z.strictObject({ path: pathArgument, content: z.string() }),
+    resources: wholeWorkspace,
+    async run({ path, content }, context) {
+      const data = Buffer.from(content);
+      await writeBytes(await openWorkspace(context.workspace, reserved), path, data);
+      return said(`Wrote ${data.length} bytes to ${JSON.stringify(path)}.`);
+    },
+  });
+
+export const editFileTool = (reserved: Reserved): Tool =>
+  defineTool({
+    name: 'edit_file',
+    description: 'In a workspace file, replace old, which must occur exactly once, with new.',
+    effect: 'mutate',
+    input: z.strictObject({ path: pathArgument, old: z.string().min(1), new: z.string() }),
+    resources: wholeWorkspace,
+    async run({ path, old, new: replacement }, context) {
+      const workspace = await openWorkspace(context.workspace, reserved);
+      const data = await readBytes(workspace, path);
+      if (!isText(data)) throw new ToolFailure('Only UTF-8 text can be edited. Convert the file, or write a new one.');
+      // Unlike TextDecoder, toString keeps a BOM.
+      await writeBytes(workspace, path, Buffer.from(replaceOnce(data.toString(), old, replacement)));
+      return said(`Edited ${JSON.stringify(path)}.`);
+    },
+  });
+
+/** Repeatable, because it only stores a copy: the file leaves with the answer, once that has passed. */
+export const sendFileTool = (reserved: Reserved): Tool =>
+  defineTool({
+    name: 'send_file',
+    description: 'Attach a workspace file to your answer.',
+    effect: 'communicate',
+    repeatable: true,
+    input: z.strictObject({ path: pathArgument }),
+    resources: wholeWorkspace,
+    async run({ path }, context) {
+      const data = await readBytes(await openWorkspace(context.workspace, reserved), path);
+      if (data.length === 0) throw new ToolFailure('The file is empty, and messengers refuse that. Write it first.');
+      if (data.length > SEND_BYTES)
+        throw new ToolFailure('The file is over the limit of 10 MiB. Compress or split it.');
+      const file = await context.saveFile(basename(path), data);
+      return { ...said(`${JSON.stringify(file.name)} (${file.bytes} bytes) will go with your answer.`), files: [file] };
+    },
+  });

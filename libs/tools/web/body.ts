@@ -1,0 +1,30 @@
+import { codeOf } from '../../core/errors.js';
+import { ToolFailure } from '../tool.js';
+
+interface Reply {
+  headers: { get(name: string): string | null };
+  body: AsyncIterable<Uint8Array> | null;
+}
+
+/** Counts bytes after decompression, and stops reading as soon as they are known to be too many. */
+export async function readBody({ headers, body }: Reply, maxMib: number): Promise<Buffer> {
+  const maxBytes = maxMib * 1024 * 1024;
+  const tooLarge = new ToolFailure(`The response is over the limit of ${maxMib} MiB. Use a smaller source.`);
+  if (Number(headers.get('content-length')) > maxBytes) throw tooLarge;
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of body ?? []) {
+    bytes += chunk.length;
+    if (bytes > maxBytes) throw tooLarge;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** `fetch` wraps the real error. Only its code is told, since a message may quote the request and its key. */
+export function requestFailure(error: unknown, what: string, signal: AbortSignal): ToolFailure {
+  const cause = error instanceof Error && !(error instanceof ToolFailure) ? (error.cause ?? error) : error;
+  if (cause instanceof ToolFailure) return cause;
+  const why = signal.aborted ? 'did not answer in time' : `could not be read (${codeOf(cause) ?? 'request failed'})`;
+  return new ToolFailure(`${what} ${why}. Try again later, or use another source.`);
+}

@@ -1,0 +1,74 @@
+import { lookup } from 'node:dns';
+import { isIP, type LookupFunction } from 'node:net';
+import { Agent, fetch } from 'undici';
+import { ToolFailure } from '../tool.js';
+import { isListed, isPublicAddress } from './address-rule.js';
+import { readBody, requestFailure } from './body.js';
+
+const DOWNLOAD_MIB = 10;
+const MAX_REDIRECTS = 10;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const HEADERS = { 'user-agent': 'Mozilla/5.0 (compatible; Agate)', accept: 'text/html, text/*;q=0.9, */*;q=0.8' };
+
+export interface Download {
+  /** After redirects. */
+  url: URL;
+  status: number;
+  contentType: string;
+  data: Buffer;
+}
+
+const notPublic = (host: string): ToolFailure =>
+  new ToolFailure(`${host} is not a public address. Only the operator can allow it, under web.internalHosts.`);
+
+/** The socket connects to what this returns, so a name cannot change its address between the check and the use. */
+const publicLookup: LookupFunction = (hostname, options, done) =>
+  lookup(hostname, { ...options, all: true }, (error, found) => {
+    if (error) return done(error, []);
+    const addresses = found.filter(({ address }) => isPublicAddress(address));
+    const [first] = addresses;
+    if (!first) return done(notPublic(hostname), []);
+    return options.all ? done(null, addresses) : done(null, first.address, first.family);
+  });
+
+function agentFor(url: URL, internalHosts: readonly string[]): Agent {
+  if (!['http:', 'https:'].includes(url.protocol)) throw new ToolFailure('Only http and https URLs can be fetched.');
+  if (url.username || url.password) throw new ToolFailure('A URL with a login cannot be fetched. Remove the login.');
+  if (isListed(url, internalHosts)) return new Agent();
+  // An address written out is never looked up.
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  if (isIP(host) !== 0 && !isPublicAddress(host)) throw notPublic(url.hostname);
+  return new Agent({ connect: { lookup: publicLookup } });
+}
+
+/** One request, on a connection of its own. A redirect gives the next URL. */
+async function request(url: URL, internalHosts: readonly string[], signal: AbortSignal): Promise<Download | URL> {
+  const dispatcher = agentFor(url, internalHosts);
+  try {
+    const response = await fetch(url, { dispatcher, signal, headers: HEADERS, redirect: 'manual' });
+    const { status, headers } = response;
+    const location = headers.get('location');
+    if (location !== null && REDIRECTS.includes(status)) return new URL(location, url);
+    return {
+      url,
+      status,
+      contentType: headers.get('content-type') ?? '',
+      data: await readBody(response, DOWNLOAD_MIB),
+    };
+  } catch (error) {
+    throw requestFailure(error, url.host, signal);
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
+/** A GET that reaches only public addresses and listed hosts, on every redirect too. */
+export async function download(first: URL, internalHosts: readonly string[], signal: AbortSignal): Promise<Download> {
+  let url = first;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const result = await request(url, internalHosts, signal);
+    if (!(result instanceof URL)) return result;
+    url = result;
+  }
+  throw new ToolFailure(`The page redirects more than ${MAX_REDIRECTS} times. Use another source.`);
+}
