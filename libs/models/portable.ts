@@ -1,4 +1,5 @@
 import { derivedId } from '../core/ids.js';
+import type { Json, JsonObject } from '../core/json.js';
 import {
   type AssistantMessage,
   type AssistantPart,
@@ -21,6 +22,15 @@ const NOTHING = textPart('[empty]');
 
 /** APIs refuse blank text and lone surrogates. */
 const portableText = ({ text }: TextPart): TextPart[] => (text.trim() === '' ? [] : [textPart(text.toWellFormed())]);
+
+function portableJson(json: Json): Json {
+  if (typeof json === 'string') return json.toWellFormed();
+  if (Array.isArray(json)) return json.map(portableJson);
+  return isObject(json) ? portableObject(json) : json;
+}
+
+const portableObject = (object: JsonObject): JsonObject =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key.toWellFormed(), portableJson(value)]));
 
 function portableContent(parts: ContentPart[], images: boolean): ContentPart[] {
   const content = parts.flatMap((part): ContentPart[] =>
@@ -45,7 +55,7 @@ function portableMessages(messages: readonly Message[], images: boolean): Messag
       usedIds.add(id);
       latestIds.set(part.id, id);
       const name = part.name.slice(0, MAX_NAME_LENGTH).replace(/[^\w-]/g, '_') || 'unnamed';
-      const input = isObject(part.input) ? part.input : { invalid_arguments: part.input };
+      const input = portableObject(isObject(part.input) ? part.input : { invalid_arguments: part.input });
       return [{ type: 'tool_call', id, name, input }];
     });
   }
@@ -61,9 +71,10 @@ function portableMessages(messages: readonly Message[], images: boolean): Messag
   });
 }
 
-const portableTool = (tool: ToolSpec): ToolSpec => ({
-  ...tool,
-  schema: { ...tool.schema, type: 'object', properties: tool.schema.properties ?? {} },
+const portableTool = ({ name, description, schema }: ToolSpec): ToolSpec => ({
+  name,
+  description: description.toWellFormed(),
+  schema: portableObject({ ...schema, type: 'object', properties: schema.properties ?? {} }),
 });
 
 /** The request in a form that this model takes, whichever API its history came from. */

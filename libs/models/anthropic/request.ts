@@ -7,7 +7,7 @@ import type {
   TextBlockParam,
   Tool,
 } from '@anthropic-ai/sdk/resources/messages';
-import type { AssistantPart, ContentPart, Message } from '../../core/messages.js';
+import { type AssistantPart, type ContentPart, type Message, textPart } from '../../core/messages.js';
 import type { ModelRequest, ToolSpec } from '../model.js';
 import type { Target } from '../wire.js';
 import { Thought } from './reader.js';
@@ -37,7 +37,8 @@ function blocksOf(message: Message): ContentBlockParam[] {
   if (!message.isError) return [{ type: 'tool_result', tool_use_id: message.callId, content }];
   // A result that is marked as an error may hold only text.
   const isText = content.every((block) => block.type === 'text');
-  return [{ type: 'tool_result', tool_use_id: message.callId, content, is_error: isText }];
+  const failure = isText ? { content, is_error: true } : { content: [textPart('Error:'), ...content] };
+  return [{ type: 'tool_result', tool_use_id: message.callId, ...failure }];
 }
 
 /** The results of one batch must share a message. Other neighbours of one role are joined by the API. */

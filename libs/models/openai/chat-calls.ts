@@ -19,6 +19,11 @@ export interface CallCollector {
   calls: DraftCall[];
 }
 
+/** Some servers send this before or after a call's real arguments. */
+const PLACEHOLDER = '{}';
+
+const isWhole = (text: string): boolean => text.trimEnd().endsWith('}') && parseJson(text) !== undefined;
+
 /**
  * Joins streamed fragments into calls. `index` should tell calls apart, but servers put every call at index 0, and omit
  * or repeat ids and names. So a call also starts with a new name, a name and a new id, or a second JSON object.
@@ -26,11 +31,13 @@ export interface CallCollector {
 export function collectCalls(): CallCollector {
   const calls: DraftCall[] = [];
   const latest = new Map<number, DraftCall>();
+  const named = new Map<string, DraftCall>();
 
   function start(index: number, id: string, name: string): DraftCall {
     const call: DraftCall = { type: 'tool_call', id, name, arguments: '' };
     calls.push(call);
     latest.set(index, call);
+    if (id) named.set(`${index} ${id}`, call);
     return call;
   }
 
@@ -41,15 +48,18 @@ export function collectCalls(): CallCollector {
       const id = fragment.id ?? '';
       const name = fragment.function?.name ?? '';
       const text = fragment.function?.arguments ?? '';
-      let call = latest.get(index) ?? start(index, id, name);
+      let call = named.get(`${index} ${id}`) ?? latest.get(index) ?? start(index, id, name);
+      latest.set(index, call);
       call.id ||= id;
       call.name ||= name;
       if (name && (name !== call.name || (id && id !== call.id))) {
         call = start(index, id, name);
-      } else if (text.startsWith('{') && parseJson(call.arguments) !== undefined) {
+      } else if (text.startsWith('{') && isWhole(call.arguments)) {
+        const continues = id ? id === call.id : !name;
         // The same arguments again are a closing copy of the call, which must not run twice.
-        if (text === call.arguments) return;
-        call = start(index, id, call.name);
+        if (text === call.arguments || (continues && text === PLACEHOLDER)) return;
+        if (continues && call.arguments === PLACEHOLDER) call.arguments = '';
+        else call = start(index, id, call.name);
       }
       call.arguments += text;
     },

@@ -42,6 +42,8 @@ const parseItem = knownTypes(
 type Item = NonNullable<ReturnType<typeof parseItem>>;
 
 const Ending = z.object({
+  status: optionalText,
+  error: z.unknown().optional(),
   output: z.array(z.unknown()).nullish(),
   incomplete_details: z.object({ reason: optionalText }).nullish(),
   usage: OpenAiUsage.nullish(),
@@ -100,10 +102,13 @@ export function responsesReader(): Reader {
         done.push(event.item);
         return;
       }
-      const { output, incomplete_details, usage } = event.response;
+      const { status, error, output, incomplete_details, usage } = event.response;
       // An item that was cut short may appear only in the closing event.
       const items = [...done, ...(output ?? []).slice(done.length)].flatMap((item) => parseItem(item) ?? []);
-      const because = event.type === 'response.incomplete' ? (incomplete_details?.reason ?? '') : undefined;
+      // Some servers close with `response.completed` whatever the status.
+      if (status === 'failed') throw providerError({ error });
+      const incomplete = event.type === 'response.incomplete' || status === 'incomplete';
+      const because = incomplete ? (incomplete_details?.reason ?? '') : undefined;
       draft = { parts: partsOf(items), stop: stopOf(items, because), usage: usage ?? undefined };
     },
     finish: () => draft,

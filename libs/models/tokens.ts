@@ -1,0 +1,26 @@
+import type { Message } from '../core/messages.js';
+import type { ModelRequest } from './model.js';
+
+// Estimates that err on the high side: three bytes are one character of Chinese, and less than a token of English.
+const BYTES_PER_TOKEN = 3;
+const TOKENS_PER_IMAGE = 1600;
+const TOKENS_PER_MESSAGE = 4;
+
+export const tokensOfText = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+
+const known = new WeakMap<Message, number>();
+
+export function tokensOfMessage(message: Message): number {
+  let tokens = known.get(message);
+  if (tokens !== undefined) return tokens;
+  tokens = TOKENS_PER_MESSAGE;
+  for (const part of message.content) {
+    if (part.type === 'image') tokens += TOKENS_PER_IMAGE;
+    else tokens += tokensOfText(part.type === 'text' ? part.text : JSON.stringify(part));
+  }
+  known.set(message, tokens);
+  return tokens;
+}
+
+export const tokensOfRequest = ({ system, tools, messages }: ModelRequest): number =>
+  messages.reduce((sum, message) => sum + tokensOfMessage(message), tokensOfText(system + JSON.stringify(tools)));

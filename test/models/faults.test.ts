@@ -1,0 +1,93 @@
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { textPart } from '../../libs/core/messages.js';
+import { APIS, KEY, standIn } from './harness.js';
+
+const LONG = 'never to be seen '.repeat(20);
+
+describe.each(APIS)('%s', (api) => {
+  test.each([
+    ['cut', 'bad_reply'],
+    ['garbage', 'bad_reply'],
+    ['reset', 'unreachable'],
+    ['error', 'overloaded'],
+  ])('a stream that ends in %s is %s, and leaves nothing in the next try', async (fault, kind) => {
+    const broken = { text: LONG, fault };
+    const { ask, failure } = await standIn(api, [broken, broken, broken, { text: 'ok' }], { retry: { attempts: 2 } });
+    expect(await failure()).toMatchObject({ kind });
+    expect((await ask()).content).toEqual([textPart('ok')]);
+  });
+
+  const SILENCES = [
+    ['before its first byte', { delayMs: 3_600_000 }],
+    ['inside its stream', { text: LONG, fault: 'stall' }],
+  ];
+
+  test.each(SILENCES)('a provider that falls silent %s is given up', async (_, answer) => {
+    const { failure } = await standIn(api, [answer], { retry: { idleTimeoutMs: 50, attempts: 1 } });
+    expect(await failure()).toMatchObject({
+      kind: 'unreachable',
+      message: expect.stringContaining('silent for 50 ms'),
+    });
+  });
+
+  test.each(SILENCES)("an abort %s hangs up, with the signal's reason", async (_, answer) => {
+    const { failure, far, requests } = await standIn(api, [answer]);
+    const stop = new AbortController();
+    const failed = failure({}, stop.signal);
+    await far.waitFor(() => requests.length > 0);
+    stop.abort(new Error('Stopped'));
+    expect(await failed).toBe(stop.signal.reason);
+    expect(await far.waitFor(() => requests[0].aborted)).toBe(true);
+  });
+
+  test('the wait that a provider asks for is kept, until an abort', async () => {
+    const { failure, far, requests } = await standIn(api, [{ status: 429, headers: { 'retry-after': '29' } }]);
+    const signal = AbortSignal.timeout(200);
+    expect(await failure({}, signal)).toBe(signal.reason);
+    await far.waitFor(() => far.inFlight === 0);
+    expect(requests.length).toBeLessThan(2);
+  });
+
+  test('a wait that is too long is handed to the caller', async () => {
+    const { failure, requests } = await standIn(api, [{ status: 429, headers: { 'retry-after': '600' } }]);
+    expect(await failure()).toMatchObject({ kind: 'rate_limit', retryAfterMs: 600_000 });
+    expect(requests).toHaveLength(1);
+  });
+
+  test.each(['insufficient_quota', 'workspace_spend_limit_reached', '1113'])(
+    'a 429 with %s is not waited out',
+    async (code) => {
+      const { failure, requests } = await standIn(api, [{ status: 429, code }]);
+      expect([(await failure()).kind, requests.length]).toEqual(['billing', 1]);
+    },
+  );
+
+  test.each([
+    ['an error inside HTTP 200', { body: '{"error": {"code": 402, "message": "Top up"}}' }, 'billing', 'Top up'],
+    ['a web page', { body: '<html>', headers: { 'content-type': 'text/html' } }, 'bad_reply', 'baseUrl'],
+    ["a proxy's error page", { status: 502, body: `<html>${LONG.repeat(50)}` }, 'overloaded', 'more characters'],
+    ['a refusal that quotes the key', { status: 401, message: `Bad key ${KEY}` }, 'auth', 'Bad key [redacted]'],
+    ['a redirect', { status: 307, body: '', headers: { location: '/elsewhere' } }, 'unreachable', 'redirect'],
+  ])('%s is named', async (_, answer, kind, said) => {
+    const { failure } = await standIn(api, [answer]);
+    expect(await failure()).toMatchObject({ kind, message: expect.stringContaining(said) });
+  });
+
+  test('a provider that is not running is unreachable', async () => {
+    const { failure, far } = await standIn(api, []);
+    await far.close();
+    expect(await failure()).toMatchObject({ kind: 'unreachable', message: expect.stringContaining('ECONNREFUSED') });
+  });
+
+  test('a provider gets its own key, and nothing from the environment', async () => {
+    for (const name of ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'OPENAI_API_KEY', 'OPENAI_ORG_ID']) {
+      vi.stubEnv(name, 'of-another');
+    }
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const [keyed, keyless] = [await standIn(api, [{}]), await standIn(api, [{}], { provider: {} })];
+    await Promise.all([keyed.ask(), keyless.ask()]);
+    const headers = [keyed, keyless].map(({ requests }) => requests[0].headers);
+    expect(headers.map(({ authorization }) => authorization)).toEqual([`Bearer ${KEY}`, undefined]);
+    expect(JSON.stringify(headers)).not.toContain('of-another');
+  });
+});
