@@ -50,7 +50,7 @@ function toolOf(
   return {
     name: aliasOf(fullName),
     fullName,
-    description: clip(description || name, DESCRIPTION_CHARACTERS).toWellFormed(),
+    description: clip(description || name, DESCRIPTION_CHARACTERS),
     schema: shown,
     effect,
     dataClass: data,
