@@ -1,4 +1,4 @@
-import type { WebClient } from '@slack/web-api';
+import { WebAPIHTTPError, type WebClient } from '@slack/web-api';
 import type { Address } from '../../core/address.js';
 import type { Channel } from '../channel.js';
 import { allowing, toSendError } from './failures.js';
@@ -6,9 +6,10 @@ import { createLanes, keyOf } from './lanes.js';
 
 const REACTION = 'eyes';
 
-/** For `.catch` on taking a sign down: where Slack will never allow that, it never allowed putting it up. */
-function unlessPermanent(error: unknown): void {
-  if (toSendError(error).failure.kind !== 'permanent') throw error;
+/** For `.catch`: a sign that Slack will never allow, or has no method for, is not up and needs no taking down. */
+function unlessRefused(error: unknown): void {
+  const isUnknownMethod = error instanceof WebAPIHTTPError && error.statusCode === 404;
+  if (!isUnknownMethod && toSendError(error).failure.kind !== 'permanent') throw error;
 }
 
 /**
@@ -27,7 +28,7 @@ export function createBusy(web: WebClient): Channel['showBusy'] {
   async function show(at: Address, ts: string, message: string): Promise<void> {
     if (statuses.has(keyOf(at)) || reactions.has(message) || Date.now() < notBefore) return;
     try {
-      if (at.thread && (await setStatus(at, 'processing').catch(unlessPermanent))) {
+      if (at.thread && (await setStatus(at, 'processing').catch(unlessRefused))) {
         statuses.add(keyOf(at));
         return;
       }
@@ -45,12 +46,11 @@ export function createBusy(web: WebClient): Channel['showBusy'] {
   async function hide(at: Address, ts: string, message: string): Promise<void> {
     const hadStatus = statuses.delete(keyOf(at));
     const hadReaction = reactions.delete(message);
-    // After a restart nothing is remembered, and either sign may be up.
-    const either = !hadStatus && !hadReaction;
+    // After a restart or a lost response, a sign may be up that is not remembered.
     await Promise.all([
-      at.thread && (hadStatus || either) && setStatus(at, 'active').catch(unlessPermanent),
-      (hadReaction || either) &&
-        web.reactions.remove({ channel: at.chat, timestamp: ts, name: REACTION }).catch(unlessPermanent),
+      at.thread && setStatus(at, 'active').catch(unlessRefused),
+      (hadReaction || !hadStatus) &&
+        web.reactions.remove({ channel: at.chat, timestamp: ts, name: REACTION }).catch(unlessRefused),
     ]);
   }
 

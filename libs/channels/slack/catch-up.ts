@@ -53,7 +53,9 @@ function patientCaller({ log, backoff, signal }: Needs): Caller {
 export function createCatchUp({ since, places }: Gap, needs: Needs): CatchUp {
   const { web, log, signal, report } = needs;
   const caller = patientCaller(needs);
-  const isNew = (ts: string | undefined): boolean => ts !== undefined && timeOf(ts) >= since;
+  const isNew = (ts: string): boolean => timeOf(ts) >= since;
+  const mayHaveNewReplies = ({ latest_reply, reply_count = 0 }: Message): boolean =>
+    latest_reply ? isNew(latest_reply) : reply_count > 0;
   const reads = new Map<string, Promise<Message[]>>();
   const knownThreads = new Map<string, Set<string>>();
   for (const { chat, thread } of places) {
@@ -83,7 +85,7 @@ export function createCatchUp({ since, places }: Gap, needs: Needs): CatchUp {
     for (const message of messages) {
       signal.throwIfAborted();
       // In a channel a root opens its thread's conversation. In a DM it is part of the DM's own.
-      const hasThread = place.thread !== undefined || isNew(message.latest_reply);
+      const hasThread = place.thread !== undefined || mayHaveNewReplies(message);
       const belongsToThread = threadOf(message) !== undefined || (hasThread && !isDm(place.chat));
       if (isNew(message.ts) && belongsToThread === (place.thread !== undefined)) await report(place.chat, message);
       else if (!place.thread && belongsToThread) await once(addressOf(place.chat, message.ts));
@@ -101,7 +103,7 @@ export function createCatchUp({ since, places }: Gap, needs: Needs): CatchUp {
     // A thread whose root shows no new reply costs no call.
     const threads = new Set(known);
     for (const root of await once(addressOf(chat))) {
-      if (isNew(root.latest_reply)) threads.add(root.ts);
+      if (mayHaveNewReplies(root)) threads.add(root.ts);
       else threads.delete(root.ts);
     }
     for (const thread of threads) await once(addressOf(chat, thread));

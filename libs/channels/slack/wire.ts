@@ -19,6 +19,7 @@ export const File = z.object({
 export const Message = z.object({
   ts: z.string(),
   thread_ts: text,
+  reply_count: z.number().optional(),
   latest_reply: text,
   subtype: text,
   user: text,

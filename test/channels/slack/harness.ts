@@ -1,7 +1,8 @@
+import { expect } from 'vitest';
 import { createSlackChannel } from '../../../libs/channels/slack/channel.js';
 import { APP_TOKEN, BOT_TOKEN, startSlack } from '../../fakes/slack/server.js';
 import { TEAM } from '../../fakes/slack/workspace.js';
-import { connect, prepare } from '../conformance/scene.js';
+import { connect, eventually, prepare } from '../conformance/scene.js';
 
 export const FOREVER = Number.POSITIVE_INFINITY;
 export const NEVER = new Promise(() => {});
@@ -75,6 +76,7 @@ function withServer(scene) {
       await act();
       return slack.calls.slice(from).map(({ method }) => method);
     },
+    allAcked: () => eventually(() => expect(slack.envelopes.filter(({ ackedAt }) => !ackedAt)).toEqual([])),
     logged: () => scene.output.join('\n'),
   });
 }

@@ -11,7 +11,7 @@ export function createFiles(workspace, posts, urlOf) {
   const files = new Map();
   const find = (id) => files.get(id) ?? fail('file_not_found');
 
-  const onWire = ({ data, post: _, ...file }) => ({
+  const onWire = ({ data, post: _post, signIn: _signIn, ...file }) => ({
     size: data.length,
     url_private: urlOf(`/download/${file.id}`),
     ...file,
@@ -31,8 +31,9 @@ export function createFiles(workspace, posts, urlOf) {
       find(id).data = data;
     },
 
-    /** Without the token or the scope, Slack answers with its sign-in page and a status of 200. */
-    download: (id, token) => (token && workspace.scopes.has('files:read') ? find(id).data : SIGN_IN_PAGE),
+    /** Without the token or the scope, or for a file marked `signIn`, Slack sends its sign-in page with a 200. */
+    download: (id, token) =>
+      token && workspace.scopes.has('files:read') && !find(id).signIn ? find(id).data : SIGN_IN_PAGE,
 
     methods: {
       'files.getUploadURLExternal'({ filename, length }) {

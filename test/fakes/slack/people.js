@@ -19,8 +19,9 @@ export function createPeople(workspace, posts, files) {
     /**
      * A user writes, or another bot if `bot` is set. The returned `thread` is where a threaded answer goes.
      * `files` are `{name, data}`, and `fields` are laid over the message as Slack sends it.
+     * A mention comes as `message` and then `app_mention`, or the other way round with `mentionFirst`.
      */
-    say({ user = DEFAULT_USER, text = '', mention, bot, files: attached = [], fields, ...place }) {
+    say({ user = DEFAULT_USER, text = '', mention, mentionFirst, bot, files: attached = [], fields, ...place }) {
       const message = {
         ...(bot ? authorFields(OTHER_BOT) : { user, client_msg_id: randomUUID() }),
         text: escapeText(mention ? `<@${BOT.id}> ${text}`.trim() : text),
@@ -29,8 +30,9 @@ export function createPeople(workspace, posts, files) {
       };
       const post = posts.store(placeOf({ user, ...place }), message, { thread: place.thread });
       const { channel, raw, at } = post;
+      if (mentionFirst) announceMention(post);
       posts.emit(channel, raw);
-      announceMention(post);
+      if (!mentionFirst) announceMention(post);
       return { id: raw.ts, channel, thread: raw.thread_ts ?? raw.ts, user: raw.user, at };
     },
 
