@@ -5,6 +5,8 @@ import { literalPages, MAX_CONTENT_LENGTH } from './content.js';
 import type { Message } from './payloads.js';
 
 const ASKED = ' asked: ';
+/** A mark behind a backslash, or a URL in angle brackets. */
+const ESCAPED = /\\(.)|<(https?:[^\s<>]+)>/g;
 
 export function echo(asker: Person, question: string): string {
   const [first = '', ...rest] = literalPages(asker.name + ASKED + question, MAX_CONTENT_LENGTH - 1);
@@ -18,6 +20,6 @@ export function echo(asker: Person, question: string): string {
 export function questionIn(message: Message, botId: string): Message | undefined {
   const { type, author, content, interaction_metadata: interaction } = message;
   if (type !== MessageType.ChatInputCommand || author.id !== botId || !interaction) return undefined;
-  const question = content.slice(content.indexOf(ASKED) + ASKED.length);
+  const question = content.slice(content.indexOf(ASKED) + ASKED.length).replace(ESCAPED, '$1$2');
   return { ...message, author: interaction.user, content: `<@${botId}> ${question}` };
 }

@@ -4,12 +4,16 @@ import type { Quote } from '../channel.js';
 import type { Api } from './api.js';
 import type { Directory } from './directory.js';
 import { quoteOf } from './incoming.js';
-import { compareIds, type Message, message, type Post } from './payloads.js';
+import { compareIds, identified, type Message, message, type Post } from './payloads.js';
 
 export const PAGE_SIZE = 100;
 
 const SPOKEN = [MessageType.Default, MessageType.Reply, MessageType.ChatInputCommand, MessageType.ContextMenuCommand];
-const page = z.array(message);
+/** A message of an unforeseen shape keeps its place in the page, as one that says nothing, and hides no other. */
+const unreadable = identified.transform(({ id }) =>
+  message.parse({ id, type: -1, channel_id: '', author: { id: '', username: '' } }),
+);
+const page = z.array(message.or(unreadable));
 
 /** The messages next to a given id, oldest first. */
 export async function readPage(

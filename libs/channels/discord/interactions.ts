@@ -1,6 +1,6 @@
 import { InteractionType } from 'discord.js';
 import type { Log } from '../../core/log.js';
-import type { Incoming, Listener, Origin, PressReply } from '../channel.js';
+import type { Incoming, Listener, Origin, Press, PressReply } from '../channel.js';
 import type { Api } from './api.js';
 import { isCommand } from './commands.js';
 import type { Directory } from './directory.js';
@@ -30,12 +30,12 @@ export async function handleInteraction(interaction: Interaction, needs: Interac
   if (!user) return;
   const origin: Origin = { account: await api.botId(), ...placeOf(channel), author: personOf(user, member) };
 
-  function answer(reply: () => PressReply | Promise<PressReply>): Promise<void> {
+  function answer(reply: () => PressReply | Promise<PressReply>, ifFailed = FAILED): Promise<void> {
     const pending = Promise.resolve()
       .then(reply)
       .catch((err: unknown) => {
         log.error({ err, interaction: id }, 'A command or button failed');
-        return { say: FAILED };
+        return { say: ifFailed };
       });
     return respondPrivately(api, interaction, origin.author.id, pending, needs.deferAfterMs);
   }
@@ -61,6 +61,9 @@ export async function handleInteraction(interaction: Interaction, needs: Interac
     }));
   }
   if (pressed === undefined) return;
-  const input = type === InteractionType.ModalSubmit ? { input: data.components[0]?.component?.value ?? '' } : {};
-  return answer(() => listener.press({ address: origin.address, user: origin.author, data: pressed, ...input }));
+  const press: Press = { address: origin.address, user: origin.author, data: pressed };
+  if (type !== InteractionType.ModalSubmit) return answer(() => listener.press(press));
+  const input = data.components[0]?.component?.value ?? '';
+  // Any response closes the form, so after a failure the person needs their words back.
+  return answer(() => listener.press({ ...press, input }), `${FAILED}\nYou wrote: ${input}`);
 }

@@ -24,7 +24,7 @@ const SEND_FAULTS = {
 export const addressOf = ({ channel, thread }) => ({
   platform: 'discord' as const,
   chat: channel,
-  ...(thread !== channel && { thread }),
+  ...(thread && thread !== channel && { thread }),
 });
 
 export async function startHarness(timing = {}) {
