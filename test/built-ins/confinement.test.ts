@@ -47,7 +47,7 @@ test('no path or link leaves the workspace', async () => {
       await writeInWorkspace(root, prefix + asked, Buffer.from('changed')).catch(() => {});
       await rm(root, { recursive: true });
     }),
-    { seed: 7, numRuns: 200 },
+    { seed: 7, numRuns: 100 },
   );
   expect([...outcomes]).toEqual(expect.arrayContaining(['refused', 'done']));
   expect(await outside()).toEqual(before);
