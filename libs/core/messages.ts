@@ -63,8 +63,11 @@ export const textOf = (parts: readonly (ContentPart | AssistantPart)[]): string 
 export const toolCallsOf = (parts: readonly AssistantPart[]): ToolCall[] =>
   parts.filter((part) => part.type === 'tool_call');
 
+/** Keeps a text from opening or closing one of the tags in which Agate says who is speaking. */
+export const defuse = (text: string): string => text.replace(/<(?=\/?(?:agate|message|quote)\b)/gi, '&lt;');
+
 export const agateNote = (text: string): UserMessage => ({
   role: 'user',
   fromAgate: true,
-  content: [textPart(`<agate>${text}</agate>`)],
+  content: [textPart(`<agate>${defuse(text)}</agate>`)],
 });

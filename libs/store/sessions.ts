@@ -11,6 +11,11 @@ export interface SessionLease {
   epoch: number;
 }
 
+/** A /stop or /new has come. Until it is applied, the session can commit nothing. */
+export class Interrupted extends Error {
+  override readonly name = 'Interrupted';
+}
+
 export interface StoredCheckpoint {
   seq: number;
   body: string;

@@ -1,4 +1,4 @@
-import type { List, ListItem, PhrasingContent, RootContent } from 'mdast';
+import type { Heading, List, ListItem, Paragraph, PhrasingContent, RootContent } from 'mdast';
 import { toString as textOf } from 'mdast-util-to-string';
 import type { Doc } from '../channel.js';
 import { isVisible, printable, type Span, spansOf } from './spans.js';
@@ -73,12 +73,9 @@ export function joinBlocks(blocks: Block[], write: (block: Block) => string): st
 function blocksOf(node: RootContent, place: Place): Block[] {
   switch (node.type) {
     case 'paragraph':
-      return textBlock(spansOf(node.children), place);
+      return textBlock(spansIn(node), place);
     case 'heading':
-      return textBlock(spansOf(node.children, { bold: true }), place).map((block) => ({
-        ...block,
-        heading: node.depth,
-      }));
+      return textBlock(spansIn(node), place).map((block) => ({ ...block, heading: node.depth }));
     case 'blockquote':
       return node.children.flatMap((child) => blocksOf(child, { ...place, quoted: true }));
     case 'list':
@@ -94,13 +91,24 @@ function blocksOf(node: RootContent, place: Place): Block[] {
   }
 }
 
+/** The search for a page's end lays the same paragraphs out many times. */
+const flattened = new WeakMap<Paragraph | Heading, Span[]>();
+
+function spansIn(node: Paragraph | Heading): Span[] {
+  const spans = flattened.get(node) ?? spansOf(node.children, node.type === 'heading' ? { bold: true } : {});
+  flattened.set(node, spans);
+  return spans;
+}
+
 const literal = (value: string): PhrasingContent => ({ type: 'text', value });
 
-function textBlock(spans: Span[], place: Place): TextBlock[] {
+function textBlock(spans: Span[], { quoted, depth }: Place): TextBlock[] {
   const lastAt = spans.findLastIndex(({ text }) => isVisible(text));
   const last = spans[lastAt];
   if (!last) return [];
-  return [{ ...place, kind: 'text', spans: [...spans.slice(0, lastAt), { ...last, text: last.text.trimEnd() }] }];
+  return [
+    { kind: 'text', quoted, depth, spans: spans.slice(0, lastAt).concat({ ...last, text: last.text.trimEnd() }) },
+  ];
 }
 
 function codeBlock(text: string, place: Place, language?: string | null): CodeBlock[] {

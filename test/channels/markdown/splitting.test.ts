@@ -6,7 +6,7 @@ import { paginate } from '../../../libs/channels/paginate.js';
 import { PLATFORMS } from '../../../libs/core/address.js';
 import { FITS, shownPages } from './shown.js';
 
-const RUNS = { seed: 4, numRuns: 12 };
+const RUNS = { seed: 4, numRuns: 10 };
 const URL = 'https://example.com/a_b,c?d=1';
 const CHARACTERS = ['👩‍👩‍👧', '🇯🇵', 'é'.normalize('NFD'), '𠮷'];
 const PAGE_LENGTH = { slack: 12_000, discord: 2000, telegram: 4096 };

@@ -1,0 +1,31 @@
+import type { Log } from '../core/log.js';
+import type { Reflection } from '../core/verdict.js';
+import type { Hooks } from '../hooks/hooks.js';
+import type { Model } from '../models/model.js';
+import type { Wait } from '../tools/executor.js';
+import type { ToolPlan } from '../tools/plan.js';
+import type { BatchCall } from './batch.js';
+import type { TimeLeft } from './guards.js';
+import type { SessionState, Turn } from './state.js';
+
+/** All that the loop knows of the world. It changes `state` and `turn` in place, and `checkpoint` saves them. */
+export interface Ports {
+  state: SessionState;
+  turn: Turn;
+  system: string;
+  cacheKey: string;
+  maxRounds: number;
+  hooks: Hooks;
+  log: Log;
+  signal: AbortSignal;
+  time(): TimeLeft;
+  /** The models that may be shown this history now, in the order in which they are tried. */
+  models(role: 'main' | 'summary'): Model[];
+  plan(): ToolPlan;
+  /** Appends a result to the history for each call that gets one. */
+  execute(calls: BatchCall[], plan: ToolPlan, resumed: boolean): Promise<Wait | undefined>;
+  /** Gives nothing when it is off, or has failed. */
+  reflect(): Promise<Reflection | undefined>;
+  compacted(messages: number): void;
+  checkpoint(): Promise<void>;
+}

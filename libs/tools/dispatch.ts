@@ -1,0 +1,150 @@
+import { derivedId } from '../core/ids.js';
+import { LeaseLost } from '../core/lease.js';
+import type { Log } from '../core/log.js';
+import { textPart } from '../core/messages.js';
+import type { Redact } from '../core/secrets.js';
+import { backoffMs, pause, TimeoutError, withDeadline } from '../core/time.js';
+import { tryLock, unlock } from '../store/locks.js';
+import { commitReceipt, prepareReceipt } from '../store/receipts.js';
+import { Interrupted, type SessionLease } from '../store/sessions.js';
+import type { Store } from '../store/store.js';
+import type { Authorized } from './authorize.js';
+import { shorten } from './long-result.js';
+import { failed, type ToolContext, ToolFailure, ToolPending, type ToolResult } from './tool.js';
+
+/** What it takes to run a call that has been authorized. */
+export interface Dispatcher {
+  store: Store;
+  lease: SessionLease;
+  /** Throws if the lease has run out, as it may have while this process was paused. */
+  assertLive(): void;
+  /** The last inbox row that the turn has taken. A /stop after it lets no effect begin. */
+  taken: number;
+  timeLeftMs(): number;
+  redact: Redact;
+  log: Log;
+  signal: AbortSignal;
+}
+
+/** How long an aborted tool has to say what came of its call. */
+const GRACE_MS = 1000;
+
+const BUSY = 'Another conversation kept what this call needs for too long, so it was not run. Try again later.';
+const OUT_OF_TIME = 'There is no time left for tools in this turn, so it was not run. Answer with what you have.';
+const BLOCKED =
+  'An earlier action in this conversation has an unknown outcome. No other may run until a reviewer settles it. Tell the person so.';
+
+/** Resource lock, fenced receipt, dispatch with a deadline. */
+export async function dispatch(
+  dispatcher: Dispatcher,
+  authorized: Authorized,
+  context: ToolContext,
+): Promise<ToolResult | 'uncertain'> {
+  const { store, lease } = dispatcher;
+  const { tool, call } = authorized;
+  // In one order, so that two calls never wait for each other.
+  const resources = call
+    .resources(context)
+    .map((resource) => derivedId(resource))
+    .sort();
+  try {
+    for (const resource of resources) if (!(await lock(dispatcher, resource))) return failed(BUSY);
+    if (dispatcher.timeLeftMs() <= 0) return failed(OUT_OF_TIME);
+    const needsReceipt = tool.effect !== 'read' && !tool.repeatable;
+    return await (needsReceipt ? runOnce : runRepeatable)(dispatcher, authorized, context);
+  } finally {
+    if (resources.length > 0) await unlock(store, lease, resources);
+  }
+}
+
+async function lock({ store, lease, signal, timeLeftMs }: Dispatcher, resource: string): Promise<boolean> {
+  for (let tries = 1; timeLeftMs() > 0; tries++) {
+    signal.throwIfAborted();
+    if (await tryLock(store, lease, resource)) return true;
+    await pause(backoffMs(tries, 20, 500), signal);
+  }
+  return false;
+}
+
+async function runRepeatable(
+  dispatcher: Dispatcher,
+  authorized: Authorized,
+  context: ToolContext,
+): Promise<ToolResult> {
+  const result = await run(dispatcher, authorized, context).catch((err: unknown) => {
+    dispatcher.signal.throwIfAborted();
+    if (err instanceof ToolPending) throw err;
+    if (err instanceof TimeoutError) return failed('The call timed out. Ask for less at once, or try another way.');
+    dispatcher.log.warn({ err, tool: authorized.tool.name }, 'A tool failed');
+    return failed('The tool failed. Try once more, or try another way.');
+  });
+  return forTheModel(dispatcher, authorized, context, result);
+}
+
+async function runOnce(
+  dispatcher: Dispatcher,
+  authorized: Authorized,
+  context: ToolContext,
+): Promise<ToolResult | 'uncertain'> {
+  const { store, lease, taken, log, signal } = dispatcher;
+  const { operationId } = context;
+  const tool = authorized.tool.name;
+  signal.throwIfAborted();
+  const receipt = await prepareReceipt(store, lease, taken, { operationId, tool, args: authorized.call.args });
+  if (receipt === 'interrupted') throw new Interrupted();
+  if (receipt === 'blocked') return failed(BLOCKED);
+
+  dispatcher.assertLive();
+  const outcome = signal.aborted
+    ? failed('The turn was interrupted before this call began, so it was not run.')
+    : await run(dispatcher, authorized, context).catch((err: unknown) => {
+        log.warn({ err, tool, operationId }, 'The outcome of an effect is unknown');
+      });
+  if (!outcome) return 'uncertain';
+  const result = await forTheModel(dispatcher, authorized, context, outcome);
+  await record(dispatcher, operationId, result);
+  return result;
+}
+
+/** A result that is not recorded costs a person's time, so a database that is restarting is waited for. */
+async function record(
+  { store, lease, assertLive }: Dispatcher,
+  operationId: string,
+  result: ToolResult,
+): Promise<void> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await commitReceipt(store, lease, operationId, result);
+    } catch (error) {
+      if (error instanceof LeaseLost || failures === 10) throw error;
+      await pause(backoffMs(failures, 100, 1000));
+      assertLive();
+    }
+  }
+}
+
+/** Rejects unless the tool knows what came of the call. */
+async function run(
+  { signal, timeLeftMs }: Dispatcher,
+  { tool, call }: Authorized,
+  context: ToolContext,
+): Promise<ToolResult> {
+  const timeoutMs = Math.min(tool.timeoutMs, timeLeftMs());
+  try {
+    return await withDeadline({ timeoutMs, signal, graceMs: GRACE_MS }, (deadline) => call.run(context, deadline));
+  } catch (error) {
+    if (error instanceof ToolFailure) return failed(error.message);
+    throw error;
+  }
+}
+
+async function forTheModel(
+  { redact }: Dispatcher,
+  { tool }: Authorized,
+  context: ToolContext,
+  result: ToolResult,
+): Promise<ToolResult> {
+  const content = result.content.map((part) => (part.type === 'text' ? textPart(redact(part.text)) : part));
+  const short = await shorten({ ...result, content }, context);
+  return tool.dataClass === 'personal' ? { ...short, personal: true } : short;
+}

@@ -1,0 +1,34 @@
+import type { ImagePart } from '../core/messages.js';
+import type { Observation, Remark, Verdict } from '../core/verdict.js';
+import type { Usage } from '../models/model.js';
+
+/** All that a judge is shown. Only `instructions` and `requirements` are the operator's words; the rest is data. */
+export interface Case {
+  instructions: string;
+  requirements: string[];
+  earlier: Remark[];
+  request: string;
+  /** This turn's. */
+  observations: Observation[];
+  /** What the person attached, and the last image that a tool gave. */
+  images: ImagePart[];
+  candidate: string;
+  /** The names of the files that go with the candidate. */
+  files: string[];
+}
+
+export interface Judgment {
+  verdict: Verdict;
+  /** Missing when no reply came. */
+  usage?: Usage;
+  /** The reply as it came, from which the verdict can be read again. */
+  raw?: string;
+}
+
+export interface Judge {
+  readonly name: string;
+  /** One judgment. A reply that is not usable is a `verification_error`; a call that fails may also reject. */
+  judge(input: Case, signal: AbortSignal): Promise<Judgment>;
+}
+
+export const unusable = (problem: string): Verdict => ({ kind: 'verification_error', problem });

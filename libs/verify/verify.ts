@@ -1,0 +1,85 @@
+import type { Log } from '../core/log.js';
+import { TimeoutError, withDeadline } from '../core/time.js';
+import type { Verdict } from '../core/verdict.js';
+import type { Candidate, DecidingEvents, DecidingHook, Decisions } from '../hooks/events.js';
+import type { HookFailure, Hooks } from '../hooks/hooks.js';
+import { BudgetError } from '../models/meter.js';
+import { afterStop, afterVerdict, type Completion, withMisses } from './completion.js';
+import { type Case, type Judge, unusable } from './judge.js';
+
+export const MAX_ANSWER_CHARACTERS = 200_000;
+
+export interface Verifier {
+  /** Missing when no model may judge this session. */
+  judge: Judge | undefined;
+  hooks: Hooks;
+  timeLeftMs(): number;
+  canRepair(): boolean;
+  log: Log;
+  signal: AbortSignal;
+}
+
+/** `PreVerify`, the structural check, one judgment, `PostVerify`, `Stop`. */
+export async function verify(
+  verifier: Verifier,
+  given: Case,
+  attempt: number,
+): Promise<{ verdict: Verdict; completion: Completion }> {
+  const { hooks, canRepair } = verifier;
+  const { request, candidate: text, files, observations } = given;
+  const candidate: Candidate = { request, text, files, observations, attempt };
+
+  const before = await decisionsOf(hooks, 'PreVerify', candidate);
+  const strengthened = before.filter((decision) => decision.action === 'strengthen');
+  const requirements = [...given.requirements, ...strengthened.flatMap((each) => each.requirements ?? [])];
+  const judged = checkStructure(given) ?? (await judgeOnce(verifier, { ...given, requirements }));
+  const verdict = withMisses(
+    judged,
+    strengthened.flatMap((each) => each.misses ?? []),
+  );
+
+  const failures = before.filter((decision) => decision.action === 'failed');
+  const after = await decisionsOf(hooks, 'PostVerify', { ...candidate, verdict });
+  const completion = afterVerdict(verdict, [...failures, ...after], canRepair());
+  if (completion.next !== 'deliver') return { verdict, completion };
+  return { verdict, completion: afterStop(await decisionsOf(hooks, 'Stop', candidate), canRepair()) };
+}
+
+async function decisionsOf<Name extends DecidingHook>(
+  hooks: Hooks,
+  name: Name,
+  event: DecidingEvents[Name],
+): Promise<(Decisions[Name] | HookFailure)[]> {
+  const decisions: (Decisions[Name] | HookFailure)[] = [];
+  for (const hook of hooks.deciders(name)) {
+    const decision = await hook.decide(event);
+    if (decision) decisions.push(decision);
+  }
+  return decisions;
+}
+
+/** The faults that need no judge. */
+function checkStructure({ candidate, files }: Case): Verdict | undefined {
+  const fault = (miss: string): Verdict => ({ kind: 'fail', misses: [miss], reflection: '', retryable: true });
+  if (files.length === 0 && !/[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]/u.test(candidate))
+    return fault('The answer is empty.');
+  if (candidate.length > MAX_ANSWER_CHARACTERS) return fault(`The answer is over ${MAX_ANSWER_CHARACTERS} characters.`);
+  return undefined;
+}
+
+/** Whatever keeps the judge from a verdict is a `verification_error`. Rejects only when the turn's signal aborts. */
+export async function judgeOnce(
+  { judge, timeLeftMs, log, signal }: Pick<Verifier, 'judge' | 'timeLeftMs' | 'log' | 'signal'>,
+  given: Case,
+): Promise<Verdict> {
+  if (!judge) return unusable('No configured model may judge this conversation.');
+  try {
+    const timeoutMs = Math.max(0, timeLeftMs());
+    return (await withDeadline({ timeoutMs, signal }, (deadline) => judge.judge(given, deadline))).verdict;
+  } catch (err) {
+    signal.throwIfAborted();
+    log.error({ err, judge: judge.name }, 'The judge could not be used, so the answer is held');
+    if (err instanceof BudgetError) return unusable('The budget left nothing to pay the judge with.');
+    return unusable(err instanceof TimeoutError ? 'The judge did not reply in time.' : 'The call to the judge failed.');
+  }
+}

@@ -1,0 +1,82 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { VARIABLE_NAMES } from '../../libs/config/environment-schema.js';
+import { fileSchema } from '../../libs/config/file-schema.js';
+import { BUILT_IN_TOOLS } from '../../libs/config/tool-patterns.js';
+import { variablesOf } from '../../libs/config/variables.js';
+import { folder } from './folder.js';
+
+const read = (path) => readFileSync(path, 'utf8');
+
+const PAGES = ['README.md', ...readdirSync('docs').map((name) => join('docs', name))].filter(
+  (path) => path.endsWith('.md') && existsSync(path),
+);
+
+/** A block fenced as `yaml` is an agate.yaml. Any other kind says so on its opening line: `yaml compose.yml`. */
+const examplesIn = (page) => {
+  const text = read(page);
+  return [...text.matchAll(/^( *)```ya?ml\n([\s\S]*?)^\1```/gm)].map(({ 2: yaml, index }) => [
+    `${page}:${text.slice(0, index).split('\n').length}`,
+    yaml,
+  ]);
+};
+
+/** Empty stand-ins for the files and folders that an example names. */
+function filesNamedBy(yaml) {
+  const { hooks, agents = {} } = parse(yaml);
+  const ofAgent = (agent) => [agent?.instructions, ...[agent?.skills ?? []].flat().map((path) => `${path}/SKILL.md`)];
+  const paths = [hooks, ...Object.values(agents).map(ofAgent)].flat().filter(Boolean);
+  return Object.fromEntries(paths.map((path) => [path, '']));
+}
+
+test.each([['examples/agate.yaml', read('examples/agate.yaml')], ...PAGES.flatMap(examplesIn)])(
+  'the example at %s loads',
+  async (_, yaml) => {
+    await expect(folder().load({ ...filesNamedBy(yaml), 'agate.yaml': yaml })).resolves.toBeDefined();
+  },
+);
+
+test('.env.example loads as it is and with every setting in it switched on', async () => {
+  const { load } = folder();
+  const example = read('.env.example');
+  expect((await load({ '.env': example })).secrets).toEqual([]);
+  const { state } = await load({ 'agate.yaml': '', '.env': example.replace(/^# (?=\w+=)/gm, '') });
+  expect(state.redisUrl).toBe('redis://127.0.0.1:6379');
+});
+
+/** The keys that hold values, written as in the reference: `bindings[].chat`, `agents.*.workspace`. */
+function keysOf({ def }, path) {
+  if (def.shape)
+    return Object.entries(def.shape).flatMap(([key, field]) => keysOf(field, path ? `${path}.${key}` : key));
+  const inner = [
+    [def.in, path],
+    [def.out, path],
+    [def.innerType, path],
+    [def.element, `${path}[]`],
+    [def.valueType, `${path}.*`],
+  ].flatMap(([schema, at]) => (schema ? keysOf(schema, at) : []));
+  const deeper = inner.filter((key) => /\w/.test(key.slice(path.length)));
+  return deeper.length > 0 ? deeper : [path];
+}
+
+describe('docs/configuration.md', () => {
+  const reference = read('docs/configuration.md');
+  const firstCells = reference.match(/^\| `.*? \|/gm).join('');
+  const described = [...firstCells.matchAll(/`(.+?)`/g)].map(([, name]) => name).sort();
+  const isVariable = (name) => /^[A-Z_]+$/.test(name);
+
+  test('has a row for each key of agate.yaml, and for no other', () => {
+    const keys = keysOf(fileSchema({}, '.', variablesOf({}, '.env', '')), '');
+    expect(described.filter((name) => !isVariable(name))).toEqual(keys.sort());
+  });
+
+  test('has a row for each variable', () => {
+    expect(described).toEqual(expect.arrayContaining([...VARIABLE_NAMES, 'AGATE_CONFIG']));
+  });
+
+  test('names each built-in tool', () => {
+    expect(BUILT_IN_TOOLS.filter((name) => !reference.includes(`\`${name}\``))).toEqual([]);
+  });
+});
