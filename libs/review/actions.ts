@@ -1,0 +1,61 @@
+import type { Decision, PersonAction, ReviewSubject } from '../store/records.js';
+
+export interface Choice {
+  action: PersonAction;
+  label: string;
+  style?: 'primary' | 'danger';
+  /** Set when the reviewer has to write something. */
+  asksFor?: string;
+}
+
+const HELD: Choice[] = [
+  { action: 'approve', label: 'Approve', style: 'primary' },
+  { action: 'revise', label: 'Revise', asksFor: 'What should the agent change?' },
+  { action: 'edit', label: 'Edit', asksFor: 'The text to send instead' },
+  { action: 'reject', label: 'Reject', style: 'danger' },
+];
+
+/** What a person may decide, in the order of the card's buttons. */
+export function choicesFor(subject: ReviewSubject): Choice[] {
+  switch (subject.kind) {
+    case 'answer':
+      return wasUnjudged(subject) ? [...HELD, { action: 'rejudge', label: 'Judge again' }] : HELD;
+    case 'sample':
+      return [
+        { action: 'approve', label: 'Right', style: 'primary' },
+        { action: 'reject', label: 'Wrong', style: 'danger' },
+      ];
+    case 'tool':
+      return [
+        { action: 'allow', label: 'Allow', style: 'primary' },
+        { action: 'deny', label: 'Deny', style: 'danger' },
+      ];
+    case 'effect':
+      return [
+        { action: 'happened', label: 'It happened' },
+        { action: 'did_not_happen', label: 'It did not' },
+      ];
+  }
+}
+
+export const wasUnjudged = (subject: ReviewSubject): boolean =>
+  subject.kind === 'answer' && subject.verdict.kind === 'verification_error';
+
+const PAST: Record<Decision['action'], string> = {
+  approve: 'Approved',
+  reject: 'Rejected',
+  revise: 'Sent back for revision',
+  edit: 'Edited and sent',
+  rejudge: 'Sent to the judge again',
+  allow: 'Allowed',
+  deny: 'Denied',
+  happened: 'Confirmed as done',
+  did_not_happen: 'Confirmed as not done',
+  expire: 'Expired without a decision',
+  withdraw: 'Withdrawn',
+};
+
+export function describeDecision({ action, by }: Decision, kind?: ReviewSubject['kind']): string {
+  const what = kind === 'sample' && by ? `Labelled ${action === 'approve' ? 'right' : 'wrong'}` : PAST[action];
+  return by ? `${what} by ${by.name} (${by.id})` : what;
+}

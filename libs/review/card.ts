@@ -1,0 +1,81 @@
+import type { Button, Doc } from '../channels/channel.js';
+import { code, doc, paragraph, strong } from '../channels/markdown/build.js';
+import { paginate } from '../channels/paginate.js';
+import type { Address } from '../core/address.js';
+import { derivedId } from '../core/ids.js';
+import { head } from '../core/text.js';
+import type { Decision, NewPart, OutboxContent } from '../store/records.js';
+import type { Review } from '../store/reviews.js';
+import { choicesFor, describeDecision } from './actions.js';
+import { dossierOf, dossierText, type Section } from './dossier.js';
+
+type Carded = Pick<Review, 'id' | 'sessionId' | 'item'>;
+
+/** How much of a section stands in the chat. The whole dossier is attached when any has more. */
+const CENTRAL_CHARACTERS = 6000;
+const BACKGROUND_CHARACTERS = 600;
+const MAX_SECTIONS = 12;
+
+const roomFor = ({ central }: Section): number => (central ? CENTRAL_CHARACTERS : BACKGROUND_CHARACTERS);
+
+function layOut({ id, sessionId, item }: Carded, at: Address): { attachments: OutboxContent[]; pages: Doc[] } {
+  const dossier = dossierOf(item);
+  const top = paragraph(strong(dossier.title), `\n${dossier.origin}`);
+  if (item.personal) {
+    const pointer = `This conversation holds personal data. Read it in the console, or with: agate review show ${id}`;
+    return { attachments: [], pages: paginate(at.platform, doc(top, paragraph(pointer))) };
+  }
+
+  const { sections } = dossier;
+  const isCut = sections.length > MAX_SECTIONS || sections.some((each) => each.text.length > roomFor(each));
+  const body = sections.slice(0, MAX_SECTIONS).flatMap((section) => {
+    const shown = head(section.text, roomFor(section));
+    return [paragraph(strong(section.heading), shown === section.text ? '' : ' (its start)'), code(shown)];
+  });
+  const name = `review-${id}.txt`;
+  const foot = paragraph(isCut ? `Not all of it fits here. The whole is in ${name}, above.` : `Review ${id}`);
+  const files = 'files' in item.subject ? item.subject.files : [];
+  return {
+    attachments: [
+      ...files.map((file): OutboxContent => ({ kind: 'file', sessionId, file })),
+      ...(isCut ? [{ kind: 'text' as const, name, text: dossierText(dossier) }] : []),
+    ],
+    pages: paginate(at.platform, doc(top, ...body, foot)),
+  };
+}
+
+const buttonsKey = (id: string): string => derivedId(id, 'card');
+
+/** The buttons come last, so that nobody decides before all of it has arrived. */
+export function cardParts(review: Carded): NewPart[] {
+  const { id, item } = review;
+  const address = item.cardAt;
+  if (!address) return [];
+  const { attachments, pages } = layOut(review, address);
+  const buttons = choicesFor(item.subject).map(
+    ({ action, label, style }): Button => ({ label, style, data: `${action}:${id}` }),
+  );
+  return [
+    ...attachments.map((content, index) => ({ key: derivedId(id, 'attachment', index), address, content })),
+    ...pages.map((page, index): NewPart => {
+      const isLast = index === pages.length - 1;
+      const content = { kind: 'message' as const, doc: page, buttons: isLast ? buttons : undefined };
+      return { key: isLast ? buttonsKey(id) : derivedId(id, 'card', index), address, content };
+    }),
+  ];
+}
+
+/** Takes the buttons off a card, and says there who decided what. */
+export function decidedCardParts(review: Carded, decision: Decision): NewPart[] {
+  const { id, item } = review;
+  const address = item.cardAt;
+  if (!address) return [];
+  const last = layOut(review, address).pages.at(-1)?.children ?? [];
+  const line = paragraph(strong(describeDecision(decision, item.subject.kind)));
+  return paginate(address.platform, { type: 'root', children: [...last, line] }).map((page, index) => ({
+    key: derivedId(id, 'decided', index),
+    address,
+    content: { kind: 'message', doc: page },
+    replaces: index === 0 ? buttonsKey(id) : undefined,
+  }));
+}

@@ -1,0 +1,36 @@
+import type { Decision } from '../store/records.js';
+import { findReview, type Review, recordDecision } from '../store/reviews.js';
+import type { Store } from '../store/store.js';
+import { choicesFor, describeDecision } from './actions.js';
+import { decidedCardParts } from './card.js';
+
+export const MAX_INPUT_CHARACTERS = 100_000;
+
+/** `say` is for the one who decided, whether or not their decision counted. */
+export interface Ruled {
+  counted: boolean;
+  say: string;
+}
+
+function problemWith({ item: { subject }, expiresAt }: Review, { action, input }: Decision): string | undefined {
+  if (action === 'expire' || action === 'withdraw') return undefined;
+  const choices = choicesFor(subject);
+  const choice = choices.find((each) => each.action === action);
+  if (!choice) return `That does not apply to this item. It takes: ${choices.map(({ label }) => label).join(', ')}.`;
+  if (choice.asksFor && !input?.trim()) return `${choice.label} needs a text, so nothing was decided.`;
+  if (input && input.length > MAX_INPUT_CHARACTERS) return `The text is over ${MAX_INPUT_CHARACTERS} characters.`;
+  if (subject.kind !== 'effect' && expiresAt && expiresAt <= new Date()) return 'Too late: this item has expired.';
+  return undefined;
+}
+
+/** The one way to decide a review. It makes the session due: the caller wakes it. */
+export async function decide(store: Store, review: Review, decision: Decision): Promise<Ruled> {
+  const { kind } = review.item.subject;
+  const problem = review.decision ? undefined : problemWith(review, decision);
+  if (problem) return { counted: false, say: problem };
+  if (!review.decision && (await recordDecision(store, review, decision, decidedCardParts(review, decision)))) {
+    return { counted: true, say: `${describeDecision(decision, kind)}.` };
+  }
+  const first = (await findReview(store, review.id))?.decision;
+  return { counted: false, say: `Already decided. ${first ? `${describeDecision(first, kind)}.` : ''}`.trim() };
+}

@@ -1,0 +1,100 @@
+import { addressKey } from '../core/address.js';
+import type { JsonObject } from '../core/json.js';
+import type { Verdict } from '../core/verdict.js';
+import type { JudgedAnswer, ReviewItem, ReviewSubject } from '../store/records.js';
+
+/** All that a reviewer needs in order to decide, as plain text. Cards, the CLI and the console each lay it out. */
+export interface Dossier {
+  title: string;
+  origin: string;
+  sections: Section[];
+}
+
+export interface Section {
+  heading: string;
+  text: string;
+  /** It is the very thing being decided on, rather than background. */
+  central?: boolean;
+}
+
+const TITLES: Record<ReviewSubject['kind'], string> = {
+  answer: 'Held answer',
+  sample: 'Delivered answer: was it right?',
+  tool: 'May this call run?',
+  effect: 'Did this call take effect?',
+};
+
+const HIDDEN = /(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+/** Joiners, emoji selectors and wide or unbreakable spaces are part of ordinary writing. */
+const ORDINARY = new Set(['\u200c', '\u200d', '\ufe0f', '\u00a0', '\u202f', '\u3000']);
+
+const codePoint = (character: string): string =>
+  `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}⟩`;
+
+/** Spells out every character that would not be seen. */
+export const exactly = (text: string): string => text.replace(HIDDEN, codePoint);
+export const legibly = (text: string): string =>
+  text.replace(HIDDEN, (character) => (ORDINARY.has(character) ? character : codePoint(character)));
+
+export function dossierOf({ asker, request, subject }: ReviewItem): Dossier {
+  const { person, address } = asker;
+  return {
+    title: TITLES[subject.kind],
+    origin: `Asked by ${legibly(person.name).replace(/\s+/g, ' ')} (${person.id}) in ${addressKey(address)}`,
+    sections: [{ heading: 'Request', text: legibly(request) }, ...sectionsOf(subject)].filter(({ text }) => text !== ''),
+  };
+}
+
+function sectionsOf(subject: ReviewSubject): Section[] {
+  switch (subject.kind) {
+    case 'answer':
+      return answerSections(subject, [whyHeld(subject.verdict), subject.escalation ?? ''].join('\n').trim());
+    case 'sample':
+      return answerSections(subject, '');
+    case 'tool':
+      return [...callSections(subject), { heading: 'Asked because of', text: legibly(subject.reason) }];
+    case 'effect':
+      return [
+        ...callSections(subject),
+        { heading: 'Why you are asked', text: 'The call began, and no result was recorded. Look at what it acts on.' },
+      ];
+  }
+}
+
+function whyHeld(verdict: Verdict): string {
+  switch (verdict.kind) {
+    case 'pass':
+      return 'The judge passed it, but a hook did not.';
+    case 'fail':
+      return ['The judge failed it.', ...verdict.misses.map((miss) => `- ${miss}`)].join('\n');
+    case 'verification_error':
+      return `It could not be judged. ${verdict.problem}`;
+  }
+}
+
+function answerSections({ text, files, verdict, observations }: JudgedAnswer, reason: string): Section[] {
+  const evidence = observations.map(
+    ({ tool, input, result, isError }) => `${tool} ${input}\n${isError ? 'failed' : 'gave'}: ${result}`,
+  );
+  return [
+    { heading: 'Answer', text, central: true },
+    { heading: 'Files', text: files.map(({ name, bytes }) => `${name} (${bytes} bytes)`).join('\n') },
+    { heading: 'Why it is held', text: reason },
+    { heading: "Judge's reflection", text: verdict.kind === 'fail' ? verdict.reflection : '' },
+    { heading: 'Tool evidence', text: evidence.join('\n\n') },
+  ].map((section) => ({ ...section, text: legibly(section.text) }));
+}
+
+/** An argument of several lines, such as a script, is shown as it would be read, and the others as JSON. */
+function callSections({ tool, args }: { tool: string; args: JsonObject }): Section[] {
+  const entries = Object.entries(args);
+  const scripts = entries.filter(([, value]) => typeof value === 'string' && value.trim().includes('\n'));
+  const others = Object.fromEntries(entries.filter((entry) => !scripts.includes(entry)));
+  return [
+    { heading: 'Call', text: `${tool} ${JSON.stringify(others, null, 2)}` },
+    ...scripts.map(([name, value]) => ({ heading: `Argument ${exactly(JSON.stringify(name))}`, text: String(value) })),
+  ].map(({ heading, text }) => ({ heading, text: exactly(text), central: true }));
+}
+
+export const dossierText = ({ title, origin, sections }: Dossier): string =>
+  [`${title}\n${origin}`, ...sections.map(({ heading, text }) => `${heading}:\n${text.replace(/^/gm, '  ')}`)].join('\n\n');
