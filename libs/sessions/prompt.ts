@@ -6,6 +6,7 @@ import type { Transcribe } from '../models/transcribe.js';
 import { loadFile } from '../store/files.js';
 import type { InboxRow } from '../store/inbox.js';
 import type { Upload } from '../store/records.js';
+import { imageOf } from '../tools/files/content.js';
 import { writeInWorkspace } from '../tools/files/workspace.js';
 import type { Claim } from './claim.js';
 
@@ -108,6 +109,6 @@ async function place({ claim, workspace }: Intake, upload: Upload): Promise<{ no
   const imageType = IMAGE_TYPES.find((type) => type === mediaType);
   return {
     note: saved ? `[Attached: ${path} (${mediaType}, ${bytes} bytes)]` : `[Attached, but could not be saved: ${name}]`,
-    image: imageType && { type: 'image', mediaType: imageType, base64: Buffer.from(data).toString('base64') },
+    image: imageType && (await imageOf(Buffer.from(data), imageType).catch(() => undefined)),
   };
 }

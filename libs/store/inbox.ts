@@ -102,7 +102,7 @@ export async function latestSessionOf(
   where: { platform: Platform; chat: string; authorId: string },
 ): Promise<string | undefined> {
   const row = await prisma.inbox.findFirst({
-    where: { ...where, kind: 'message' },
+    where: { ...where, kind: 'message', account: { notIn: ['subagent', 'schedule'] } },
     orderBy: { receivedAt: 'desc' },
     select: { sessionId: true },
   });

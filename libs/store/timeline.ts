@@ -1,4 +1,4 @@
-import type { TimelineEntry } from './records.js';
+import type { Spend, TimelineEntry } from './records.js';
 import { type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 
@@ -34,4 +34,14 @@ export async function lastConcludedTurn({ prisma }: Store, sessionId: string): P
     select: { turnId: true },
   });
   return row?.turnId;
+}
+
+/** What a session's turns have cost, each as of its latest outcome. */
+export async function spentIn({ prisma }: Store, sessionId: string): Promise<Spend> {
+  // An event may hold an escaped NUL, which Postgres cannot read as JSON, so the figures are cut from its end.
+  const rows = await prisma.$queryRaw<{ spent: string }[]>`
+    SELECT DISTINCT ON (turn_id) substring(event FROM '"spent":(\\{[^{}]*\\})\\}$') AS spent FROM timeline
+    WHERE session_id = ${sessionId} AND type = 'outcome' ORDER BY turn_id, id DESC`;
+  const spent = rows.map((row): Spend => JSON.parse(row.spent));
+  return { usd: spent.reduce((sum, { usd }) => sum + usd, 0), tokens: spent.reduce((sum, { tokens }) => sum + tokens, 0) };
 }

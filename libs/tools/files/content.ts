@@ -46,7 +46,7 @@ function textRange(lines: string[], { from = 1, to = Infinity }: Range): string 
 }
 
 /** An image that a provider refuses would stay in the history and fail every later request. */
-async function imageOf(data: Buffer, mediaType: ImagePart['mediaType']): Promise<ImagePart> {
+export async function imageOf(data: Buffer, mediaType: ImagePart['mediaType']): Promise<ImagePart> {
   const { imageSize } = await import('image-size');
   const size = await Promise.resolve(data)
     .then((bytes) => imageSize(bytes))
