@@ -41,7 +41,9 @@ export function dossierOf({ asker, request, subject }: ReviewItem): Dossier {
   return {
     title: TITLES[subject.kind],
     origin: `Asked by ${legibly(person.name).replace(/\s+/g, ' ')} (${person.id}) in ${addressKey(address)}`,
-    sections: [{ heading: 'Request', text: legibly(request) }, ...sectionsOf(subject)].filter(({ text }) => text !== ''),
+    sections: [{ heading: 'Request', text: legibly(request) }, ...sectionsOf(subject)].filter(
+      ({ text }) => text !== '',
+    ),
   };
 }
 
@@ -97,4 +99,6 @@ function callSections({ tool, args }: { tool: string; args: JsonObject }): Secti
 }
 
 export const dossierText = ({ title, origin, sections }: Dossier): string =>
-  [`${title}\n${origin}`, ...sections.map(({ heading, text }) => `${heading}:\n${text.replace(/^/gm, '  ')}`)].join('\n\n');
+  [`${title}\n${origin}`, ...sections.map(({ heading, text }) => `${heading}:\n${text.replace(/^/gm, '  ')}`)].join(
+    '\n\n',
+  );

@@ -26,7 +26,10 @@ function mayDecide(config: Config, { item }: Review, { address, user }: Press): 
   return desk?.chat.platform === address.platform && desk.reviewers.includes(user.id);
 }
 
-const signature = ({ address, user }: Press): Decision['by'] => ({ id: `${address.platform}:${user.id}`, name: user.name });
+const signature = ({ address, user }: Press): Decision['by'] => ({
+  id: `${address.platform}:${user.id}`,
+  name: user.name,
+});
 
 export async function answerPress(desk: FrontDesk, press: Press): Promise<PressReply> {
   const { config, store } = desk;

@@ -13,12 +13,10 @@ import { backlogFull, NOT_HEARD, STOPPING, stranger, tooFast, tooLong } from './
 
 export const QUOTE_CHARACTERS = 4000;
 
-/** The way in from one messenger. Each of its calls is made only once a row is stored. */
+/** The way in from one messenger. */
 export interface Door extends Pick<Runtime, 'config' | 'store' | 'redact'> {
   /** Each moved chat's first id, by its present one. */
   moved: ReadonlyMap<string, string>;
-  /** The W3C `traceparent` of what is arriving now, if it is traced. */
-  trace(): string | undefined;
   stored(sessionId: string, what: 'message' | 'to_fetch' | 'control'): void;
 }
 
@@ -80,7 +78,9 @@ export async function admit(door: Door, message: Incoming): Promise<void> {
   }
   // A stranger's words go no further, but their joining in still means that the bot now needs a mention.
   if (isOverheard) {
-    await keep(door, caller, isListed ? 'context' : 'handled', { text: isListed ? redact(head(message.text, QUOTE_CHARACTERS)) : '' });
+    await keep(door, caller, isListed ? 'context' : 'handled', {
+      text: isListed ? redact(head(message.text, QUOTE_CHARACTERS)) : '',
+    });
   }
 }
 
@@ -89,15 +89,21 @@ async function accept(door: Door, caller: Caller, message: Incoming, history: bo
   const { address, author, files, quote } = message;
   const { messageCharacters, messagesPerMinute, backlog } = config.limits;
   const refuse = async (notice: string, once: string | number): Promise<void> =>
-    void (await keep(door, caller, 'handled', {}, partsFor(address, notice, derivedId(notice, address.platform, author.id, once))));
-  if (message.text.length > messageCharacters) return refuse(tooLong(messageCharacters), `${address.chat} ${message.id}`);
+    void (await keep(
+      door,
+      caller,
+      'handled',
+      {},
+      partsFor(address, notice, derivedId(notice, address.platform, author.id, once)),
+    ));
+  if (message.text.length > messageCharacters)
+    return refuse(tooLong(messageCharacters), `${address.chat} ${message.id}`);
 
   const toFetch = files.length > 0 || history ? { files, history, album: message.inAlbum ?? false } : undefined;
   const accepted = await keep(door, caller, 'message', {
     sentAt: message.sentAt.toISOString(),
     text: redact(message.text),
     quote: quote && { author: quote.author, text: redact(head(quote.text, QUOTE_CHARACTERS)) },
-    trace: door.trace(),
     toFetch,
   });
   const minute = Math.floor(Date.now() / 60_000);
@@ -108,7 +114,8 @@ async function accept(door: Door, caller: Caller, message: Incoming, history: bo
 
 /** Answers a slash command, in words that only its sender sees. */
 export async function admitCommand(door: Door, command: SlashCommand): Promise<string> {
-  if (!bindingOf(door.config, askerOf(door, command))) return command.place === 'dm' ? stranger(command.author.id) : NOT_HEARD;
+  if (!bindingOf(door.config, askerOf(door, command)))
+    return command.place === 'dm' ? stranger(command.author.id) : NOT_HEARD;
   return (await control(door, command, command.name, 'slash')) ?? STOPPING;
 }
 

@@ -54,14 +54,21 @@ export async function advance(
 
 async function run(claim: Claim, runTurn?: TurnRunner): Promise<boolean> {
   const hasWork = ({ state, taken }: Draft): boolean =>
-    !state.turn && nextRows(claim.config, claim.waiting().filter(({ seq }) => seq > taken)).length > 0;
+    !state.turn &&
+    nextRows(
+      claim.config,
+      claim.waiting().filter(({ seq }) => seq > taken),
+    ).length > 0;
 
   try {
     if (!claim.waiting().some(interrupts)) {
       const next = await nextStep(claim);
       if (typeof next === 'function') return await claim.release(next, hasWork);
       if (!runTurn) return await claim.release(nothing, () => true);
-      return await claim.release(await (claim.claims > MAX_CLAIMS ? giveUp(claim, next) : runTurn(claim, next)), hasWork);
+      return await claim.release(
+        await (claim.claims > MAX_CLAIMS ? giveUp(claim, next) : runTurn(claim, next)),
+        hasWork,
+      );
     }
   } catch (error) {
     if (!(error instanceof Interrupted)) throw error;

@@ -26,7 +26,10 @@ export function costOf(usage: Usage, price: MeteredCall['price']): Spend {
 export function mostCostOf({ price, inputTokens }: MeteredCall, outputTokens: number): Spend {
   if (!price) return { usd: 0, tokens: inputTokens + outputTokens };
   const none = { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens };
-  return { usd: Math.max(price({ ...none, inputTokens }), price({ ...none, cacheWriteTokens: inputTokens })), tokens: 0 };
+  return {
+    usd: Math.max(price({ ...none, inputTokens }), price({ ...none, cacheWriteTokens: inputTokens })),
+    tokens: 0,
+  };
 }
 
 /** How much output `left` pays for, up to what the call asks. Nothing, if that is too little. */
@@ -45,7 +48,11 @@ export interface Cap {
 }
 
 export function capsFor(budgets: readonly Budget[], who: { asker: Asker; agent: string }, now: Date): Cap[] {
-  const holders = { user: `${who.asker.address.platform}:${who.asker.person.id}`, agent: who.agent, installation: 'all' };
+  const holders = {
+    user: `${who.asker.address.platform}:${who.asker.person.id}`,
+    agent: who.agent,
+    installation: 'all',
+  };
   return budgets.map((budget) => ({
     account: `${budget.per} ${holders[budget.per]} ${now.toISOString().slice(0, budget.period === 'day' ? 10 : 7)}`,
     budget,

@@ -28,7 +28,9 @@ export function describeStatus(status: SessionStatus): string {
     case 'idle':
       return NOTHING_TO_STOP;
     case 'queued':
-      return status.ahead === 0 ? 'Waiting for my turn: next in the queue.' : `Waiting in the queue, behind ${status.ahead}.`;
+      return status.ahead === 0
+        ? 'Waiting for my turn: next in the queue.'
+        : `Waiting in the queue, behind ${status.ahead}.`;
     case 'waiting':
       return status.reviewId === CHILDREN ? 'Waiting for sub-agents.' : 'Waiting for a reviewer.';
     case 'running': {

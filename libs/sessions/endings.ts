@@ -118,7 +118,9 @@ export const stop =
     const doubts = await closeBatch(claim, draft);
     tell(draft, [STOPPED[reason], ...doubts].join(' '), 'stopped');
     if (draft.state.messages.length > turnOf(draft).progress.from) {
-      draft.state.messages.push(agateNote(`That turn ended with no answer (${reason}). Do not resume it unless asked.`));
+      draft.state.messages.push(
+        agateNote(`That turn ended with no answer (${reason}). Do not resume it unless asked.`),
+      );
     }
     conclude(draft, { kind: 'stopped', reason });
   };

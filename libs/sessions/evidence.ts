@@ -13,7 +13,13 @@ const MAX_WAITING_ROWS = 10_000;
 export function evidenceOf(event: TimelineEvent): object | undefined {
   if (event.type === 'candidate') {
     const { attempt, text, verdict } = event;
-    return { kind: 'verdict', attempt, verdict: verdict.kind, candidate: sha256(text), judgment: sha256(JSON.stringify(verdict)) };
+    return {
+      kind: 'verdict',
+      attempt,
+      verdict: verdict.kind,
+      candidate: sha256(text),
+      judgment: sha256(JSON.stringify(verdict)),
+    };
   }
   if (event.type !== 'tool_call') return undefined;
   const { operationId, tool, status, rule, args } = event;

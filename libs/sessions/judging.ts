@@ -72,9 +72,11 @@ export async function reflect(scene: Scene): Promise<Reflection | undefined> {
   if (!reflector || timeoutMs <= 0) return undefined;
   const { request, observations } = caseFor(scene, '', []);
   const situation = { request, observations, previous: turn.progress.reflection };
-  return withDeadline({ timeoutMs, signal: claim.signal }, (signal) => reflector(situation, signal)).catch((err: unknown) => {
-    claim.signal.throwIfAborted();
-    claim.log.warn({ err }, 'A reflection failed, so the earlier notes stand');
-    return undefined;
-  });
+  return withDeadline({ timeoutMs, signal: claim.signal }, (signal) => reflector(situation, signal)).catch(
+    (err: unknown) => {
+      claim.signal.throwIfAborted();
+      claim.log.warn({ err }, 'A reflection failed, so the earlier notes stand');
+      return undefined;
+    },
+  );
 }

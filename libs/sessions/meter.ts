@@ -5,7 +5,18 @@ import { backoffMs, pause } from '../core/time.js';
 import { BudgetError, type Meter, type MeteredCall } from '../models/meter.js';
 import type { NewPart, Spend } from '../store/records.js';
 import { type Balance, reserve, settle } from '../store/spend.js';
-import { affordable, balanceOf, type Cap, capsFor, costOf, describeCap, grant, minus, NO_SPEND, plus } from './budget.js';
+import {
+  affordable,
+  balanceOf,
+  type Cap,
+  capsFor,
+  costOf,
+  describeCap,
+  grant,
+  minus,
+  NO_SPEND,
+  plus,
+} from './budget.js';
 import type { Claim } from './claim.js';
 import { record } from './endings.js';
 

@@ -12,8 +12,10 @@ export const turnIdOf = (sessionId: string, firstMessage: { seq: number }): stri
 export const entryOf = ({ body }: InboxRow): Entry => body.entry ?? { mode: 'DAEMON' };
 
 /** Today's config decides, so that a message gets no authority that its sender has lost since. */
-export const agentFor = (config: Config, { asker, entry }: { asker: InboxRow['body']['asker']; entry?: Entry }): string | undefined =>
-  entry?.agent ?? bindingOf(config, asker)?.agent;
+export const agentFor = (
+  config: Config,
+  { asker, entry }: { asker: InboxRow['body']['asker']; entry?: Entry },
+): string | undefined => entry?.agent ?? bindingOf(config, asker)?.agent;
 
 /**
  * The rows of the next turn: the messages at the front of the inbox that share one binding, and the context among

@@ -77,5 +77,8 @@ function takeReport({ claim, turn, engine }: Scene, calls: readonly BatchCall[],
   draft.state.messages.push({ role: 'tool', callId, content: result.content, isError: result.isError });
   if (result.personal) draft.state.personalTo ??= engine.models[0].name;
   const sent = result.files ?? [];
-  turn.progress.files = [...turn.progress.files.filter(({ name }) => !sent.some((file) => file.name === name)), ...sent];
+  turn.progress.files = [
+    ...turn.progress.files.filter(({ name }) => !sent.some((file) => file.name === name)),
+    ...sent,
+  ];
 }

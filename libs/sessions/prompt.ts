@@ -79,7 +79,9 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     content.push(textPart([...before, message].join('\n')), ...files.flatMap(({ image }) => image ?? []));
     requests.push([text, ...notes].join('\n'));
   }
-  return requests.length > 0 ? { message: { role: 'user', content }, request: requests.join('\n\n'), blocked } : undefined;
+  return requests.length > 0
+    ? { message: { role: 'user', content }, request: requests.join('\n\n'), blocked }
+    : undefined;
 }
 
 async function speechIn({ claim, transcribe }: Intake, { id, name, voice }: Upload): Promise<string> {

@@ -74,7 +74,9 @@ export function composeScene(
     },
     models() {
       const { personalTo } = claim.draft.state;
-      return personalTo === undefined ? engine.models : engine.models.filter(({ name }) => name === personalTo).slice(0, 1);
+      return personalTo === undefined
+        ? engine.models
+        : engine.models.filter(({ name }) => name === personalTo).slice(0, 1);
     },
     async workspace() {
       await mkdir(folder, { recursive: true, mode: 0o700 });

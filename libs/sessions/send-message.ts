@@ -16,7 +16,8 @@ const requirement = (chat: string): string =>
 export const sendMessageTool = (scene: Scene): Tool =>
   defineTool({
     name: 'send_message',
-    description: 'Post a Markdown message to another chat. It is checked first. Your answer to the person needs no tool.',
+    description:
+      'Post a Markdown message to another chat. It is checked first. Your answer to the person needs no tool.',
     effect: 'communicate',
     timeoutMs: scene.claim.config.verify.timeoutMs + 30_000,
     input: z.strictObject({ chat: z.enum(scene.agent.sendTo.map(addressKey)), text: z.string().min(1).max(20_000) }),
@@ -28,9 +29,11 @@ export const sendMessageTool = (scene: Scene): Tool =>
 
       if (!approved) {
         const verifier = { ...verifierFor(scene), canRepair: () => true, signal };
-        const checked = await verify(verifier, { ...caseFor(scene, text, []), requirements: [requirement(chat)] }, 1).catch(
-          () => undefined,
-        );
+        const checked = await verify(
+          verifier,
+          { ...caseFor(scene, text, []), requirements: [requirement(chat)] },
+          1,
+        ).catch(() => undefined);
         if (checked?.completion.next !== 'deliver') {
           const why = checked?.completion.next === 'repair' ? checked.completion.instruction : 'Tell the person so.';
           throw new ToolFailure(`The message did not pass its check, so it was not sent. ${why}`);

@@ -69,7 +69,8 @@ async function work(scene: Scene, start: Start, draining: AbortSignal): Promise<
   if ('held' in start) turn.progress.used = { ms: 0, rounds: 0, repairs: 0 };
   if (start.from === 'revision') sendBack(scene, start.held.text, `A reviewer asks:\n${start.instruction}`);
 
-  let candidate: Candidate | undefined = start.from === 'judgment' ? { reason: 'natural', text: start.held.text } : undefined;
+  let candidate: Candidate | undefined =
+    start.from === 'judgment' ? { reason: 'natural', text: start.held.text } : undefined;
   for (; ; candidate = undefined) {
     if (!candidate) {
       const end = await runLoop(ports);
@@ -121,6 +122,7 @@ const isSampled = ({ config }: Claim): boolean => Math.random() < config.review.
 /** The draft goes into a note, so that the history never shows as said what nobody was sent. */
 function sendBack({ claim, turn }: Scene, text: string, why: string): void {
   turn.progress.repairs++;
-  const advice = 'Write the whole answer again, using tools if you need evidence. Do not mention the draft or this note.';
+  const advice =
+    'Write the whole answer again, using tools if you need evidence. Do not mention the draft or this note.';
   claim.draft.state.messages.push(agateNote(`This draft of yours was not sent:\n${text}\n\n${why}\n\n${advice}`));
 }

@@ -55,8 +55,11 @@ export function explain(entries: readonly TimelineEntry[]): string {
   const end = events.findLast((event) => event.type === 'outcome');
   if (!end) return 'There is nothing to explain yet.';
   const lines = events.flatMap(lineFor);
-  const shown = lines.length > MAX_LINES ? [`${lines.length - MAX_LINES} earlier steps`, ...lines.slice(-MAX_LINES)] : lines;
-  const models = new Set(events.flatMap((event) => (event.type === 'model_call' && event.role === 'main' ? event.model : [])));
+  const shown =
+    lines.length > MAX_LINES ? [`${lines.length - MAX_LINES} earlier steps`, ...lines.slice(-MAX_LINES)] : lines;
+  const models = new Set(
+    events.flatMap((event) => (event.type === 'model_call' && event.role === 'main' ? event.model : [])),
+  );
   const model = models.size > 0 ? [`Model: ${[...models].join(', then ')}`] : [];
   return [headline(end.outcome), ...shown, ...model, `Cost: ${describeSpend(end.spent)}`].join('\n');
 }

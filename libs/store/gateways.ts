@@ -61,3 +61,8 @@ export async function recordMove(
 ): Promise<void> {
   await prisma.movedChat.createMany({ data: move, skipDuplicates: true });
 }
+
+/** For a database that has only just been started, on which no gateway can be at work. */
+export async function endGatewayLeases({ prisma }: Store): Promise<void> {
+  await prisma.$executeRaw`UPDATE gateway SET lease_until = now()`;
+}

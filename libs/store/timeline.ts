@@ -43,5 +43,8 @@ export async function spentIn({ prisma }: Store, sessionId: string): Promise<Spe
     SELECT DISTINCT ON (turn_id) substring(event FROM '"spent":(\\{[^{}]*\\})\\}$') AS spent FROM timeline
     WHERE session_id = ${sessionId} AND type = 'outcome' ORDER BY turn_id, id DESC`;
   const spent = rows.map((row): Spend => JSON.parse(row.spent));
-  return { usd: spent.reduce((sum, { usd }) => sum + usd, 0), tokens: spent.reduce((sum, { tokens }) => sum + tokens, 0) };
+  return {
+    usd: spent.reduce((sum, { usd }) => sum + usd, 0),
+    tokens: spent.reduce((sum, { tokens }) => sum + tokens, 0),
+  };
 }

@@ -27,6 +27,9 @@ export interface Refusal {
   advice: string;
 }
 
+/** The rule behind the denial of a name that no tool has. */
+export const NO_SUCH_TOOL = 'not in the plan';
+
 const INSTEAD = 'Use another of your tools, or tell the person what you cannot do.';
 const denied = (rule: string, why: string): Refusal => ({ status: 'denied', rule, advice: `${why} ${INSTEAD}` });
 
@@ -41,7 +44,7 @@ export const useOf = (operationId: string, { name, effect, dataClass }: Tool, ar
 /** Scope, policy and schema. */
 function check(plan: ToolPlan, { name, input }: Proposal): Authorized | Refusal {
   const entry = plan.entries.get(name);
-  if (!entry) return denied('not in the plan', `There is no tool named ${JSON.stringify(clip(name, 100))}.`);
+  if (!entry) return denied(NO_SUCH_TOOL, `There is no tool named ${JSON.stringify(clip(name, 100))}.`);
   const { tool, ruling } = entry;
   if (ruling.verdict === 'deny') return denied(ruling.rule, `You are not allowed to use ${name}.`);
   const call = tool.bind(input);

@@ -20,12 +20,12 @@ const REMOVED: Record<Mode, readonly string[]> = {
   HEADLESS: NAMED_IN_FULL,
 };
 
-type Subject = Pick<Tool, 'name' | 'readsOwnData'>;
+type Subject = Pick<Tool, 'name' | 'fullName' | 'readsOwnData'>;
 
-function byPolicy({ name, readsOwnData }: Subject, policy: ToolPolicy): Ruling | undefined {
+function byPolicy({ name, fullName = name, readsOwnData }: Subject, policy: ToolPolicy): Ruling | undefined {
   const granted = !NAMED_IN_FULL.includes(name) || policy.allow.includes(name) || policy.ask.includes(name);
   for (const verdict of granted ? (['deny', 'ask', 'allow'] as const) : (['deny'] as const)) {
-    const pattern = policy[verdict].find((each) => matchesPattern(each, name));
+    const pattern = policy[verdict].find((each) => matchesPattern(each, name) || matchesPattern(each, fullName));
     if (pattern !== undefined) return { verdict, rule: `${verdict}: ${pattern}` };
   }
   return readsOwnData ? { verdict: 'allow', rule: 'reading its own data needs no rule' } : undefined;

@@ -10,6 +10,8 @@ import type { ToolResult } from '../store/records.js';
 export type { ToolResult } from '../store/records.js';
 
 export interface Tool extends ToolSpec {
+  /** The name that an operator would write, where the model has to be given an alias. A policy may use either. */
+  fullName?: string;
   effect: Effect;
   dataClass: DataClass;
   timeoutMs: number;

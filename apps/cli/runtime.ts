@@ -1,0 +1,26 @@
+import type { LoadedHook } from '../../libs/hooks/hooks.js';
+import { openQueue } from '../../libs/queue/queue.js';
+import { createHeads, type Runtime } from '../../libs/sessions/claim.js';
+import { openLedger } from '../../libs/sessions/evidence.js';
+import { listenForSignals } from '../../libs/store/signals.js';
+import { openStore } from '../../libs/store/store.js';
+import type { Boot } from './boot.js';
+
+/** Connects to the database and the queue, until the command ends. */
+export async function openRuntime(boot: Boot, databaseUrl: string, hooks: LoadedHook[]): Promise<Runtime> {
+  const { config, redact, log, defer } = boot;
+  const store = openStore(databaseUrl, log);
+  defer(store.close);
+
+  const closing = new AbortController();
+  const signals = listenForSignals(store, log, closing.signal);
+  const ledger = openLedger(store, redact, log, closing.signal);
+  defer(() => {
+    closing.abort();
+    return Promise.all([signals.closed, ledger.closed]);
+  });
+
+  const queue = await openQueue({ databaseUrl, redisUrl: config.state.redisUrl }, log);
+  defer(queue.close);
+  return { config, store, queue, signals, hooks, heads: createHeads(), redact, log, committed: ledger.add };
+}

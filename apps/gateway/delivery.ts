@@ -1,0 +1,96 @@
+import { type Part, SendError } from '../../libs/channels/channel.js';
+import { messageOf } from '../../libs/core/errors.js';
+import { repeat } from '../../libs/core/loops.js';
+import { backoffMs, pause } from '../../libs/core/time.js';
+import { loadFile } from '../../libs/store/files.js';
+import { type ClaimedPart, claimParts, recordSend, type SendOutcome } from '../../libs/store/outbox.js';
+import type { OutboxContent } from '../../libs/store/records.js';
+import type { Shift } from './shift.js';
+
+const POLL_EVERY_MS = 2000;
+const MAX_SENDS_AT_ONCE = 64;
+/** Counted only while the connection is up, so that no outage of the platform makes a part fail. */
+const MAX_FAILURES = 10;
+
+/** Sends the outbox, one part at a time in each conversation and the conversations side by side. */
+export async function deliverOutbox(shift: Shift): Promise<void> {
+  const { store, signals, lease, log, signal } = shift;
+  const sending = new Map<string, Promise<void>>();
+
+  const sender = repeat({ name: 'read the outbox', everyMs: POLL_EVERY_MS, log, signal }, async () => {
+    const room = MAX_SENDS_AT_ONCE - sending.size;
+    for (const part of room > 0 ? await claimParts(store, lease, [...sending.keys()], room) : []) {
+      sending.set(part.lane, deliver(part));
+    }
+  });
+
+  async function deliver(part: ClaimedPart): Promise<void> {
+    const outcome = await attempt(shift, part).catch((error: unknown) => afterFailure(shift, part, error));
+    await record(shift, part, outcome);
+    sending.delete(part.lane);
+    if (outcome.state === 'pending') setTimeout(sender.poke, outcome.afterMs + 5).unref();
+    sender.poke();
+  }
+
+  const unsubscribe = signals.on('outbox', lease.platform, sender.poke);
+  await sender.done;
+  unsubscribe();
+  await Promise.all(sending.values());
+}
+
+async function attempt(
+  shift: Shift,
+  { key, address, content, uncertainSince, edits }: ClaimedPart,
+): Promise<SendOutcome> {
+  const part = await partOf(shift, content);
+  shift.assertLive();
+  if (!edits || part.kind !== 'message') {
+    return { state: 'sent', messageId: await shift.channel.send(address, part, { id: key, uncertainSince }) };
+  }
+  // Where the card was never posted, there is nothing to change.
+  if (edits.messageId) await shift.channel.edit(address, edits.messageId, part);
+  return { state: 'sent', messageId: edits.messageId ?? '' };
+}
+
+async function partOf({ store }: Shift, content: OutboxContent): Promise<Part> {
+  switch (content.kind) {
+    case 'message':
+      return content;
+    case 'text':
+      return { kind: 'file', name: content.name, data: Buffer.from(content.text) };
+    case 'file': {
+      const data = await loadFile(store, content.sessionId, content.file.id);
+      if (!data) throw new SendError({ kind: 'permanent' }, 'The stored file is missing.');
+      return { kind: 'file', name: content.file.name, data };
+    }
+  }
+}
+
+function afterFailure({ channel, log, redact }: Shift, part: ClaimedPart, error: unknown): SendOutcome {
+  const failure = error instanceof SendError ? error.failure : { kind: 'retry' as const };
+  const namedWaitMs = failure.kind === 'retry' ? failure.afterMs : undefined;
+  const counts = error instanceof SendError && namedWaitMs === undefined && channel.health().state === 'up';
+  const failures = part.failures + (counts ? 1 : 0);
+  const fields = { part: part.key, chat: part.lane };
+
+  if (failure.kind === 'permanent' || failures >= MAX_FAILURES) {
+    log.error(fields, `A message cannot be delivered. ${messageOf(error)}`);
+    return { state: 'failed', problem: redact(messageOf(error)) };
+  }
+  log.warn(fields, `A message will be sent again. ${messageOf(error)}`);
+  const afterMs = namedWaitMs ?? (counts ? backoffMs(failures, 250, 120_000) : POLL_EVERY_MS);
+  return { state: 'pending', afterMs, uncertain: failure.kind === 'unknown', failures };
+}
+
+/** An outcome that is not recorded may become a repeat, so a database that is restarting is waited for. */
+async function record({ store, lease, log, signal }: Shift, { key }: ClaimedPart, outcome: SendOutcome): Promise<void> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await recordSend(store, lease, key, outcome);
+    } catch (err) {
+      if (signal.aborted)
+        return log.warn({ err, part: key }, 'A send was not recorded. The next gateway reconciles it.');
+      await pause(backoffMs(failures, 100, 1000), signal);
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import { partsFor } from '../../libs/channels/parts.js';
+import { bindingOf } from '../../libs/config/bindings.js';
+import type { Quote } from '../../libs/core/content.js';
+import { derivedId } from '../../libs/core/ids.js';
+import { type Repeating, repeat } from '../../libs/core/loops.js';
+import { head } from '../../libs/core/text.js';
+import { pause, withDeadline } from '../../libs/core/time.js';
+import { QUOTE_CHARACTERS } from '../../libs/sessions/admission.js';
+import { markReady, type UnreadyRow, unreadyRows } from '../../libs/store/inbox.js';
+import { ruleOn } from '../../libs/tools/policy.js';
+import type { Shift } from './shift.js';
+import { type Fetched, fetchUpload } from './uploads.js';
+
+const POLL_EVERY_MS = 5000;
+const ROWS_PER_READ = 500;
+const MAX_SESSIONS_AT_ONCE = 8;
+/** The messages of an album come one by one, and nothing marks the last. */
+const ALBUM_WAIT_MS = 1000;
+const MAX_FILES = 10;
+const HISTORY_MESSAGES = 50;
+const HISTORY_TIMEOUT_MS = 20_000;
+
+type Prepared = Parameters<typeof markReady>[2];
+
+/** Fetches the files and thread history of stored messages. It runs after they are acknowledged, since it is slow. */
+export function prepareMessages(shift: Shift): Repeating {
+  const { store, queue, lease, log, signal } = shift;
+  const underWay = new Set<string>();
+  const read = (): Promise<UnreadyRow[]> => unreadyRows(store, lease.platform, ROWS_PER_READ);
+
+  async function prepareSession(sessionId: string, inAlbum: boolean): Promise<void> {
+    if (inAlbum) await pause(ALBUM_WAIT_MS, signal);
+    const done: [UnreadyRow, Prepared][] = [];
+    for (const row of await read()) if (row.sessionId === sessionId) done.push([row, await prepare(shift, row)]);
+    // The first row holds back the others, so it goes last and they make one turn.
+    for (const [row, prepared] of done.reverse()) await markReady(store, row, prepared);
+    await queue.wake(sessionId);
+  }
+
+  const preparer = repeat({ name: 'read the messages to prepare', everyMs: POLL_EVERY_MS, log, signal }, async () => {
+    for (const { sessionId, body } of await read()) {
+      if (underWay.has(sessionId) || underWay.size >= MAX_SESSIONS_AT_ONCE) continue;
+      underWay.add(sessionId);
+      void prepareSession(sessionId, body.toFetch?.album ?? false)
+        .then(
+          preparer.poke,
+          (err: unknown) => signal.aborted || log.error({ err, sessionId }, 'Could not prepare a message'),
+        )
+        .finally(() => underWay.delete(sessionId));
+    }
+  });
+  return preparer;
+}
+
+async function prepare(shift: Shift, row: UnreadyRow): Promise<Prepared> {
+  const { toFetch, ...body } = row.body;
+  const { files = [], history = false } = toFetch ?? {};
+  const agent = shift.config.agents[bindingOf(shift.config, body.asker)?.agent ?? ''];
+  const hasShell = agent !== undefined && ruleOn({ name: 'run_bash' }, agent.tools, 'DAEMON').verdict !== 'deny';
+
+  const fetched: Fetched[] = [];
+  for (const file of files.slice(0, MAX_FILES)) fetched.push(await fetchUpload(shift, row.sessionId, file, hasShell));
+  if (files.length > MAX_FILES)
+    fetched.push({ problem: `I take ${MAX_FILES} files a message, and have left out the rest.` });
+  const uploads = fetched.flatMap((each) => ('upload' in each ? each.upload : []));
+  const problems = fetched.flatMap((each) => ('problem' in each ? each.problem : []));
+
+  const isEmpty = files.length > 0 && uploads.length === 0 && body.text.trim() === '';
+  const text =
+    problems.length > 0 ? `${body.text}\n[An attached file could not be read. The person has been told.]` : body.text;
+  return {
+    kind: isEmpty ? 'handled' : 'message',
+    body: { ...body, text, uploads, earlier: history ? await historyOf(shift, row) : undefined },
+    replies: partsFor(body.asker.address, problems.join('\n'), derivedId(row.sessionId, row.seq, 'files')),
+  };
+}
+
+async function historyOf(
+  { channel, redact, log, signal }: Shift,
+  { sessionId, messageId, body }: UnreadyRow,
+): Promise<Quote[]> {
+  const { address } = body.asker;
+  if (address.platform === 'local') return [];
+  try {
+    const deadline = { timeoutMs: HISTORY_TIMEOUT_MS, signal };
+    const quotes = await withDeadline(deadline, () => channel.history(address, messageId, HISTORY_MESSAGES));
+    return quotes.map(({ author, text }) => ({ author, text: redact(head(text, QUOTE_CHARACTERS)) }));
+  } catch (err) {
+    signal.throwIfAborted();
+    log.warn({ err, sessionId }, "A thread's earlier messages could not be read, so it is answered without them");
+    return [];
+  }
+}

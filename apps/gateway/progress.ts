@@ -1,0 +1,130 @@
+import { type MessagePart, SendError } from '../../libs/channels/channel.js';
+import { plainDoc } from '../../libs/channels/markdown/build.js';
+import { derivedId } from '../../libs/core/ids.js';
+import { repeat } from '../../libs/core/loops.js';
+import { CHILDREN } from '../../libs/sessions/claim.js';
+import { describeStatus } from '../../libs/sessions/commands.js';
+import { type BusyMessage, busyMessages, clearBusy, recordNote } from '../../libs/store/progress.js';
+import type { Shift } from './shift.js';
+
+const TICK_MS = 400;
+/** A quicker answer needs no sign, and a sign would only race it. */
+const SIGN_AFTER_MS = 250;
+const SIGN_EVERY_MS = 4000;
+const NOTE_AFTER_MS = 8000;
+const EDIT_EVERY_MS = 5000;
+const MAX_CALLS_AT_ONCE = 16;
+
+/** What this gateway has shown for one message. */
+interface Shown {
+  signedAt: number;
+  notedAt: number;
+  note?: string;
+  /** After a failure, nothing is tried before this time. */
+  quietUntil: number;
+}
+
+const keyOf = ({ sessionId, seq }: BusyMessage): string => derivedId(sessionId, seq, 'progress');
+const noteOf = (text: string): MessagePart => ({ kind: 'message', doc: plainDoc(text) });
+const isOver = ({ status }: BusyMessage): boolean =>
+  status.state === 'idle' || (status.state === 'waiting' && status.reviewId !== CHILDREN);
+const nothingYet = (): Shown => ({ signedAt: -Infinity, notedAt: -Infinity, quietUntil: 0 });
+
+/**
+ * Shows signs of work, and one edited note on a long turn. What is shown follows from the database, so it ends however
+ * the turn ends, and the next gateway clears up after one that died. It shares no line with the outbox.
+ */
+export function showProgress(shift: Shift): { expect(): void; done: Promise<void> } {
+  const { store, lease, log, signal } = shift;
+  const shown = new Map<string, Shown>();
+  const calling = new Set<string>();
+  let expected = true;
+  let isFirst = true;
+
+  function call(message: BusyMessage, work: (state: Shown) => Promise<void>): void {
+    const key = keyOf(message);
+    const state = shown.get(key) ?? nothingYet();
+    if (calling.has(key) || calling.size >= MAX_CALLS_AT_ONCE || performance.now() < state.quietUntil) return;
+    shown.set(key, state);
+    calling.add(key);
+    void work(state)
+      .catch((err: unknown) => {
+        const afterMs = err instanceof SendError && err.failure.kind === 'retry' ? err.failure.afterMs : undefined;
+        state.quietUntil = performance.now() + (afterMs ?? EDIT_EVERY_MS);
+        log.debug({ err }, 'Progress could not be shown');
+      })
+      .finally(() => calling.delete(key));
+  }
+
+  const ticker = repeat({ name: 'show progress', everyMs: TICK_MS, log, signal }, async () => {
+    if (!expected) return;
+    expected = false;
+    // A row that is read while a call for it is under way is out of date by the time that it is used.
+    const stale = new Set(calling);
+    const messages = await busyMessages(store, lease.platform).catch((error: unknown) => {
+      expected = true;
+      throw error;
+    });
+    if (messages.length > 0) expected = true;
+    if (isFirst) for (const message of messages) shown.set(keyOf(message), nothingYet());
+    isFirst = false;
+
+    const unseen: BusyMessage[] = [];
+    for (const [position, message] of messages.entries()) {
+      const key = keyOf(message);
+      if (stale.has(key)) continue;
+      if (!isOver(message)) {
+        const leads = messages[position - 1]?.sessionId !== message.sessionId;
+        if (message.ageMs >= SIGN_AFTER_MS) call(message, (state) => keepAlive(shift, message, state, leads));
+      } else if (shown.has(key)) call(message, () => end(shift, message).then(() => void shown.delete(key)));
+      else unseen.push(message);
+    }
+    if (unseen.length > 0) await clearBusy(store, unseen);
+  });
+
+  return {
+    expect() {
+      expected = true;
+    },
+    done: ticker.done,
+  };
+}
+
+/** Every message gets one sign that it was heard. Only the oldest of a session keeps its sign up, and gets the note. */
+async function keepAlive(shift: Shift, message: BusyMessage, state: Shown, leads: boolean): Promise<void> {
+  const { channel, store } = shift;
+  const { address, messageId, noteId, noteSince } = message;
+  const now = performance.now();
+  shift.assertLive();
+  if (leads ? now - state.signedAt >= SIGN_EVERY_MS : state.signedAt === -Infinity) {
+    state.signedAt = now;
+    await channel.showBusy(address, messageId, true).catch(unlessPermanent);
+  }
+
+  const note = describeStatus(message.status);
+  if (!leads || message.ageMs < NOTE_AFTER_MS || note === state.note || now - state.notedAt < EDIT_EVERY_MS) return;
+  state.notedAt = now;
+  if (noteId) await channel.edit(address, noteId, noteOf(note));
+  else {
+    await recordNote(store, message);
+    const id = await channel.send(address, noteOf(note), { id: keyOf(message), uncertainSince: noteSince });
+    await recordNote(store, message, id);
+  }
+  state.note = note;
+}
+
+async function end({ channel, store }: Shift, message: BusyMessage): Promise<void> {
+  const { address, messageId, noteSince } = message;
+  await channel.showBusy(address, messageId, false).catch(unlessPermanent);
+  // A note whose id was never recorded is found by sending it again.
+  const attempt = { id: keyOf(message), uncertainSince: noteSince };
+  const noteId =
+    message.noteId ?? (noteSince && (await channel.send(address, noteOf('Done.'), attempt).catch(unlessPermanent)));
+  if (noteId) await channel.remove(address, noteId).catch(unlessPermanent);
+  await clearBusy(store, [message]);
+}
+
+function unlessPermanent(error: unknown): undefined {
+  if (error instanceof SendError && error.failure.kind === 'permanent') return undefined;
+  throw error;
+}

@@ -1,0 +1,13 @@
+import type { Channel } from '../../libs/channels/channel.js';
+import type { Runtime } from '../../libs/sessions/claim.js';
+import type { GatewayLease } from '../../libs/store/outbox.js';
+
+/** The time for which this process is the active gateway of one bot. */
+export interface Shift extends Runtime {
+  channel: Channel;
+  lease: GatewayLease;
+  /** Aborts when the lease is lost, or the process stops. */
+  signal: AbortSignal;
+  /** Throws if the lease has run out, as it may have while this process was paused. */
+  assertLive(): void;
+}
