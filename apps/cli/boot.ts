@@ -1,3 +1,4 @@
+import type { DestinationStream } from 'pino';
 import type { Config } from '../../libs/config/config.js';
 import { loadConfig } from '../../libs/config/load.js';
 import { OperatorError } from '../../libs/core/errors.js';
@@ -13,22 +14,50 @@ export interface Boot {
   log: Log;
   /** Registers a clean-up. They run last first. */
   defer(close: () => Promise<unknown>): void;
+  close(): Promise<void>;
+}
+
+export interface BootOptions {
+  cwd?: string;
+  env?: NodeJS.ProcessEnv;
+  /** Takes the place of the configured level. */
+  logLevel?: LogLevel;
+  logTo?: DestinationStream;
+}
+
+export async function createBoot({
+  cwd = process.cwd(),
+  env = process.env,
+  logLevel,
+  logTo,
+}: BootOptions): Promise<Boot> {
+  const config = await loadConfig({ cwd, env });
+  const redact = redactor(config.secrets);
+  const log = createLog(logLevel ?? config.logLevel, redact, logTo);
+  const closers: (() => Promise<unknown>)[] = [];
+  return {
+    config,
+    redact,
+    log,
+    defer: (close) => void closers.push(close),
+    async close() {
+      for (const close of closers.splice(0).reverse())
+        await close().catch((err: unknown) => log.warn({ err }, 'A clean-up failed'));
+    },
+  };
 }
 
 /** Runs a command, and then its clean-ups however it ends. */
-export async function withBoot<T>(run: (boot: Boot) => Promise<T>, logLevel?: LogLevel): Promise<T> {
-  const config = await loadConfig({ cwd: process.cwd(), env: process.env });
-  const redact = redactor(config.secrets);
-  const log = createLog(logLevel ?? config.logLevel, redact);
-  const closers: (() => Promise<unknown>)[] = [];
+export async function withBoot<T>(options: BootOptions, run: (boot: Boot) => Promise<T>): Promise<T> {
+  const boot = await createBoot(options);
   try {
-    return await run({ config, redact, log, defer: (close) => void closers.push(close) });
+    return await run(boot);
   } catch (error) {
-    if (error instanceof Error) [error.message, error.stack] = [redact(error.message), redact(error.stack ?? '')];
+    if (error instanceof Error)
+      Object.assign(error, { message: boot.redact(error.message), stack: boot.redact(error.stack ?? '') });
     throw error;
   } finally {
-    for (const close of closers.reverse())
-      await close().catch((err: unknown) => log.warn({ err }, 'A clean-up failed'));
+    await boot.close();
   }
 }
 

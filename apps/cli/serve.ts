@@ -34,44 +34,49 @@ function advise({ config, log }: Boot): void {
 /** `agate start`, `agate gateway` and `agate worker`: the same parts, in one process or in several. */
 export function serve(roles: Roles): Promise<void> {
   const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
-  return withBoot(async (boot) => {
-    const { config, log, defer } = boot;
-    checkReady(config, roles);
-    const hooks = await loadHooks(config.hooks);
-
-    // The database starts in its own process while this one loads the rest.
-    const database = openDatabase(boot, roles.gateway && roles.worker ? 'own' : 'join');
-    const loading = Promise.all([
-      import('./runtime.js'),
-      roles.gateway
-        ? import('../gateway/channels.js').then(({ openChannels }) => openChannels(config.messengers, log))
-        : [],
-      roles.worker
-        ? import('../../libs/sessions/engine.js').then(({ openEngine }) => openEngine(config, log))
-        : undefined,
-    ]);
-    await Promise.allSettled([database, loading]);
-    const [{ openRuntime }, channels, engine] = await loading;
-    if (engine) defer(engine.mcp.close);
-    const { url, isOwn } = await database;
-    const runtime = await openRuntime(boot, url, hooks);
-
-    if (roles.gateway) {
-      const { endGatewayLeases } = await import('../../libs/store/gateways.js');
-      if (isOwn) await endGatewayLeases(runtime.store);
-      const { startGateway } = await import('../gateway/gateway.js');
-      defer(startGateway(runtime, channels).stop);
-      advise(boot);
-    }
-    // The worker stops first, so that the gateway still delivers what its last turns answer.
-    if (engine) defer((await (await import('../worker/worker.js')).startWorker(runtime, engine)).stop);
-
-    const messengers = channels.map(({ platform }) => platform);
-    log.info(
-      { messengers, model: engine?.models[0].name, queue: config.state.redisUrl ? 'redis' : 'postgres' },
-      'Agate is running',
-    );
+  return withBoot({}, async (boot) => {
+    await startRoles(boot, roles);
     await stopped;
-    log.info('Stopping');
+    boot.log.info('Stopping');
   });
+}
+
+/** They run until the boot is closed. */
+export async function startRoles(boot: Boot, roles: Roles): Promise<void> {
+  const { config, log, defer } = boot;
+  checkReady(config, roles);
+  const hooks = await loadHooks(config.hooks);
+
+  // The database starts in its own process while this one loads the rest.
+  const database = openDatabase(boot, roles.gateway && roles.worker ? 'own' : 'join');
+  const loading = Promise.all([
+    import('./runtime.js'),
+    roles.gateway
+      ? import('../gateway/channels.js').then(({ openChannels }) => openChannels(config.messengers, log))
+      : [],
+    roles.worker
+      ? import('../../libs/sessions/engine.js').then(({ openEngine }) => openEngine(config, log))
+      : undefined,
+  ]);
+  await Promise.allSettled([database, loading]);
+  const [{ openRuntime }, channels, engine] = await loading;
+  if (engine) defer(engine.mcp.close);
+  const { url, isOwn } = await database;
+  const runtime = await openRuntime(boot, url, hooks);
+
+  if (roles.gateway) {
+    const { endGatewayLeases } = await import('../../libs/store/gateways.js');
+    if (isOwn) await endGatewayLeases(runtime.store);
+    const { startGateway } = await import('../gateway/gateway.js');
+    defer(startGateway(runtime, channels).stop);
+    advise(boot);
+  }
+  // The worker stops first, so that the gateway still delivers what its last turns answer.
+  if (engine) defer((await (await import('../worker/worker.js')).startWorker(runtime, engine)).stop);
+
+  const messengers = channels.map(({ platform }) => platform);
+  log.info(
+    { messengers, model: engine?.models[0].name, queue: config.state.redisUrl ? 'redis' : 'postgres' },
+    'Agate is running',
+  );
 }

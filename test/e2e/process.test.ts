@@ -1,0 +1,52 @@
+import { gate, promptOf, test } from '../support/scene.js';
+
+test.concurrent('a turn cut by SIGKILL, with its Postgres, is answered once and with its history', async ({
+  scene,
+  expect,
+}) => {
+  const s = await scene('telegram', { process: true, privateCluster: true });
+  const place = s.open('my cat is Miso');
+  await s.sees(place, 'answer1');
+
+  const second = await s.cli('start');
+  expect(second).toMatchObject({ code: 1, stderr: expect.stringMatching(/already/i) });
+
+  s.main = (_, n) => (n === 2 ? gate().after({}) : { text: 'resumed' });
+  s.say(place, 'what is its name?');
+  await s.until(() => s.asked('main').length === 2);
+  await s.restart('kill');
+  await s.sees(place, 'resumed');
+  s.say(place, '!help');
+  await s.sees(place, '!status');
+  expect(s.count(place, 'resumed')).toBe(1);
+  expect(promptOf(s.asked('main')[2])).toMatch(/Miso.*answer1.*its name/s);
+
+  await s.bot.stop();
+  expect(await s.bot.exited).toEqual([0, null]);
+});
+
+test.concurrent('a gateway with no model key and a worker with no token make one bot', async ({ scene, expect }) => {
+  const s = await scene('telegram', { start: false });
+  s.spawn(['gateway'], { ANTHROPIC_API_KEY: '' });
+  s.spawn(['worker'], { TELEGRAM_BOT_TOKEN: '' });
+  expect(await s.sees(s.open('hello'), 'answer')).toBe('answer1');
+});
+
+test.concurrent('with no token and no key it says what to set, and points to the demo', async ({ scene, expect }) => {
+  const s = await scene('telegram', {
+    start: false,
+    env: { TELEGRAM_BOT_TOKEN: '', ANTHROPIC_API_KEY: '' },
+    config: { models: {} },
+  });
+  const { code, stderr } = await s.cli('start');
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/TELEGRAM_BOT_TOKEN.*ANTHROPIC_API_KEY.*npm run demo/s);
+});
+
+test.concurrent('a mistake in the config names the file and the key', async ({ scene, expect }) => {
+  const s = await scene('telegram', { start: false, config: { verify: { maxRepair: 1 } } });
+  expect(await s.cli('start')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/agate\.yaml.*maxRepair.*maxRepairs/s),
+  });
+});
