@@ -6,6 +6,7 @@ import { createLog, type Log, type LogLevel } from '../../libs/core/log.js';
 import { type Redact, redactor } from '../../libs/core/secrets.js';
 import { findCluster, startCluster } from '../../libs/store/cluster/cluster.js';
 import { migrate } from '../../libs/store/migrate.js';
+import type { Store } from '../../libs/store/store.js';
 
 /** What every command starts from. */
 export interface Boot {
@@ -88,3 +89,12 @@ export async function openDatabase(
   await migrate(url, log);
   return { url, isOwn };
 }
+
+/** Runs a short command on the database, beside a running Agate or without one. */
+export const withStore = <T>(run: (store: Store, boot: Boot) => Promise<T>): Promise<T> =>
+  withBoot({ logLevel: 'warn' }, async (boot) => {
+    const { openStore } = await import('../../libs/store/store.js');
+    const store = openStore((await openDatabase(boot, 'borrow')).url, boot.log);
+    boot.defer(store.close);
+    return run(store, boot);
+  });

@@ -15,9 +15,10 @@ const PAGES = ['README.md', ...readdirSync('docs').map((name) => join('docs', na
 );
 
 /** A block fenced as `yaml` is an agate.yaml. Any other kind says so on its opening line: `yaml compose.yml`. */
+/** A block that is marked `yml` is some other file, such as docker-compose.yml. */
 const examplesIn = (page) => {
   const text = read(page);
-  return [...text.matchAll(/^( *)```ya?ml\n([\s\S]*?)^\1```/gm)].map(({ 2: yaml, index }) => [
+  return [...text.matchAll(/^( *)```yaml\n([\s\S]*?)^\1```/gm)].map(({ 2: yaml, index }) => [
     `${page}:${text.slice(0, index).split('\n').length}`,
     yaml,
   ]);

@@ -44,13 +44,13 @@ export function gate() {
 }
 
 async function runInProcess(cwd, env) {
-  let output = '';
-  const boot = await createBoot({ cwd, env, logTo: { write: (line) => void (output += line) } });
+  const lines = [];
+  const boot = await createBoot({ cwd, env, logTo: { write: (line) => lines.push(line) } });
   await startRoles(boot, { gateway: true, worker: true }).catch(async (error) => {
     await boot.close();
     throw error;
   });
-  return { stop: boot.close, log: () => output, isAlive: () => true };
+  return { stop: boot.close, log: () => lines.join(''), isAlive: () => true };
 }
 
 /**
@@ -64,7 +64,7 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'agate-'));
   cleanUps.push(() => rm(dir, { recursive: true, force: true, maxRetries: 3 }));
   const chat = await startMessenger(platform);
-  const roleOf = ({ replySchema }) => (replySchema?.properties?.passed ? 'judge' : 'main');
+  const roleOf = ({ system }) => (system.includes('"retryable"') ? 'judge' : 'main');
   const asked = (role) => model.requests.filter((request) => roleOf(request) === role);
   const model = await startModel({
     respond: (request) => scene[roleOf(request)](request, asked(roleOf(request)).length),
@@ -94,7 +94,11 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
     bot: undefined,
 
     async until(check, what = String(check)) {
-      for (const deadline = Date.now() + 45_000; Date.now() < deadline; await sleep(15)) {
+      for (
+        const deadline = Date.now() + Number(process.env.TEST_WAIT_MS ?? 45_000);
+        Date.now() < deadline;
+        await sleep(15)
+      ) {
         const value = await check();
         if (value) return value;
       }

@@ -1,10 +1,11 @@
-import { loadConfig } from '../../libs/config/load.js';
-import { messageOf } from '../../libs/core/errors.js';
-import { findBubblewrap, findPostgres, findProgram } from '../../libs/programs/find.js';
-import { ensureInstalled, type Installer } from '../../libs/programs/install.js';
-import { BUBBLEWRAP, postgresPackage, REDIS } from '../../libs/programs/packages.js';
-import { placesHere } from '../../libs/programs/places.js';
-import { majorOf } from '../../libs/store/cluster/layout.js';
+import type { Command } from 'commander';
+import { loadConfig } from '../../../libs/config/load.js';
+import { messageOf } from '../../../libs/core/errors.js';
+import { findBubblewrap, findPostgres, findProgram } from '../../../libs/programs/find.js';
+import { ensureInstalled, type Installer } from '../../../libs/programs/install.js';
+import { BUBBLEWRAP, postgresPackage, REDIS } from '../../../libs/programs/packages.js';
+import { placesHere } from '../../../libs/programs/places.js';
+import { majorOf } from '../../../libs/store/cluster/layout.js';
 
 async function ask(message: string): Promise<boolean> {
   const { confirm } = await import('@clack/prompts');
@@ -12,7 +13,7 @@ async function ask(message: string): Promise<boolean> {
 }
 
 /** Installs the programs that are missing, and prints nothing when none is. */
-export async function setup(options: { yes?: boolean; redis?: boolean }): Promise<void> {
+async function setup(options: { yes?: boolean; redis?: boolean }): Promise<void> {
   const { state } = await loadConfig({ cwd: process.cwd(), env: process.env });
   const atTerminal = process.stdin.isTTY === true && process.stderr.isTTY === true;
   const installer: Installer = {
@@ -34,3 +35,10 @@ export async function setup(options: { yes?: boolean; redis?: boolean }): Promis
     );
   }
 }
+
+export const define = (command: Command): Command =>
+  command
+    .description('install the programs that are missing: Postgres and bubblewrap')
+    .option('-y, --yes', 'do not ask first')
+    .option('--redis', 'install Redis too')
+    .action(setup);

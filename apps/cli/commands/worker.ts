@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+import { serve } from '../serve.js';
+
+export const define = (command: Command): Command =>
+  command.description("run a fleet's turns").action(() => serve({ gateway: false, worker: true }));

@@ -1,0 +1,21 @@
+import { readdirSync } from 'node:fs';
+import { parse } from 'node:path';
+import { Command } from 'commander';
+
+interface Subcommand {
+  define(command: Command): Command;
+}
+
+/** Each file in commands/ is the subcommand of that name. Only the one that is `wanted` is loaded, if there is one. */
+export async function createProgram(wanted?: string): Promise<Command> {
+  const program = new Command('agate')
+    .description('An AI agent for Slack, Discord and Telegram whose every answer is checked before it is sent.')
+    .showHelpAfterError('Add --help to see how it is used.');
+  const files = readdirSync(new URL('commands', import.meta.url)).filter((file) => /^\w+\.[jt]s$/.test(file));
+  const names = files.map((file) => parse(file).name);
+  for (const name of wanted && names.includes(wanted) ? [wanted] : names) {
+    const { define }: Subcommand = await import(new URL(`commands/${name}.js`, import.meta.url).href);
+    define(program.command(name));
+  }
+  return program;
+}
