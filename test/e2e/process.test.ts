@@ -1,3 +1,5 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { gate, promptOf, test } from '../support/scene.js';
 
 test.concurrent('a turn cut by SIGKILL, with its Postgres, is answered once and with its history', async ({
@@ -49,4 +51,11 @@ test.concurrent('a mistake in the config names the file and the key', async ({ s
     code: 1,
     stderr: expect.stringMatching(/agate\.yaml.*maxRepair.*maxRepairs/s),
   });
+});
+
+test.concurrent('the demo shows a pass, a repair, a release and a resumed turn', async ({ expect }) => {
+  const { stdout } = await promisify(execFile)(process.execPath, ['examples/demo/demo.js']);
+  expect(stdout).toMatch(
+    /stand-in.*agate +Doing it twice.*agate +\$4210.*Approve.*agate +Yes, refunds.*SIGKILL.*agate +\$3900/s,
+  );
 });

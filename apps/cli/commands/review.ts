@@ -1,0 +1,129 @@
+import { userInfo } from 'node:os';
+import type { Command } from 'commander';
+import { bindingOf } from '../../../libs/config/bindings.js';
+import { addressKey } from '../../../libs/core/address.js';
+import { OperatorError } from '../../../libs/core/errors.js';
+import { clip } from '../../../libs/core/text.js';
+import { choicesFor, describeDecision, wasUnjudged } from '../../../libs/review/actions.js';
+import { decide } from '../../../libs/review/decide.js';
+import { dossierOf, dossierText } from '../../../libs/review/dossier.js';
+import { caseOf } from '../../../libs/review/export.js';
+import type { Decision, PersonAction, ReviewSubject } from '../../../libs/store/records.js';
+import { findReview, listReviews, type Review } from '../../../libs/store/reviews.js';
+import type { Store } from '../../../libs/store/store.js';
+import { withStore } from '../boot.js';
+import { show, table, when } from '../output.js';
+
+type Verb = 'approve' | 'reject' | 'revise' | 'edit' | 'rejudge';
+
+/** `approve` and `reject` are the yes and the no of every kind of item. */
+const MEANING: Partial<Record<ReviewSubject['kind'], Partial<Record<Verb, PersonAction>>>> = {
+  tool: { approve: 'allow', reject: 'deny' },
+  effect: { approve: 'happened', reject: 'did_not_happen' },
+};
+
+async function reviewOf(store: Store, id: string): Promise<Review> {
+  const review = await findReview(store, id.trim().toLowerCase());
+  if (!review)
+    throw new OperatorError(`There is no review ${JSON.stringify(id)}. \`agate review list\` shows the open ones.`);
+  return review;
+}
+
+function listed(reviews: Review[]): string {
+  if (reviews.length === 0) return 'Nothing is waiting for a reviewer.';
+  const rows = reviews.map(({ id, createdAt, decision, item: { asker, request, subject } }) => [
+    id,
+    subject.kind,
+    when(createdAt),
+    decision?.action ?? 'open',
+    `${clip(asker.person.name, 20)} in ${addressKey(asker.address)}`,
+    clip('tool' in subject ? subject.tool : request, 50),
+  ]);
+  return table([['ID', 'KIND', 'SINCE (UTC)', 'STATE', 'ASKER', 'ABOUT'], ...rows]);
+}
+
+function shown({ id, sessionId, item, decision }: Review): string {
+  const choices = choicesFor(item.subject).map(({ action, label }) => {
+    const verb = Object.entries(MEANING[item.subject.kind] ?? {}).find(([, meant]) => meant === action)?.[0] ?? action;
+    return [`  ${label}:`, `agate review ${verb} ${id}${verb === 'revise' || verb === 'edit' ? ' TEXT' : ''}`];
+  });
+  const state = decision ? describeDecision(decision, item.subject.kind) : `Open.\n${table(choices)}`;
+  return `${dossierText(dossierOf(item))}\n\nSession ${sessionId}\n${state}`;
+}
+
+function signature(): Decision['by'] {
+  const { username } = userInfo();
+  return { id: `cli:${username}`, name: username };
+}
+
+const rule = (verb: Verb, id: string, input?: string): Promise<void> =>
+  withStore(async (store) => {
+    const review = await reviewOf(store, id);
+    const action = MEANING[review.item.subject.kind]?.[verb] ?? verb;
+    const { counted, say } = await decide(store, review, { action, by: signature(), input });
+    if (!counted) throw new OperatorError(say);
+    console.log(say);
+  });
+
+const rejudgeAll = (): Promise<void> =>
+  withStore(async (store) => {
+    let count = 0;
+    for (const review of await listReviews(store, { decided: false })) {
+      if (
+        wasUnjudged(review.item.subject) &&
+        (await decide(store, review, { action: 'rejudge', by: signature() })).counted
+      )
+        count++;
+    }
+    console.log(`Sent to the judge again: ${count}.`);
+  });
+
+const exportCases = (): Promise<void> =>
+  withStore(async (store, { config }) => {
+    for (const review of await listReviews(store, { decided: true })) {
+      const agent = config.agents[bindingOf(config, review.item.asker)?.agent ?? 'default'];
+      const line = caseOf(review, agent?.instructions || undefined);
+      if (line) console.log(JSON.stringify(line));
+    }
+  });
+
+export function define(command: Command): Command {
+  command.description('decide held answers, tool requests and uncertain effects');
+  command
+    .command('list')
+    .description('list what is open, oldest first')
+    .option('--all', 'include what is decided')
+    .option('--json', 'print JSON')
+    .action((options) =>
+      withStore(async (store) =>
+        show(options, await listReviews(store, { decided: options.all ? undefined : false }), listed),
+      ),
+    );
+  command
+    .command('show <id>')
+    .description('show one item whole')
+    .option('--json', 'print JSON')
+    .action((id, options) => withStore(async (store) => show(options, await reviewOf(store, id), shown)));
+  command
+    .command('approve <id>')
+    .description('release an answer, allow a call, or say that an effect happened')
+    .action((id) => rule('approve', id));
+  command
+    .command('reject <id>')
+    .description('reject an answer, deny a call, or say that an effect did not happen')
+    .action((id) => rule('reject', id));
+  command
+    .command('revise <id> <instruction>')
+    .description('have the agent write a held answer again')
+    .action((id, instruction) => rule('revise', id, instruction));
+  command
+    .command('edit <id> <text>')
+    .description('send your own text in place of a held answer')
+    .action((id, text) => rule('edit', id, text));
+  command
+    .command('rejudge <id>')
+    .description('have an answer judged again that could not be judged; `all` does so for each of them')
+    .action((id) => (id === 'all' ? rejudgeAll() : rule('rejudge', id)));
+  command.command('export').description('print decided answers as cases for `agate judge eval`').action(exportCases);
+  return command;
+}

@@ -1,0 +1,61 @@
+import { addressKey } from '../../../libs/core/address.js';
+import type { Verdict } from '../../../libs/core/verdict.js';
+import { describeDecision } from '../../../libs/review/actions.js';
+import { describeSpend } from '../../../libs/sessions/budget.js';
+import type { TurnRecord } from '../../../libs/sessions/record.js';
+import type { Delivery } from '../../../libs/store/browse.js';
+import type { Outcome, TimelineEvent } from '../../../libs/store/records.js';
+import { when } from '../output.js';
+
+function verdictText(verdict: Verdict): string {
+  if (verdict.kind === 'pass') return 'passed';
+  if (verdict.kind === 'verification_error') return `not judged: ${verdict.problem}`;
+  return `failed: ${[...verdict.misses, verdict.reflection].filter(Boolean).join('; ')}`;
+}
+
+function outcomeText(outcome: Outcome): string {
+  switch (outcome.kind) {
+    case 'answered':
+      return `answered (by ${outcome.by})${outcome.by === 'judge' || outcome.by === 'release' ? '' : `\n${outcome.text}`}`;
+    case 'stopped':
+      return `stopped (${outcome.reason})`;
+    default:
+      return outcome.kind;
+  }
+}
+
+function eventText(event: TimelineEvent): string {
+  switch (event.type) {
+    case 'turn_started': {
+      const { asker, agent, mode, request } = event;
+      return `${asker.person.name} (${asker.person.id}) in ${addressKey(asker.address)} asks ${agent}, in ${mode} mode\n${request}`;
+    }
+    case 'model_call': {
+      const { role, model, inputTokens, cachedTokens, outputTokens, ms, planHash } = event;
+      const plan = planHash ? `, plan ${planHash}` : '';
+      return `${role} call to ${model}: ${inputTokens} tokens in (${cachedTokens} cached), ${outputTokens} out, ${ms} ms${plan}`;
+    }
+    case 'tool_call':
+      return `tool ${event.tool} ${JSON.stringify(event.args)}: ${event.status} (${event.rule})\n${event.result ?? ''}`;
+    case 'candidate':
+      return `candidate ${event.attempt} ${verdictText(event.verdict)}\n${event.text}`;
+    case 'compacted':
+      return `${event.messages} messages replaced by a summary`;
+    case 'review_opened':
+      return `review ${event.reviewId} opened (${event.kind})`;
+    case 'decision':
+      return `${describeDecision(event.decision)}\n${event.decision.input ?? ''}`;
+    case 'outcome':
+      return `cost ${describeSpend(event.spent)}; ${outcomeText(event.outcome)}`;
+  }
+}
+
+const deliveryText = ({ to, state, messageId, problem, wasUncertain }: Delivery): string =>
+  `  delivery to ${to}: ${[state, messageId && `as ${messageId}`, wasUncertain && 'after an uncertain attempt', problem].filter(Boolean).join(' ')}`;
+
+export const turnText = ({ id, events, deliveries }: TurnRecord): string =>
+  [
+    `Turn ${id}`,
+    ...events.map((event) => `  ${when(event.at)}  ${eventText(event).trimEnd().replace(/\n/g, '\n      | ')}`),
+    ...deliveries.map(deliveryText),
+  ].join('\n');

@@ -1,0 +1,86 @@
+import type { Place } from '../core/address.js';
+import type { InboxBody } from './records.js';
+import type { StoredCheckpoint } from './sessions.js';
+import type { Store } from './store.js';
+
+// Reads for people. No turn depends on them.
+
+export interface SessionSummary {
+  id: string;
+  address: Place;
+  activeAt: Date;
+  state: 'idle' | 'working' | 'waiting';
+  /** Who wrote last, and what. */
+  latest?: { from: InboxBody['asker']['person']; text: string };
+}
+
+/** Most recently active first. */
+export async function listSessions({ prisma }: Store, limit: number, id?: string): Promise<SessionSummary[]> {
+  const rows = await prisma.session.findMany({ where: { id }, orderBy: { activeAt: 'desc' }, take: limit });
+  const bodies = await prisma.$queryRaw<{ id: string; body: string }[]>`
+    SELECT id, body FROM unnest(${rows.map((row) => row.id)}::text[]) AS id, LATERAL (
+      SELECT body FROM inbox WHERE session_id = id ORDER BY kind = 'message' DESC, seq DESC LIMIT 1
+    ) AS latest`;
+  const latest = new Map(bodies.map((row): [string, InboxBody] => [row.id, JSON.parse(row.body)]));
+  return rows.map((row) => {
+    const body = latest.get(row.id);
+    return {
+      id: row.id,
+      address: body?.asker.address ?? { platform: 'local', chat: row.chat },
+      activeAt: row.activeAt,
+      state: row.dueAt ? 'working' : row.awaiting ? 'waiting' : 'idle',
+      latest: body && { from: body.asker.person, text: body.text },
+    };
+  });
+}
+
+export interface Delivery {
+  turnId: string;
+  to: string;
+  state: string;
+  messageId?: string;
+  problem?: string;
+  /** An earlier attempt may have arrived too. */
+  wasUncertain: boolean;
+}
+
+export async function deliveriesOf({ prisma }: Store, turnIds: string[]): Promise<Delivery[]> {
+  const rows = await prisma.outbox.findMany({
+    where: { turnId: { in: turnIds } },
+    orderBy: { id: 'asc' },
+    omit: { content: true },
+  });
+  return rows.map((row) => ({
+    turnId: row.turnId ?? '',
+    to: row.lane,
+    state: row.state,
+    messageId: row.messageId ?? undefined,
+    problem: row.problem === null ? undefined : JSON.parse(row.problem),
+    wasUncertain: row.uncertainSince !== null,
+  }));
+}
+
+/** A page of sessions in the order of their ids, each with the `seq` of its last checkpoint. */
+export const sessionHeads = (
+  { prisma }: Store,
+  { only, after = '', limit }: { only?: string; after?: string; limit: number },
+): Promise<{ id: string; head: number }[]> =>
+  prisma.session.findMany({
+    where: { id: { equals: only, gt: after } },
+    orderBy: { id: 'asc' },
+    take: limit,
+    select: { id: true, head: true },
+  });
+
+export const checkpointsAfter = (
+  { prisma }: Store,
+  sessionId: string,
+  seq: number,
+  limit: number,
+): Promise<StoredCheckpoint[]> =>
+  prisma.checkpoint.findMany({
+    where: { sessionId, seq: { gt: seq } },
+    orderBy: { seq: 'asc' },
+    take: limit,
+    select: { seq: true, body: true, hash: true },
+  });
