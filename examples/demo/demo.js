@@ -92,7 +92,6 @@ try {
   await bot.kill();
   line('', 'SIGKILL to Agate and its Postgres, in the middle of the model call.');
   line('', "Starting again. The turn resumes when the dead worker's lease runs out…");
-  await until(() => !chat.server.connected());
   await start();
   await reply();
 

@@ -1,0 +1,19 @@
+FROM node:22-bookworm-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY . .
+RUN npm run build && npm prune --omit=dev --omit=peer --ignore-scripts
+
+FROM node:22-bookworm-slim
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap ca-certificates && rm -rf /var/lib/apt/lists/*
+COPY --from=build /app/package.json /app/
+COPY --from=build /app/node_modules /app/node_modules
+COPY --from=build /app/prisma /app/prisma
+COPY --from=build /app/dist /app/dist
+RUN ln -s /app/dist/apps/cli/main.js /usr/local/bin/agate && install -d -o node -g node /data
+USER node
+WORKDIR /config
+ENV AGATE_DATA_DIR=/data
+ENTRYPOINT ["agate"]
+CMD ["worker"]
