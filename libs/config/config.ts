@@ -10,6 +10,8 @@ export interface Config {
   models: { main?: ModelRef; judge?: ModelRef; transcribe?: ModelRef; fallbacks: ModelRef[] };
   /** The built-in providers and the operator's own, by name. */
   providers: Record<string, ProviderConfig>;
+  /** Jev's own API. It is not among `providers`, since it serves no chat model. */
+  typesafe: { baseUrl: string; apiKey?: string };
   /** Overrides of the catalog, by `provider/model`. */
   modelInfo: Record<string, ModelOverrides>;
   bindings: Binding[];
@@ -83,8 +85,12 @@ export interface ReviewConfig {
   sample: number;
 }
 
+export type JevProvider = 'typesafe' | 'openrouter';
+
 export interface VerifyConfig {
-  engine: 'llm';
+  engine: 'llm' | 'jev';
+  /** Where Jev is called. */
+  provider: 'auto' | JevProvider;
   maxRepairs: number;
   timeoutMs: number;
 }

@@ -40,6 +40,8 @@ const settings = z.object({
   ZAI_BASE_URL: apiRoot.optional(),
   OPENROUTER_API_KEY: key,
   OPENROUTER_BASE_URL: apiRoot.optional(),
+  TYPESAFE_API_KEY: key,
+  TYPESAFE_BASE_URL: apiRoot.default('https://api.typesafe.ai'),
   BRAVE_API_KEY: key,
   DATABASE_URL: serviceUrl(/^postgres(ql)?:\/\//, 'postgresql://user:password@host:5432/agate'),
   REDIS_URL: serviceUrl(/^rediss?:\/\//, 'redis://:password@host:6379'),
@@ -50,7 +52,7 @@ const settings = z.object({
 
 export const VARIABLE_NAMES = Object.keys(settings.shape);
 
-export interface EnvironmentConfig extends Pick<Config, 'messengers' | 'state' | 'logLevel'> {
+export interface EnvironmentConfig extends Pick<Config, 'messengers' | 'typesafe' | 'state' | 'logLevel'> {
   /** By built-in provider. */
   baseUrls: Record<string, string | undefined>;
 }
@@ -95,6 +97,7 @@ export const environmentSchema = (cwd: string): z.ZodType<EnvironmentConfig> =>
     )
     .transform((values) => ({
       messengers: messengersOf(values),
+      typesafe: { baseUrl: values.TYPESAFE_BASE_URL, apiKey: values.TYPESAFE_API_KEY },
       state: {
         dataDir: resolve(cwd, values.AGATE_DATA_DIR),
         databaseUrl: values.DATABASE_URL,

@@ -50,11 +50,11 @@ export function named<T>(name: z.ZodString, entry: z.ZodType<T>): z.ZodType<Reco
 export const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
   z.preprocess((value) => (Array.isArray(value) ? value : value === undefined ? [] : [value]), z.array(item));
 
-export const oneOf = <const T extends string>(choices: readonly T[], note = ''): z.ZodType<T> =>
+export const oneOf = <const T extends string>(choices: readonly T[]): z.ZodType<T> =>
   text(`one of: ${choices.join(', ')}`).transform(
     (word, context) =>
       choices.find((choice) => choice === word.toLowerCase()) ??
-      refuse(context, `Not a choice here. ${suggest(word, choices)}${note}`),
+      refuse(context, `Not a choice here. ${suggest(word, choices)}`),
   );
 
 export const flag: z.ZodType<boolean> = z.stringbool({ error: 'Write true or false.' });

@@ -11,7 +11,7 @@ import type { Variables } from './variables.js';
 
 const BRAVE_URL = 'https://api.search.brave.com/res/v1/web/search';
 
-export type FileConfig = Omit<Config, 'file' | 'messengers' | 'state' | 'logLevel' | 'secrets'>;
+export type FileConfig = Omit<Config, 'file' | 'messengers' | 'typesafe' | 'state' | 'logLevel' | 'secrets'>;
 
 const HOST = 'host or host:port, such as wiki.internal:8443, with no scheme, path or *';
 
@@ -38,11 +38,12 @@ export function fileSchema(document: unknown, folder: string, variables: Variabl
   return section({
     models: modelsSchema(providers),
     providers: named(ownName, providerSchema(variables)),
-    modelInfo: modelInfoSchema(providers),
+    modelInfo: modelInfoSchema([...providers, 'typesafe']),
     bindings: list(bindingSchema(agents)),
     review: reviewSchema,
     verify: section({
-      engine: oneOf(['llm'], ' No other engine is supported yet.').default('llm'),
+      engine: oneOf(['llm', 'jev']).default('llm'),
+      provider: oneOf(['auto', 'typesafe', 'openrouter']).default('auto'),
       maxRepairs: whole(0, 10).default(2),
       timeoutSeconds: whole(1, 120).default(120),
     }).transform(({ timeoutSeconds, ...rest }) => ({ ...rest, timeoutMs: timeoutSeconds * 1000 })),

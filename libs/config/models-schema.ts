@@ -22,18 +22,26 @@ const modelName = (providers: readonly string[]): z.ZodString =>
     }
   });
 
-function refOf(name: string): ModelRef {
+export function refOf(name: string): ModelRef {
   const slash = name.indexOf('/');
   return { provider: name.slice(0, slash), id: name.slice(slash + 1) };
 }
 
+export const namesJev = (name: string): boolean => /(^|\/)jev(-(\d|latest)|$)/i.test(name);
+
 export function modelsSchema(providers: readonly string[]): z.ZodType<Config['models']> {
-  const model = modelName(providers).transform(refOf).optional();
+  const model = text(FORM)
+    .refine(
+      (name) => !namesJev(name),
+      'Jev only decides, and writes no text. To judge with it, set verify.engine to jev.',
+    )
+    .pipe(modelName(providers))
+    .transform(refOf);
   return section({
-    main: model,
-    judge: model,
-    transcribe: model,
-    fallbacks: list(modelName(providers).transform(refOf)),
+    main: model.optional(),
+    judge: model.optional(),
+    transcribe: model.optional(),
+    fallbacks: list(model),
   });
 }
 

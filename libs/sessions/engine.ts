@@ -1,6 +1,8 @@
 import type { Config } from '../config/config.js';
 import type { Log } from '../core/log.js';
+import { type Redact, redactor } from '../core/secrets.js';
 import { chooseModels } from '../models/choose.js';
+import { JEV_KEYS, type Jev, jevRoute, meteredJev, openJev } from '../models/jev/jev.js';
 import { type Meter, metered } from '../models/meter.js';
 import type { Model } from '../models/model.js';
 import { openModel } from '../models/open.js';
@@ -8,6 +10,8 @@ import { openTranscriber, type Transcribe } from '../models/transcribe.js';
 import { builtInTools } from '../tools/built-in.js';
 import { connectServers, type McpServers } from '../tools/mcp/servers.js';
 import type { Tool } from '../tools/tool.js';
+import { jevJudge } from '../verify/jev-judge.js';
+import { jevReflector } from '../verify/jev-reflect.js';
 import type { Judge } from '../verify/judge.js';
 import { llmJudge } from '../verify/llm-judge.js';
 import { llmReflector, type Reflector } from '../verify/reflect.js';
@@ -33,12 +37,28 @@ export const llmCritics = (model: Model): Critics => ({
   reflector: (meter) => llmReflector(metered(model, 'reflection', meter)),
 });
 
+const jevCritics = (jev: Jev, redact: Redact): Critics => ({
+  judge: (meter) => jevJudge(meteredJev(jev, 'judge', meter), redact),
+  reflector: (meter) => jevReflector(meteredJev(jev, 'reflection', meter), redact),
+});
+
+async function openCritics(config: Config, log: Log): Promise<Critics> {
+  const { engine, provider } = config.verify;
+  const route = engine === 'jev' ? jevRoute(provider, config) : undefined;
+  if (route) return jevCritics(await openJev(route, config), redactor(config.secrets));
+  const model = await openModel(chooseModels(config).judge, config);
+  if (engine === 'jev') {
+    log.warn(`Jev has no key, so the LLM judge ${model.name} stays. To use Jev, set ${JEV_KEYS[provider]}.`);
+  }
+  return llmCritics(model);
+}
+
 export async function openEngine(config: Config, log: Log, { terminal = false } = {}): Promise<Engine> {
-  const { main, judge } = chooseModels(config);
+  const { main } = chooseModels(config);
   const { fallbacks, transcribe } = config.models;
   return {
     models: [await openModel(main, config), ...(await Promise.all(fallbacks.map((ref) => openModel(ref, config))))],
-    critics: llmCritics(await openModel(judge, config)),
+    critics: await openCritics(config, log),
     transcribe: transcribe && (await openTranscriber(transcribe, config)),
     builtIn: await builtInTools(config, log, { terminal }),
     mcp: await connectServers(config.mcp, log),

@@ -8,7 +8,7 @@ test('an empty folder gives the defaults, under which nobody is heard and no too
   expect(config).toMatchObject({
     bindings: [],
     review: { desk: undefined, expireAfterMs: 86_400_000 },
-    verify: { engine: 'llm', maxRepairs: 2, timeoutMs: 120_000 },
+    verify: { engine: 'llm', provider: 'auto', maxRepairs: 2, timeoutMs: 120_000 },
     agents: { default: { tools: { allow: [], ask: [], deny: [] }, limits: { rounds: 30, seconds: 300, usd: 2 } } },
     console: { host: '127.0.0.1', port: 7450 },
     state: { dataDir: join(cwd, '.agate') },

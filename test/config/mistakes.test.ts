@@ -17,6 +17,9 @@ describe('a mistake names its file, line, key and remedy', () => {
   test.each([
     ['# mine\n\nbindngs: []', ':3: bindngs', 'Did you mean "bindings"?'],
     ['verify:\n  max_repairs: 1', ':2: verify.max_repairs', 'Did you mean "maxRepairs"?'],
+    ['models:\n  main: typesafe/jev-1.13.0', ':2: models.main', 'set verify.engine to jev'],
+    ['models:\n  judge: openrouter/typesafe/jev-1.13', ':2: models.judge', 'set verify.engine to jev'],
+    ['verify:\n  provider: typsafe', ':2: verify.provider', 'Did you mean "typesafe"?'],
     ['verify:\n  maxRepairs: 99', ':2: verify.maxRepairs', 'from 0 to 10'],
     ['lanes:\n  global: 2.000', ':2: lanes.global', 'plain digits'],
     ['lanes:\n  global:8', ':1: lanes', 'a space after the colon'],

@@ -1,0 +1,90 @@
+import type { Config, JevProvider, VerifyConfig } from '../../config/config.js';
+import type { JsonObject } from '../../core/json.js';
+import type { ModelRole } from '../../store/records.js';
+import { nameOf } from '../catalog.js';
+import type { Meter } from '../meter.js';
+import type { Usage } from '../model.js';
+import { type Pricer, pricerOf } from '../prices.js';
+import { tokensOfText } from '../tokens.js';
+import type { Questions } from './questions.js';
+
+export interface JevRequest {
+  state: JsonObject;
+  questions: Questions;
+}
+
+export interface JevReply {
+  /** The body as it came. Nothing in it counts until `admit` has taken it. */
+  raw: string;
+  usage: Usage;
+}
+
+/** A decision-only model: it answers closed questions about a state, and writes no text. */
+export interface Jev {
+  readonly name: string;
+  readonly price?: Pricer;
+  /** One call, never repeated. Rejects with a `ModelError`, or with the signal's reason. */
+  ask(request: JevRequest, signal: AbortSignal): Promise<JevReply>;
+}
+
+export interface JevRoute {
+  provider: JevProvider;
+  id: string;
+  baseUrl: string;
+  apiKey: string;
+}
+
+export const JEV_KEYS: Record<VerifyConfig['provider'], string> = {
+  auto: 'TYPESAFE_API_KEY or OPENROUTER_API_KEY',
+  typesafe: 'TYPESAFE_API_KEY',
+  openrouter: 'OPENROUTER_API_KEY',
+};
+
+/** A body may have 65,536 bytes, and the model's id takes some of them. */
+const MAX_REQUEST_BYTES = 65_536 - 64;
+
+/** What is reserved for a reply, which is a few numbers. */
+const REPLY_TOKENS = 200;
+
+/** How many more bytes a request could hold. Below zero, it is too large to send. */
+export const spareBytes = (request: JevRequest): number =>
+  MAX_REQUEST_BYTES - Buffer.byteLength(JSON.stringify(request));
+
+/** The first of the wanted providers that has a key. */
+export function jevRoute(
+  wanted: VerifyConfig['provider'],
+  { typesafe, providers: { openrouter } }: Pick<Config, 'typesafe' | 'providers'>,
+): JevRoute | undefined {
+  if (wanted !== 'openrouter' && typesafe.apiKey) {
+    return { provider: 'typesafe', id: 'jev-1.13.0', baseUrl: typesafe.baseUrl, apiKey: typesafe.apiKey };
+  }
+  if (wanted !== 'typesafe' && openrouter?.apiKey) {
+    return { provider: 'openrouter', id: 'typesafe/jev-1.13', baseUrl: openrouter.baseUrl, apiKey: openrouter.apiKey };
+  }
+  return undefined;
+}
+
+/** Loads the SDK, and makes no network call. */
+export async function openJev(route: JevRoute, { modelInfo }: Pick<Config, 'modelInfo'>): Promise<Jev> {
+  const name = nameOf(route);
+  const send = (await import('./wire.js')).systemOne(route);
+  const price = await pricerOf(route, modelInfo[name]?.price);
+  return {
+    name,
+    price,
+    async ask(request, signal) {
+      const reply = await send(request, signal);
+      if (price) reply.usage.usd ??= price(reply.usage);
+      return reply;
+    },
+  };
+}
+
+export const meteredJev = (jev: Jev, role: ModelRole, meter: Meter): Jev => ({
+  ...jev,
+  ask(request, signal) {
+    const inputTokens = tokensOfText(JSON.stringify(request));
+    const call = { role, model: jev.name, price: jev.price, inputTokens, maxOutputTokens: REPLY_TOKENS };
+    return meter(call, signal, () => jev.ask(request, signal));
+  },
+});

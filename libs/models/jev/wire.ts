@@ -1,0 +1,64 @@
+import { APIError, TypeSafeClient } from '@typesafe-ai/sdk';
+import { z } from 'zod';
+import { messageOf } from '../../core/errors.js';
+import { redactor } from '../../core/secrets.js';
+import { clip } from '../../core/text.js';
+import { nameOf } from '../catalog.js';
+import { providerError } from '../failure.js';
+import { ModelError, type Usage } from '../model.js';
+import { tokensOfText } from '../tokens.js';
+import { type Jev, type JevRequest, type JevRoute, spareBytes } from './jev.js';
+
+/** The longest that any judge is given. The caller's signal is the real deadline. */
+const TIMEOUT_MS = 120_000;
+
+const count = z.int().nonnegative();
+const billSchema = z.object({
+  usage: z.object({
+    input_tokens: count,
+    output_tokens: count,
+    cost: z.number().nonnegative().optional().catch(undefined),
+  }),
+});
+
+/** A reply that states no usage was still paid for, so it is estimated. */
+function usageOf(request: JevRequest, raw: string): Usage {
+  const uncached = { cacheReadTokens: 0, cacheWriteTokens: 0 };
+  try {
+    const { usage } = billSchema.parse(JSON.parse(raw));
+    return { ...uncached, inputTokens: usage.input_tokens, outputTokens: usage.output_tokens, usd: usage.cost };
+  } catch {
+    return { ...uncached, inputTokens: tokensOfText(JSON.stringify(request)), outputTokens: 0 };
+  }
+}
+
+const failureOf = (error: unknown): ModelError =>
+  error instanceof APIError
+    ? providerError({ error: error.body, status: error.status, headers: error.headers, message: error.message })
+    : new ModelError('unreachable', messageOf(error));
+
+export function systemOne(route: JevRoute): Jev['ask'] {
+  const redact = redactor([route.apiKey]);
+  const client = new TypeSafeClient({
+    apiKey: route.apiKey,
+    // The SDK adds the version itself.
+    baseURL: route.baseUrl.replace(/\/v1$/, ''),
+    defaultModel: route.id,
+    logLevel: 'off',
+    retry: { maxRetries: 0 },
+    timeout: TIMEOUT_MS,
+    fetch: (url, init) => fetch(url, { ...init, redirect: 'error' }),
+  });
+
+  return async (request, signal) => {
+    try {
+      if (spareBytes(request) < 0) throw new ModelError('context_overflow', 'the request is too large to send');
+      const raw = await (await client.systemOne(request, { signal }).asResponse()).text();
+      return { raw, usage: usageOf(request, raw) };
+    } catch (error) {
+      signal.throwIfAborted();
+      const { kind, message } = error instanceof ModelError ? error : failureOf(error);
+      throw new ModelError(kind, `${nameOf(route)}: ${clip(redact(message), 500)}`);
+    }
+  };
+}
