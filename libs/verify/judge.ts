@@ -23,6 +23,8 @@ export interface Judgment {
   usage?: Usage;
   /** The reply as it came, from which the verdict can be read again. */
   raw?: string;
+  /** The reply did not reach its end, so it is no verdict, whatever it holds. */
+  cutShort?: boolean;
 }
 
 export interface Judge {

@@ -4,6 +4,7 @@ import { head } from '../core/text.js';
 import type { Observation, Reflection } from '../core/verdict.js';
 import type { Model } from '../models/model.js';
 import { fitObservations } from './fit.js';
+import { replyJson } from './reply-json.js';
 
 export interface Situation {
   request: string;
@@ -30,6 +31,8 @@ export const llmReflector =
       { system: SYSTEM, messages: [{ role: 'user', content: [textPart(input)] }], tools: [], maxOutputTokens: 2000 },
       signal,
     );
-    const reply = replySchema.parse(JSON.parse(textOf(content)));
+    const reply = replySchema.safeParse(replyJson(textOf(content))).data;
+    // A parser's own error would quote the reply into the log.
+    if (!reply) throw new Error('The reply was not a set of notes');
     return { ...reply, hypotheses: reply.hypotheses.slice(0, 3) };
   };

@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import { nearest } from '../../config/problems.js';
 import { codeOf, OperatorError } from '../../core/errors.js';
+import type { Redact } from '../../core/secrets.js';
 import { clip } from '../../core/text.js';
 import type { Observation, Remark } from '../../core/verdict.js';
 import type { Case } from '../judge.js';
@@ -115,12 +116,12 @@ const UNREADABLE: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: 'is not UTF-8 text. Save it again as UTF-8.',
 };
 
-export async function readCases(file: string): Promise<CaseLine[]> {
+export async function readCases(file: string, redact: Redact): Promise<CaseLine[]> {
   const maxBytes = MAX_FILE_MIB * 2 ** 20;
   try {
     const bytes = await buffer(createReadStream(file, { end: maxBytes }));
     if (bytes.length > maxBytes) throw new OperatorError(`${file} is larger than ${MAX_FILE_MIB} MiB. Split it.`);
-    return parseCases(decode(bytes), file);
+    return parseCases(redact(decode(bytes)), file);
   } catch (error) {
     const code = codeOf(error);
     if (code === undefined) throw error;

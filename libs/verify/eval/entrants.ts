@@ -1,0 +1,48 @@
+import type { Config } from '../../config/config.js';
+import { namesJev, refOf } from '../../config/models-schema.js';
+import { OperatorError } from '../../core/errors.js';
+import { redactor } from '../../core/secrets.js';
+import { nameOf } from '../../models/catalog.js';
+import { chooseModels } from '../../models/choose.js';
+import { JEV_KEYS, type JevRoute, jevRoute, openJev } from '../../models/jev/jev.js';
+import { openModel } from '../../models/open.js';
+import { jevJudge } from '../jev-judge.js';
+import type { Judge } from '../judge.js';
+import { llmJudge } from '../llm-judge.js';
+
+/** A judge under measurement. Its engine says how its stored replies are read. */
+export interface Entrant extends Judge {
+  engine: Config['verify']['engine'];
+}
+
+const misnamed = (name: string): OperatorError =>
+  new OperatorError(`"${name}" names no judge. Write jev, or provider/model, such as anthropic/claude-sonnet-5.`);
+
+function routeOf(name: string, config: Config): JevRoute {
+  const { provider, id } = name.includes('/') ? refOf(name) : { provider: config.verify.provider, id: undefined };
+  if (provider !== 'auto' && provider !== 'typesafe' && provider !== 'openrouter') throw misnamed(name);
+  const route = jevRoute(provider, config);
+  if (!route) throw new OperatorError(`Jev needs a key. Set ${JEV_KEYS[provider]} in .env or the environment.`);
+  return id === undefined || id === 'jev' ? route : { ...route, id };
+}
+
+async function openEntrant(name: string, config: Config): Promise<Entrant> {
+  if (name.toLowerCase() !== 'jev' && !/^[^/\s]+\/\S+$/.test(name)) throw misnamed(name);
+  if (!namesJev(name)) return { ...llmJudge(await openModel(refOf(name), config)), engine: 'llm' };
+  return { ...jevJudge(await openJev(routeOf(name, config), config), redactor(config.secrets)), engine: 'jev' };
+}
+
+/** The judge that a worker would use. */
+const configured = (config: Config): string =>
+  config.verify.engine === 'jev' && jevRoute(config.verify.provider, config)
+    ? 'jev'
+    : nameOf(config.models.judge ?? chooseModels(config).judge);
+
+/** The named judges, or else the configured one. */
+export async function openEntrants(names: readonly string[], config: Config): Promise<Entrant[]> {
+  const wanted = names.length > 0 ? names : [configured(config)];
+  const entrants = await Promise.all(wanted.map((name) => openEntrant(name.trim(), config)));
+  const twice = entrants.find(({ name }, at) => entrants.findIndex((other) => other.name === name) < at);
+  if (twice) throw new OperatorError(`${twice.name} is named twice. Name each judge once.`);
+  return entrants;
+}

@@ -1,0 +1,106 @@
+import { mean, quantile, rollups, sum } from 'd3-array';
+import { hasPassed, isRight, isUsable, type Outcome, outcomesOf, type Rates, ratesOf } from './outcomes.js';
+import { type Forecast, type ProbabilityReport, probabilityReport } from './probabilities.js';
+import type { Run } from './run-folder.js';
+import { type RunSummary, summarise } from './runs.js';
+import { bootstrap, type Estimate } from './statistics.js';
+
+export interface JudgeReport extends Rates {
+  name: string;
+  /** Of the calls that gave a reply. */
+  latencyMs: { median?: Estimate; p95?: Estimate };
+  /** The dollars are those of the priced replies alone. */
+  cost: { usd?: number; usdPerCall?: Estimate; tokens: number; unpricedCalls: number };
+  /** The ids of the cases that it got wrong. */
+  mistakes: { falsePasses: string[]; falseHolds: string[] };
+  /** Why verdicts were unusable. */
+  problems: { problem: string; count: number }[];
+  probabilities?: ProbabilityReport;
+}
+
+/** Two judges on the cases where both gave a usable verdict. */
+export interface Comparison {
+  first: string;
+  second: string;
+  cases: number;
+  onlyFirstRight: number;
+  onlySecondRight: number;
+  /** The first's accuracy less the second's. */
+  difference?: Estimate;
+}
+
+export interface Report extends RunSummary {
+  tolerance: number;
+  judges: JudgeReport[];
+  comparisons: Comparison[];
+}
+
+interface Results {
+  name: string;
+  outcomes: Outcome[];
+}
+
+const forecastOf = (outcome: Outcome): Forecast[] => {
+  const { cluster, passProbability, shouldPass } = outcome;
+  return passProbability === undefined ? [] : [{ cluster, passProbability, shouldPass, passed: hasPassed(outcome) }];
+};
+
+function judgeReport({ name, outcomes }: Results): JudgeReport {
+  const replied = outcomes.filter(({ reply }) => reply.raw !== undefined);
+  const priced = replied.filter(({ reply }) => reply.usd !== undefined);
+  const wrong = outcomes.filter((each) => isUsable(each) && !isRight(each));
+  const problems = outcomes.flatMap(({ verdict }) => (verdict.kind === 'verification_error' ? [verdict.problem] : []));
+  const forecasts = outcomes.flatMap(forecastOf);
+  const latency = (share: number): Estimate | undefined =>
+    bootstrap(replied, (drawn) => quantile(drawn, share, ({ reply }) => reply.latencyMs));
+  return {
+    name,
+    ...ratesOf(outcomes),
+    latencyMs: { median: latency(0.5), p95: latency(0.95) },
+    cost: {
+      usd: priced.length > 0 ? sum(priced, ({ reply }) => reply.usd) : undefined,
+      usdPerCall: bootstrap(priced, (drawn) => mean(drawn, ({ reply }) => reply.usd)),
+      tokens: sum(replied, ({ reply }) => reply.tokens),
+      unpricedCalls: replied.length - priced.length,
+    },
+    mistakes: {
+      falsePasses: wrong.filter(hasPassed).map(({ id }) => id),
+      falseHolds: wrong.filter((each) => !hasPassed(each)).map(({ id }) => id),
+    },
+    problems: rollups(
+      problems,
+      (same) => same.length,
+      (problem) => problem,
+    )
+      .map(([problem, count]) => ({ problem, count }))
+      .sort((a, b) => b.count - a.count),
+    probabilities: forecasts.length > 0 ? probabilityReport(forecasts) : undefined,
+  };
+}
+
+function compare(first: Results, second: Results): Comparison {
+  const theirs = new Map(second.outcomes.filter(isUsable).map((each) => [each.id, each]));
+  const pairs = first.outcomes.filter(isUsable).flatMap((mine) => {
+    const other = theirs.get(mine.id);
+    return other ? [{ cluster: mine.cluster, lead: Number(isRight(mine)) - Number(isRight(other)) }] : [];
+  });
+  return {
+    first: first.name,
+    second: second.name,
+    cases: pairs.length,
+    onlyFirstRight: pairs.filter(({ lead }) => lead > 0).length,
+    onlySecondRight: pairs.filter(({ lead }) => lead < 0).length,
+    difference: bootstrap(pairs, (drawn) => mean(drawn, ({ lead }) => lead)),
+  };
+}
+
+/** Every figure of a run, from its cases and raw replies alone. */
+export function reportOf(run: Run): Report {
+  const results = run.manifest.judges.map((judge) => ({ name: judge.name, outcomes: outcomesOf(run, judge) }));
+  return {
+    ...summarise(run),
+    tolerance: run.manifest.tolerance,
+    judges: results.map(judgeReport),
+    comparisons: results.flatMap((first, at) => results.slice(at + 1).map((second) => compare(first, second))),
+  };
+}
