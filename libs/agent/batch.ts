@@ -6,6 +6,8 @@ import { resultsAfter } from './view.js';
 export interface BatchCall extends ToolCall {
   /** Our own id for the call. It is the same after a restart, and the model has no say in it. */
   operationId: string;
+  /** Its place in the batch, from 0. */
+  index: number;
   result?: ToolMessage;
 }
 
@@ -18,6 +20,7 @@ export function latestBatch({ messages }: SessionState, { opening, progress }: T
   return toolCallsOf(message.content).map((call, index) => ({
     ...call,
     operationId: derivedId(opening.id, progress.batches, index),
+    index,
     result: results.get(call.id),
   }));
 }

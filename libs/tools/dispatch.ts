@@ -9,7 +9,6 @@ import { commitReceipt, prepareReceipt } from '../store/receipts.js';
 import { Interrupted, type SessionLease } from '../store/sessions.js';
 import type { Store } from '../store/store.js';
 import type { Authorized } from './authorize.js';
-import { shorten } from './long-result.js';
 import { failed, type ToolContext, ToolFailure, ToolPending, type ToolResult } from './tool.js';
 
 /** What it takes to run a call that has been authorized. */
@@ -31,7 +30,7 @@ const GRACE_MS = 1000;
 
 const BUSY = 'Another conversation kept what this call needs for too long, so it was not run. Try again later.';
 const OUT_OF_TIME = 'There is no time left for tools in this turn, so it was not run. Answer with what you have.';
-const BLOCKED =
+export const BLOCKED =
   'An earlier action in this conversation has an unknown outcome. No other may run until a reviewer settles it. Tell the person so.';
 
 /** Resource lock, fenced receipt, dispatch with a deadline. */
@@ -78,7 +77,7 @@ async function runRepeatable(
     dispatcher.log.warn({ err, tool: authorized.tool.name }, 'A tool failed');
     return failed('The tool failed. Try once more, or try another way.');
   });
-  return forTheModel(dispatcher, authorized, context, result);
+  return labelled(dispatcher, authorized, result);
 }
 
 async function runOnce(
@@ -101,7 +100,7 @@ async function runOnce(
         log.warn({ err, tool, operationId }, 'The outcome of an effect is unknown');
       });
   if (!outcome) return 'uncertain';
-  const result = await forTheModel(dispatcher, authorized, context, outcome);
+  const result = labelled(dispatcher, authorized, outcome);
   await record(dispatcher, operationId, result);
   return result;
 }
@@ -124,27 +123,26 @@ async function record(
 }
 
 /** Rejects unless the tool knows what came of the call. */
-async function run(
+function run(
   { signal, timeLeftMs }: Dispatcher,
   { tool, call }: Authorized,
   context: ToolContext,
 ): Promise<ToolResult> {
   const timeoutMs = Math.min(tool.timeoutMs, timeLeftMs());
-  try {
-    return await withDeadline({ timeoutMs, signal, graceMs: GRACE_MS }, (deadline) => call.run(context, deadline));
-  } catch (error) {
-    if (error instanceof ToolFailure) return failed(error.message);
-    throw error;
-  }
+  return withDeadline({ timeoutMs, signal, graceMs: GRACE_MS }, async (deadline) => {
+    try {
+      return await call.run(context, deadline);
+    } catch (error) {
+      if (error instanceof ToolFailure) return failed(error.message);
+      // A tool reports an abort in its own way, which would hide that it was a timeout.
+      deadline.throwIfAborted();
+      throw error;
+    }
+  });
 }
 
-async function forTheModel(
-  { redact }: Dispatcher,
-  { tool }: Authorized,
-  context: ToolContext,
-  result: ToolResult,
-): Promise<ToolResult> {
+/** Takes the secrets out, and marks personal data, before a result is stored or seen. */
+function labelled({ redact }: Dispatcher, { tool }: Authorized, result: ToolResult): ToolResult {
   const content = result.content.map((part) => (part.type === 'text' ? textPart(redact(part.text)) : part));
-  const short = await shorten({ ...result, content }, context);
-  return tool.dataClass === 'personal' ? { ...short, personal: true } : short;
+  return { ...result, content, ...(tool.dataClass === 'personal' && { personal: true }) };
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { derivedId } from '../core/ids.js';
 import type { Json } from '../core/json.js';
 import { textOf, textPart } from '../core/messages.js';
@@ -5,9 +6,10 @@ import type { ToolUse } from '../hooks/events.js';
 import type { Hooks } from '../hooks/hooks.js';
 import { findReceipts, type Receipt } from '../store/receipts.js';
 import type { ExactCall, ToolRequest, ToolStatus, UncertainEffect } from '../store/records.js';
-import { findReview } from '../store/reviews.js';
-import { type Authorized, authorize, type Proposal, useOf } from './authorize.js';
-import { type Dispatcher, dispatch } from './dispatch.js';
+import { findReview, listReviews } from '../store/reviews.js';
+import { type Authorized, authorize, type Proposal, type Refusal, useOf } from './authorize.js';
+import { BLOCKED, type Dispatcher, dispatch } from './dispatch.js';
+import { shorten } from './long-result.js';
 import type { ToolPlan } from './plan.js';
 import { failed, said, type ToolContext, ToolPending, type ToolResult } from './tool.js';
 
@@ -32,7 +34,18 @@ export interface Executor extends Dispatcher {
   report(report: Report): void;
 }
 
+/** `index` is its place in the whole batch, of which a resumed one gives only the rest. */
+type Proposed = Proposal & { index: number };
+
 export const MAX_CALLS_PER_BATCH = 64;
+
+const TOO_MANY: Refusal = {
+  status: 'denied',
+  rule: 'batch size',
+  advice: `Make at most ${MAX_CALLS_PER_BATCH} calls at once.`,
+};
+const IN_DOUBT: Refusal = { status: 'denied', rule: 'an earlier effect is not settled', advice: BLOCKED };
+const NOT_APPROVED = 'This call was not approved, so it was not run. Do not repeat it. Tell the person.';
 
 export const effectReviewId = (operationId: string): string => derivedId(operationId, 'effect');
 
@@ -47,16 +60,18 @@ const approvalId = ({ operationId, tool, args }: ExactCall): string =>
 export async function runBatch(
   executor: Executor,
   plan: ToolPlan,
-  proposals: readonly Proposal[],
+  proposals: readonly Proposed[],
   resumed: boolean,
 ): Promise<Wait | undefined> {
   const ids = proposals.map(({ operationId }) => operationId);
   const receipts = resumed ? await findReceipts(executor.store, ids) : undefined;
+  // Each read listens for the turn's abort, and Node takes more than ten listeners for a leak.
+  setMaxListeners(2 * MAX_CALLS_PER_BATCH, executor.signal);
   const reads: Promise<unknown>[] = [];
   try {
-    for (const [position, proposal] of proposals.entries()) {
+    for (const proposal of proposals) {
       const receipt = receipts?.get(proposal.operationId);
-      const next = await (receipt ? recall(executor, plan, receipt) : clear(executor, plan, proposal, position));
+      const next = await (receipt ? recall(executor, plan, receipt) : clear(executor, plan, proposal, resumed));
       if (next === undefined) continue;
       if ('for' in next) return next;
 
@@ -81,41 +96,38 @@ export async function runBatch(
 
 /** Scope, policy, schema, `PreToolUse`, approval. Gives nothing for a call that it has refused. */
 async function clear(
-  { store, hooks, report }: Executor,
+  executor: Executor,
   plan: ToolPlan,
-  proposal: Proposal,
-  position: number,
+  proposal: Proposed,
+  resumed: boolean,
 ): Promise<Authorized | Wait | undefined> {
-  const { operationId, name, input } = proposal;
-  const ruled =
-    position < MAX_CALLS_PER_BATCH
-      ? await authorize(plan, hooks.deciders('PreToolUse'), proposal)
-      : { status: 'denied' as const, rule: 'batch size', advice: `Make at most ${MAX_CALLS_PER_BATCH} calls at once.` };
-  if ('advice' in ruled) {
-    report({
-      operationId,
-      tool: name,
-      args: input,
-      status: ruled.status,
-      rule: ruled.rule,
-      result: failed(ruled.advice),
-    });
-    return undefined;
+  const { store, hooks, redact, report } = executor;
+  const { operationId, name, input, index } = proposal;
+  const refuse = (call: Pick<Report, 'operationId' | 'tool' | 'args'>, { status, rule, advice }: Refusal): undefined =>
+    void report({ ...call, status, rule, result: failed(redact(advice)) });
+
+  const ruled = index < MAX_CALLS_PER_BATCH ? await authorize(plan, hooks.deciders('PreToolUse'), proposal) : TOO_MANY;
+  if ('advice' in ruled) return refuse({ operationId, tool: name, args: input }, ruled);
+  const call = { operationId, tool: ruled.tool.name, args: ruled.call.args };
+  if (ruled.tool.effect !== 'read' && (await isInDoubt(executor))) return refuse(call, IN_DOUBT);
+
+  // A refusal stands even if, on resuming, no rule or hook asks any longer.
+  const id = approvalId(call);
+  const decision = ruled.ask || resumed ? (await findReview(store, id))?.decision : undefined;
+  if (decision?.action === 'allow') return { ...ruled, rule: `${ruled.rule}, allowed by ${decision.by?.id}` };
+  if (decision) {
+    const why = decision.by ? `denied by ${decision.by.id}` : 'nobody decided in time';
+    return refuse(call, { status: 'denied', rule: `${ruled.rule}, ${why}`, advice: NOT_APPROVED });
   }
   if (!ruled.ask) return ruled;
+  report({ ...call, status: 'waiting', rule: ruled.rule });
+  return { for: 'review', id, subject: { kind: 'tool', ...call, reason: ruled.rule } };
+}
 
-  const call = { operationId, tool: ruled.tool.name, args: ruled.call.args };
-  const id = approvalId(call);
-  const decision = (await findReview(store, id))?.decision;
-  if (!decision) {
-    report({ ...call, status: 'waiting', rule: ruled.rule });
-    return { for: 'review', id, subject: { kind: 'tool', ...call, reason: ruled.rule } };
-  }
-  if (decision.action === 'allow') return { ...ruled, rule: `${ruled.rule}, allowed by ${decision.by?.id}` };
-  const why = decision.by ? `denied by ${decision.by.id}` : 'nobody decided in time';
-  const result = failed('This call was not approved, so it was not run. Do not repeat it. Tell the person.');
-  report({ ...call, status: 'denied', rule: `${ruled.rule}, ${why}`, result });
-  return undefined;
+/** The receipt's fence checks this too, but not for a tool that needs no receipt, such as one that delegates. */
+async function isInDoubt({ store, lease }: Executor): Promise<boolean> {
+  const open = await listReviews(store, { decided: false, sessionId: lease.sessionId });
+  return open.some(({ item }) => item.subject.kind === 'effect');
 }
 
 /** A call that has a receipt is never run again. */
@@ -175,16 +187,17 @@ async function execute(executor: Executor, authorized: Authorized, context: Tool
   }
 }
 
-/** `PostToolUse`. */
-async function afterUse({ hooks }: Executor, use: ToolUse, result: ToolResult): Promise<ToolResult> {
-  const content = [...result.content];
+/** `PostToolUse`. Hooks see the whole result, so that what they would withhold cannot be read on to. */
+async function afterUse({ hooks, redact, context }: Executor, use: ToolUse, result: ToolResult): Promise<ToolResult> {
+  const added: string[] = [];
   for (const hook of hooks.deciders('PostToolUse')) {
     const decision = await hook.decide({ ...use, result: { text: textOf(result.content), isError: result.isError } });
-    if (decision?.action === 'add_context') content.push(textPart(decision.text));
+    if (decision?.action === 'add_context') added.push(redact(decision.text));
     if (decision?.action === 'withhold' || decision?.action === 'failed') {
-      const reason = decision.action === 'withhold' ? (decision.reason ?? '') : '';
+      const reason = decision.action === 'withhold' ? redact(decision.reason ?? '') : '';
       return failed(`The call was made, but its result is withheld from you. Do not repeat it. ${reason}`.trim());
     }
   }
-  return { ...result, content };
+  const short = await shorten(result, context);
+  return { ...short, content: [...short.content, ...added.map(textPart)] };
 }

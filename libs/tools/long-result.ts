@@ -15,7 +15,7 @@ function page(id: string, text: string, offset: number): string {
 }
 
 /** Stores a text that is over the limit, and leaves its start and the way to read on. */
-export async function shorten(result: ToolResult, { saveFile }: ToolContext): Promise<ToolResult> {
+export async function shorten(result: ToolResult, { saveFile }: Pick<ToolContext, 'saveFile'>): Promise<ToolResult> {
   const text = textOf(result.content).toWellFormed();
   if (text.length <= RESULT_CHARACTERS) return result;
   const { id } = await saveFile('result.txt', Buffer.from(text));
