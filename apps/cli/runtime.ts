@@ -2,12 +2,18 @@ import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import { openQueue } from '../../libs/queue/queue.js';
 import { createHeads, type Runtime } from '../../libs/sessions/claim.js';
 import { openLedger } from '../../libs/sessions/evidence.js';
+import { type Telemetry, toAll } from '../../libs/sessions/telemetry.js';
 import { listenForSignals } from '../../libs/store/signals.js';
 import { openStore } from '../../libs/store/store.js';
 import type { Boot } from './boot.js';
 
 /** Connects to the database and the queue, until the command ends. */
-export async function openRuntime(boot: Boot, databaseUrl: string, hooks: LoadedHook[]): Promise<Runtime> {
+export async function openRuntime(
+  boot: Boot,
+  databaseUrl: string,
+  hooks: LoadedHook[],
+  sinks: Partial<Telemetry>[] = [],
+): Promise<Runtime> {
   const { config, redact, log, defer } = boot;
   const store = openStore(databaseUrl, log);
   defer(store.close);
@@ -22,5 +28,15 @@ export async function openRuntime(boot: Boot, databaseUrl: string, hooks: Loaded
 
   const queue = await openQueue({ databaseUrl, redisUrl: config.state.redisUrl }, log);
   defer(queue.close);
-  return { config, store, queue, signals, hooks, heads: createHeads(), redact, log, committed: ledger.add };
+  return {
+    config,
+    store,
+    queue,
+    signals,
+    hooks,
+    heads: createHeads(),
+    redact,
+    log,
+    telemetry: toAll([ledger, ...sinks]),
+  };
 }

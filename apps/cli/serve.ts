@@ -43,40 +43,15 @@ export function serve(roles: Roles): Promise<void> {
 
 /** They run until the boot is closed. */
 export async function startRoles(boot: Boot, roles: Roles): Promise<void> {
-  const { config, log, defer } = boot;
+  const { config } = boot;
   checkReady(config, roles);
   const hooks = await loadHooks(config.hooks);
 
   // The database starts in its own process while this one loads the rest.
   const database = openDatabase(boot, roles.gateway && roles.worker ? 'own' : 'join');
-  const loading = Promise.all([
-    import('./runtime.js'),
-    roles.gateway
-      ? import('../gateway/channels.js').then(({ openChannels }) => openChannels(config.messengers, log))
-      : [],
-    roles.worker
-      ? import('../../libs/sessions/engine.js').then(({ openEngine }) => openEngine(config, log))
-      : undefined,
-  ]);
+  const loading = import('./parts.js').then(async ({ loadParts }) => loadParts(boot, roles));
   await Promise.allSettled([database, loading]);
-  const [{ openRuntime }, channels, engine] = await loading;
-  if (engine) defer(engine.mcp.close);
-  const { url, isOwn } = await database;
-  const runtime = await openRuntime(boot, url, hooks);
-
-  if (roles.gateway) {
-    const { endGatewayLeases } = await import('../../libs/store/gateways.js');
-    if (isOwn) await endGatewayLeases(runtime.store);
-    const { startGateway } = await import('../gateway/gateway.js');
-    defer(startGateway(runtime, channels).stop);
-    advise(boot);
-  }
-  // The worker stops first, so that the gateway still delivers what its last turns answer.
-  if (engine) defer((await (await import('../worker/worker.js')).startWorker(runtime, engine)).stop);
-
-  const messengers = channels.map(({ platform }) => platform);
-  log.info(
-    { messengers, model: engine?.models[0].name, queue: config.state.redisUrl ? 'redis' : 'postgres' },
-    'Agate is running',
-  );
+  const start = await loading;
+  await start({ ...(await database), hooks });
+  if (roles.gateway) advise(boot);
 }

@@ -29,6 +29,8 @@ export interface Config {
   messengers: MessengerConfig;
   state: StateConfig;
   logLevel: LogLevel;
+  /** The root of an OpenTelemetry collector. */
+  tracesUrl?: string;
   /** Every token, key and password above, for redaction. */
   secrets: string[];
 }

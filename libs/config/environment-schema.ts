@@ -48,11 +48,13 @@ const settings = z.object({
   AGATE_DATA_DIR: z.string().default('.agate'),
   AGATE_POSTGRES_BIN: z.string().optional(),
   AGATE_LOG_LEVEL: oneOf(LOG_LEVELS).default('info'),
+  OTEL_EXPORTER_OTLP_ENDPOINT: apiRoot.optional(),
 });
 
 export const VARIABLE_NAMES = Object.keys(settings.shape);
 
-export interface EnvironmentConfig extends Pick<Config, 'messengers' | 'typesafe' | 'state' | 'logLevel'> {
+export interface EnvironmentConfig
+  extends Pick<Config, 'messengers' | 'typesafe' | 'state' | 'logLevel' | 'tracesUrl'> {
   /** By built-in provider. */
   baseUrls: Record<string, string | undefined>;
 }
@@ -105,6 +107,7 @@ export const environmentSchema = (cwd: string): z.ZodType<EnvironmentConfig> =>
         postgresBin: values.AGATE_POSTGRES_BIN && resolve(cwd, values.AGATE_POSTGRES_BIN),
       },
       logLevel: values.AGATE_LOG_LEVEL,
+      tracesUrl: values.OTEL_EXPORTER_OTLP_ENDPOINT,
       baseUrls: {
         anthropic: values.ANTHROPIC_BASE_URL,
         openai: values.OPENAI_BASE_URL,

@@ -13,6 +13,7 @@ import type { NewReview } from '../store/reviews.js';
 import { claimSession, commitSession, Interrupted, readSession, renewSession } from '../store/sessions.js';
 import type { Signals } from '../store/signals.js';
 import type { Store } from '../store/store.js';
+import type { Telemetry } from './telemetry.js';
 
 /** What any process needs in order to move a session on. Running a turn takes an `Engine` as well. */
 export interface Runtime {
@@ -24,8 +25,7 @@ export interface Runtime {
   heads: Heads;
   redact: Redact;
   log: Log;
-  /** Sees each timeline entry once it is committed. It must not throw. */
-  committed(sessionId: string, entries: readonly TimelineEntry[]): void;
+  telemetry: Telemetry;
 }
 
 /** Recent states, so that a turn reads only the checkpoints that this process has not seen. */
@@ -112,10 +112,12 @@ export async function claim(runtime: Runtime, sessionId: string, halt: AbortSign
   const held = holdLease(LEASE, askedAt, renew);
   held.signal.addEventListener('abort', () => abort.abort(held.signal.reason));
   halt.addEventListener('abort', onHalt);
+  const told = runtime.telemetry.run(sessionId, lease.waitedMs);
   let ended = false;
 
   function end(): void {
     ended = true;
+    told.end?.();
     held.stop();
     unsubscribe();
     halt.removeEventListener('abort', onHalt);
@@ -136,7 +138,7 @@ export async function claim(runtime: Runtime, sessionId: string, halt: AbortSign
     }
     head = sealed?.head ?? head;
     heads.set(sessionId, head);
-    runtime.committed(sessionId, next.entries);
+    told.committed(next.entries);
     if (next.wakes) void runtime.queue.wake(next.wakes);
     return result.due;
   };

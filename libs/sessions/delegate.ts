@@ -42,13 +42,13 @@ export const delegateTool = (scene: Scene): Tool =>
     input: z.strictObject({ tasks: z.array(z.string().min(1).max(20_000)).min(1).max(MAX_CHILDREN) }),
     async run({ tasks }, { operationId, workspace }) {
       const { claim, turn, hooks } = scene;
-      const { asker, agent, entry, trace } = turn.opening;
+      const { asker, agent, entry } = turn.opening;
       const parent = inheritance(scene, workspace, tasks.length);
 
       const ended = [];
       for (const [position, task] of tasks.entries()) {
         const childSessionId = childIdOf(operationId, position);
-        const body = { asker, text: task, trace, entry: { mode: entry.mode, agent, parent } };
+        const body = { asker, text: task, entry: { mode: entry.mode, agent, parent } };
         if (await sendToChild(claim, childSessionId, 'message', body)) {
           await hooks.observe('SubagentStart', { childSessionId, task });
           await claim.queue.wake(childSessionId);

@@ -3,8 +3,9 @@ import type { Log } from '../core/log.js';
 import { repeat } from '../core/loops.js';
 import type { Redact } from '../core/secrets.js';
 import { appendEvidence, type EvidenceRow } from '../store/evidence.js';
-import type { TimelineEntry, TimelineEvent } from '../store/records.js';
+import type { TimelineEvent } from '../store/records.js';
 import type { Store } from '../store/store.js';
+import type { Telemetry } from './telemetry.js';
 
 const FLUSH_EVERY_MS = 1000;
 const MAX_WAITING_ROWS = 10_000;
@@ -26,8 +27,7 @@ export function evidenceOf(event: TimelineEvent): object | undefined {
   return { kind: 'policy', operationId, tool, status, rule, args: sha256(JSON.stringify(args)) };
 }
 
-export interface Ledger {
-  add(sessionId: string, entries: readonly TimelineEntry[]): void;
+export interface Ledger extends Pick<Telemetry, 'run'> {
   /** Resolves once the signal has aborted and the last rows have been tried. */
   closed: Promise<void>;
 }
@@ -43,14 +43,16 @@ export function openLedger(store: Store, redact: Redact, log: Log, signal: Abort
   const writer = repeat({ name: 'write the evidence ledger', everyMs: FLUSH_EVERY_MS, log, signal }, flush);
 
   return {
-    add(sessionId, entries) {
-      for (const { turnId, at, event } of entries) {
-        const evidence = waiting.length < MAX_WAITING_ROWS ? evidenceOf(event) : undefined;
-        if (!evidence) continue;
-        const body = redact(JSON.stringify(evidence));
-        waiting.push({ sessionId, turnId, at, body, hash: sha256(body) });
-      }
-    },
+    run: (sessionId) => ({
+      committed(entries) {
+        for (const { turnId, at, event } of entries) {
+          const evidence = waiting.length < MAX_WAITING_ROWS ? evidenceOf(event) : undefined;
+          if (!evidence) continue;
+          const body = redact(JSON.stringify(evidence));
+          waiting.push({ sessionId, turnId, at, body, hash: sha256(body) });
+        }
+      },
+    }),
     closed: writer.done.then(flush).catch(() => {}),
   };
 }

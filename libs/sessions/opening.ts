@@ -40,9 +40,9 @@ export function openTurn({ sessionId, config, draft }: Claim, rows: readonly Inb
   const messages = rows.filter(({ kind }) => kind === 'message');
   const [first, last] = [messages[0], messages.at(-1)];
   if (!first || !last) throw new Error('A turn needs a message');
-  const { asker, trace } = last.body;
+  const { asker } = last.body;
   const id = turnIdOf(sessionId, first);
-  const opening = { id, asker, agent: agentFor(config, last.body) ?? '', entry: entryOf(last), request: '', trace };
+  const opening = { id, asker, agent: agentFor(config, last.body) ?? '', entry: entryOf(last), request: '' };
   draft.taken = last.seq;
   draft.state.turn = { opening, progress: newProgress(draft.state.messages.length) };
   return draft.state.turn;

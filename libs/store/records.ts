@@ -17,8 +17,6 @@ export interface InboxBody {
   sentAt: string;
   text: string;
   entry?: Entry;
-  /** The W3C `traceparent` of its arrival. */
-  trace?: string;
   quote?: Quote;
   /** What was said in the thread before the bot was called in. */
   earlier?: Quote[];

@@ -31,12 +31,12 @@ export async function claimSession(
   { prisma }: Store,
   sessionId: string,
   ttlMs: number,
-): Promise<SessionLease | undefined> {
-  const [row] = await prisma.$queryRaw<{ epoch: number }[]>`
+): Promise<(SessionLease & { waitedMs: number }) | undefined> {
+  const [row] = await prisma.$queryRaw<{ epoch: number; waitedMs: number }[]>`
     UPDATE session SET epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, claims = claims + 1, activity = NULL
     WHERE id = ${sessionId} AND due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
-    RETURNING epoch`;
-  return row && { sessionId, epoch: row.epoch };
+    RETURNING epoch, (extract(epoch FROM now() - due_at) * 1000)::float8 AS "waitedMs"`;
+  return row && { sessionId, ...row };
 }
 
 /** Gives the `seq` of the latest /stop or /new, or nothing if the lease is lost. A `ttlMs` of 0 gives the lease up. */

@@ -1,0 +1,44 @@
+import type { LoadedHook } from '../../libs/hooks/hooks.js';
+import { openEngine } from '../../libs/sessions/engine.js';
+import { endGatewayLeases } from '../../libs/store/gateways.js';
+import { createMetrics } from '../console/metrics.js';
+import { startConsole } from '../console/server.js';
+import { openChannels } from '../gateway/channels.js';
+import { startGateway } from '../gateway/gateway.js';
+import { startWorker } from '../worker/worker.js';
+import type { Boot } from './boot.js';
+import { openRuntime } from './runtime.js';
+import type { Roles } from './serve.js';
+
+interface Ground {
+  url: string;
+  /** This process has just started the database. */
+  isOwn: boolean;
+  hooks: LoadedHook[];
+}
+
+/** Does all that needs no database, and gives the function that starts the parts on one. */
+export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Ground) => Promise<void>> {
+  const { config, log, defer } = boot;
+  const channels = roles.gateway ? await openChannels(config.messengers, log) : [];
+  const engine = roles.worker ? await openEngine(config, log) : undefined;
+  if (engine) defer(engine.mcp.close);
+  const metrics = createMetrics();
+  const traces = config.tracesUrl ? (await import('../console/traces.js')).openTraces(config.tracesUrl) : undefined;
+  if (traces) defer(traces.close);
+
+  return async ({ url, isOwn, hooks }) => {
+    const runtime = await openRuntime(boot, url, hooks, traces ? [metrics, traces] : [metrics]);
+    if (isOwn) await endGatewayLeases(runtime.store);
+    const gateway = startGateway(runtime, channels);
+    defer(gateway.stop);
+    // The worker stops first, so that the gateway still delivers what its last turns answer.
+    if (engine) defer((await startWorker(runtime, engine)).stop);
+    const site = await startConsole(runtime, { metrics, messengers: gateway.health });
+    defer(site.stop);
+
+    const messengers = channels.map(({ platform }) => platform);
+    const queue = config.state.redisUrl ? 'redis' : 'postgres';
+    log.info({ messengers, model: engine?.models[0].name, queue, console: site.url }, 'Agate is running');
+  };
+}
