@@ -24,14 +24,26 @@ type Prepared = Parameters<typeof markReady>[2];
 
 /** Fetches the files and thread history of stored messages. It runs after they are acknowledged, since it is slow. */
 export function prepareMessages(shift: Shift): Repeating {
-  const { store, queue, lease, log, signal } = shift;
+  const { store, queue, signals, lease, log, signal } = shift;
   const underWay = new Set<string>();
   const read = (): Promise<UnreadyRow[]> => unreadyRows(store, lease.platform, ROWS_PER_READ);
 
   async function prepareSession(sessionId: string, inAlbum: boolean): Promise<void> {
     if (inAlbum) await pause(ALBUM_WAIT_MS, signal);
+    // A /stop ends the downloads, so that the next message does not wait for files that nobody wants.
+    const stop = new AbortController();
+    const unsubscribe = signals.on('interrupt', sessionId, () => stop.abort());
+    const untilStopped = { ...shift, signal: AbortSignal.any([signal, stop.signal]) };
     const done: [UnreadyRow, Prepared][] = [];
-    for (const row of await read()) if (row.sessionId === sessionId) done.push([row, await prepare(shift, row)]);
+    try {
+      for (const row of await read())
+        if (row.sessionId === sessionId) done.push([row, await prepare(untilStopped, row)]);
+    } catch (error) {
+      if (stop.signal.aborted) return;
+      throw error;
+    } finally {
+      unsubscribe();
+    }
     // The first row holds back the others, so it goes last and they make one turn.
     for (const [row, prepared] of done.reverse()) await markReady(store, row, prepared);
     await queue.wake(sessionId);
@@ -54,6 +66,7 @@ export function prepareMessages(shift: Shift): Repeating {
 
 async function prepare(shift: Shift, row: UnreadyRow): Promise<Prepared> {
   const { toFetch, ...body } = row.body;
+  if (row.stopped) return { kind: 'message', body, replies: [] };
   const { files = [], history = false } = toFetch ?? {};
   const agent = shift.config.agents[bindingOf(shift.config, body.asker)?.agent ?? ''];
   const hasShell = agent !== undefined && ruleOn({ name: 'run_bash' }, agent.tools, 'DAEMON').verdict !== 'deny';

@@ -13,7 +13,7 @@ const SIGN_AFTER_MS = 250;
 const SIGN_EVERY_MS = 4000;
 const NOTE_AFTER_MS = 8000;
 const EDIT_EVERY_MS = 5000;
-const MAX_CALLS_AT_ONCE = 16;
+const MAX_CALLS_AT_ONCE = 64;
 
 /** What this gateway has shown for one message. */
 interface Shown {
@@ -22,6 +22,11 @@ interface Shown {
   note?: string;
   /** After a failure, nothing is tried before this time. */
   quietUntil: number;
+}
+
+interface Due {
+  sign: boolean;
+  note?: string;
 }
 
 const keyOf = ({ sessionId, seq }: BusyMessage): string => derivedId(sessionId, seq, 'progress');
@@ -75,7 +80,8 @@ export function showProgress(shift: Shift): { expect(): void; done: Promise<void
       if (stale.has(key)) continue;
       if (!isOver(message)) {
         const leads = messages[position - 1]?.sessionId !== message.sessionId;
-        if (message.ageMs >= SIGN_AFTER_MS) call(message, (state) => keepAlive(shift, message, state, leads));
+        const due = dueFor(message, shown.get(key) ?? nothingYet(), leads);
+        if (due.sign || due.note) call(message, (state) => keepAlive(shift, message, state, due));
       } else if (shown.has(key)) call(message, () => end(shift, message).then(() => void shown.delete(key)));
       else unseen.push(message);
     }
@@ -91,19 +97,27 @@ export function showProgress(shift: Shift): { expect(): void; done: Promise<void
 }
 
 /** Every message gets one sign that it was heard. Only the oldest of a session keeps its sign up, and gets the note. */
-async function keepAlive(shift: Shift, message: BusyMessage, state: Shown, leads: boolean): Promise<void> {
+function dueFor({ ageMs, status }: BusyMessage, state: Shown, leads: boolean): Due {
+  const now = performance.now();
+  const note = describeStatus(status);
+  const isNews = leads && ageMs >= NOTE_AFTER_MS && note !== state.note && now - state.notedAt >= EDIT_EVERY_MS;
+  return {
+    sign: ageMs >= SIGN_AFTER_MS && (leads ? now - state.signedAt >= SIGN_EVERY_MS : state.signedAt === -Infinity),
+    note: isNews ? note : undefined,
+  };
+}
+
+async function keepAlive(shift: Shift, message: BusyMessage, state: Shown, { sign, note }: Due): Promise<void> {
   const { channel, store } = shift;
   const { address, messageId, noteId, noteSince } = message;
-  const now = performance.now();
   shift.assertLive();
-  if (leads ? now - state.signedAt >= SIGN_EVERY_MS : state.signedAt === -Infinity) {
-    state.signedAt = now;
+  if (sign) {
+    state.signedAt = performance.now();
     await channel.showBusy(address, messageId, true).catch(unlessPermanent);
   }
 
-  const note = describeStatus(message.status);
-  if (!leads || message.ageMs < NOTE_AFTER_MS || note === state.note || now - state.notedAt < EDIT_EVERY_MS) return;
-  state.notedAt = now;
+  if (!note) return;
+  state.notedAt = performance.now();
   if (noteId) await channel.edit(address, noteId, noteOf(note));
   else {
     await recordNote(store, message);

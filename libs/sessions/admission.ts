@@ -66,7 +66,7 @@ export async function admit(door: Door, message: Incoming): Promise<void> {
     return queueParts(store, partsFor(address, stranger(author.id), derivedId(address.platform, author.id, today)));
   }
 
-  const command = commandIn(message.text);
+  const command = commandIn(message.text, message.files.length > 0 || message.quote !== undefined);
   if (isListed && command && command.name !== 'ask') return void (await control(door, message, command.name, 'typed'));
 
   const engagement = place === 'thread' ? await engagementOf(store, caller.sessionId) : undefined;
@@ -78,8 +78,9 @@ export async function admit(door: Door, message: Incoming): Promise<void> {
   }
   // A stranger's words go no further, but their joining in still means that the bot now needs a mention.
   if (isOverheard) {
+    const said = [message.text, ...message.files.map(({ name }) => `[File: ${name}]`)].join('\n').trim();
     await keep(door, caller, isListed ? 'context' : 'handled', {
-      text: isListed ? redact(head(message.text, QUOTE_CHARACTERS)) : '',
+      text: isListed ? redact(head(said, QUOTE_CHARACTERS)) : '',
     });
   }
 }

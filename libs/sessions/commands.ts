@@ -8,18 +8,21 @@ import type { Store } from '../store/store.js';
 import { lastConcludedTurn, readTimeline, spentIn } from '../store/timeline.js';
 import { balanceOf, capsFor, describeCap, describeSpend } from './budget.js';
 import { CHILDREN } from './claim.js';
-import { AFRESH, HELP, NOTHING_TO_STOP } from './notices.js';
+import { AFRESH, HELP, NATIVE_COMMANDS, NOTHING_TO_STOP } from './notices.js';
 import { explain } from './why.js';
 
 export type Control = Exclude<CommandName, 'ask'>;
 
 const NAMES = Object.keys(COMMANDS).filter((name): name is CommandName => name in COMMANDS);
 
-/** A command is the first word of a message. Only `ask` takes more, so "!new users can't log in" resets nothing. */
-export function commandIn(text: string): { name: CommandName; rest: string } | undefined {
+/**
+ * A command is the first word of a message. `new` must stand alone, so "!new users can't log in" resets nothing. An
+ * `ask` with no question, and no file or quote to ask about, gets the help.
+ */
+export function commandIn(text: string, hasSubject = false): { name: CommandName; rest: string } | undefined {
   const [, word, rest = ''] = /^\s*[!/]([a-z]+)(?:\s+(.*))?$/is.exec(text) ?? [];
-  const name = word?.toLowerCase() === 'start' ? 'help' : NAMES.find((each) => each === word?.toLowerCase());
-  if (name === 'ask' && rest.trim() === '') return { name: 'help', rest: '' };
+  const name = NAMES.find((each) => each === word?.toLowerCase());
+  if (name === 'ask' && rest.trim() === '' && !hasSubject) return { name: 'help', rest: '' };
   return name && (name !== 'new' || rest.trim() === '') ? { name, rest } : undefined;
 }
 
@@ -59,9 +62,10 @@ export async function replyTo(
   sessionId: string,
   asker: Asker,
 ): Promise<string | undefined> {
+  const { platform } = asker.address;
   switch (name) {
     case 'help':
-      return HELP;
+      return [HELP, ...(platform === 'local' ? [] : [NATIVE_COMMANDS[platform]])].join('\n');
     case 'new':
       return AFRESH;
     case 'stop':

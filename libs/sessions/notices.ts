@@ -1,3 +1,4 @@
+import type { Platform } from '../core/address.js';
 import type { StopReason } from '../core/termination.js';
 import type { ReviewSubject } from '../store/records.js';
 
@@ -62,3 +63,9 @@ export const HELP = `Ask me anything: mention me in a channel, or just write in 
 !status shows what is happening, and what has been spent
 !why explains the last outcome
 !help shows this`;
+
+export const NATIVE_COMMANDS: Record<Platform, string> = {
+  slack: 'Outside threads you can also use /agate QUESTION, /agate stop and so on.',
+  discord: 'Each is also a slash command: type / to see them.',
+  telegram: 'Each is also in the menu: type / to see them.',
+};

@@ -114,12 +114,15 @@ export interface UnreadyRow {
   seq: number;
   messageId: string;
   body: InboxBody;
+  /** A /stop or /new came after it. */
+  stopped: boolean;
 }
 
 export async function unreadyRows({ prisma }: Store, platform: Platform, limit: number): Promise<UnreadyRow[]> {
   const rows = await prisma.$queryRaw<(Omit<UnreadyRow, 'body'> & { body: string })[]>`
-    SELECT session_id AS "sessionId", seq, message_id AS "messageId", body FROM inbox
-    WHERE platform = ${platform} AND NOT ready ORDER BY received_at LIMIT ${limit}`;
+    SELECT session_id AS "sessionId", seq, message_id AS "messageId", body, seq < interrupt AS stopped
+    FROM inbox JOIN session ON session.id = session_id
+    WHERE inbox.platform = ${platform} AND NOT ready ORDER BY received_at LIMIT ${limit}`;
   return rows.map((row) => ({ ...row, body: JSON.parse(row.body) }));
 }
 

@@ -12,23 +12,27 @@ export type SessionStatus =
 interface StatusRow {
   due: boolean;
   leased: boolean;
+  fetching: boolean;
   ahead: number | null;
   activity: string | null;
   awaiting: string | null;
 }
 
 const statusColumns: Sql = sql`
-  session.due_at IS NOT NULL AS due, coalesce(lease_until > now(), false) AS leased, line.ahead, activity, awaiting`;
+  session.due_at IS NOT NULL AS due, coalesce(lease_until > now(), false) AS leased, line.ahead, activity, awaiting,
+  EXISTS (SELECT FROM inbox AS later WHERE later.session_id = session.id AND later.seq > taken AND NOT later.ready)
+    AS fetching`;
 
 const line: Sql = sql`(
   SELECT id, (row_number() OVER (ORDER BY due_at) - 1)::int AS ahead FROM session
   WHERE due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
 ) AS line`;
 
-function toStatus({ due, leased, ahead, activity, awaiting }: StatusRow): SessionStatus {
+function toStatus({ due, leased, fetching, ahead, activity, awaiting }: StatusRow): SessionStatus {
   if (leased) return { state: 'running', activity: activity === null ? undefined : JSON.parse(activity) };
   if (due) return { state: 'queued', ahead: ahead ?? 0 };
-  return awaiting === null ? { state: 'idle' } : { state: 'waiting', reviewId: awaiting };
+  if (awaiting !== null) return { state: 'waiting', reviewId: awaiting };
+  return { state: fetching ? 'running' : 'idle' };
 }
 
 export async function sessionStatus({ prisma }: Store, sessionId: string): Promise<SessionStatus> {
@@ -55,7 +59,6 @@ interface BusyRow extends StatusRow {
   body: string;
   message_id: string;
   age_ms: number;
-  ready: boolean;
   note_since: Date | null;
   note_id: string | null;
 }
@@ -63,7 +66,7 @@ interface BusyRow extends StatusRow {
 /** Oldest first within each session. */
 export async function busyMessages({ prisma }: Store, platform: Platform): Promise<BusyMessage[]> {
   const rows = await prisma.$queryRaw<BusyRow[]>`
-    SELECT session_id, seq, body, message_id, ready, note_since, note_id, ${statusColumns},
+    SELECT session_id, seq, body, message_id, note_since, note_id, ${statusColumns},
       (extract(epoch FROM now() - received_at) * 1000)::float8 AS age_ms
     FROM inbox JOIN session ON session.id = session_id LEFT JOIN ${line} ON line.id = session_id
     WHERE inbox.platform = ${platform} AND busy
@@ -76,7 +79,7 @@ export async function busyMessages({ prisma }: Store, platform: Platform): Promi
       address: body.asker.address,
       messageId: row.message_id,
       ageMs: row.age_ms,
-      status: row.ready ? toStatus(row) : { state: 'running' },
+      status: toStatus(row),
       noteSince: row.note_since ?? undefined,
       noteId: row.note_id ?? undefined,
     };
