@@ -1,5 +1,5 @@
 // A whole Agate, in a folder and a database of its own, between a stand-in messenger and a scripted model.
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -135,6 +135,7 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
       await mkdir(dirname(join(dir, name)), { recursive: true });
       await writeFile(join(dir, name), content);
     },
+    read: (name) => readFile(join(dir, name), 'utf8'),
     configure: (more) =>
       scene.write(
         'agate.yaml',

@@ -1,0 +1,70 @@
+import { expect } from 'vitest';
+import { promptOf, test } from '../support/scene.js';
+
+const isSummary = ({ system }) => system.includes('running summary');
+const SMALL = {
+  modelInfo: { 'anthropic/main': { contextTokens: 6000, maxOutputTokens: 1000 } },
+  limits: { messagesPerMinute: 10_000 },
+};
+
+/** It can only carry a rule on if it is shown the rule. */
+const summarize = (request) => ({ text: `Constraints: ${/RULE-\w+/.exec(promptOf(request))?.[0] ?? 'none'}` });
+
+async function talk(s, place, from, to) {
+  for (let turn = from; turn <= to; turn++) {
+    s.say(place, `message ${turn}. ${'filler '.repeat(30)}`);
+    await s.server.waitFor(() => s.server.botMessages(place).at(-1).text === `reply ${turn}`, 30_000);
+  }
+}
+const reply = (request) => ({ text: `reply ${/message (\d+)/.exec(request.messages.at(-1).text)?.[1] ?? 1}` });
+
+test("a thread of 500 turns in a small context still carries its first message's constraint", {
+  timeout: 180_000,
+}, async ({ scene }) => {
+  const hooks =
+    "import { appendFileSync as add } from 'node:fs'; const to = new URL('seen', import.meta.url); export default { PreCompact: () => add(to, '<'), PostCompact: () => add(to, '>') };";
+  const s = await scene('telegram', {
+    main: (request) => (isSummary(request) ? summarize(request) : reply(request)),
+    config: { ...SMALL, hooks: ['hooks.mjs'] },
+    files: { 'hooks.mjs': hooks },
+  });
+  const place = s.open('Always follow RULE-metric.');
+  await s.sees(place, 'reply 1');
+  await talk(s, place, 2, 250);
+  await s.restart();
+  await talk(s, place, 251, 500);
+
+  expect(s.texts(place).at(-1)).toBe('reply 500');
+  expect(promptOf(s.asked('main').at(-1))).toMatch(/RULE-metric.*message 499/s);
+  expect(Math.max(...s.asked('main').map(({ bytes }) => bytes))).toBeLessThan(6000 * 4);
+  const compactions = (await s.events('compacted')).length;
+  expect(compactions).toBeGreaterThan(5);
+  expect(await s.read('seen')).toBe('<>'.repeat(compactions));
+  expect((await s.cli('sessions', 'verify')).code).toBe(0);
+});
+
+test("the provider's word that a prompt is too long counts for more than the catalog", async ({ scene }) => {
+  const tooLong = { status: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' };
+  const s = await scene('telegram', {
+    main: (request) =>
+      isSummary(request) ? summarize(request) : request.messages.length > 10 ? tooLong : reply(request),
+  });
+  const place = s.open('Always follow RULE-metric.');
+  await s.sees(place, 'reply 1');
+  await talk(s, place, 2, 7);
+  expect(s.texts(place)).toHaveLength(7);
+  expect(s.asked('main').at(-1).messages[0].text).toMatch(/Summary.*RULE-metric/s);
+});
+
+test('a summary that fails changes nothing', async ({ scene }) => {
+  const s = await scene('telegram', {
+    main: (request) => (isSummary(request) ? { status: 401 } : reply(request)),
+    config: SMALL,
+  });
+  const place = s.open('Always follow RULE-metric.');
+  await s.sees(place, 'reply 1');
+  for (let turn = 2; !s.asked('main').some(isSummary) && turn < 100; turn++) await talk(s, place, turn, turn);
+  expect(s.asked('main').some(isSummary)).toBe(true);
+  expect(s.asked('main').at(-1).messages[0].text).toContain('Always follow RULE-metric.');
+  expect(await s.events('compacted')).toEqual([]);
+});

@@ -1,0 +1,81 @@
+import { gate, test, toolResults } from '../support/scene.js';
+
+const isChild = ({ system }) => system.includes('another agent');
+const TASKS = ['task-a', 'task-b', 'task-c'];
+const taskOf = (request) => /task-\w/.exec(request.messages[0].text)[0];
+const parent = (request) =>
+  toolResults(request).length > 0
+    ? { text: 'alldone' }
+    : { toolCalls: [{ name: 'delegate_task', input: { tasks: TASKS } }] };
+const agents = (more = {}) => ({
+  default: { tools: { allow: ['delegate_task', 'write_file', 'send_file'], ask: ['edit_file'] }, ...more },
+});
+
+test.concurrent('with one lane, children run with a subset of the tools, and only the parent speaks', async ({
+  scene,
+  expect,
+}) => {
+  const hooks =
+    "import { appendFileSync as add } from 'node:fs'; const to = new URL('seen', import.meta.url); export default { SubagentStart: () => add(to, '<'), SubagentStop: () => add(to, '>') };";
+  const s = await scene('telegram', {
+    main: (request) => (isChild(request) ? { text: `report on ${taskOf(request)}` } : parent(request)),
+    config: { agents: agents(), lanes: { global: 1 }, hooks: ['hooks.mjs'] },
+    files: { 'hooks.mjs': hooks },
+  });
+  const place = s.open('split this up');
+  await s.sees(place, 'alldone');
+  await s.settled();
+
+  expect(s.texts(place).filter((text) => text.includes('report'))).toEqual([]);
+  expect(toolResults(s.asked('main').at(-1))[0].text).toMatch(/Nobody has verified.*on task-a.*on task-b.*on task-c/s);
+  expect(s.asked('judge')).toHaveLength(1);
+  const offered = s
+    .asked('main')
+    .find(isChild)
+    .tools.map(({ name }) => name);
+  expect(offered).toContain('write_file');
+  expect(offered.filter((name) => ['delegate_task', 'edit_file', 'send_file'].includes(name))).toEqual([]);
+  expect(await s.read('seen')).toBe('<<<>>>');
+  const all = (await s.events('model_call')).reduce((sum, call) => sum + call.inputTokens + call.outputTokens, 0);
+  expect((await s.events('outcome')).at(-1).spent.tokens).toBe(all);
+});
+
+test.concurrent('a parent and three children survive SIGKILL, and a finished child is not run again', async ({
+  scene,
+  expect,
+}) => {
+  const killed = gate();
+  const child = (request) =>
+    taskOf(request) === 'task-a' ? { text: 'report a' } : killed.after({ text: `report on ${taskOf(request)}` });
+  const s = await scene('telegram', {
+    process: true,
+    main: (request) => (isChild(request) ? child(request) : parent(request)),
+    config: { agents: agents() },
+  });
+  const place = s.open('split this up');
+  await s.until(async () => s.asked('main').length === 4 && (await s.events('outcome')).length === 1);
+  await s.restart('kill', killed.open);
+  await s.sees(place, 'alldone');
+  expect(s.asked('main').filter(isChild).map(taskOf).sort()).toEqual([
+    'task-a',
+    'task-b',
+    'task-b',
+    'task-c',
+    'task-c',
+  ]);
+  expect(toolResults(s.asked('main').at(-1))[0].text).toMatch(/report a.*on task-b.*on task-c/s);
+});
+
+test.concurrent('/stop ends the children too', async ({ scene, expect }) => {
+  const s = await scene('telegram', {
+    main: (request) => (isChild(request) ? { delayMs: 60_000 } : parent(request)),
+    config: { agents: agents() },
+  });
+  const place = s.open('split this up');
+  await s.until(() => s.asked('main').length === 4);
+  s.say(place, '!stop');
+  await s.until(() => s.asked('main').filter(({ aborted }) => aborted).length === 3);
+  await s.settled();
+  expect(s.count(place, 'Stopped')).toBe(1);
+  expect((await s.events('outcome')).map(({ outcome }) => outcome.reason)).toEqual(Array(4).fill('user_cancelled'));
+});

@@ -1,0 +1,44 @@
+import { expect } from 'vitest';
+import { callsOnce, FAIL, test, toolResults, verdict } from '../support/scene.js';
+
+const NEWS = -1_000_777;
+const post = (chat = `telegram:${NEWS}`) => callsOnce(['send_message', { chat, text: 'the release is out' }]);
+const config = (verdict) => ({
+  agents: { default: { tools: { [verdict]: ['send_message'] }, sendTo: [`telegram:${NEWS}`] } },
+});
+
+test('a message to another chat is judged first, and has a receipt', async ({ scene }) => {
+  const s = await scene('telegram', { main: post(), config: config('allow') });
+  await s.sees(s.open('announce it'), 'alldone');
+  await s.sees(NEWS, 'the release is out');
+  expect(s.asked('judge').map(({ messages }) => JSON.parse(messages[0].text).candidate)).toEqual([
+    'the release is out',
+    'alldone',
+  ]);
+  expect(await s.sql('SELECT state FROM receipt')).toEqual([{ state: 'committed' }]);
+});
+
+test.for([
+  ['fails it', FAIL, undefined],
+  ['is down', { status: 401 }, undefined],
+  ['is not even asked, since the chat is not listed', verdict(), 'telegram:-1'],
+])('nothing leaves when the judge %s', async ([, first, chat], { scene }) => {
+  const s = await scene('telegram', {
+    main: post(chat),
+    judge: (_, n) => (n === 1 ? first : verdict()),
+    config: config('allow'),
+  });
+  await s.sees(s.open('announce it'), 'alldone');
+  await s.settled();
+  expect([...s.texts(NEWS), ...s.texts(-1)]).toEqual([]);
+  expect(toolResults(s.asked('main')[1])).toMatchObject([{ isError: true }]);
+});
+
+test("a reviewer's approval of the call takes the place of the judge", async ({ scene }) => {
+  const s = await scene('telegram', { main: post(), config: config('ask') });
+  const place = s.open('announce it');
+  s.press(await s.card('Allow'), 'Allow');
+  await s.sees(place, 'alldone');
+  await s.sees(NEWS, 'the release is out');
+  expect(s.asked('judge')).toHaveLength(1);
+});
