@@ -11,6 +11,8 @@ import type { Balance } from '../store/spend.js';
 const LEAST_OUTPUT_TOKENS = 256;
 /** Rather than cut an answer shorter than this, a call waits for others to settle. */
 const AMPLE_OUTPUT_TOKENS = 8192;
+/** Input is only estimated, and a provider adds framing of its own. */
+const INPUT_MARGIN = { factor: 1.25, tokens: 500 };
 
 export const NO_SPEND: Spend = { usd: 0, tokens: 0 };
 export const plus = (a: Spend, b: Spend): Spend => ({ usd: a.usd + b.usd, tokens: a.tokens + b.tokens });
@@ -23,7 +25,8 @@ export function costOf(usage: Usage, price: MeteredCall['price']): Spend {
 }
 
 /** The input is counted at its dearer rate, since it is not known whether it will be written to a cache. */
-export function mostCostOf({ price, inputTokens }: MeteredCall, outputTokens: number): Spend {
+export function mostCostOf({ price, inputTokens: estimate }: MeteredCall, outputTokens: number): Spend {
+  const inputTokens = Math.ceil(estimate * INPUT_MARGIN.factor) + INPUT_MARGIN.tokens;
   if (!price) return { usd: 0, tokens: inputTokens + outputTokens };
   const none = { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens };
   return {

@@ -54,6 +54,12 @@ export function meterFor(claim: Claim, turn: Turn, limit: Spend, planHash: () =>
         ms: Math.round(performance.now() - startedAt),
       });
       return reply;
+    } catch (error) {
+      // A call that we cut off reports no usage, but its input is billed.
+      const none = { cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
+      if (signal.aborted) cost = costOf({ ...none, inputTokens: call.inputTokens }, call.price);
+      progress.spent = plus(progress.spent, cost);
+      throw error;
     } finally {
       await reservation.settle(cost);
     }
