@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { bestCut, probabilityReport, split } from '../../libs/verify/eval/probabilities.js';
+import { reportOf } from '../../libs/verify/eval/report.js';
 import { auroc, bootstrap, rate } from '../../libs/verify/eval/statistics.js';
 
 const near = (...values) => values.map((value) => expect.closeTo(value, 6));
@@ -104,4 +105,25 @@ test('a threshold is chosen on one half and reported on the other', () => {
     rightDoubted: { count: 1, of: 2 },
     accuracyOfRest: { count: 1, of: 3 },
   });
+});
+
+/** Two judges on good answers: A passes them all, and B fails the hits. */
+function comparisonOn(rows) {
+  const cases = rows.map(({ cluster }, at) => ({ id: String(at), cluster, label: 'pass' }));
+  const raw = (passed) => JSON.stringify({ passed, misses: [], reflection: '', retryable: false });
+  const replies = rows.flatMap(({ hit }, at) => [
+    { judge: 'A', case: String(at), latencyMs: 1, raw: raw(true) },
+    { judge: 'B', case: String(at), latencyMs: 1, raw: raw(!hit) },
+  ]);
+  const judges = ['A', 'B'].map((name) => ({ name, engine: 'llm' }));
+  return reportOf({ folder: 'run', manifest: { judges }, cases, replies }).comparisons[0];
+}
+
+test.for([
+  ['ten wins in ten clusters of twenty', hits(10, 20), 0.5, 'A'],
+  // Of the resamples, 0.9^10 = 35% leave that cluster out.
+  ['ten wins in one cluster of ten', copied(hits(1, 10), 10), 0.1, undefined],
+  ['two wins out of two', hits(2, 2), 1, undefined],
+])('a leader is named only on enough evidence: %s', ([, rows, value, leader]) => {
+  expect(comparisonOn(rows)).toMatchObject({ difference: { value }, leader });
 });

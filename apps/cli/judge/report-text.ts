@@ -42,10 +42,9 @@ const ROWS: [label: string, cell: (judge: JudgeReport) => string][] = [
   ['Cost in all', ({ cost }) => costText(cost)],
 ];
 
-function comparisonText({ first, second, cases, onlyFirstRight, onlySecondRight, difference }: Comparison): string {
+function comparisonText(comparison: Comparison): string {
+  const { first, second, cases, onlyFirstRight, onlySecondRight, difference, leader } = comparison;
   if (!difference) return `${first} and ${second} have no case on which both gave a usable verdict.`;
-  const [low, high] = difference.interval ?? [0, 0];
-  const leader = low > 0 ? first : high < 0 ? second : undefined;
   return [
     `${first} against ${second}, on the ${cases} cases where both gave a usable verdict`,
     `  Difference in accuracy: ${estimate(difference, points)} points`,

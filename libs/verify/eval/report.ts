@@ -27,6 +27,8 @@ export interface Comparison {
   onlySecondRight: number;
   /** The first's accuracy less the second's. */
   difference?: Estimate;
+  /** The more accurate of the two, when the cases show it. */
+  leader?: string;
 }
 
 export interface Report extends RunSummary {
@@ -34,6 +36,9 @@ export interface Report extends RunSummary {
   judges: JudgeReport[];
   comparisons: Comparison[];
 }
+
+/** Resampling fewer clusters gives intervals too narrow to name a leader by: two wins out of two look certain. */
+const LEAST_CLUSTERS_TO_LEAD = 10;
 
 interface Results {
   name: string;
@@ -84,13 +89,18 @@ function compare(first: Results, second: Results): Comparison {
     const other = theirs.get(mine.id);
     return other ? [{ cluster: mine.cluster, lead: Number(isRight(mine)) - Number(isRight(other)) }] : [];
   });
+  const difference = bootstrap(pairs, (drawn) => mean(drawn, ({ lead }) => lead));
+  const [low, high] = difference?.interval ?? [0, 0];
+  const ahead = low > 0 ? first : high < 0 ? second : undefined;
+  const clusters = new Set(pairs.map(({ cluster }) => cluster)).size;
   return {
     first: first.name,
     second: second.name,
     cases: pairs.length,
     onlyFirstRight: pairs.filter(({ lead }) => lead > 0).length,
     onlySecondRight: pairs.filter(({ lead }) => lead < 0).length,
-    difference: bootstrap(pairs, (drawn) => mean(drawn, ({ lead }) => lead)),
+    difference,
+    leader: clusters >= LEAST_CLUSTERS_TO_LEAD ? ahead?.name : undefined,
   };
 }
 

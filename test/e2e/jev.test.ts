@@ -1,0 +1,114 @@
+import { expect, onTestFinished } from 'vitest';
+import { chosen, startJev } from '../fakes/jev.js';
+import { callsOnce, promptOf, test, toolResults } from '../support/scene.js';
+
+async function withJev(scene, respond, { config = {}, env = {}, ...options } = {}) {
+  const jev = await startJev(respond);
+  onTestFinished(jev.close);
+  const s = await scene('telegram', {
+    ...options,
+    config: { verify: { engine: 'jev' }, ...config },
+    env: { ...jev.env, ...env },
+  });
+  return { s, jev };
+}
+
+const callsBy = async (s, role) => (await s.events('model_call')).filter((call) => call.role === role);
+
+test('Jev asks for a repair, then passes the answer, and each call is metered', async ({ scene }) => {
+  const { s, jev } = await withJev(scene, (_, n) => (n === 1 ? 'insufficient_evidence' : 'supported'), {
+    main: callsOnce(['read_file', { path: 'ledger.txt' }]),
+    config: { agents: { default: { workspace: 'work' } } },
+    files: { 'work/ledger.txt': 'balance 41' },
+  });
+  const place = s.open('what is the balance?');
+  await s.sees(place, 'alldone');
+  await s.settled();
+
+  expect(jev.requests[0].state).toMatchObject({
+    request: expect.stringContaining('what is the balance?'),
+    candidate: 'alldone',
+    thisTurnObservations: [{ tool: 'read_file', result: expect.stringContaining('balance 41') }],
+  });
+  expect(promptOf(s.asked('main').at(-1))).toContain('Get the missing evidence');
+  expect(s.asked('judge')).toEqual([]);
+  expect(await callsBy(s, 'judge')).toMatchObject(Array(2).fill({ model: 'typesafe/jev-1.13.0', inputTokens: 300 }));
+});
+
+test.for([
+  ['a failed call', { status: 503 }],
+  ['a reply that is not admitted', { answers: { verdict: chosen('supported', 0.2) } }],
+])('%s holds the answer, with no repair and no other judge', async ([, reply], { scene }) => {
+  const { s, jev } = await withJev(scene, (_, n) => (n === 1 ? reply : 'supported'));
+  const place = s.open('hello');
+  const card = await s.card('Judge again');
+  await s.settled();
+  expect([jev.requests.length, s.model.requests.length, s.count(place, 'answer1')]).toEqual([1, 1, 0]);
+  s.press(card, 'Judge again');
+  await s.sees(place, 'answer1');
+  expect(jev.requests).toHaveLength(2);
+});
+
+test('Jev is not called when the budget cannot pay for it', async ({ scene }) => {
+  const modelInfo = { 'typesafe/jev-1.13.0': { price: { input: 1_000_000, output: 0 } } };
+  const { s, jev } = await withJev(scene, undefined, { config: { modelInfo } });
+  s.open('hello');
+  await s.deskShows('nothing to pay the judge with');
+  expect(jev.requests).toEqual([]);
+});
+
+test('with no key for Jev the LLM judge stays, and start-up says so', async ({ scene }) => {
+  const { s } = await withJev(scene, undefined, { env: { TYPESAFE_API_KEY: '' } });
+  expect(s.bot.log()).toContain('the LLM judge anthropic/judge stays');
+  await s.sees(s.open('hello'), 'answer1');
+  expect(s.asked('judge')).toHaveLength(1);
+});
+
+const NOTES = { hypotheses: ['it is in the ledger'], confidence: 0.6, nextCheck: 'open the ledger' };
+const JEV_NOTES = {
+  hypotheses: ['The evidence so far is not enough to answer.'],
+  nextCheck: expect.stringContaining('no evidence yet'),
+};
+const isReflection = ({ system }) => system.includes('"nextCheck"');
+
+test.for([
+  ['llm', NOTES],
+  ['jev', JEV_NOTES],
+])('the notes of the %s engine outlast a failed reflection and a restart', async ([engine, notes], { scene }) => {
+  const calls = [
+    { name: 'list_files', input: {} },
+    { name: 'read_file', input: { path: 'ledger.txt' } },
+    { name: 'write_file', input: { path: 'out.txt', content: '41' } },
+  ];
+  const reflections = () => s.model.requests.filter(isReflection);
+  function main(request) {
+    if (isReflection(request)) {
+      const isFirst = engine === 'llm' && reflections().length === 1;
+      return { text: isFirst ? `\`\`\`json\n${JSON.stringify(NOTES)}\n\`\`\`` : 'private musings' };
+    }
+    const call = calls[toolResults(request).length];
+    return call ? { toolCalls: [call] } : { text: 'alldone' };
+  }
+  const agents = { default: { reflection: true, tools: { ask: ['write_file'] } } };
+  const { s } = await withJev(scene, (_, n) => (n === 1 ? 'insufficient_evidence' : { answers: {} }), {
+    main,
+    config: { agents, verify: { engine } },
+  });
+  const place = s.open('copy the balance');
+  const card = await s.card('Allow');
+  await s.settled();
+  expect(await callsBy(s, 'reflection')).toHaveLength(2);
+  expect(s.bot.log()).toContain('the earlier notes stand');
+  expect(s.bot.log()).not.toContain('private');
+
+  // The LLM engine is shown the notes that it updates, and so it shows what was restored.
+  await s.restart('stop', () => s.configure({ agents }));
+  s.press(card, 'Allow');
+  await s.sees(place, 'alldone');
+  const shown = JSON.parse(reflections().at(-1).messages[0].text);
+  expect(shown.observations).toHaveLength(3);
+  expect(shown.notes).toEqual(notes);
+  const prompt = promptOf(s.asked('main').at(-1));
+  expect(prompt.match(/Working notes.*\n.*/g)).toEqual([expect.stringContaining(notes.hypotheses[0])]);
+  expect(s.texts(place).join()).not.toContain(notes.hypotheses[0]);
+});
