@@ -25,7 +25,9 @@ export async function deliverOutbox(shift: Shift): Promise<void> {
   });
 
   async function deliver(part: ClaimedPart): Promise<void> {
+    const startedAt = Date.now();
     const outcome = await attempt(shift, part).catch((error: unknown) => afterFailure(shift, part, error));
+    shift.telemetry.delivered(lease.platform, { turnId: part.turnId, state: outcome.state, startedAt });
     await record(shift, part, outcome);
     sending.delete(part.lane);
     if (outcome.state === 'pending') setTimeout(sender.poke, outcome.afterMs + 5).unref();

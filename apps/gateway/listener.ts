@@ -28,6 +28,7 @@ export function listenerFor(
     config,
     store,
     redact,
+    telemetry: shift.telemetry,
     moved,
     stored(sessionId, what) {
       if (what === 'control') return applyNow(sessionId);

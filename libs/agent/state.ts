@@ -31,8 +31,6 @@ export interface Opening {
   agent: string;
   entry: Entry;
   request: string;
-  /** The W3C `traceparent` of its last message. */
-  trace?: string;
 }
 
 export interface Progress {

@@ -4,17 +4,18 @@ import { bindingOf } from '../config/bindings.js';
 import type { Address, Asker } from '../core/address.js';
 import { derivedId, sessionIdOf } from '../core/ids.js';
 import { head } from '../core/text.js';
-import { acceptArrival, engagementOf, latestSessionOf } from '../store/inbox.js';
+import { engagementOf, latestSessionOf, storeArrival } from '../store/inbox.js';
 import { queueParts } from '../store/outbox.js';
 import type { InboxBody, InboxKind, NewPart } from '../store/records.js';
 import type { Runtime } from './claim.js';
 import { type Control, commandIn, replyTo } from './commands.js';
 import { backlogFull, NOT_HEARD, STOPPING, stranger, tooFast, tooLong } from './notices.js';
+import { turnIdOf } from './opening.js';
 
 export const QUOTE_CHARACTERS = 4000;
 
 /** The way in from one messenger. */
-export interface Door extends Pick<Runtime, 'config' | 'store' | 'redact'> {
+export interface Door extends Pick<Runtime, 'config' | 'store' | 'redact' | 'telemetry'> {
   /** Each moved chat's first id, by its present one. */
   moved: ReadonlyMap<string, string>;
   stored(sessionId: string, what: 'message' | 'to_fetch' | 'control'): void;
@@ -50,9 +51,9 @@ async function keep(
   kind: InboxKind,
   body: Partial<InboxBody> = {},
   replies: NewPart[] = [],
-): ReturnType<typeof acceptArrival> {
+): ReturnType<typeof storeArrival> {
   const whole = { asker: caller.asker, sentAt: new Date().toISOString(), text: '', ...body };
-  return acceptArrival(store, { ...caller, kind, body: whole, replies }, config.limits);
+  return storeArrival(store, { ...caller, kind, body: whole, replies }, config.limits);
 }
 
 /** Decides what a message is, and stores it as that. It resolves only once the platform may be acknowledged. */
@@ -101,7 +102,8 @@ async function accept(door: Door, caller: Caller, message: Incoming, history: bo
     return refuse(tooLong(messageCharacters), `${address.chat} ${message.id}`);
 
   const toFetch = files.length > 0 || history ? { files, history, album: message.inAlbum ?? false } : undefined;
-  const accepted = await keep(door, caller, 'message', {
+  const startedAt = Date.now();
+  const { result: accepted, seq } = await keep(door, caller, 'message', {
     sentAt: message.sentAt.toISOString(),
     text: redact(message.text),
     quote: quote && { author: quote.author, text: redact(head(quote.text, QUOTE_CHARACTERS)) },
@@ -110,7 +112,9 @@ async function accept(door: Door, caller: Caller, message: Incoming, history: bo
   const minute = Math.floor(Date.now() / 60_000);
   if (accepted === 'too_fast') return refuse(tooFast(messagesPerMinute), minute);
   if (accepted === 'backlog_full') return refuse(backlogFull(backlog), `${caller.sessionId} ${minute}`);
-  if (accepted === 'stored') door.stored(caller.sessionId, toFetch ? 'to_fetch' : 'message');
+  if (accepted === 'repeat') return;
+  door.stored(caller.sessionId, toFetch ? 'to_fetch' : 'message');
+  door.telemetry.received(address.platform, turnIdOf(caller.sessionId, { seq }), startedAt);
 }
 
 /** Answers a slash command, in words that only its sender sees. */
@@ -139,7 +143,7 @@ async function control(
   const interrupts = name === 'stop' || name === 'new';
   const seed = derivedId(platform, caller.account, chat, caller.messageId);
   const replies = given === 'typed' && reply ? partsFor(caller.asker.address, reply, seed) : [];
-  const accepted = await keep(door, caller, interrupts ? name : 'handled', {}, replies);
+  const { result: accepted } = await keep(door, caller, interrupts ? name : 'handled', {}, replies);
   if (interrupts && accepted === 'stored') door.stored(caller.sessionId, 'control');
   return reply;
 }

@@ -2,6 +2,7 @@ import { describeDecision } from '../review/actions.js';
 import type { Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../store/records.js';
 import { NO_SUCH_TOOL } from '../tools/authorize.js';
 import { describeSpend } from './budget.js';
+import { STOPPED } from './notices.js';
 
 const ANSWERED: Record<Extract<Outcome, { kind: 'answered' }>['by'], string> = {
   judge: 'Answered: the judge passed it.',
@@ -31,7 +32,7 @@ function headline(outcome: Outcome): string {
     case 'rejected':
       return 'Not answered: it was held, and not released.';
     case 'stopped':
-      return `Stopped: ${outcome.reason}.`;
+      return `No answer (${outcome.reason}). ${STOPPED[outcome.reason]}`;
   }
 }
 

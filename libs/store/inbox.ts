@@ -29,8 +29,15 @@ export interface Quota {
 /** A message that is over a quota is not stored. */
 export type Accepted = 'stored' | 'repeat' | 'too_fast' | 'backlog_full';
 
-/** Stores an arrival at the end of its session's inbox, and creates the session if it is the first. */
-export async function acceptArrival({ prisma }: Store, arrival: Arrival, quota: Quota): Promise<Accepted> {
+export const acceptArrival = async (store: Store, arrival: Arrival, quota: Quota): Promise<Accepted> =>
+  (await storeArrival(store, arrival, quota)).result;
+
+/** Stores an arrival at the end of its session's inbox, as row `seq`, and creates the session if it is the first. */
+export async function storeArrival(
+  { prisma }: Store,
+  arrival: Arrival,
+  quota: Quota,
+): Promise<{ result: Accepted; seq: number }> {
   const { sessionId, account, messageId, kind, body, replies = [] } = arrival;
   const { address, person } = body.asker;
   const isMessage = kind === 'message';
@@ -38,7 +45,9 @@ export async function acceptArrival({ prisma }: Store, arrival: Arrival, quota: 
   const ready = body.toFetch === undefined;
   // Only what a person sent in a chat opens a conversation there, and shows signs of work.
   const inChat = isMessage && body.entry === undefined;
-  const [row] = await prisma.$queryRaw<{ result: Accepted }[]>`
+  // What piled up while the bot was down arrives at once, however slowly it was written.
+  const isRecent = Date.now() - Date.parse(body.sentAt) < 2 * 60_000;
+  const [row] = await prisma.$queryRaw<{ result: Accepted; seq: number }[]>`
     WITH verdict AS (
       SELECT CASE
         WHEN EXISTS (
@@ -46,7 +55,7 @@ export async function acceptArrival({ prisma }: Store, arrival: Arrival, quota: 
           WHERE (platform, account, chat, message_id) = (${address.platform}, ${account}, ${address.chat}, ${messageId})
         ) THEN 'repeat'
         WHEN NOT ${inChat} THEN 'stored'
-        WHEN ${quota.messagesPerMinute} <= (
+        WHEN ${isRecent} AND ${quota.messagesPerMinute} <= (
           SELECT count(*) FROM inbox
           WHERE platform = ${address.platform} AND author_id = ${person.id}
             AND received_at > now() - interval '1 minute' AND kind = 'message'
@@ -78,9 +87,9 @@ export async function acceptArrival({ prisma }: Store, arrival: Arrival, quota: 
         ${kind}, ${JSON.stringify(body)}, ${ready}, ${inChat}
       FROM target
     ), reply AS (${insertParts(replies, sql`SELECT FROM target`)})
-    SELECT result FROM verdict`;
+    SELECT result, coalesce((SELECT events FROM target), 0) AS seq FROM verdict`;
   if (!row) throw new Error('Storing a message gave no result');
-  return row.result;
+  return row;
 }
 
 export interface Engagement {

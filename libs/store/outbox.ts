@@ -14,6 +14,7 @@ export interface ClaimedPart {
   address: Address;
   content: OutboxContent;
   failures: number;
+  turnId?: string;
   /** Set when an earlier attempt may have arrived. */
   uncertainSince?: Date;
   /** For an edit. `messageId` is missing when the part that it replaces was never delivered. */
@@ -58,6 +59,7 @@ interface ClaimedRow {
   content: string;
   failures: number;
   uncertain_since: Date | null;
+  turn_id: string | null;
   replaces: string | null;
   replaced_id: string | null;
 }
@@ -87,7 +89,7 @@ export async function claimParts(
       uncertain_since = coalesce(uncertain_since, CASE state WHEN 'sending' THEN claimed_at END)
     WHERE id = ANY (ARRAY(SELECT id FROM due)) AND state IN ('pending', 'sending') AND epoch <= ${epoch}
       AND EXISTS (SELECT FROM gateway WHERE platform = ${platform} AND epoch = ${epoch})
-    RETURNING key, lane, address, content, failures, uncertain_since, replaces,
+    RETURNING key, lane, address, content, failures, uncertain_since, turn_id, replaces,
       (SELECT message_id FROM outbox AS replaced WHERE replaced.key = outbox.replaces) AS replaced_id`;
   return rows.map((row) => ({
     key: row.key,
@@ -95,6 +97,7 @@ export async function claimParts(
     address: JSON.parse(row.address),
     content: JSON.parse(row.content),
     failures: row.failures,
+    turnId: row.turn_id ?? undefined,
     uncertainSince: row.uncertain_since ?? undefined,
     edits: row.replaces === null ? undefined : { messageId: row.replaced_id ?? undefined },
   }));
