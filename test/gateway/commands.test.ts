@@ -44,7 +44,7 @@ describe.each(PLATFORMS)('%s', (platform) => {
     for (const [name, reply] of [
       ['status', 'Spent in this'],
       ['stop', 'Stopped.'],
-      ['why', 'Stopped: '],
+      ['why', 'No answer (user_cancelled)'],
       ['new', 'Starting afresh'],
       ['help', 'Ask me anything'],
     ]) {
