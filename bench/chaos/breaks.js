@@ -1,0 +1,43 @@
+// Ways to break a guarantee, to show that the drill can fail. Each is one edit to the run's own copy of dist/.
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+export const BREAKS = {
+  'no-sweeper': {
+    guarantee: 'outcome',
+    file: 'libs/sessions/sweeper.js',
+    from: 'wake(...stalled, ',
+    to: 'wake(',
+  },
+  'no-hold': {
+    guarantee: 'checked',
+    file: 'libs/verify/completion.js',
+    from: "next: 'hold', escalation: revisions",
+    to: "next: 'deliver', escalation: revisions",
+  },
+  'no-receipts': {
+    guarantee: 'effects',
+    file: 'libs/tools/dispatch.js',
+    from: 'needsReceipt ? runOnce : runRepeatable',
+    to: 'runRepeatable',
+  },
+  'no-asking': {
+    guarantee: 'effects',
+    file: 'libs/tools/authorize.js',
+    from: "ask: ruling.verdict === 'ask'",
+    to: 'ask: false',
+  },
+  'no-reconciling': {
+    guarantee: 'single',
+    file: 'libs/store/outbox.js',
+    from: 'row.uncertain_since ?? undefined',
+    to: 'undefined',
+  },
+};
+
+export async function applyBreak(dist, name) {
+  const { file, from, to } = BREAKS[name];
+  const pieces = (await readFile(join(dist, file), 'utf8')).split(from);
+  if (pieces.length !== 2) throw new Error(`The break ${name} needs "${from}" exactly once in ${file}. Update it.`);
+  await writeFile(join(dist, file), pieces.join(to));
+}

@@ -1,0 +1,146 @@
+// One run: set the stage, play the plan, let it settle, and judge what was seen.
+import { setMaxListeners } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { cp, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { applyBreak } from './breaks.js';
+import { startChats } from './chats.js';
+import { check } from './check.js';
+import { FAULTS } from './faults.js';
+import { startFleet } from './fleet.js';
+import { POLICY } from './kinds.js';
+import { planFor } from './plan.js';
+import { createReviewer } from './reviewer.js';
+import { startScript } from './script.js';
+
+const START_MS = 90_000;
+const LOOK_EVERY_MS = 250;
+
+const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+function configFor(chats, effectsFile) {
+  const ruled = (verdict) => Object.keys(POLICY).flatMap((tool) => (POLICY[tool] === verdict ? `world__${tool}` : []));
+  const server = [inCheckout('bench/chaos/effects-server.js'), effectsFile];
+  return {
+    models: { main: 'anthropic/main', judge: 'anthropic/judge' },
+    console: { port: 0 },
+    bindings: chats.bindings,
+    limits: { messagesPerMinute: 1_000_000 },
+    mcp: { world: { command: process.execPath, args: server, effect: 'mutate' } },
+    agents: {
+      default: { tools: { allow: [...ruled('allow'), 'delegate_task'], ask: ruled('ask'), deny: ruled('deny') } },
+    },
+  };
+}
+
+function timekeeper(signal) {
+  setMaxListeners(0, signal);
+  const sleep = (ms) => setTimeout(Math.max(0, ms), undefined, { signal });
+  const tails = new Map();
+  return {
+    sleep,
+    /** Gives the first truthy `look()`, or undefined once the time is up. */
+    async until(look, timeoutMs, everyMs = 20) {
+      for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await sleep(everyMs)) {
+        const value = look();
+        if (value) return value;
+      }
+    },
+    alone(target, task) {
+      tails.set(target, (tails.get(target) ?? Promise.resolve()).then(task));
+      return tails.get(target);
+    },
+  };
+}
+
+async function setStage(dir, options, defer) {
+  // Beside dist/, so that it finds node_modules and the migrations. A build during the run cannot change it.
+  const dist = await mkdtemp(inCheckout('.drill-'));
+  defer(() => rm(dist, { recursive: true }));
+  await cp(inCheckout('dist'), dist, { recursive: true });
+  if (options.break) await applyBreak(dist, options.break);
+
+  const chats = await startChats();
+  defer(chats.close);
+  const script = await startScript();
+  defer(script.close);
+  const effectsFile = join(dir, 'effects.jsonl');
+  const effects = () => readFileSync(effectsFile, 'utf8').split('\n').slice(0, -1).map(JSON.parse);
+  await writeFile(effectsFile, '');
+  await writeFile(join(dir, 'agate.yaml'), JSON.stringify(configFor(chats, effectsFile)));
+  const fleet = await startFleet({ dist, dir, gatewayEnv: chats.env, workerEnv: script.env, defer });
+  return { chats, script, effects, fleet, reviewer: createReviewer(chats, effects) };
+}
+
+const evidenceOf = ({ chats, script, reviewer, effects }) => ({
+  conversations: chats.conversations(),
+  turns: script.turns,
+  passes: script.passes,
+  cards: reviewer.cards(),
+  decisions: reviewer.decisions(),
+  effects: effects(),
+  policy: POLICY,
+});
+
+async function play(world, { messages, faults }, report) {
+  const startedAt = performance.now();
+  const reach = ({ atMs }) => world.sleep(startedAt + atMs - performance.now());
+
+  async function talk() {
+    for (const message of messages) await reach(message).then(() => world.chats.say(message));
+  }
+  async function strike(fault) {
+    await reach(fault);
+    report(fault.kind);
+    await FAULTS[fault.kind](world, ...fault.dice);
+  }
+  await Promise.all([talk(), ...faults.map(strike)]);
+}
+
+/** Waits until no message lacks an outcome, and then drains the fleet, so that what is still on its way is seen. */
+async function settle(world, timeoutMs) {
+  const isOwed = () => check(evidenceOf(world)).breaches.some(({ what }) => what.includes('no outcome'));
+  await world.until(() => !isOwed(), timeoutMs, 2 * LOOK_EVERY_MS);
+  for (const members of [world.fleet.workers, world.fleet.gateways]) {
+    await Promise.race([Promise.all(members.map((each) => each.stop())), world.sleep(20_000)]);
+  }
+  world.reviewer.look();
+}
+
+/**
+ * Gives `{breaches, repeats, crashes, evidence}`. After a failure it also gives `dir`, where the database, the logs
+ * and the evidence are kept. `report` is told of each step, and `signal` ends the run early.
+ */
+export async function runDrill(options, { report = () => {}, signal } = {}) {
+  const dir = await mkdtemp(join(tmpdir(), 'agate-drill-'));
+  const ended = new AbortController();
+  const time = timekeeper(AbortSignal.any([ended.signal, signal ?? []].flat()));
+  const cleanUps = [];
+  let world;
+  try {
+    world = { ...time, ...(await setStage(dir, options, (cleanUp) => cleanUps.push(cleanUp))) };
+    const isUp = () => world.chats.connected() && world.fleet.members.every((each) => each.isRunning());
+    if (!(await time.until(isUp, START_MS))) throw new Error(`The fleet did not start. Its logs are in ${dir}.`);
+    report('the fleet is up');
+
+    const reviewing = time.until(world.reviewer.look, Number.POSITIVE_INFINITY, LOOK_EVERY_MS);
+    await Promise.race([play(world, planFor(options), report), reviewing]);
+    report('all is sent, and every fault has passed');
+    await Promise.race([settle(world, options.patience * 1000), reviewing]);
+  } finally {
+    ended.abort();
+    for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  }
+
+  const evidence = evidenceOf(world);
+  const result = { ...check(evidence), crashes: world.fleet.crashes, evidence };
+  if (result.breaches.length > 0 || result.crashes.length > 0) {
+    await writeFile(join(dir, 'evidence.json'), JSON.stringify(evidence));
+    return { ...result, dir };
+  }
+  await rm(dir, { recursive: true });
+  return result;
+}

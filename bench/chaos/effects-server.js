@@ -1,0 +1,25 @@
+// An MCP server whose every call leaves a line in the file that it is given. It refuses nothing and remembers nothing.
+import { appendFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { answer, listed, text } from '../../test/mcp-client/protocol.js';
+import { now } from './clock.js';
+import { POLICY } from './kinds.js';
+
+/** Both before and after the effect, so that a fault can fall on either side of it. */
+const SLOW_MS = 150;
+
+const [, , file] = process.argv;
+const server = {
+  list: () => ({ tools: Object.keys(POLICY).map((name) => listed(name)) }),
+  async call(tool, { message, call }) {
+    await sleep(SLOW_MS);
+    appendFileSync(file, `${JSON.stringify({ tool, message, call, at: now(), pid: process.pid })}\n`);
+    await sleep(SLOW_MS);
+    return text('done');
+  },
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  answer(JSON.parse(line), server).then((reply) => reply && console.log(JSON.stringify(reply)));
+}

@@ -1,0 +1,47 @@
+// All that a seed decides: who says what and when, and which fault strikes when. The rest is the machine's timing.
+import { range, shuffler, sort } from 'd3-array';
+import { randomLcg } from 'd3-random';
+import { PLATFORMS } from '../../test/support/messengers.js';
+import { FAULTS } from './faults.js';
+import { KINDS } from './kinds.js';
+
+const MOST_PER_CONVERSATION = 7;
+/** Some follow-ups come before the answer, and share a turn. */
+const GAPS_MS = [20, 300, 2000, 6000];
+
+/** Deals from a shuffled deck, and then from the next, so that even a short run has every kind. */
+function dealer(deck, random) {
+  const hand = [];
+  return () => {
+    if (hand.length === 0) hand.push(...shuffler(random)([...deck]));
+    return hand.pop();
+  };
+}
+
+export function planFor({ seed, messages: messageCount, faults: faultCount, seconds }) {
+  const random = randomLcg(seed);
+  const spanMs = seconds * 1000;
+  const nextKind = dealer(
+    Object.entries(KINDS).flatMap(([kind, { share }]) => Array(share).fill(kind)),
+    random,
+  );
+  const nextGap = dealer(GAPS_MS, random);
+  const nextFault = dealer(Object.keys(FAULTS), random);
+
+  const messages = [];
+  for (let conversation = 0; messages.length < messageCount; conversation++) {
+    const platform = PLATFORMS[conversation % PLATFORMS.length];
+    const length = Math.min(1 + Math.floor(random() * MOST_PER_CONVERSATION), messageCount - messages.length);
+    let atMs = (spanMs * messages.length) / messageCount;
+    for (const _ of range(length)) {
+      messages.push({ id: `m${messages.length}`, kind: nextKind(), platform, conversation, atMs });
+      atMs = Math.min(spanMs, atMs + nextGap());
+    }
+  }
+  const faults = range(faultCount).map((index) => ({
+    kind: nextFault(),
+    atMs: (spanMs * (index + random())) / faultCount,
+    dice: [random(), random()],
+  }));
+  return { messages: sort(messages, ({ atMs }) => atMs), faults };
+}

@@ -1,0 +1,45 @@
+// The person at the three desks. A press can be lost, so they press again until the card shows a decision.
+import { now } from './clock.js';
+import { draftIn, requestsIn } from './kinds.js';
+
+const PRESS_AGAIN_MS = 2000;
+
+function decisionOn({ text, buttons }, effects) {
+  const offers = (wanted) => buttons.some(({ label }) => label === wanted);
+  const requests = requestsIn(text);
+  const [, message, call] = /"message": "(m\d+)",\s+"call": "(c\d+)"/.exec(text) ?? [];
+  if (offers('It happened')) {
+    return { call, label: effects().some((effect) => effect.call === call) ? 'It happened' : 'It did not' };
+  }
+  if (offers('Allow')) return { call, label: requests.find(({ id }) => id === message).press };
+  if (offers('Approve')) {
+    return { draft: draftIn(text)?.id, label: requests.some(({ press }) => press === 'Reject') ? 'Reject' : 'Approve' };
+  }
+  return { label: 'Show the oldest' };
+}
+
+export function createReviewer(chats, effects) {
+  const decisions = new Map();
+  const pressedAt = new Map();
+  /** Each card as it was first seen, since an edit takes the mark off a repeat. */
+  const cards = new Map();
+
+  return {
+    decisions: () => [...decisions.values()],
+    cards: () => [...cards.values()],
+    look() {
+      const shown = chats.cards();
+      const decided = new Set(shown.flatMap(({ review, message }) => (review && !message.buttons[0] ? review : [])));
+      for (const { platform, message, review, about, marked } of shown) {
+        const place = `${platform} ${message.id}`;
+        if (review && !cards.has(place)) cards.set(place, { platform, review, about, marked });
+        if (message.buttons.length === 0 || decided.has(review)) continue;
+        if (now() - pressedAt.get(place) < PRESS_AGAIN_MS) continue;
+        const key = review ?? place;
+        if (!decisions.has(key)) decisions.set(key, { ...decisionOn(message, effects), at: now() });
+        pressedAt.set(place, now());
+        chats.messengers[platform].press(message, decisions.get(key).label);
+      }
+    },
+  };
+}

@@ -1,0 +1,76 @@
+// The model and the judge. Each reply follows from the request alone, so a turn that is taken up again is answered as
+// a real model would answer it: by what its history shows.
+import { startModel } from '../../test/fakes/model/server.js';
+import { now } from './clock.js';
+import { draftIn, draftText, requestsIn } from './kinds.js';
+
+const THINKING_MS = 100;
+const ENDED_UNANSWERED = /was not approved\. The person never saw it|That turn ended with no answer/;
+const QUOTE = /<quote .*?<\/quote>/gs;
+
+/** The text and the tool calls since the last turn ended. */
+function turnIn(messages) {
+  let turn = { text: '', calls: [] };
+  for (const { role, text, toolCalls = [], toolCallId } of messages) {
+    const pieces = role === 'user' ? text.split(ENDED_UNANSWERED) : [''];
+    if (pieces.length > 1 || (role === 'assistant' && toolCalls.length === 0)) turn = { text: '', calls: [] };
+    turn.text += pieces.at(-1).replace(QUOTE, '');
+    turn.calls.push(...toolCalls);
+    // Only a person's word that it did not happen makes the model try again.
+    if (role === 'tool' && text.includes('did not take effect')) {
+      turn.calls = turn.calls.filter(({ id }) => id !== toolCallId);
+    }
+  }
+  return turn;
+}
+
+export async function startScript() {
+  const passes = [];
+  const turns = [];
+  const errors = [];
+  let serial = 0;
+
+  function answer({ text, calls }) {
+    const requests = requestsIn(text);
+    const called = new Set(JSON.stringify(calls).match(/\bm\d+\b/g));
+    const toolCalls = requests
+      .filter(({ id, call }) => call && !called.has(id))
+      .map(({ id, call }) => call(id, `c${++serial}`))
+      .map(([name, input]) => ({ name, input }));
+    if (toolCalls.length > 0) return { toolCalls };
+
+    const has = (wanted) => requests.some(({ flaw }) => flaw === wanted);
+    const isRepaired = text.includes('This draft of yours was not sent');
+    const flaw = has('grave') ? 'grave' : has('minor') && !isRepaired ? 'minor' : 'none';
+    return { text: draftText({ id: `d${++serial}`, flaw, answers: requests.map(({ id }) => id) }) };
+  }
+
+  function judge({ messages }) {
+    const draft = draftIn(JSON.parse(messages[0].text).candidate);
+    const passed = draft?.flaw === 'none';
+    if (passed) passes.push({ draft: draft.id, at: now() });
+    const retryable = draft?.flaw === 'minor';
+    return { text: JSON.stringify({ passed, misses: passed ? [] : ['a flaw'], reflection: '', retryable }) };
+  }
+
+  const model = await startModel({
+    delayMs: THINKING_MS,
+    respond(request) {
+      model.requests.length = 0;
+      if (request.model === 'judge') return errors.shift() ?? judge(request);
+      const turn = turnIn(request.messages);
+      const isSubAgent = !request.tools.some(({ name }) => name === 'delegate_task');
+      if (!isSubAgent) turns.push(requestsIn(turn.text).map(({ id }) => id));
+      return errors.shift() ?? answer(turn);
+    },
+  });
+
+  return {
+    env: { ANTHROPIC_API_KEY: 'sk-drill-model-key', ANTHROPIC_BASE_URL: model.url },
+    passes,
+    turns,
+    /** The next requests get this reply. */
+    fail: (reply, times) => errors.push(...Array(times).fill(reply)),
+    close: model.close,
+  };
+}
