@@ -1,5 +1,8 @@
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
+import { runSchedules } from '../../libs/schedules/ticker.js';
+import type { Runtime } from '../../libs/sessions/claim.js';
 import { openEngine } from '../../libs/sessions/engine.js';
+import { indexHistory } from '../../libs/sessions/memory/indexer.js';
 import { endGatewayLeases } from '../../libs/store/gateways.js';
 import { createMetrics } from '../console/metrics.js';
 import { startConsole } from '../console/server.js';
@@ -15,6 +18,16 @@ interface Ground {
   /** This process has just started the database. */
   isOwn: boolean;
   hooks: LoadedHook[];
+}
+
+/** What a worker does besides turns. Gives the function that stops it. */
+function startChores(runtime: Runtime): () => Promise<unknown> {
+  const stopping = new AbortController();
+  const done = Promise.all([runSchedules(runtime, stopping.signal), indexHistory(runtime, stopping.signal)]);
+  return () => {
+    stopping.abort();
+    return done;
+  };
 }
 
 /** Does all that needs no database, and gives the function that starts the parts on one. */
@@ -34,6 +47,7 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
     defer(gateway.stop);
     // The worker stops first, so that the gateway still delivers what its last turns answer.
     if (engine) defer((await startWorker(runtime, engine)).stop);
+    if (engine) defer(startChores(runtime));
     const site = await startConsole(runtime, { metrics, messengers: gateway.health });
     defer(site.stop);
 

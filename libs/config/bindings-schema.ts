@@ -41,15 +41,18 @@ function audienceOf(platform: Platform, users: string[], context: z.RefinementCt
   return users.length === 1 ? '*' : refuse(context, '"*" means everyone. Remove either it or the ids.', ['users']);
 }
 
+export const agentName = (agents: readonly string[]): z.ZodType<string> =>
+  text("an agent's name")
+    .transform((name, context) =>
+      agents.includes(name) ? name : refuse(context, `No agent has this name. ${suggest(name, agents)}`),
+    )
+    .default('default');
+
 export const bindingSchema = (agents: readonly string[]): z.ZodType<Binding> =>
   section({
     chat: address.refine(({ thread }) => !thread, 'A binding covers a whole chat. Remove the part from the slash.'),
     users: people,
-    agent: text("an agent's name")
-      .transform((name, context) =>
-        agents.includes(name) ? name : refuse(context, `No agent has this name. ${suggest(name, agents)}`),
-      )
-      .default('default'),
+    agent: agentName(agents),
     review: section({ chat: deskChat, reviewers: people })
       .transform(({ chat, reviewers }, context) => deskOf(chat, reviewers, context))
       .optional(),

@@ -23,7 +23,10 @@ export interface Config {
   web: WebConfig;
   hooks: string[];
   lanes: { global: number; perWorker: number };
-  limits: MessageLimits;
+  limits: MessageLimits & ScheduleLimits;
+  /** The IANA zone of a schedule that names none. */
+  timezone: string;
+  schedules: Record<string, ScheduleConfig>;
   budgets: Budget[];
   console: { host: string; port: number };
   messengers: MessengerConfig;
@@ -127,6 +130,23 @@ export interface MessageLimits {
   messagesPerMinute: number;
   /** Waiting messages per session. */
   backlog: number;
+}
+
+/** For schedules that are asked for in a chat. */
+export interface ScheduleLimits {
+  schedulesPerUser: number;
+  scheduleIntervalMs: number;
+}
+
+/** `at` is a time of day, or an ISO date and time. */
+export type Timing = { at: string } | { everyMs: number } | { cron: string };
+
+export interface ScheduleConfig {
+  chat: Address;
+  prompt: string;
+  timing: Timing;
+  zone?: string;
+  agent: string;
 }
 
 export interface AgentConfig {

@@ -4,9 +4,10 @@ import { agentsSchema, hookFile } from './agents-schema.js';
 import { bindingSchema, reviewSchema } from './bindings-schema.js';
 import { budgetSchema } from './budget-schema.js';
 import type { Config, WebConfig } from './config.js';
-import { httpUrl, isMapping, list, named, oneOf, ownName, refuse, section, text, whole } from './fields.js';
+import { durationMs, httpUrl, isMapping, list, named, oneOf, ownName, refuse, section, text, whole } from './fields.js';
 import { mcpServerSchema, serverName } from './mcp-schema.js';
 import { BUILT_IN_PROVIDERS, modelInfoSchema, modelsSchema, providerSchema } from './models-schema.js';
+import { scheduleName, scheduleSchema, zoneName } from './schedules-schema.js';
 import type { Variables } from './variables.js';
 
 const BRAVE_URL = 'https://api.search.brave.com/res/v1/web/search';
@@ -56,7 +57,11 @@ export function fileSchema(document: unknown, folder: string, variables: Variabl
       messageCharacters: whole(1, 1_000_000).default(40_000),
       messagesPerMinute: whole(1, 1_000_000).default(60),
       backlog: whole(1, 100_000).default(100),
-    }),
+      schedulesPerUser: whole(1, 1000).default(10),
+      scheduleInterval: durationMs.prefault('5m'),
+    }).transform(({ scheduleInterval, ...rest }) => ({ ...rest, scheduleIntervalMs: scheduleInterval })),
+    timezone: zoneName.default('UTC'),
+    schedules: named(scheduleName, scheduleSchema(agents)),
     budgets: list(budgetSchema),
     console: section({
       host: text('the address to listen on')

@@ -1,4 +1,5 @@
 import { runLoop } from '../agent/loop.js';
+import { blankState } from '../agent/state.js';
 import { newId } from '../core/ids.js';
 import { agateNote } from '../core/messages.js';
 import type { DeliverableReason } from '../core/termination.js';
@@ -11,11 +12,13 @@ import { delegateTool } from './delegate.js';
 import { ask, deliver, record, stop, tell, turnOf, waitForChildren, waitForReview } from './endings.js';
 import type { Engine } from './engine.js';
 import { caseFor, judged, verifierFor } from './judging.js';
+import { memoryTools } from './memory/tools.js';
 import { CUT_SHORT, PARTLY_BLOCKED } from './notices.js';
-import { agentFor, openTurn } from './opening.js';
+import { agentFor, entryOf, openTurn } from './opening.js';
 import { portsOf } from './ports.js';
 import { promptOf } from './prompt.js';
 import { composeScene, type Scene } from './scene.js';
+import { scheduleTools } from './schedule-tools.js';
 import { sendMessageTool } from './send-message.js';
 
 interface Candidate {
@@ -26,12 +29,18 @@ interface Candidate {
 /** The tools that need more than the layer of tools has. */
 const sessionTools = (scene: Scene): Tool[] => [
   delegateTool(scene),
+  ...memoryTools(scene),
+  ...scheduleTools(scene),
   ...(scene.agent.sendTo.length > 0 ? [sendMessageTool(scene)] : []),
 ];
 
 export const turnRunner =
   (engine: Engine, draining: AbortSignal): TurnRunner =>
   async (claim, start) => {
+    // Each run of a schedule starts afresh, so that its thousandth costs what its first did.
+    if (start.from === 'inbox' && start.rows.some((row) => entryOf(row).mode === 'SCHEDULER')) {
+      claim.draft.state = blankState(claim.draft.state.generation + 1);
+    }
     const turn = start.from === 'inbox' ? openTurn(claim, start.rows) : turnOf(claim.draft);
     const name = turn.opening.agent;
     const agent = agentFor(claim.config, turn.opening) === name ? claim.config.agents[name] : undefined;

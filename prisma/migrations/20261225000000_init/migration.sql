@@ -197,6 +197,64 @@ CREATE TABLE "reservation" (
     CONSTRAINT "reservation_pkey" PRIMARY KEY ("id")
 );
 
+-- CreateTable
+CREATE TABLE "schedule" (
+    "id" TEXT NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "source" TEXT NOT NULL,
+    "platform" TEXT NOT NULL,
+    "owner_id" TEXT NOT NULL,
+    "made_in" TEXT,
+    "audience" TEXT,
+    "definition" TEXT NOT NULL,
+    "next_at" TIMESTAMPTZ(3),
+    "paused" BOOLEAN NOT NULL DEFAULT false,
+    "failures" INTEGER NOT NULL DEFAULT 0,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "schedule_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "memory" (
+    "id" TEXT NOT NULL,
+    "audience" TEXT NOT NULL,
+    "platform" TEXT NOT NULL,
+    "author_id" TEXT NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "turn_id" TEXT NOT NULL,
+    "kept" BOOLEAN NOT NULL DEFAULT false,
+    "body" TEXT NOT NULL,
+    "terms" tsvector NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "memory_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "exchange" (
+    "session_id" TEXT NOT NULL,
+    "turn_id" TEXT NOT NULL,
+    "audience" TEXT NOT NULL,
+    "platform" TEXT NOT NULL,
+    "author_id" TEXT NOT NULL,
+    "body" TEXT NOT NULL,
+    "terms" tsvector NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "exchange_pkey" PRIMARY KEY ("session_id","turn_id")
+);
+
+-- CreateTable
+CREATE TABLE "unindexed" (
+    "outcome_id" BIGINT NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "turn_id" TEXT NOT NULL,
+    "checkpoint" INTEGER NOT NULL,
+
+    CONSTRAINT "unindexed_pkey" PRIMARY KEY ("outcome_id")
+);
+
 -- CreateIndex
 CREATE INDEX "session_due_at_idx" ON "session"("due_at") WHERE (due_at IS NOT NULL);
 
@@ -234,7 +292,28 @@ CREATE INDEX "review_session_id_idx" ON "review"("session_id");
 CREATE INDEX "timeline_session_id_id_idx" ON "timeline"("session_id", "id");
 
 -- CreateIndex
+CREATE INDEX "timeline_turn_started_idx" ON "timeline"("turn_id") WHERE (type = 'turn_started'::text);
+
+-- CreateIndex
 CREATE INDEX "evidence_session_id_idx" ON "evidence"("session_id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "schedule_session_id_key" ON "schedule"("session_id");
+
+-- CreateIndex
+CREATE INDEX "schedule_platform_owner_id_idx" ON "schedule"("platform", "owner_id");
+
+-- CreateIndex
+CREATE INDEX "memory_audience_at_idx" ON "memory"("audience", "at");
+
+-- CreateIndex
+CREATE INDEX "memory_session_id_turn_id_idx" ON "memory"("session_id", "turn_id");
+
+-- CreateIndex
+CREATE INDEX "exchange_audience_idx" ON "exchange"("audience");
+
+-- CreateIndex
+CREATE INDEX "exchange_terms_idx" ON "exchange" USING GIN ("terms");
 
 -- AddForeignKey
 ALTER TABLE "inbox" ADD CONSTRAINT "inbox_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
@@ -250,6 +329,15 @@ ALTER TABLE "review" ADD CONSTRAINT "review_session_id_fkey" FOREIGN KEY ("sessi
 
 -- AddForeignKey
 ALTER TABLE "file" ADD CONSTRAINT "file_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "memory" ADD CONSTRAINT "memory_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "exchange" ADD CONSTRAINT "exchange_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "unindexed" ADD CONSTRAINT "unindexed_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- Signals. They are delivered on commit and only make things fast: each has a slower, polled path behind it.
 CREATE FUNCTION signal_outbox() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -275,3 +363,24 @@ BEGIN
 END $$;
 
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE ON "timeline" EXECUTE FUNCTION refuse_change();
+
+-- What follows from the end of a turn, in the commit that ends it and with no round trip of its own.
+CREATE FUNCTION settle_turn() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  -- An event may hold an escaped NUL, which Postgres cannot read as JSON.
+  outcome text := substring(NEW.event FROM '"kind":"(\w+)"');
+BEGIN
+  IF outcome = 'answered' THEN
+    UPDATE schedule SET failures = 0 WHERE session_id = NEW.session_id;
+    UPDATE memory SET kept = true WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id;
+    INSERT INTO unindexed (outcome_id, session_id, turn_id, checkpoint)
+      SELECT NEW.id, id, NEW.turn_id, head FROM session WHERE id = NEW.session_id;
+  ELSIF outcome <> 'held' THEN
+    UPDATE schedule SET failures = failures + 1 WHERE session_id = NEW.session_id;
+    DELETE FROM memory WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id;
+  END IF;
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER settle_turn AFTER INSERT ON "timeline"
+  FOR EACH ROW WHEN (NEW."type" = 'outcome') EXECUTE FUNCTION settle_turn();

@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { derivedId } from '../../core/ids.js';
+import { clip, head } from '../../core/text.js';
+import { findExchanges } from '../../store/exchanges.js';
+import { findMemories, forgetMemory, saveMemory } from '../../store/memories.js';
+import { defineTool, said, type Tool, ToolFailure, type ToolResult } from '../../tools/tool.js';
+import type { Scene } from '../scene.js';
+import { audienceIn, audiencesOf } from './audience.js';
+import { MEMORY_ID, MEMORY_ID_LENGTH } from './id.js';
+import { folded, indexTerms, queryTerms } from './terms.js';
+
+const MAX_MEMORY_CHARACTERS = 1000;
+const MAX_MEMORIES = 500;
+const MEMORIES_FOUND = 15;
+const EXCHANGES_FOUND = 8;
+const EXCERPT_CHARACTERS = 600;
+
+const search = z.strictObject({ query: z.string().max(500) });
+
+const found = (rows: readonly object[]): ToolResult =>
+  said(rows.map((row) => JSON.stringify(row)).join('\n') || 'Nothing matches in this chat. Try other words.');
+
+/** The part of a text around the longest term that it holds. */
+function excerpt(text: string, terms: readonly string[]): string {
+  if (text.length <= EXCERPT_CHARACTERS) return text;
+  const plain = folded(text);
+  const [term = ''] = terms.filter((each) => plain.includes(each)).sort((a, b) => b.length - a.length);
+  const skipped = head(text, Math.max(0, plain.indexOf(term) - EXCERPT_CHARACTERS / 3)).length;
+  return (skipped > 0 ? '…' : '') + clip(text.slice(skipped), EXCERPT_CHARACTERS);
+}
+
+const saveTool = ({ claim, turn }: Scene): Tool =>
+  defineTool({
+    name: 'save_memory',
+    description: 'Remember one lasting fact for later conversations in this chat.',
+    effect: 'mutate',
+    repeatable: true,
+    input: z.strictObject({ text: z.string().trim().min(1).max(MAX_MEMORY_CHARACTERS) }),
+    async run({ text: given }, { operationId }) {
+      const { store, sessionId, draft } = claim;
+      if (draft.state.personalTo !== undefined) {
+        throw new ToolFailure('This conversation holds personal data, so nothing can be saved from it until !new.');
+      }
+      const { id: turnId, asker } = turn.opening;
+      const id = derivedId(operationId, 'memory').slice(0, MEMORY_ID_LENGTH);
+      const text = claim.redact(given);
+      const audience = await audienceIn(store, sessionId, asker);
+      const memory = { id, audience, asker, sessionId, turnId, text, terms: indexTerms(text) };
+      if (await saveMemory(store, memory, MAX_MEMORIES))
+        return said(`Saved as ${id}. It lasts if your answer is sent.`);
+      throw new ToolFailure(`This chat has its limit of ${MAX_MEMORIES} memories. One must be forgotten first.`);
+    },
+  });
+
+const forgetTool = ({ claim, turn }: Scene): Tool =>
+  defineTool({
+    name: 'forget_memory',
+    description: 'Delete a memory, by its id from search_memory.',
+    effect: 'mutate',
+    repeatable: true,
+    input: z.strictObject({ id: z.string().regex(MEMORY_ID) }),
+    async run({ id }) {
+      if (await forgetMemory(claim.store, audiencesOf(turn.opening.asker), id)) return said(`Memory ${id} is deleted.`);
+      throw new ToolFailure(`This chat has no memory ${id}, or no longer.`);
+    },
+  });
+
+const searchTool = ({ claim, turn: { opening } }: Scene): Tool =>
+  defineTool({
+    name: 'search_memory',
+    description: 'Search facts saved in this chat. "" lists the latest.',
+    effect: 'read',
+    readsOwnData: true,
+    input: search,
+    async run({ query }) {
+      const terms = query.trim() === '' ? undefined : queryTerms(query);
+      const recall = { audiences: audiencesOf(opening.asker), terms, turnId: opening.id, limit: MEMORIES_FOUND };
+      return found(await findMemories(claim.store, recall));
+    },
+  });
+
+const historyTool = ({ claim, turn }: Scene): Tool =>
+  defineTool({
+    name: 'search_history',
+    description: "Search this chat's earlier conversations.",
+    effect: 'read',
+    readsOwnData: true,
+    input: search,
+    async run({ query }) {
+      const terms = queryTerms(query);
+      const exchanges = await findExchanges(claim.store, audiencesOf(turn.opening.asker), terms, EXCHANGES_FOUND);
+      return found(
+        exchanges.map((each) => ({
+          ...each,
+          request: excerpt(each.request, terms),
+          answer: excerpt(each.answer, terms),
+        })),
+      );
+    },
+  });
+
+/** Memory reaches a model only as the result of a call, so the prompt's prefix never changes with it. */
+export const memoryTools = (scene: Scene): Tool[] =>
+  [saveTool, forgetTool, searchTool, historyTool].map((tool) => tool(scene));
