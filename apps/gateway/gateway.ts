@@ -5,6 +5,7 @@ import { repeat } from '../../libs/core/loops.js';
 import type { Runtime } from '../../libs/sessions/claim.js';
 import { claimGateway, movedChats, renewGateway } from '../../libs/store/gateways.js';
 import { deliverOutbox } from './delivery.js';
+import { wakeFairly } from './fairness.js';
 import { listenerFor } from './listener.js';
 import { prepareMessages } from './prepare.js';
 import { showProgress } from './progress.js';
@@ -37,7 +38,8 @@ export function startGateway(runtime: Runtime, channels: readonly Channel[]): Ga
     const moved = await movedChats(store, platform);
     const held = holdLease(LEASE, askedAt, () => renewGateway(store, lease, LEASE.ttlMs, isHearing()));
     const signal = AbortSignal.any([held.signal, stopping.signal]);
-    const shift: Shift = { ...runtime, log, channel, lease, signal, assertLive: held.assertLive };
+    const wakeFor = wakeFairly(runtime.queue);
+    const shift: Shift = { ...runtime, log, channel, lease, signal, assertLive: held.assertLive, wakeFor };
     log.info('This gateway is now the active one');
     active.add(channel);
 

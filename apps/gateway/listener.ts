@@ -17,7 +17,7 @@ export function listenerFor(
   moved: Map<string, string>,
   nudge: { toFetch(): void; busy(): void },
 ): Listener {
-  const { config, store, queue, redact, channel, signal } = shift;
+  const { config, store, wakeFor, redact, channel, signal } = shift;
   const { platform } = channel;
   const ordered = inOrder();
 
@@ -30,23 +30,29 @@ export function listenerFor(
     redact,
     telemetry: shift.telemetry,
     moved,
-    stored(sessionId, what) {
+    stored(sessionId, what, personId) {
       if (what === 'control') return applyNow(sessionId);
       nudge.busy();
       if (what === 'to_fetch') nudge.toFetch();
-      else void queue.wake(sessionId);
+      else void wakeFor(sessionId, personId);
     },
   };
 
+  // A gateway that was paused wakes to find old events in its sockets. They belong to its successor.
+  async function ifLive<T>(write: () => Promise<T>): Promise<T> {
+    shift.assertLive();
+    return write();
+  }
+
   return {
-    message: (message) => ordered(sessionOf(door, message), () => admit(door, message)),
-    command: (command) => admitCommand(door, command),
-    press: (press) => answerPress({ config, store, decided: applyNow }, press),
+    message: (message) => ordered(sessionOf(door, message), () => ifLive(() => admit(door, message))),
+    command: (command) => ifLive(() => admitCommand(door, command)),
+    press: (press) => ifLive(() => answerPress({ config, store, decided: applyNow }, press)),
     hears: (origin) => bindingOf(config, askerOf(door, origin)) !== undefined,
     gap: () => gapOf(shift),
     async moved(_account, fromChat, chat) {
       const formerChat = moved.get(fromChat) ?? fromChat;
-      await recordMove(store, { platform, chat, formerChat });
+      await ifLive(() => recordMove(store, { platform, chat, formerChat }));
       moved.set(chat, formerChat);
     },
   };

@@ -24,7 +24,7 @@ type Prepared = Parameters<typeof markReady>[2];
 
 /** Fetches the files and thread history of stored messages. It runs after they are acknowledged, since it is slow. */
 export function prepareMessages(shift: Shift): Repeating {
-  const { store, queue, signals, lease, log, signal } = shift;
+  const { store, wakeFor, signals, lease, log, signal } = shift;
   const underWay = new Set<string>();
   const read = (): Promise<UnreadyRow[]> => unreadyRows(store, lease.platform, ROWS_PER_READ);
 
@@ -46,7 +46,8 @@ export function prepareMessages(shift: Shift): Repeating {
     }
     // The first row holds back the others, so it goes last and they make one turn.
     for (const [row, prepared] of done.reverse()) await markReady(store, row, prepared);
-    await queue.wake(sessionId);
+    const [row] = done[0] ?? [];
+    if (row) await wakeFor(sessionId, row.body.asker.person.id);
   }
 
   const preparer = repeat({ name: 'read the messages to prepare', everyMs: POLL_EVERY_MS, log, signal }, async () => {

@@ -1,6 +1,7 @@
 import type { Channel } from '../../libs/channels/channel.js';
 import type { Runtime } from '../../libs/sessions/claim.js';
 import type { GatewayLease } from '../../libs/store/outbox.js';
+import type { WakeFor } from './fairness.js';
 
 /** The time for which this process is the active gateway of one bot. */
 export interface Shift extends Runtime {
@@ -10,4 +11,5 @@ export interface Shift extends Runtime {
   signal: AbortSignal;
   /** Throws if the lease has run out, as it may have while this process was paused. */
   assertLive(): void;
+  wakeFor: WakeFor;
 }

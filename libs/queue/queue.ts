@@ -6,6 +6,8 @@ import { withDeadline } from '../core/time.js';
 export interface WakeQueue {
   /** Asks for one more run of each session. It never rejects: the sweeper makes up for a wake-up that is lost. */
   wake(...sessionIds: string[]): Promise<void>;
+  /** As `wake`, which has rank 0, but it runs only when no job of a lower rank is waiting. */
+  wakeBehind(sessionId: string, rank: number): Promise<void>;
   /** Sets the global lane: how many jobs run at once across all workers. */
   setGlobalLimit(limit: number): Promise<void>;
   /** Runs jobs until the returned function is called, which then waits for those under way. */
@@ -24,9 +26,12 @@ const CALL_TIMEOUT_MS = 5000;
 // A dead worker's job blocks its session and fills a place in the global lane until it is found stalled. How often
 // a turn may die is counted in Postgres, so BullMQ never gives up on a job.
 const STALL_OPTIONS = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 1500, maxStalledCount: 1_000_000 };
+/** Left alone, BullMQ takes no job for 15 s after it has lost a connection. */
+const WORKER_OPTIONS = { ...STALL_OPTIONS, runRetryDelay: 500 };
 
 /** The session lane: one job at a time, and a wake-up that comes during a run gives exactly one more. */
-const jobOptions = (sessionId: string): JobsOptions => ({
+const jobOptions = (sessionId: string, rank: number): JobsOptions => ({
+  priority: rank,
   deduplication: { id: sessionId, keepLastIfActive: true },
   removeOnComplete: true,
   removeOnFail: true,
@@ -55,7 +60,7 @@ function onPostgres(connectionString: string): Backend {
   return {
     queue: new Queue(NAME, queueOptions, createPostgresBackend),
     worker: (concurrency, processor) =>
-      new Worker(NAME, processor, { connection, concurrency, ...STALL_OPTIONS }, createPostgresBackend),
+      new Worker(NAME, processor, { connection, concurrency, ...WORKER_OPTIONS }, createPostgresBackend),
   };
 }
 
@@ -63,7 +68,7 @@ function onRedis(url: string): Backend {
   const connection: ConnectionOptions = { url, retryStrategy: (tries) => Math.min(tries * 200, 2000) };
   return {
     queue: new Queue(NAME, { connection: { ...connection, enableOfflineQueue: false } }),
-    worker: (concurrency, processor) => new Worker(NAME, processor, { connection, concurrency, ...STALL_OPTIONS }),
+    worker: (concurrency, processor) => new Worker(NAME, processor, { connection, concurrency, ...WORKER_OPTIONS }),
   };
 }
 
@@ -83,10 +88,13 @@ export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log):
   // On Postgres this creates the queue's tables. A Redis that is down is simply waited for in the background.
   if (!redisUrl) await queue.waitUntilReady();
 
+  async function add(sessionIds: string[], rank: number): Promise<void> {
+    await bounded(() => Promise.all(sessionIds.map((id) => queue.add(id, null, jobOptions(id, rank))))).catch(report);
+  }
+
   return {
-    async wake(...sessionIds) {
-      await bounded(() => Promise.all(sessionIds.map((id) => queue.add(id, null, jobOptions(id))))).catch(report);
-    },
+    wake: (...sessionIds) => add(sessionIds, 0),
+    wakeBehind: (sessionId, rank) => add([sessionId], rank),
     async setGlobalLimit(limit) {
       await bounded(() => queue.setGlobalConcurrency(limit)).catch(report);
     },

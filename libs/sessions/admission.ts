@@ -18,7 +18,7 @@ export const QUOTE_CHARACTERS = 4000;
 export interface Door extends Pick<Runtime, 'config' | 'store' | 'redact' | 'telemetry'> {
   /** Each moved chat's first id, by its present one. */
   moved: ReadonlyMap<string, string>;
-  stored(sessionId: string, what: 'message' | 'to_fetch' | 'control'): void;
+  stored(sessionId: string, what: 'message' | 'to_fetch' | 'control', personId: string): void;
 }
 
 interface Caller {
@@ -68,7 +68,8 @@ export async function admit(door: Door, message: Incoming): Promise<void> {
   }
 
   const command = commandIn(message.text, message.files.length > 0 || message.quote !== undefined);
-  if (isListed && command && command.name !== 'ask') return void (await control(door, message, command.name, 'typed'));
+  if (isListed && command && command.name !== 'ask')
+    return void (await control(door, message, command.name, 'typed', command.rest));
 
   const engagement = place === 'thread' ? await engagementOf(store, caller.sessionId) : undefined;
   const isOverheard = engagement !== undefined && message.sentAt >= engagement.openedAt;
@@ -113,7 +114,7 @@ async function accept(door: Door, caller: Caller, message: Incoming, history: bo
   if (accepted === 'too_fast') return refuse(tooFast(messagesPerMinute), minute);
   if (accepted === 'backlog_full') return refuse(backlogFull(backlog), `${caller.sessionId} ${minute}`);
   if (accepted === 'repeat') return;
-  door.stored(caller.sessionId, toFetch ? 'to_fetch' : 'message');
+  door.stored(caller.sessionId, toFetch ? 'to_fetch' : 'message', author.id);
   door.telemetry.received(address.platform, turnIdOf(caller.sessionId, { seq }), startedAt);
 }
 
@@ -121,7 +122,7 @@ async function accept(door: Door, caller: Caller, message: Incoming, history: bo
 export async function admitCommand(door: Door, command: SlashCommand): Promise<string> {
   if (!bindingOf(door.config, askerOf(door, command)))
     return command.place === 'dm' ? stranger(command.author.id) : NOT_HEARD;
-  return (await control(door, command, command.name, 'slash')) ?? STOPPING;
+  return (await control(door, command, command.name, 'slash', command.rest)) ?? STOPPING;
 }
 
 async function control(
@@ -129,6 +130,7 @@ async function control(
   origin: Origin & { id: string },
   name: Control,
   given: 'typed' | 'slash',
+  rest?: string,
 ): Promise<string | undefined> {
   const caller = callerOf(door, origin);
   const { platform, chat } = origin.address;
@@ -139,11 +141,11 @@ async function control(
     caller.asker.address = { platform, chat };
   }
 
-  const reply = await replyTo(door, name, caller.sessionId, caller.asker);
+  const reply = await replyTo(door, name, caller.sessionId, caller.asker, rest);
   const interrupts = name === 'stop' || name === 'new';
   const seed = derivedId(platform, caller.account, chat, caller.messageId);
   const replies = given === 'typed' && reply ? partsFor(caller.asker.address, reply, seed) : [];
   const { result: accepted } = await keep(door, caller, interrupts ? name : 'handled', {}, replies);
-  if (interrupts && accepted === 'stored') door.stored(caller.sessionId, 'control');
+  if (interrupts && accepted === 'stored') door.stored(caller.sessionId, 'control', origin.author.id);
   return reply;
 }

@@ -58,6 +58,19 @@ describe.each(['postgres', 'redis'])('on %s', (backend) => {
     await eventually(() => expect(done).toBe(12));
     expect(peak).toBe(3);
   });
+
+  test('a job waits for those of a lower rank, also if it is woken again', async () => {
+    const hold = gate();
+    const order = [];
+    const [queue] = await fleet(1, (id) => hold.after(order.push(id)));
+    await queue.wake('running');
+    await eventually(() => expect(order).toHaveLength(1));
+    await queue.wakeBehind('last', 2);
+    await queue.wakeBehind('second', 1);
+    await queue.wake('last', 'first');
+    hold.open();
+    await eventually(() => expect(order).toEqual(['running', 'first', 'second', 'last']));
+  });
 });
 
 sceneTest('a Redis that is down, and comes back empty, loses no message', async ({ scene, onTestFinished }) => {
