@@ -63,16 +63,23 @@ export async function startChats() {
     },
 
     /** Every card at every desk. One without a `review` is the card that a judge's outage shares. */
-    cards: () =>
-      PLATFORMS.flatMap((platform) =>
+    cards() {
+      // An edit takes the mark off a repeat, so it is read from the call that sent it.
+      const { server, review } = messengers.telegram;
+      const repeats = server.calls
+        .filter(({ method, params }) => method === 'sendMessage' && params.text.startsWith(REPEAT_NOTE))
+        .filter(({ params }) => review.chat === `telegram:${params.chat_id}`)
+        .map(({ response }) => response?.result?.message_id);
+      return PLATFORMS.flatMap((platform) =>
         messengers[platform].desk().map((message) => ({
           platform,
           message,
           review: /Review ([0-9a-f]+)/.exec(message.text)?.[1],
           about: /\bm\d+\b/.exec(message.text)?.[0],
-          marked: message.text.includes(REPEAT_NOTE),
+          marked: repeats.includes(message.id),
         })),
-      ),
+      );
+    },
     close: () => Promise.all(all.map(({ server }) => server.close())),
   };
 }

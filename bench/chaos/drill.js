@@ -57,10 +57,11 @@ function timekeeper(signal) {
 }
 
 async function setStage(dir, options, defer) {
-  // Beside dist/, so that it finds node_modules and the migrations. A build during the run cannot change it.
+  // Beside dist/, so that it finds node_modules. A build during the run cannot change it.
   const dist = await mkdtemp(inCheckout('.drill-'));
   defer(() => rm(dist, { recursive: true }));
   await cp(inCheckout('dist'), dist, { recursive: true });
+  await cp(inCheckout('prisma/migrations'), join(dist, 'prisma/migrations'), { recursive: true });
   if (options.break) await applyBreak(dist, options.break);
 
   const chats = await startChats();
@@ -79,7 +80,7 @@ const evidenceOf = ({ chats, script, reviewer, effects }) => ({
   conversations: chats.conversations(),
   turns: script.turns,
   passes: script.passes,
-  cards: reviewer.cards(),
+  cards: chats.cards().flatMap(({ message: _, ...card }) => (card.review ? card : [])),
   decisions: reviewer.decisions(),
   effects: effects(),
   policy: POLICY,
@@ -107,7 +108,6 @@ async function settle(world, timeoutMs) {
   for (const members of [world.fleet.workers, world.fleet.gateways]) {
     await Promise.race([Promise.all(members.map((each) => each.stop())), world.sleep(20_000)]);
   }
-  world.reviewer.look();
 }
 
 /**

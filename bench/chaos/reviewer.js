@@ -21,18 +21,14 @@ function decisionOn({ text, buttons }, effects) {
 export function createReviewer(chats, effects) {
   const decisions = new Map();
   const pressedAt = new Map();
-  /** Each card as it was first seen, since an edit takes the mark off a repeat. */
-  const cards = new Map();
 
   return {
     decisions: () => [...decisions.values()],
-    cards: () => [...cards.values()],
     look() {
       const shown = chats.cards();
       const decided = new Set(shown.flatMap(({ review, message }) => (review && !message.buttons[0] ? review : [])));
-      for (const { platform, message, review, about, marked } of shown) {
+      for (const { platform, message, review } of shown) {
         const place = `${platform} ${message.id}`;
-        if (review && !cards.has(place)) cards.set(place, { platform, review, about, marked });
         if (message.buttons.length === 0 || decided.has(review)) continue;
         if (now() - pressedAt.get(place) < PRESS_AGAIN_MS) continue;
         const key = review ?? place;
