@@ -84,6 +84,7 @@ export const COMMANDS = {
   new: 'Start afresh, without the earlier conversation',
   status: 'Show what is happening in this conversation',
   why: 'Explain the last outcome',
+  memory: 'List or delete what is remembered in this chat',
   help: 'Show what you can do here',
 } as const;
 export type CommandName = keyof typeof COMMANDS;
@@ -92,6 +93,8 @@ export type CommandName = keyof typeof COMMANDS;
 export interface SlashCommand extends Origin {
   id: string;
   name: Exclude<CommandName, 'ask'>;
+  /** The words after its name. */
+  rest?: string;
 }
 
 export interface Press {

@@ -8,6 +8,7 @@ import type { Store } from '../store/store.js';
 import { lastConcludedTurn, readTimeline, spentIn } from '../store/timeline.js';
 import { balanceOf, capsFor, describeCap, describeSpend } from './budget.js';
 import { CHILDREN } from './claim.js';
+import { memoryCommand } from './memory/command.js';
 import { AFRESH, HELP, NATIVE_COMMANDS, NOTHING_TO_STOP } from './notices.js';
 import { explain } from './why.js';
 
@@ -61,6 +62,7 @@ export async function replyTo(
   name: Control,
   sessionId: string,
   asker: Asker,
+  rest = '',
 ): Promise<string | undefined> {
   const { platform } = asker.address;
   switch (name) {
@@ -72,6 +74,8 @@ export async function replyTo(
       return (await sessionStatus(store, sessionId)).state === 'idle' ? NOTHING_TO_STOP : undefined;
     case 'status':
       return status(config, store, sessionId, asker);
+    case 'memory':
+      return memoryCommand(store, asker, rest);
     case 'why': {
       const turnId = await lastConcludedTurn(store, sessionId);
       return explain(turnId === undefined ? [] : await readTimeline(store, sessionId, turnId));

@@ -90,10 +90,12 @@ export async function ask(claim: Claim, draft: Draft, id: string, subject: Revie
 export const waitForReview =
   (claim: Claim, id: string, subject: ReviewSubject): Ending =>
   async (draft) => {
-    const { progress } = turnOf(draft);
+    const { opening, progress } = turnOf(draft);
     progress.awaiting = { for: 'review', id };
+    // A schedule has a session of its own, which no /stop in the chat reaches.
+    const notice = waitingFor(subject, opening.entry.mode !== 'SCHEDULER');
     // However often an answer goes back to the desk, its asker is told once.
-    tell(draft, waitingFor(subject), subject.kind === 'answer' ? 'held' : id);
+    tell(draft, notice, subject.kind === 'answer' ? 'held' : id);
     await ask(claim, draft, id, subject);
     if (subject.kind === 'answer') {
       record(draft, { type: 'outcome', outcome: { kind: 'held', reviewId: id }, spent: progress.spent });

@@ -20,14 +20,15 @@ export const STOPPED: Record<StopReason, string> = {
   internal_error: 'Something went wrong on my side, and I could not finish. Send your message again.',
 };
 
-export function waitingFor(subject: ReviewSubject): string {
+export function waitingFor(subject: ReviewSubject, canWithdraw = true): string {
+  const wayOut = canWithdraw ? ' !stop withdraws it.' : '';
   switch (subject.kind) {
     case 'tool':
-      return `I need a reviewer's approval to use ${subject.tool}. I'll go on once they decide. !stop withdraws it.`;
+      return `I need a reviewer's approval to use ${subject.tool}. I'll go on once they decide.${wayOut}`;
     case 'effect':
       return `I can't tell whether ${subject.tool} took effect, so I won't repeat it. A reviewer will check, then I'll go on.`;
     default:
-      return "My answer is held for review by a person. You'll hear from me once they decide. !stop withdraws it.";
+      return `My answer is held for review by a person. You'll hear from me once they decide.${wayOut}`;
   }
 }
 
@@ -62,6 +63,7 @@ export const HELP = `Ask me anything: mention me in a channel, or just write in 
 !new starts afresh, without the earlier conversation
 !status shows what is happening, and what has been spent
 !why explains the last outcome
+!memory lists what I remember in this chat, and !memory delete ID deletes one
 !help shows this`;
 
 export const NATIVE_COMMANDS: Record<Platform, string> = {

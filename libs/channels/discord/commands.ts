@@ -13,11 +13,20 @@ const QUESTION = {
   required: true,
 };
 
+const MEMORY_ACTION = {
+  type: ApplicationCommandOptionType.String,
+  name: 'action',
+  description: '"search WORDS", "delete ID" or the number of a page',
+  required: false,
+};
+
+const OPTIONS: Record<string, object[]> = { ask: [QUESTION], memory: [MEMORY_ACTION] };
+
 const DEFINITIONS = Object.entries(COMMANDS).map(([name, description]) => ({
   name,
   description,
   contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
-  options: name === 'ask' ? [QUESTION] : [],
+  options: OPTIONS[name] ?? [],
 }));
 
 export const isCommand = (name: string): name is CommandName => Object.hasOwn(COMMANDS, name);

@@ -56,8 +56,9 @@ export async function handleInteraction(interaction: Interaction, needs: Interac
   const { name = '', custom_id: pressed } = data;
   if (type === InteractionType.ApplicationCommand) {
     if (name === 'ask') return ask();
+    const rest = data.options[0]?.value?.toString();
     return answer(async () => ({
-      say: isCommand(name) && name !== 'ask' ? await listener.command({ ...origin, id, name }) : UNKNOWN_COMMAND,
+      say: isCommand(name) && name !== 'ask' ? await listener.command({ ...origin, id, name, rest }) : UNKNOWN_COMMAND,
     }));
   }
   if (pressed === undefined) return;

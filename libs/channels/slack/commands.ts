@@ -1,6 +1,6 @@
 import { clip } from '../../core/text.js';
 import { withDeadline } from '../../core/time.js';
-import { COMMANDS, type CommandName, type Origin } from '../channel.js';
+import { COMMANDS, type CommandName, type Origin, type SlashCommand } from '../channel.js';
 import { doc, paragraph, strong } from '../markdown/build.js';
 import { timeOf } from './api.js';
 import { literal } from './content.js';
@@ -21,10 +21,14 @@ const FAILED = "That didn't go through. Please try again in a moment.";
 
 const isCommand = (word: string): word is CommandName => Object.hasOwn(COMMANDS, word);
 
-/** Only a word on its own is a command, so `/agate why is the build red` is a question. */
-export function parseCommand(text: string): { name: Exclude<CommandName, 'ask'> } | { question: string } {
+const MEMORY = /^memory\s+(\d+|list|search\s.+|(?:delete|forget)\s+\S+)$/s;
+
+/** Only a word on its own, or a form of `memory`, is a command, so `/agate why is the build red` is a question. */
+export function parseCommand(text: string): Pick<SlashCommand, 'name' | 'rest'> | { question: string } {
   const word = text.trim().toLowerCase() || 'help';
   if (isCommand(word)) return { name: word === 'ask' ? 'help' : word };
+  const [, rest] = MEMORY.exec(word) ?? [];
+  if (rest) return { name: 'memory', rest };
   return { question: text.trim().replace(/^ask\s+/i, '') };
 }
 
@@ -66,7 +70,7 @@ async function run(listening: Listening, command: Command): Promise<string | und
   };
   const parsed = parseCommand(command.text);
   if ('question' in parsed) return ask(listening, origin, parsed.question);
-  return listener.command({ ...origin, id: command.trigger_id, name: parsed.name });
+  return listener.command({ ...origin, id: command.trigger_id, ...parsed });
 }
 
 /** Answers `/agate` so that only its sender sees it: in the acknowledgement, or afterwards if that would be late. */
