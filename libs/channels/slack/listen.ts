@@ -49,7 +49,10 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
   }
 
   const gap = await listener.gap();
-  let missed: CatchUp | undefined = gap && createCatchUp(gap, { web, log, backoff: timing.backoff, signal, report });
+  const readAfresh = (): CatchUp | undefined =>
+    gap && createCatchUp(gap, { web, log, backoff: timing.backoff, signal, report });
+  let missed = readAfresh();
+  let sharedUntil = 0;
 
   async function catchUp(): Promise<void> {
     await missed?.all();
@@ -61,8 +64,10 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
     const message = messageOfEvent(event, bot);
     if (!message) return;
     const { address, place } = locate(event.channel, message);
+    // What went to another socket is sent here only after a timeout, and so would come after what followed it.
+    const history = performance.now() < sharedUntil ? readAfresh() : missed;
     // The top level of a channel starts a conversation, so nothing can have come before it.
-    const earlier = place === 'chat' ? undefined : missed?.first(address).catch(fail);
+    const earlier = place === 'chat' ? undefined : history?.first(address).catch(fail);
     const held = earlier && withDeadline({ timeoutMs: timing.holdMs }, () => earlier).catch(() => {});
     const incoming = toIncoming(event.channel, message, bot, names);
     await inOrder(address, async () => {
@@ -97,6 +102,9 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
       config,
       { log, timing, signal },
       {
+        shared() {
+          sharedUntil = performance.now() + timing.sharedMs;
+        },
         open: () => catchUp().catch(fail),
         envelope: (envelope) =>
           handle(envelope).catch((error: unknown) =>

@@ -10,6 +10,7 @@ const APP_TOKEN_FIX =
   'Set SLACK_APP_TOKEN to an app-level token (xapp-…) with the scope connections:write, from Basic Information.';
 const LOST = 'The socket to Slack closed, or went silent. If this lasts, check the network and that Socket Mode is on.';
 const REFRESH = /"reason":\s*"(?:warning|refresh_requested)"/;
+const CONNECTIONS = /"num_connections":\s*(\d+)/;
 
 export type Ack = (response?: object) => Promise<void>;
 
@@ -28,6 +29,7 @@ function explain(error: unknown): string {
 
 /**
  * One life of one socket. Resolves when Slack asks for a new one or the signal aborts, and rejects when it is lost.
+ * `on.shared` is called if the app has another socket open, which then gets some of the events.
  *
  * Bolt's `App` is left out because it acknowledges an event before any listener has seen it. The SDK's reconnection
  * is off because it gives up with an unhandled rejection, and tells nobody that events may have been missed.
@@ -35,7 +37,7 @@ function explain(error: unknown): string {
 export async function holdSocket(
   { appToken, apiUrl }: NonNullable<MessengerConfig['slack']>,
   { log, timing, signal }: { log: Log; timing: Timing; signal: AbortSignal },
-  on: { open(): void; envelope(envelope: Envelope): void },
+  on: { shared(): void; open(): void; envelope(envelope: Envelope): void },
 ): Promise<void> {
   const { client } = new SocketModeReceiver({
     appToken,
@@ -46,7 +48,9 @@ export async function holdSocket(
   });
   let refreshing = false;
   client.on('ws_message', (frame: unknown) => {
-    refreshing ||= typeof frame === 'string' && frame.includes('"disconnect"') && REFRESH.test(frame);
+    if (typeof frame !== 'string') return;
+    refreshing ||= frame.includes('"disconnect"') && REFRESH.test(frame);
+    if (frame.includes('"hello"') && Number(CONNECTIONS.exec(frame)?.[1]) > 1) on.shared();
   });
   client.on('slack_event', on.envelope);
   const closed = new Promise((resolve) => client.once('disconnected', resolve));

@@ -13,6 +13,8 @@ export interface Timing {
   staleMs: number;
   /** How long a live message waits for what its conversation missed. */
   holdMs: number;
+  /** How long another socket, such as a paused gateway's, is taken to last until Slack finds it dead. */
+  sharedMs: number;
   backoff: Backoff;
 }
 
@@ -23,5 +25,6 @@ export const TIMING: Timing = {
   ackMs: 2500,
   staleMs: 20_000,
   holdMs: 10_000,
+  sharedMs: 60_000,
   backoff: { baseMs: 500, capMs: 30_000 },
 };

@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
+import { WebSocket } from 'ws';
 import { SCOPES } from '../../../libs/channels/slack/identity.js';
+import { APP_TOKEN } from '../../fakes/slack/server.js';
 import { MANIFEST } from '../../fakes/slack/workspace.js';
 import { eventually } from '../conformance/scene.js';
 import { connectSlack, FOREVER, prepareSlack } from './harness.js';
@@ -105,6 +108,19 @@ describe('after downtime longer than Slack retries for', () => {
     slack.say({ text: 'live', dm: true });
     await reaches('up');
     await eventually(() => expect(storedTexts()).toEqual(['missed', 'live']));
+  });
+
+  test('beside a dead socket that gets every other event, a conversation is still stored in order', async () => {
+    const { slack, general, lively, start, reaches, storedTexts } = await down();
+    const request = { method: 'POST', headers: { authorization: `Bearer ${APP_TOKEN}` } };
+    const { url } = await (await fetch(`${slack.url}/api/apps.connections.open`, request)).json();
+    await once(new WebSocket(url), 'open');
+    start(general);
+    await reaches('up');
+    const texts = ['one', 'two', 'three', 'four'];
+    for (const text of texts) slack.say({ text, thread: lively.id });
+    await eventually(() => expect(storedTexts()).toHaveLength(4));
+    expect(storedTexts()).toEqual(texts);
   });
 
   test('a chat that cannot be read names the fix, and the others are caught up', async () => {
