@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 /** A run that includes none of these files starts no Postgres. */
 const WITH_DATABASE = [
-  'test/{store,queue,sessions,review,gateway,worker,tools,verify,schedules,console,e2e}/**/*.test.ts',
+  'test/{store,queue,sessions,review,data,gateway,worker,tools,verify,schedules,console,e2e}/**/*.test.ts',
 ];
 
 export default defineConfig({

@@ -17,7 +17,7 @@ const SDK_HOMES = [
   [/^(@anthropic-ai\/|openai|@typesafe-ai\/)/, 'libs/models/'],
   [/^(bullmq|ioredis)/, 'libs/queue/'],
   [/^(@prisma\/|pg$|libs\/store\/generated)/, 'libs/store/'],
-  [/^libs\/crucible/, 'libs/crucible/', 'apps/cli/crucible'],
+  [/^libs\/crucible/, 'libs/crucible/', 'apps/cli/crucible/', 'apps/cli/commands/crucible.ts'],
   [/^@modelcontextprotocol\//, 'libs/tools/mcp/', 'apps/mcp/'],
 ];
 

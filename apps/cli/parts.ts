@@ -3,6 +3,7 @@ import { runSchedules } from '../../libs/schedules/ticker.js';
 import type { Runtime } from '../../libs/sessions/claim.js';
 import { openEngine } from '../../libs/sessions/engine.js';
 import { indexHistory } from '../../libs/sessions/memory/indexer.js';
+import { retain } from '../../libs/sessions/personal.js';
 import { endGatewayLeases } from '../../libs/store/gateways.js';
 import { createMetrics } from '../console/metrics.js';
 import { startConsole } from '../console/server.js';
@@ -23,7 +24,11 @@ interface Ground {
 /** What a worker does besides turns. Gives the function that stops it. */
 function startChores(runtime: Runtime): () => Promise<unknown> {
   const stopping = new AbortController();
-  const done = Promise.all([runSchedules(runtime, stopping.signal), indexHistory(runtime, stopping.signal)]);
+  const done = Promise.all([
+    runSchedules(runtime, stopping.signal),
+    indexHistory(runtime, stopping.signal),
+    retain(runtime, stopping.signal),
+  ]);
   return () => {
     stopping.abort();
     return done;

@@ -14,7 +14,7 @@ export async function createProgram(wanted?: string): Promise<Command> {
   const files = readdirSync(new URL('commands', import.meta.url)).filter((file) => /^\w+\.[jt]s$/.test(file));
   const names = files.map((file) => parse(file).name);
   for (const name of wanted && names.includes(wanted) ? [wanted] : names) {
-    const { define }: Subcommand = await import(new URL(`commands/${name}.js`, import.meta.url).href);
+    const { define }: Subcommand = await import(`./commands/${name}.js`);
     define(program.command(name));
   }
   return program;

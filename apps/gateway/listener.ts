@@ -4,7 +4,7 @@ import { inOrder } from '../../libs/core/loops.js';
 import { answerPress } from '../../libs/review/press.js';
 import { admit, admitCommand, askerOf, type Door, sessionOf } from '../../libs/sessions/admission.js';
 import { advance } from '../../libs/sessions/advance.js';
-import { lastHeardAt, recentConversations, recordMove } from '../../libs/store/gateways.js';
+import { lastHeardAt, recentConversations, recordMove, restoredAt } from '../../libs/store/gateways.js';
 import type { Shift } from './shift.js';
 
 /** A connection can be deaf for a while before that is noticed. Reading too much is harmless. */
@@ -63,8 +63,9 @@ async function gapOf({ config, store, channel: { platform } }: Shift): Promise<G
   if (!heardAt) return undefined;
   const chats = config.bindings.flatMap((each) => (each.platform === platform && each.chat !== 'dm' ? each.chat : []));
   const recent = await recentConversations(store, platform, GAP_CONVERSATIONS);
+  const floorMs = (await restoredAt(store, platform))?.getTime() ?? 0;
   return {
-    since: new Date(Math.max(heardAt.getTime() - GAP_MARGIN_MS, Date.now() - LONGEST_GAP_MS)),
+    since: new Date(Math.max(heardAt.getTime() - GAP_MARGIN_MS, Date.now() - LONGEST_GAP_MS, floorMs)),
     places: [...[...new Set(chats)].map((chat) => ({ platform, chat })), ...recent],
   };
 }

@@ -26,6 +26,8 @@ export interface Config {
   limits: MessageLimits & ScheduleLimits;
   /** The IANA zone of a schedule that names none. */
   timezone: string;
+  /** How long a silent session is kept, in milliseconds. Without it, for ever. */
+  retention?: number;
   schedules: Record<string, ScheduleConfig>;
   budgets: Budget[];
   console: { host: string; port: number };

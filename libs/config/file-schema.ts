@@ -63,6 +63,7 @@ export function fileSchema(document: unknown, folder: string, variables: Variabl
     timezone: zoneName.default('UTC'),
     schedules: named(scheduleName, scheduleSchema(agents)),
     budgets: list(budgetSchema),
+    retention: durationMs.optional(),
     console: section({
       host: text('the address to listen on')
         .refine((host) => isIP(host) !== 0 || /^[\w.-]+$/.test(host), 'Write a host name or IP address, with no port.')

@@ -9,7 +9,7 @@ import type { Review } from '../store/reviews.js';
 import { choicesFor, describeDecision } from './actions.js';
 import { dossierOf, dossierText, type Section } from './dossier.js';
 
-type Carded = Pick<Review, 'id' | 'sessionId' | 'item'>;
+type Carded = Pick<Review, 'id' | 'sessionId' | 'turnId' | 'item'>;
 
 /** How much of a section stands in the chat. The whole dossier is attached when any has more. */
 const CENTRAL_CHARACTERS = 6000;
@@ -18,12 +18,21 @@ const MAX_SECTIONS = 12;
 
 const roomFor = ({ central }: Section): number => (central ? CENTRAL_CHARACTERS : BACKGROUND_CHARACTERS);
 
-function layOut({ id, sessionId, item }: Carded, at: Address): { attachments: OutboxContent[]; pages: Doc[] } {
+function layOut(
+  { id, sessionId, item }: Carded,
+  at: Address,
+  consoleUrl?: string,
+): { attachments: OutboxContent[]; pages: Doc[] } {
   const dossier = dossierOf(item);
   const top = paragraph(strong(dossier.title), `\n${dossier.origin}`);
   if (item.personal) {
-    const pointer = `This conversation holds personal data. Read it in the console, or with: agate review show ${id}`;
-    return { attachments: [], pages: paginate(at.platform, doc(top, paragraph(pointer))) };
+    const url = consoleUrl && `${consoleUrl}/reviews/${id}`;
+    const pointer = paragraph(
+      'This conversation holds personal data. Read it in the console',
+      ...(url ? [', at ', { type: 'link' as const, url, children: [{ type: 'text' as const, value: url }] }] : []),
+      `\nTo sign in, send me !console in a direct message. At a terminal: agate review show ${id}`,
+    );
+    return { attachments: [], pages: paginate(at.platform, doc(top, pointer)) };
   }
 
   const { sections } = dossier;
@@ -47,27 +56,27 @@ function layOut({ id, sessionId, item }: Carded, at: Address): { attachments: Ou
 const buttonsKey = (id: string): string => derivedId(id, 'card');
 
 /** The buttons come last, so that nobody decides before all of it has arrived. */
-export function cardParts(review: Carded): NewPart[] {
-  const { id, item } = review;
+export function cardParts(review: Carded, consoleUrl?: string): NewPart[] {
+  const { id, turnId, item } = review;
   const address = item.cardAt;
   if (!address) return [];
-  const { attachments, pages } = layOut(review, address);
+  const { attachments, pages } = layOut(review, address, consoleUrl);
   const buttons = choicesFor(item.subject).map(
     ({ action, label, style }): Button => ({ label, style, data: `${action}:${id}` }),
   );
   return [
-    ...attachments.map((content, index) => ({ key: derivedId(id, 'attachment', index), address, content })),
+    ...attachments.map((content, index) => ({ key: derivedId(id, 'attachment', index), address, content, turnId })),
     ...pages.map((page, index): NewPart => {
       const isLast = index === pages.length - 1;
       const content = { kind: 'message' as const, doc: page, buttons: isLast ? buttons : undefined };
-      return { key: isLast ? buttonsKey(id) : derivedId(id, 'card', index), address, content };
+      return { key: isLast ? buttonsKey(id) : derivedId(id, 'card', index), address, content, turnId };
     }),
   ];
 }
 
 /** Takes the buttons off a card, and says there who decided what. */
 export function decidedCardParts(review: Carded, decision: Decision): NewPart[] {
-  const { id, item } = review;
+  const { id, turnId, item } = review;
   const address = item.cardAt;
   if (!address) return [];
   const last = layOut(review, address).pages.at(-1)?.children ?? [];
@@ -75,6 +84,7 @@ export function decidedCardParts(review: Carded, decision: Decision): NewPart[] 
   return paginate(address.platform, { type: 'root', children: [...last, line] }).map((page, index) => ({
     key: derivedId(id, 'decided', index),
     address,
+    turnId,
     content: { kind: 'message', doc: page },
     replaces: index === 0 ? buttonsKey(id) : undefined,
   }));

@@ -6,6 +6,7 @@ import type { Store } from '../store/store.js';
 import { wasUnjudged } from './actions.js';
 import { cardParts } from './card.js';
 import { sharedCard } from './outage.js';
+import { configuredUrl } from './sign-in.js';
 
 const REMIND_AT_SHARE = 0.75;
 
@@ -27,6 +28,6 @@ export async function draftReview(
   const remindAt = cardAt && asked.subject.kind !== 'sample' ? after(REMIND_AT_SHARE) : undefined;
   return {
     review: { id, turnId, item, remindAt, expiresAt: after(1) },
-    parts: shared ? [shared] : cardParts({ id, sessionId, item }),
+    parts: shared ? [shared] : cardParts({ id, sessionId, item }, configuredUrl(config)),
   };
 }

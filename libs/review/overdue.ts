@@ -9,14 +9,14 @@ import { outageCard } from './outage.js';
 
 const PER_SWEEP = 100;
 
-function reminder({ id, item, expiresAt }: Review): NewPart[] {
+function reminder({ id, turnId, item, expiresAt }: Review): NewPart[] {
   if (!item.cardAt || !expiresAt) return [];
   const minute = expiresAt.toISOString().slice(0, 16);
   if (item.folded) return [outageCard(item.cardAt, `reminder ${minute.slice(0, 13)}`)];
   const { title, origin } = dossierOf(item);
   const then = item.subject.kind === 'effect' ? 'The turn stops waiting' : 'It expires';
   const text = `Reminder: review ${id} is still open. ${then} at ${minute.replace('T', ' ')} UTC.\n${title}\n${origin}`;
-  return partsFor(item.cardAt, text, derivedId(id, 'reminder'));
+  return partsFor(item.cardAt, text, derivedId(id, 'reminder'), turnId);
 }
 
 /** Sends the reminders and applies the expiries that have come. Gives the sessions that are due because of it. */

@@ -93,7 +93,7 @@ export async function claim(runtime: Runtime, sessionId: string, halt: AbortSign
   let head: Head;
   let damaged = false;
   try {
-    head = restore(known, snapshot.checkpoints);
+    head = restore(snapshot.head === 0 ? ORIGIN : known, snapshot.checkpoints);
     if (head.seq !== snapshot.head) throw new BrokenChain(`Checkpoint ${snapshot.head} is missing`);
   } catch (err) {
     log.error({ err }, 'The checkpoint chain is damaged. It is kept as it is, and the session starts a new base.');

@@ -16,7 +16,11 @@ export interface SessionSummary {
 
 /** Most recently active first. */
 export async function listSessions({ prisma }: Store, limit: number, id?: string): Promise<SessionSummary[]> {
-  const rows = await prisma.session.findMany({ where: { id }, orderBy: { activeAt: 'desc' }, take: limit });
+  const rows = await prisma.session.findMany({
+    where: { id, chat: { not: '' } },
+    orderBy: { activeAt: 'desc' },
+    take: limit,
+  });
   const bodies = await prisma.$queryRaw<{ id: string; body: string }[]>`
     SELECT id, body FROM unnest(${rows.map((row) => row.id)}::text[]) AS id, LATERAL (
       SELECT body FROM inbox WHERE session_id = id ORDER BY kind = 'message' DESC, seq DESC LIMIT 1

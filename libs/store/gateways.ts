@@ -38,6 +38,9 @@ export async function lastHeardAt({ prisma }: Store, platform: Platform): Promis
   return first?.activeAt;
 }
 
+export const restoredAt = async ({ prisma }: Store, platform: Platform): Promise<Date | undefined> =>
+  (await prisma.gateway.findUnique({ where: { platform } }))?.restoredAt ?? undefined;
+
 export async function recentConversations({ prisma }: Store, platform: Platform, limit: number): Promise<Address[]> {
   const rows = await prisma.session.findMany({
     where: { platform, openedAt: { not: null } },

@@ -74,6 +74,8 @@ export async function storeArrival(
         CASE WHEN ${interrupts || (isMessage && ready)} THEN now() END
       FROM verdict WHERE result = 'stored'
       ON CONFLICT (id) DO UPDATE SET
+        chat = CASE session.chat WHEN '' THEN excluded.chat ELSE session.chat END,
+        thread = excluded.thread,
         active_at = now(),
         opened_at = coalesce(session.opened_at, excluded.opened_at),
         speaker = CASE WHEN session.opened_at IS NULL OR session.speaker = excluded.speaker THEN excluded.speaker END,

@@ -60,7 +60,7 @@ async function readMigrations(folder: string): Promise<Migration[]> {
   );
 }
 
-async function connect(url: string): Promise<pg.Client> {
+export async function connect(url: string): Promise<pg.Client> {
   let client: pg.Client | undefined;
   try {
     client = new pg.Client({ connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
@@ -129,12 +129,33 @@ async function applyNext(client: pg.Client, migrations: Migration[], log: Log): 
   if (next) log.info({ migration: next.name }, 'Applied a migration');
 }
 
+/** An empty table that exists from the start of a restore to its end. */
+export const RESTORING = 'agate_restoring';
+
+async function requireUsable(client: pg.Client): Promise<void> {
+  await requireUtf8(client);
+  if (!(await client.query('SELECT WHERE to_regclass($1) IS NOT NULL', [RESTORING])).rowCount) return;
+  throw refusal(
+    'A restore into this database is under way, or was cut off. If it was, restore again into an empty one.',
+  );
+}
+
 /** Brings a database up to date. Any number of processes may do so at once. */
-export async function migrate(url: string, log: Log, folder = shippedFolder()): Promise<void> {
+export const migrate = (url: string, log: Log, folder = shippedFolder()): Promise<void> =>
+  apply(url, log, folder, requireUsable);
+
+export const migrateRestored = (url: string, log: Log): Promise<void> => apply(url, log, shippedFolder(), requireUtf8);
+
+async function apply(
+  url: string,
+  log: Log,
+  folder: string,
+  check: (client: pg.Client) => Promise<void>,
+): Promise<void> {
   const migrations = await readMigrations(folder);
   const client = await connect(url);
   try {
-    await requireUtf8(client);
+    await check(client);
     while (nextOf(migrations, await readHistory(client))) await applyNext(client, migrations, log);
   } catch (error) {
     if (error instanceof OperatorError) throw error;

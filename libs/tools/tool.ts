@@ -74,16 +74,26 @@ export interface ToolDefinition<Args> extends Pick<Tool, 'readsOwnData' | 'repea
   run(args: Args, context: ToolContext, signal: AbortSignal): Promise<ToolResult>;
 }
 
-/** A built-in tool, whose one zod schema is both shown to the model and enforced. */
-export function defineTool<Args>({ input, resources, run, ...declared }: ToolDefinition<Args>): Tool {
+const shown = new WeakMap<z.ZodType, JsonObject>();
+
+/** Some tools are defined anew in every turn, so this is worked out once for each schema. */
+function jsonSchemaOf(input: z.ZodType): JsonObject {
+  const known = shown.get(input);
+  if (known) return known;
   const { $schema: _, ...schema } = jsonObject.parse(
     JSON.parse(JSON.stringify(z.toJSONSchema(input, { io: 'input' }))),
   );
+  shown.set(input, schema);
+  return schema;
+}
+
+/** A built-in tool, whose one zod schema is both shown to the model and enforced. */
+export function defineTool<Args>({ input, resources, run, ...declared }: ToolDefinition<Args>): Tool {
   return {
     timeoutMs: DEFAULT_TIMEOUT_MS,
     ...declared,
     dataClass: 'public',
-    schema,
+    schema: jsonSchemaOf(input),
     bind(given) {
       const { success, data, error } = input.safeParse(given);
       if (!success) return { problem: z.prettifyError(error) };

@@ -15,6 +15,9 @@ const MEMORIES_FOUND = 15;
 const EXCHANGES_FOUND = 8;
 const EXCERPT_CHARACTERS = 600;
 
+const newMemory = z.strictObject({ text: z.string().trim().min(1).max(MAX_MEMORY_CHARACTERS) });
+const oneMemory = z.strictObject({ id: z.string().regex(MEMORY_ID) });
+
 const search = z.strictObject({ query: z.string().max(500) });
 
 const found = (rows: readonly object[]): ToolResult =>
@@ -35,7 +38,7 @@ const saveTool = ({ claim, turn }: Scene): Tool =>
     description: 'Remember one lasting fact for later conversations in this chat.',
     effect: 'mutate',
     repeatable: true,
-    input: z.strictObject({ text: z.string().trim().min(1).max(MAX_MEMORY_CHARACTERS) }),
+    input: newMemory,
     async run({ text: given }, { operationId }) {
       const { store, sessionId, draft } = claim;
       if (draft.state.personalTo !== undefined) {
@@ -58,7 +61,7 @@ const forgetTool = ({ claim, turn }: Scene): Tool =>
     description: 'Delete a memory, by its id from search_memory.',
     effect: 'mutate',
     repeatable: true,
-    input: z.strictObject({ id: z.string().regex(MEMORY_ID) }),
+    input: oneMemory,
     async run({ id }) {
       if (await forgetMemory(claim.store, audiencesOf(turn.opening.asker), id)) return said(`Memory ${id} is deleted.`);
       throw new ToolFailure(`This chat has no memory ${id}, or no longer.`);

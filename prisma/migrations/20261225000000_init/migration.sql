@@ -85,6 +85,7 @@ CREATE TABLE "gateway" (
     "epoch" INTEGER NOT NULL,
     "lease_until" TIMESTAMPTZ(3) NOT NULL,
     "heard_at" TIMESTAMPTZ(3),
+    "restored_at" TIMESTAMPTZ(3),
 
     CONSTRAINT "gateway_pkey" PRIMARY KEY ("platform")
 );
@@ -359,6 +360,9 @@ CREATE TRIGGER signal_interrupt AFTER UPDATE OF "interrupt" ON "session"
 
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+  IF TG_OP = 'DELETE' AND current_setting('agate.erasing', true) = 'on' THEN
+    RETURN NULL;
+  END IF;
   RAISE EXCEPTION 'The table % is append-only', TG_TABLE_NAME;
 END $$;
 

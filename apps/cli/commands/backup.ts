@@ -1,0 +1,20 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { OperatorError } from '../../../libs/core/errors.js';
+import { backUp } from '../../../libs/store/backup/backup.js';
+import { openDatabase, withBoot } from '../boot.js';
+
+export const define = (command: Command): Command =>
+  command
+    .description('copy the database and the workspaces into a new folder; Agate may be running')
+    .argument('<folder>')
+    .action((folder: string) =>
+      withBoot({ logLevel: 'warn' }, async (boot) => {
+        const { state } = boot.config;
+        if (!state.databaseUrl && !existsSync(state.dataDir))
+          throw new OperatorError(`There is no data in ${state.dataDir} to back up.`);
+        await backUp(state, (await openDatabase(boot, 'borrow')).url, resolve(folder));
+        console.log(`Backed up to ${resolve(folder)}. It holds every conversation, so keep it private.`);
+      }),
+    );

@@ -1,0 +1,78 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Config } from '../config/config.js';
+import { repeat } from '../core/loops.js';
+import { loadFile } from '../store/files.js';
+import * as rows from '../store/personal.js';
+import type { Store } from '../store/store.js';
+import { readTimeline } from '../store/timeline.js';
+import { childIdOf, DELEGATE, MAX_CHILDREN } from './children.js';
+import type { Runtime } from './claim.js';
+import { type TurnRecord, turnsOf } from './record.js';
+
+export type Subject = rows.PersonId | { sessionId: string };
+
+const RETAIN_EVERY_MS = 3_600_000;
+const SESSIONS_PER_READ = 200;
+
+export const sessionsOf = async (store: Store, subject: Subject): Promise<string[]> =>
+  'sessionId' in subject ? [subject.sessionId] : rows.sessionsOfPerson(store, subject);
+
+const wasAskedBy = ({ events }: TurnRecord, { platform, id }: rows.PersonId): boolean =>
+  events.some(
+    (event) =>
+      event.type === 'turn_started' && event.asker.address.platform === platform && event.asker.person.id === id,
+  );
+
+/** One JSON document, in pieces, so that no more than one session's record or one file is in memory at a time. */
+export async function* exportOf(store: Store, subject: Subject): AsyncGenerator<string> {
+  const holdings = await rows.holdingsOf(store, subject);
+  yield `${JSON.stringify({ of: subject, exportedAt: new Date(), ...holdings }).slice(0, -1)},"sessions":[`;
+  for (const [position, id] of (await sessionsOf(store, subject)).entries()) {
+    const turns = (await turnsOf(store, id)).filter((turn) => 'sessionId' in subject || wasAskedBy(turn, subject));
+    yield `${position > 0 ? ',' : ''}\n${JSON.stringify({ id, turns }).slice(0, -1)},"files":[`;
+    // Of a shared session, a person gets only the files that their own messages and turns name.
+    const named = JSON.stringify([holdings.messages, turns]);
+    const fileIds = (await rows.fileIdsOf(store, id)).filter(
+      (fileId) => 'sessionId' in subject || named.includes(fileId),
+    );
+    for (const [index, fileId] of fileIds.entries()) {
+      const base64 = Buffer.from((await loadFile(store, id, fileId)) ?? []).toString('base64');
+      yield `${index > 0 ? ',' : ''}\n${JSON.stringify({ id: fileId, base64 })}`;
+    }
+    yield ']}';
+  }
+  yield ']}\n';
+}
+
+/** The sub-agents go first, since only the parent's record leads to them. So an erasure that is cut off can be run again. */
+async function eraseWhole({ state }: Config, store: Store, sessionId: string): Promise<void> {
+  for (const { event } of await readTimeline(store, sessionId)) {
+    if (event.type !== 'tool_call' || event.tool !== DELEGATE) continue;
+    for (let position = 0; position < MAX_CHILDREN; position++)
+      await rows.eraseSession(store, childIdOf(event.operationId, position));
+  }
+  await rm(join(state.dataDir, 'workspaces', sessionId), { recursive: true, force: true, maxRetries: 3 });
+  await rows.eraseSession(store, sessionId);
+}
+
+/** A person's words are woven into the history of each session that they wrote in, so all of those go whole. */
+export async function erase(config: Config, store: Store, subject: Subject): Promise<void> {
+  const scheduled = await rows.eraseSchedules(store, subject);
+  for (const sessionId of new Set([...scheduled, ...(await sessionsOf(store, subject))]))
+    await eraseWhole(config, store, sessionId);
+  if ('platform' in subject) await rows.erasePersonalRest(store, subject);
+}
+
+/** Erases the sessions that have been silent for the retention period, if there is one. Their schedules go on. */
+export function retain({ config, store, log }: Runtime, signal: AbortSignal): Promise<void> {
+  return repeat({ name: 'apply the retention period', everyMs: RETAIN_EVERY_MS, log, signal }, async () => {
+    await rows.dropSpentRows(store);
+    while (config.retention !== undefined && !signal.aborted) {
+      const idle = await rows.sessionsIdleSince(store, new Date(Date.now() - config.retention), SESSIONS_PER_READ);
+      if (idle.length === 0) return;
+      for (const sessionId of idle) await eraseWhole(config, store, sessionId);
+      log.info({ sessions: idle.length }, 'Erased sessions that were past the retention period');
+    }
+  }).done;
+}

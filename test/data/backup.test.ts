@@ -1,0 +1,75 @@
+import { runAgate } from '../support/agate-process.js';
+import { createEmptyDatabase, query } from '../support/postgres.js';
+import { promptOf, test, toolResults } from '../support/scene.js';
+
+const main = (request) => {
+  const last = request.messages.at(-1);
+  const path = /write (\w+)/.exec(last.text)?.[1];
+  if (last.role === 'user' && path) return { toolCalls: [{ name: 'write_file', input: { path, content: 'kept' } }] };
+  return { text: `done ${toolResults(request).length}, after ${request.messages.length}` };
+};
+
+test.concurrent('a backup of a running bot is restored whole into an empty folder, and nothing happens twice', {
+  timeout: 120_000,
+}, async ({ scene, expect }) => {
+  const s = await scene('slack', {
+    process: true,
+    privateCluster: true,
+    main,
+    config: { agents: { default: { tools: { ask: ['write_file'] } } } },
+  });
+  const place = s.open('write first');
+  s.press(await s.card('Allow'), 'Allow');
+  await s.sees(place, 'done 1');
+  await s.deskShows('Allowed by');
+  s.say(place, 'write second');
+  const card = await s.card('Allow');
+  const [{ id }] = JSON.parse((await s.cli('sessions', 'list', '--json')).stdout);
+  expect(await s.cli('backup', 'saved')).toMatchObject({ code: 0 });
+  expect(await s.cli('backup', 'saved')).toMatchObject({ code: 1, stderr: expect.stringContaining('exists already') });
+
+  // After the backup, the call is allowed and run, and another message is answered.
+  s.press(card, 'Allow');
+  await s.sees(place, 'done 2');
+  await s.sees(s.open('later'), 'done 0');
+  await s.restart('stop', async () => {
+    expect(await s.cli('restore', 'saved')).toMatchObject({ code: 1, stderr: expect.stringContaining('not empty') });
+    s.env.AGATE_DATA_DIR = 'fresh';
+    expect((await s.cli('restore', 'saved')).stdout).toContain('Sessions: 1. Unfinished, and so stopped: 1.');
+  });
+  const calls = s.asked('main').length;
+  await s.sees(place, 'Stopped');
+  s.say(place, 'still there?');
+  await s.until(() => s.count(place, 'done') === 3);
+
+  expect(s.asked('main')).toHaveLength(calls + 1);
+  expect(promptOf(s.asked('main').at(-1))).toMatch(/write first.*done 1.*still there/s);
+  expect(await s.read(`fresh/workspaces/${id}/first`)).toBe('kept');
+  await expect(s.read(`fresh/workspaces/${id}/second`)).rejects.toThrow('ENOENT');
+  expect((await s.cli('sessions', 'verify')).code).toBe(0);
+});
+
+test.concurrent("a backup moves to a fleet's database with its unsent replies dropped, and a damaged one changes nothing", async ({
+  scene,
+  expect,
+}) => {
+  const s = await scene();
+  await s.sees(s.open('hello'), 'answer1');
+  await s.bot.stop();
+  await s.sql("UPDATE outbox SET state = 'pending'");
+  await s.cli('backup', 'saved');
+  const url = await createEmptyDatabase();
+  const there = (...args) => runAgate(s.dir, { DATABASE_URL: url }, args);
+
+  await s.write('damaged/database.dump', 'not a dump');
+  expect(await there('restore', 'damaged')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('pg_restore failed'),
+  });
+  expect((await there('restore', 'saved')).stdout).toContain('Unsent parts dropped: 1');
+  expect(await query(url, 'SELECT state FROM outbox')).toEqual([{ state: 'failed' }]);
+  expect(await query(url, 'SELECT * FROM checkpoint')).toEqual(await s.sql('SELECT * FROM checkpoint'));
+
+  await query(url, 'CREATE TABLE agate_restoring ()');
+  expect(await there('sessions', 'list')).toMatchObject({ code: 1, stderr: expect.stringContaining('restore') });
+});

@@ -1,0 +1,97 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { FINAL_FAIL, gate, promptOf, test, toolResults, verdict } from '../support/scene.js';
+
+/** Every table, as text, so that a table added later is searched too. */
+async function everything(s) {
+  const tables = await s.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+  return JSON.stringify(
+    await Promise.all(tables.map(({ tablename }) => s.sql(`SELECT row::text FROM "${tablename}" AS row`))),
+  );
+}
+
+test.concurrent("a person's data is exported, then erased from every table, and nobody else's is", async ({
+  scene,
+  expect,
+}) => {
+  const calls = [
+    { name: 'write_file', input: { path: 'note.txt', content: 'zebra' } },
+    { name: 'save_memory', input: { text: 'likes a zebra' } },
+    { name: 'create_schedule', input: { prompt: 'feed the zebra', every: '1d' } },
+    { name: 'delegate_task', input: { tasks: ['count zebra stripes'] } },
+  ];
+  const s = await scene('telegram', {
+    main(request) {
+      if (!promptOf(request).includes('zebra')) return { text: 'fine' };
+      return toolResults(request).length > 0 || request.system.includes('another agent')
+        ? { text: 'zebra noted' }
+        : { toolCalls: calls };
+    },
+    judge: (request) => (promptOf(request).includes('zebra') ? FINAL_FAIL : verdict()),
+    config: {
+      agents: { default: { tools: { allow: calls.map(({ name }) => name) } } },
+      budgets: [{ per: 'user', period: 'day', usd: 5 }],
+    },
+  });
+  const { asker, reviewer } = s.people;
+  s.server.pushMessage({ userId: asker, text: 'my zebra', file: { name: 'a.txt', data: Buffer.from('a zebra file') } });
+  await s.card('Approve');
+  await s.sees(s.open('my giraffe', reviewer), 'fine');
+  await s.settled();
+
+  const exported = JSON.parse((await s.cli('data', 'export', `Telegram:${asker}`)).stdout);
+  expect(exported).toMatchObject({ memories: [{}], schedules: [{ prompt: 'feed the zebra' }] });
+  expect(exported.sessions.flatMap(({ files }) => files.map(({ base64 }) => atob(base64)))).toEqual(['a zebra file']);
+  expect(JSON.stringify(exported)).toMatch(/my zebra.*zebra noted/);
+  expect(JSON.stringify(exported)).not.toContain('giraffe');
+  const workspace = join(s.dir, '.agate/workspaces', exported.messages[0].sessionId);
+
+  expect(await s.cli('data', 'erase', `telegram:${asker}`)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('--yes'),
+  });
+  expect(existsSync(workspace)).toBe(true);
+  expect(await s.cli('data', 'erase', `telegram:${asker}`, '--yes')).toMatchObject({ code: 0 });
+  const left = await everything(s);
+  expect(left).not.toMatch(new RegExp(`zebra|\\b${asker}\\b|User${asker}`));
+  expect(left).toContain('giraffe');
+  expect(existsSync(workspace)).toBe(false);
+
+  s.say(asker, 'hello again');
+  await s.sees(asker, 'fine');
+  expect(s.asked('main').at(-1).messages).toHaveLength(1);
+  expect(s.count(asker, 'damaged')).toBe(0);
+});
+
+test.concurrent('a turn that is running when its session is erased writes nothing back, and is not caught up on', async ({
+  scene,
+  expect,
+}) => {
+  const slow = gate();
+  const s = await scene('slack', { main: (_, n) => slow.after({ text: `answer${n}` }) });
+  const place = s.open('my zebra');
+  await s.until(() => s.asked('main').length === 1);
+  const [{ id }] = await s.sql('SELECT id FROM session');
+  await s.cli('data', 'erase', id, '--yes');
+  slow.open();
+  await s.restart();
+  await s.sees(s.open('hello'), 'answer2');
+  await s.settled();
+  expect(s.count(place, 'answer')).toBe(0);
+  expect(await everything(s)).not.toContain('zebra');
+});
+
+test.concurrent('retention is off by default, and then erases only what has been silent that long', async ({
+  scene,
+  expect,
+}) => {
+  const s = await scene();
+  await s.sees(s.open('my zebra'), 'answer1');
+  await s.sql("UPDATE session SET active_at = now() - interval '31 days'");
+  await s.restart();
+  await s.sees(s.open('my giraffe', s.people.reviewer), 'answer2');
+  expect(await everything(s)).toContain('zebra');
+  await s.restart('stop', () => s.configure({ retention: '30d' }));
+  await s.until(async () => !(await everything(s)).includes('zebra'));
+  expect(await everything(s)).toContain('giraffe');
+});
