@@ -3,17 +3,29 @@ import { createServer } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 import { codeOf, messageOf, OperatorError } from '../../libs/core/errors.js';
+import { withDeadline } from '../../libs/core/time.js';
+import { localUrl } from '../../libs/review/sign-in.js';
 import type { Runtime } from '../../libs/sessions/claim.js';
+import { announceConsole, withdrawConsole } from '../../libs/store/console/access.js';
 import { type Probed, probes } from './probes.js';
+import type { Site } from './visit.js';
 
 export interface Console {
   url: string;
   stop(): Promise<void>;
 }
 
-export async function startConsole({ config, store, log }: Runtime, probed: Omit<Probed, 'store'>): Promise<Console> {
+const WITHDRAW_TIMEOUT_MS = 1000;
+
+export async function startConsole(runtime: Runtime, probed: Omit<Probed, 'store'>): Promise<Console> {
+  const { config, store, log } = runtime;
   const { host, port } = config.console;
-  const app = new Hono().route('/', probes({ ...probed, store }));
+  // The pages cost no time and no memory until someone asks for one.
+  let site: Promise<Site> | undefined;
+  const app = new Hono().route('/', probes({ ...probed, store })).all('*', async (c) => {
+    site ??= import('./site.js').then(({ createSite }) => createSite(runtime, probed.messengers));
+    return (await site).fetch(c.req.raw);
+  });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   const listen = (on: number): Promise<unknown> => once(server.listen(on, host), 'listening');
 
@@ -26,13 +38,17 @@ export async function startConsole({ config, store, log }: Runtime, probed: Omit
     return listen(0);
   });
   const address = server.address();
-  const actual = typeof address === 'object' && address ? address.port : port;
+  const url = localUrl(host, typeof address === 'object' && address ? address.port : port);
+  await announceConsole(store, url).catch((err: unknown) => log.warn({ err }, "The console's address was not stored"));
 
   return {
-    url: `http://${host.includes(':') ? `[${host}]` : host}:${actual}`,
+    url,
     async stop() {
       server.close().closeAllConnections();
       await once(server, 'close');
+      await withDeadline({ timeoutMs: WITHDRAW_TIMEOUT_MS }, () => withdrawConsole(store, url)).catch((err: unknown) =>
+        log.debug({ err }, "The console's address was not withdrawn"),
+      );
     },
   };
 }

@@ -30,7 +30,8 @@ export interface Config {
   retention?: number;
   schedules: Record<string, ScheduleConfig>;
   budgets: Budget[];
-  console: { host: string; port: number };
+  /** `url` is the origin at which people reach it, where that is not where it listens. */
+  console: { host: string; port: number; url?: string };
   messengers: MessengerConfig;
   state: StateConfig;
   logLevel: LogLevel;

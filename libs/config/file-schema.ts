@@ -20,6 +20,13 @@ const internalHost = text(HOST)
   .toLowerCase()
   .refine((host) => !/[/\\?#@*,\s]/.test(host) && URL.canParse(`http://${host}`), `Write ${HOST}.`);
 
+const consoleUrl = httpUrl.transform((url, context) => {
+  const { origin } = new URL(url);
+  return url === `${origin}/`
+    ? origin
+    : refuse(context, `The console needs a host of its own, with no path: ${origin}`);
+});
+
 const searchSchema = (variables: Variables): z.ZodType<WebConfig['search']> =>
   section({ engine: oneOf(['brave', 'searxng']), url: httpUrl.optional() }).transform(({ engine, url }, context) => {
     if (engine === 'brave') return { engine, url: url ?? BRAVE_URL, apiKey: variables.secret('BRAVE_API_KEY') };
@@ -69,6 +76,7 @@ export function fileSchema(document: unknown, folder: string, variables: Variabl
         .refine((host) => isIP(host) !== 0 || /^[\w.-]+$/.test(host), 'Write a host name or IP address, with no port.')
         .default('127.0.0.1'),
       port: whole(0, 65_535).default(7450),
+      url: consoleUrl.optional(),
     }),
   });
 }

@@ -17,7 +17,7 @@ export interface Section {
   central?: boolean;
 }
 
-const TITLES: Record<ReviewSubject['kind'], string> = {
+export const TITLES: Record<ReviewSubject['kind'], string> = {
   answer: 'Held answer',
   sample: 'Delivered answer: was it right?',
   tool: 'May this call run?',

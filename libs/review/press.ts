@@ -1,6 +1,6 @@
 import type { Press, PressReply } from '../channels/channel.js';
-import { deskOf } from '../config/bindings.js';
-import type { Config, Desk } from '../config/config.js';
+import type { Config } from '../config/config.js';
+import type { Viewer } from '../store/console/access.js';
 import { queueParts } from '../store/outbox.js';
 import type { Decision } from '../store/records.js';
 import { findReview, listReviews, type Review } from '../store/reviews.js';
@@ -9,6 +9,8 @@ import { choicesFor, wasUnjudged } from './actions.js';
 import { cardParts } from './card.js';
 import { decide } from './decide.js';
 import { JUDGE_ALL, SHOW_CARDS } from './outage.js';
+import { configuredUrl } from './sign-in.js';
+import { covers, signatureOf } from './viewer.js';
 
 export interface FrontDesk {
   config: Config;
@@ -20,16 +22,10 @@ export interface FrontDesk {
 const CARDS_PER_PRESS = 10;
 const NOT_A_REVIEWER = { say: 'Only a listed reviewer can decide this.' };
 
-/** Today's config says who may decide, whatever it said when the card was posted. */
-function mayDecide(config: Config, { item }: Review, { address, user }: Press): boolean {
-  const desk: Desk | undefined = deskOf(config, item.asker);
-  return desk?.chat.platform === address.platform && desk.reviewers.includes(user.id);
-}
-
-const signature = ({ address, user }: Press): Decision['by'] => ({
-  id: `${address.platform}:${user.id}`,
-  name: user.name,
-});
+const viewerOf = ({ address, user }: Press): Viewer => ({ ...user, via: address.platform });
+const mayDecide = (config: Config, { item }: Review, press: Press): boolean =>
+  covers(config, viewerOf(press), item.asker);
+const signature = (press: Press): Decision['by'] => signatureOf(viewerOf(press));
 
 export async function answerPress(desk: FrontDesk, press: Press): Promise<PressReply> {
   const { config, store } = desk;
@@ -60,7 +56,10 @@ async function answerOutagePress({ config, store, decided }: FrontDesk, press: P
 
   if (press.data === SHOW_CARDS) {
     const folded = mine.filter(({ item }) => item.folded);
-    await queueParts(store, folded.slice(0, CARDS_PER_PRESS).flatMap(cardParts));
+    await queueParts(
+      store,
+      folded.slice(0, CARDS_PER_PRESS).flatMap((review) => cardParts(review, configuredUrl(config))),
+    );
     return { say: `Waiting: ${folded.length}. Decide the cards that are shown, then press again for more.` };
   }
   let count = 0;

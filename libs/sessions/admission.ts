@@ -4,6 +4,8 @@ import { bindingOf } from '../config/bindings.js';
 import type { Address, Asker } from '../core/address.js';
 import { derivedId, sessionIdOf } from '../core/ids.js';
 import { head } from '../core/text.js';
+import { asksForConsole, ONLY_REVIEWERS, replyToConsole } from '../review/console-command.js';
+import { withoutSignInTokens } from '../review/sign-in.js';
 import { engagementOf, latestSessionOf, storeArrival } from '../store/inbox.js';
 import { queueParts } from '../store/outbox.js';
 import type { InboxBody, InboxKind, NewPart } from '../store/records.js';
@@ -62,6 +64,11 @@ export async function admit(door: Door, message: Incoming): Promise<void> {
   const { place, author, address } = message;
   const caller = callerOf(door, message);
   const isListed = bindingOf(config, caller.asker) !== undefined;
+  if (asksForConsole(message.text) && (isListed || place === 'dm')) {
+    const reply = (await replyToConsole(door, message)) ?? (isListed && ONLY_REVIEWERS);
+    const seed = derivedId(address.platform, caller.account, address.chat, message.id);
+    if (reply) return void (await keep(door, caller, 'handled', {}, partsFor(address, reply, seed)));
+  }
   if (!isListed && place === 'dm') {
     const today = new Date().toISOString().slice(0, 10);
     return queueParts(store, partsFor(address, stranger(author.id), derivedId(address.platform, author.id, today)));
@@ -88,7 +95,8 @@ export async function admit(door: Door, message: Incoming): Promise<void> {
 }
 
 async function accept(door: Door, caller: Caller, message: Incoming, history: boolean): Promise<void> {
-  const { config, redact } = door;
+  const { config } = door;
+  const redact = (text: string): string => withoutSignInTokens(door.redact(text));
   const { address, author, files, quote } = message;
   const { messageCharacters, messagesPerMinute, backlog } = config.limits;
   const refuse = async (notice: string, once: string | number): Promise<void> =>

@@ -256,6 +256,47 @@ CREATE TABLE "unindexed" (
     CONSTRAINT "unindexed_pkey" PRIMARY KEY ("outcome_id")
 );
 
+-- CreateTable
+CREATE TABLE "turn_summary" (
+    "id" TEXT NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "started_at" TIMESTAMPTZ(3) NOT NULL,
+    "platform" TEXT NOT NULL,
+    "chat" TEXT NOT NULL,
+    "former_chat" TEXT,
+    "dm" BOOLEAN NOT NULL,
+    "author_id" TEXT NOT NULL,
+    "delegated" BOOLEAN NOT NULL,
+    "outcome" TEXT,
+    "was_held" BOOLEAN NOT NULL DEFAULT false,
+    "usd" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "tokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "agent" TEXT NOT NULL,
+    "author_name" TEXT NOT NULL,
+    "title" TEXT NOT NULL,
+    "words" TEXT NOT NULL,
+
+    CONSTRAINT "turn_summary_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "console_token" (
+    "hash" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "viewer" TEXT NOT NULL,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "console_token_pkey" PRIMARY KEY ("hash")
+);
+
+-- CreateTable
+CREATE TABLE "console_address" (
+    "url" TEXT NOT NULL,
+    "started_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "console_address_pkey" PRIMARY KEY ("url")
+);
+
 -- CreateIndex
 CREATE INDEX "session_due_at_idx" ON "session"("due_at") WHERE (due_at IS NOT NULL);
 
@@ -316,6 +357,12 @@ CREATE INDEX "exchange_audience_idx" ON "exchange"("audience");
 -- CreateIndex
 CREATE INDEX "exchange_terms_idx" ON "exchange" USING GIN ("terms");
 
+-- CreateIndex
+CREATE INDEX "turn_summary_started_at_idx" ON "turn_summary"("started_at");
+
+-- CreateIndex
+CREATE INDEX "turn_summary_session_id_started_at_idx" ON "turn_summary"("session_id", "started_at");
+
 -- AddForeignKey
 ALTER TABLE "inbox" ADD CONSTRAINT "inbox_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
@@ -339,6 +386,9 @@ ALTER TABLE "exchange" ADD CONSTRAINT "exchange_session_id_fkey" FOREIGN KEY ("s
 
 -- AddForeignKey
 ALTER TABLE "unindexed" ADD CONSTRAINT "unindexed_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "turn_summary" ADD CONSTRAINT "turn_summary_session_id_fkey" FOREIGN KEY ("session_id") REFERENCES "session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- Signals. They are delivered on commit and only make things fast: each has a slower, polled path behind it.
 CREATE FUNCTION signal_outbox() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -388,3 +438,35 @@ END $$;
 
 CREATE TRIGGER settle_turn AFTER INSERT ON "timeline"
   FOR EACH ROW WHEN (NEW."type" = 'outcome') EXECUTE FUNCTION settle_turn();
+
+-- Keeps turn_summary, in the commit that writes the timeline and with no round trip of its own.
+CREATE FUNCTION summarise_turn() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  -- Postgres cannot read an escaped NUL or lone surrogate as JSON.
+  event jsonb := regexp_replace(NEW.event, '\\u(0000|d[89a-f][0-9a-f]{2})', '\\ufffd', 'g');
+  asker jsonb := event -> 'asker';
+BEGIN
+  IF NEW.type = 'turn_started' THEN
+    INSERT INTO turn_summary (
+      id, session_id, started_at, platform, chat, former_chat, dm, author_id, delegated, agent, author_name, title, words
+    )
+    SELECT NEW.turn_id, id, NEW.at, asker #>> '{address,platform}', asker #>> '{address,chat}', asker ->> 'formerChat',
+      (asker -> 'dm')::boolean, asker #>> '{person,id}',
+      EXISTS (SELECT FROM inbox WHERE session_id = NEW.session_id AND seq = 1 AND account = 'subagent'),
+      event ->> 'agent', left(asker #>> '{person,name}', 80), left(event ->> 'request', 160),
+      lower(concat_ws(' ', id, concat(asker #>> '{address,platform}', ':', asker #>> '{address,chat}'),
+        asker #>> '{person,id}', left(asker #>> '{person,name}', 80), event ->> 'agent', left(event ->> 'request', 1000)))
+    FROM session WHERE id = NEW.session_id
+    ON CONFLICT (id) DO NOTHING;
+  ELSE
+    UPDATE turn_summary SET
+      outcome = event #>> '{outcome,kind}', was_held = was_held OR event #>> '{outcome,kind}' = 'held',
+      usd = coalesce((event #>> '{spent,usd}')::float8, 0), tokens = coalesce((event #>> '{spent,tokens}')::float8, 0),
+      words = concat_ws(' ', words, lower(left(event #>> '{outcome,text}', 1000)))
+    WHERE id = NEW.turn_id;
+  END IF;
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER summarise_turn AFTER INSERT ON "timeline"
+  FOR EACH ROW WHEN (NEW."type" IN ('turn_started', 'outcome')) EXECUTE FUNCTION summarise_turn();

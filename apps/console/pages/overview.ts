@@ -1,0 +1,152 @@
+import { max, range, sum } from 'd3-array';
+import type { Handler } from 'hono';
+import { html } from 'hono/html';
+import { z } from 'zod';
+import { isOperator } from '../../../libs/review/viewer.js';
+import type { Runtime } from '../../../libs/sessions/claim.js';
+import { readBacklog } from '../../../libs/store/backlog.js';
+import { connections, reviewWaits, type TurnFigures, turnFigures } from '../../../libs/store/console/figures.js';
+import type { Gateway } from '../../gateway/gateway.js';
+import { chart } from '../views/chart.js';
+import { badge, count, counted, dollars, type Html, percent, span, unitFor } from '../views/format.js';
+import { page } from '../views/layout.js';
+import { OUTCOME_TONES } from '../views/turn.js';
+import { parsed, type SignedIn } from '../visit.js';
+
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+
+const PERIODS = {
+  day: { name: '24 hours', steps: 24, stepMs: HOUR_MS },
+  week: { name: '7 days', steps: 7, stepMs: DAY_MS },
+  month: { name: '30 days', steps: 30, stepMs: DAY_MS },
+};
+
+const OUTCOMES = ['answered', 'held', 'rejected', 'stopped'] as const;
+
+const querySchema = z.object({ period: z.enum(['day', 'week', 'month']).default('day') });
+
+const ended = (figures: TurnFigures): number => sum(OUTCOMES, (kind) => figures[kind]);
+
+const labelOf = (at: Date, stepMs: number): string =>
+  stepMs < DAY_MS
+    ? at.toISOString().slice(11, 16)
+    : at.toLocaleDateString('en-US', { month: 'short', day: 'numeric', timeZone: 'UTC' });
+
+const tile = (label: string, value: string, note: Html | string): Html =>
+  html`<div class="card tile"><dt>${label}</dt><dd>${value}</dd><dd class="muted">${note}</dd></div>`;
+
+/** The whole fleet's. Only the process that holds a connection knows why it is down. */
+async function machinery({ store, redact }: Runtime, own: ReturnType<Gateway['health']>): Promise<Html> {
+  const [backlog, links] = await Promise.all([readBacklog(store), connections(store)]);
+  const messengers = links.map(({ platform, state: stored }) => {
+    const health = own[platform];
+    const state = health && health.state !== 'standby' ? health.state : stored;
+    const problem = health?.state === 'down' ? redact(health.problem) : '';
+    return html`<li>${platform} ${badge(state === 'up' ? 'good' : state === 'connecting' ? 'warn' : 'bad', state)} ${problem}</li>`;
+  });
+  const load = (size: number, what: string, seconds = 0): Html =>
+    html`<li><b>${count(size)}</b> ${what}${seconds >= 1 ? html` <span class="muted">for up to ${span(seconds * 1000)}</span>` : ''}</li>`;
+  return html`
+    <div class="card machinery">
+      <ul aria-label="Connections">${messengers.length > 0 ? messengers : html`<li>No gateway has started.</li>`}</ul>
+      <ul aria-label="Queue">
+        ${load(backlog.running, 'running')}${load(backlog.queued, 'queued', backlog.queuedSeconds)}${load(backlog.outbox, 'to deliver', backlog.outboxSeconds)}
+      </ul>
+    </div>`;
+}
+
+function charts(labels: string[], turns: TurnFigures[], waits: { step: number; ms: number }[]): Html[] {
+  const byStep = <Row extends { step: number }>(rows: Row[], read: (row: Row) => number | undefined) =>
+    labels.map((_, step) => rows.filter((row) => row.step === step).map(read)[0]);
+  const [unit, unitMs] = unitFor(max(waits, ({ ms }) => ms) ?? 0);
+  const isUnpriced = sum(turns, ({ usd }) => usd) === 0 && sum(turns, ({ tokens }) => tokens) > 0;
+  return [
+    chart({
+      title: 'Outcomes',
+      note: 'turns, by how they ended',
+      labels,
+      mark: 'bars',
+      series: OUTCOMES.map((kind) => ({
+        name: kind,
+        tone: OUTCOME_TONES[kind],
+        values: byStep(turns, (row) => row[kind]),
+      })),
+      format: count,
+      least: 3,
+    }),
+    chart({
+      title: 'Hold rate',
+      note: 'turns whose answer went to a reviewer',
+      labels,
+      mark: 'line',
+      series: [
+        {
+          name: 'held',
+          tone: 'warn',
+          values: byStep(turns, (row) => (ended(row) ? row.wasHeld / ended(row) : undefined)),
+        },
+      ],
+      format: percent,
+      least: 0.1,
+    }),
+    chart({
+      title: 'Review age',
+      note: 'median wait for a decision',
+      labels,
+      mark: 'line',
+      series: [{ name: 'median', tone: 'accent', values: byStep(waits, ({ ms }) => ms / unitMs) }],
+      format: (value) => `${Number(value.toFixed(1))} ${unit}`,
+      least: 3,
+    }),
+    chart({
+      title: 'Spend',
+      note: isUnpriced ? 'tokens, since no price is known' : 'agents and judges',
+      labels,
+      mark: 'bars',
+      series: [{ name: 'spent', tone: 'accent', values: byStep(turns, (row) => (isUnpriced ? row.tokens : row.usd)) }],
+      format: isUnpriced ? (value) => value.toLocaleString('en-US', { notation: 'compact' }) : dollars,
+      least: isUnpriced ? 3 : 0.03,
+    }),
+  ];
+}
+
+export const overviewPage =
+  (runtime: Runtime, messengers: Gateway['health']): Handler<SignedIn> =>
+  async (c) => {
+    const { viewer, scope, waiting } = c.var;
+    const { period } = parsed(querySchema, c.req.query());
+    const { steps, stepMs } = PERIODS[period];
+    const from = new Date((Math.floor(Date.now() / stepMs) + 1 - steps) * stepMs);
+    const labels = range(steps).map((step) => labelOf(new Date(from.getTime() + step * stepMs), stepMs));
+    const [turns, waits, fleet] = await Promise.all([
+      turnFigures(runtime.store, scope, { from, stepMs }),
+      reviewWaits(runtime.store, scope, { from, stepMs }),
+      isOperator(viewer) ? machinery(runtime, messengers()) : '',
+    ]);
+
+    const total = (key: keyof TurnFigures): number => sum(turns, (row) => row[key]);
+    const all = sum(turns, ended);
+    const oldest =
+      waiting.since && html`<a href="/reviews">the oldest for ${span(Date.now() - waiting.since.getTime())}</a>`;
+    const unpriced = total('tokens') > 0 && `and ${counted(total('tokens'), 'unpriced token')}`;
+    const periods = Object.entries(PERIODS).map(
+      ([key, { name }]) => html`<a href="/?period=${key}" aria-current="${key === period}">${name}</a>`,
+    );
+    const body = html`
+      <header>
+        <h1>Overview</h1><span class="muted">${isOperator(viewer) ? '' : 'Your desks only. '}Times are UTC.</span>
+        <nav class="switch" aria-label="Period">${periods}</nav>
+      </header>
+      <div id="now" class="stack" data-live>
+        ${fleet}
+        <dl class="tiles">
+          ${tile('Turns', count(all), `${count(total('answered'))} answered`)}
+          ${tile('Hold rate', all ? percent(total('wasHeld') / all) : '–', `${count(total('wasHeld'))} went to a reviewer`)}
+          ${tile('Waiting for review', count(waiting.count), oldest ?? 'nothing is open')}
+          ${tile('Spend', dollars(total('usd')), unpriced || `${dollars(total('usd') / Math.max(all, 1))} a turn`)}
+        </dl>
+      </div>
+      <div id="charts" class="charts" data-live>${charts(labels, turns, waits)}</div>`;
+    return page(c, 'Overview', body);
+  };

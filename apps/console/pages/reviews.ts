@@ -1,0 +1,109 @@
+import { Hono } from 'hono';
+import { html } from 'hono/html';
+import { z } from 'zod';
+import { choicesFor, describeDecision, wasUnjudged } from '../../../libs/review/actions.js';
+import { decide } from '../../../libs/review/decide.js';
+import { covers, signatureOf } from '../../../libs/review/viewer.js';
+import type { Runtime } from '../../../libs/sessions/claim.js';
+import { openReviews } from '../../../libs/store/console/open-reviews.js';
+import { entriesOf } from '../../../libs/store/console/turns.js';
+import { loadFile } from '../../../libs/store/files.js';
+import type { Decision } from '../../../libs/store/records.js';
+import { findReview, listReviews, type Review } from '../../../libs/store/reviews.js';
+import { count, empty, type Html, words } from '../views/format.js';
+import { page } from '../views/layout.js';
+import { reviewRow, reviewView } from '../views/review.js';
+import { notFound, parsed, type SignedIn, type Site, type Visit } from '../visit.js';
+
+const LISTED = 100;
+
+const KEY_HELP = html`<span class="muted keys"><kbd>j</kbd><kbd>k</kbd> move · a letter picks an action · <kbd>Enter</kbd> confirms it</span>`;
+
+const JUDGE_ALL = html`<form method="post" action="/reviews/rejudge"><button>Judge all unjudged again</button></form>`;
+
+const decisionSchema = ({ item }: Review) =>
+  z.object({
+    action: z.enum(choicesFor(item.subject).map(({ action }) => action)),
+    // A browser sends every line break as CRLF.
+    input: z
+      .string()
+      .overwrite((text) => text.replaceAll('\r\n', '\n'))
+      .optional(),
+  });
+
+export function reviewPages({ config, store, queue }: Runtime): Site {
+  async function visible(c: Visit, id = ''): Promise<Review | undefined> {
+    const review = /^[0-9a-f]+$/.test(id) ? await findReview(store, id) : undefined;
+    return review && covers(config, c.var.viewer, review.item.asker) ? review : undefined;
+  }
+
+  async function named(c: Visit): Promise<Review> {
+    const review = await visible(c, c.req.param('id'));
+    if (!review) throw notFound('review');
+    return review;
+  }
+
+  async function lastDecision(c: Visit): Promise<Html | ''> {
+    const last = await visible(c, c.req.query('decided'));
+    if (!last?.decision) return '';
+    const said = describeDecision(last.decision, last.item.subject.kind);
+    return html`<p class="banner good" role="status">${words(said)}. <a href="/reviews/${last.id}">See it</a></p>`;
+  }
+
+  async function inbox(c: Visit, chosen?: Review, refused?: { say: string; typed: Decision }): Promise<Response> {
+    const { scope, waiting } = c.var;
+    const open = await openReviews(store, scope, LISTED);
+    const review = chosen ?? (await visible(c, open[0]?.id));
+    const entries = review ? await entriesOf(store, review.sessionId, [review.turnId]) : [];
+    const body = html`
+      <header><h1>Reviews</h1>${KEY_HELP}</header>
+      ${refused ? html`<p class="banner bad" role="alert">${words(refused.say)}</p>` : await lastDecision(c)}
+      <div class="inbox ${chosen ? 'chosen' : ''}">
+        <nav id="open" class="card rows" data-live aria-label="Open reviews">
+          ${open.some(({ item }) => wasUnjudged(item.subject)) ? JUDGE_ALL : ''}
+          ${open.length > 0 ? open.map((each) => reviewRow(each, review?.id)) : empty('Nothing is waiting.')}
+          ${waiting.count > LISTED ? empty(`And ${count(waiting.count - LISTED)} newer ones.`) : ''}
+        </nav>
+        ${review ? reviewView(review, entries, refused?.typed) : html`<div class="review">${empty('New items appear in the list as they arrive.')}</div>`}
+      </div>`;
+    return page(c, 'Reviews', body, refused ? 409 : 200);
+  }
+
+  return new Hono<SignedIn>()
+    .get('/', (c) => inbox(c))
+    .get('/:id', async (c) => inbox(c, await named(c)))
+    .get('/:id/files/:file', async (c) => {
+      const {
+        sessionId,
+        item: { subject },
+      } = await named(c);
+      const file = 'files' in subject ? subject.files.find(({ id }) => id === c.req.param('file')) : undefined;
+      const data = file && (await loadFile(store, sessionId, file.id));
+      if (!file || !data) throw notFound('file');
+      const name = encodeURIComponent(file.name.toWellFormed()).replace(/['()*]/g, '_');
+      return c.body(new Uint8Array(data), 200, {
+        'Content-Type': 'application/octet-stream',
+        'Content-Disposition': `attachment; filename*=UTF-8''${name}`,
+      });
+    })
+    .post('/rejudge', async (c) => {
+      const { viewer } = c.var;
+      for (const review of await listReviews(store, { decided: false })) {
+        if (!wasUnjudged(review.item.subject) || !covers(config, viewer, review.item.asker)) continue;
+        const { counted } = await decide(store, review, { action: 'rejudge', by: signatureOf(viewer) });
+        if (counted) await queue.wake(review.sessionId);
+      }
+      return c.redirect('/reviews', 303);
+    })
+    .post('/:id', async (c) => {
+      const review = await named(c);
+      const typed = { ...parsed(decisionSchema(review), await c.req.parseBody()), by: signatureOf(c.var.viewer) };
+      const { counted, say } = await decide(store, review, typed);
+      if (!counted) return inbox(c, await named(c), { say, typed });
+      await queue.wake(review.sessionId);
+
+      const open = await openReviews(store, c.var.scope, LISTED);
+      const next = open.find(({ createdAt }) => createdAt >= review.createdAt) ?? open[0];
+      return c.redirect(`/reviews${next ? `/${next.id}` : ''}?decided=${review.id}`, 303);
+    });
+}

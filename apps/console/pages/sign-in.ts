@@ -1,0 +1,77 @@
+import { type Context, Hono, type MiddlewareHandler } from 'hono';
+import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
+import { html } from 'hono/html';
+import { HTTPException } from 'hono/http-exception';
+import { z } from 'zod';
+import { COOKIE_HOURS, holderOf, issueToken, LINK_MINUTES, spendToken } from '../../../libs/review/sign-in.js';
+import { hasSeat, isOperator, scopeOf } from '../../../libs/review/viewer.js';
+import type { Runtime } from '../../../libs/sessions/claim.js';
+import { countOpenReviews } from '../../../libs/store/console/open-reviews.js';
+import { words } from '../views/format.js';
+import { notice } from '../views/layout.js';
+import { parsed, type SignedIn } from '../visit.js';
+
+const COOKIE = 'agate_console';
+
+const linkSchema = z.object({ token: z.string().trim().default('') });
+
+const HOW = html`
+  <p>If you are a reviewer, send <code>!console</code> to the bot in a direct message.</p>
+  <p>If you run Agate, use <code>agate console</code>.</p>`;
+
+const spent = (c: Context): Response | Promise<Response> =>
+  c.html(
+    notice('This link no longer works', html`<p>A link works once, within ${LINK_MINUTES} minutes.</p>${HOW}`),
+    401,
+  );
+
+export function signInPages({ config, store }: Runtime): Hono {
+  const { url } = config.console;
+  return new Hono()
+    .get('/sign-in', async (c) => {
+      // Previews and scanners open links too, so only the button uses one up.
+      const { token } = parsed(linkSchema, c.req.query());
+      const viewer = await holderOf(store, 'link', token);
+      if (!viewer) return spent(c);
+      const form = html`
+        <form method="post" action="/sign-in">
+          <p>Your decisions will be recorded under <b>${words(viewer.name)}</b>.</p>
+          <input type="hidden" name="token" value="${token}"><button class="primary" autofocus>Sign in</button>
+        </form>`;
+      return c.html(notice('Sign in to the console', form));
+    })
+    .post('/sign-in', async (c) => {
+      const viewer = await spendToken(store, 'link', parsed(linkSchema, await c.req.parseBody()).token);
+      if (!viewer) return spent(c);
+      setCookie(c, COOKIE, await issueToken(store, 'cookie', viewer), {
+        httpOnly: true,
+        // A card's link comes from another site, and has to open signed in.
+        sameSite: 'Lax',
+        secure: url?.startsWith('https:'),
+        maxAge: COOKIE_HOURS * 3600,
+      });
+      return c.redirect(isOperator(viewer) ? '/' : '/reviews', 303);
+    })
+    .post('/sign-out', async (c) => {
+      await spendToken(store, 'cookie', deleteCookie(c, COOKIE) ?? '');
+      return c.redirect('/', 303);
+    });
+}
+
+export const signedIn =
+  ({ config, store }: Runtime): MiddlewareHandler<SignedIn> =>
+  async (c, next) => {
+    const token = getCookie(c, COOKIE);
+    const viewer = token && (await holderOf(store, 'cookie', token));
+    if (!viewer || !hasSeat(config, viewer)) return c.html(notice('You are not signed in', HOW), 401);
+    const scope = scopeOf(config, viewer);
+    c.set('viewer', viewer);
+    c.set('scope', scope);
+    c.set('waiting', await countOpenReviews(store, scope));
+    return next();
+  };
+
+export const operatorOnly: MiddlewareHandler<SignedIn> = (c, next) => {
+  if (!isOperator(c.var.viewer)) throw new HTTPException(403, { message: 'This page is for the operator.' });
+  return next();
+};

@@ -1,0 +1,44 @@
+import { Hono } from 'hono';
+import { html } from 'hono/html';
+import { HTTPException } from 'hono/http-exception';
+import type { Runtime } from '../../libs/sessions/claim.js';
+import type { Gateway } from '../gateway/gateway.js';
+import { assets } from './assets.js';
+import { guards } from './guards.js';
+import { agentsPage } from './pages/agents.js';
+import { judgesPage } from './pages/judges.js';
+import { overviewPage } from './pages/overview.js';
+import { reviewPages } from './pages/reviews.js';
+import { schedulesPage } from './pages/schedules.js';
+import { sessionPages } from './pages/sessions.js';
+import { operatorOnly, signedIn, signInPages } from './pages/sign-in.js';
+import { notice } from './views/layout.js';
+import { notFound, type SignedIn, type Site } from './visit.js';
+
+const HOME = html`<p><a href="/">Back to the overview</a></p>`;
+
+export function createSite(runtime: Runtime, messengers: Gateway['health']): Site {
+  const { config, log } = runtime;
+  return new Hono<SignedIn>()
+    .use(guards(config.console))
+    .route('/assets', assets())
+    .route('/', signInPages(runtime))
+    .use(signedIn(runtime))
+    .get('/', overviewPage(runtime, messengers))
+    .route('/reviews', reviewPages(runtime))
+    .route('/sessions', sessionPages(runtime))
+    .get('/schedules', schedulesPage(runtime))
+    .get('/agents', operatorOnly, agentsPage(config))
+    .get('/judges', operatorOnly, judgesPage(config))
+    .all('*', () => {
+      throw notFound('page');
+    })
+    .onError((err, c) => {
+      if (err instanceof HTTPException) {
+        const why = err.message || 'The request came from another site. Behind a proxy, set console.url.';
+        return c.html(notice('That did not work', html`<p>${why}</p>${HOME}`), err.status);
+      }
+      log.error({ err, path: c.req.path }, 'A console page failed');
+      return c.html(notice('Something went wrong', html`<p>Agate's log has the cause.</p>${HOME}`), 500);
+    });
+}

@@ -1,0 +1,25 @@
+import type { Context, Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import type { z } from 'zod';
+import type { Viewer } from '../../libs/store/console/access.js';
+import type { Waiting } from '../../libs/store/console/open-reviews.js';
+import type { Scope } from '../../libs/store/console/scope.js';
+
+/** What every page knows of the person who asked for it. */
+export interface SignedIn {
+  Variables: { viewer: Viewer; scope: Scope; waiting: Waiting };
+}
+
+export type Site = Hono<SignedIn>;
+export type Visit = Context<SignedIn>;
+
+/** What is outside a reviewer's desks is answered as if it did not exist. */
+export const notFound = (what: string): HTTPException =>
+  new HTTPException(404, { message: `There is no such ${what}, or it is not yours to see.` });
+
+export function parsed<T>(schema: z.ZodType<T>, given: unknown): T {
+  const result = schema.safeParse(given);
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(({ path, message }) => [...path, message].join(': '));
+  throw new HTTPException(400, { message: problems.join(' ') });
+}

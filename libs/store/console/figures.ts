@@ -1,0 +1,58 @@
+import type { Platform } from '../../core/address.js';
+import { type Sql, sql } from '../sql.js';
+import type { Store } from '../store.js';
+import { type Scope, within } from './scope.js';
+
+/** Steps of `stepMs` each, counted from 0 at `from`. */
+export interface Steps {
+  from: Date;
+  stepMs: number;
+}
+
+/** Of the turns that began in one step. `held` is those that are held now, and `wasHeld` those that ever were. */
+export interface TurnFigures {
+  step: number;
+  answered: number;
+  held: number;
+  rejected: number;
+  stopped: number;
+  wasHeld: number;
+  usd: number;
+  tokens: number;
+}
+
+const stepOf = (column: Sql, { from, stepMs }: Steps): Sql =>
+  sql`floor((date_part('epoch', ${column}) * 1000 - ${from.getTime()}::float8) / ${stepMs}::float8)::int`;
+
+export const turnFigures = ({ prisma }: Store, scope: Scope, steps: Steps): Promise<TurnFigures[]> =>
+  prisma.$queryRaw`
+    SELECT ${stepOf(sql`started_at`, steps)} AS step,
+      count(*) FILTER (WHERE outcome = 'answered')::int AS answered, count(*) FILTER (WHERE outcome = 'held')::int AS held,
+      count(*) FILTER (WHERE outcome = 'rejected')::int AS rejected, count(*) FILTER (WHERE outcome = 'stopped')::int AS stopped,
+      count(*) FILTER (WHERE was_held)::int AS "wasHeld", sum(usd) AS usd, sum(tokens) AS tokens
+    FROM turn_summary
+    WHERE started_at >= ${steps.from}::timestamptz AND NOT delegated AND ${within(scope)}
+    GROUP BY 1`;
+
+/** The median wait of the reviews that were opened in each step. One that is still open counts with its age. */
+export const reviewWaits = ({ prisma }: Store, scope: Scope, steps: Steps): Promise<{ step: number; ms: number }[]> =>
+  prisma.$queryRaw`
+    SELECT ${stepOf(sql`created_at`, steps)} AS step,
+      percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', coalesce(decided_at, now()) - created_at) * 1000) AS ms
+    FROM review JOIN turn_summary ON turn_summary.id = turn_id
+    WHERE created_at >= ${steps.from}::timestamptz AND ${within(scope)}
+    GROUP BY 1`;
+
+export interface Connection {
+  platform: Platform;
+  state: 'up' | 'down' | 'no gateway';
+  heardAt: Date | null;
+}
+
+/** Every messenger that a gateway of the fleet has served. One that hears it says so with each renewal of its lease. */
+export const connections = ({ prisma }: Store): Promise<Connection[]> =>
+  prisma.$queryRaw`
+    SELECT platform, heard_at AS "heardAt", CASE
+      WHEN lease_until <= now() THEN 'no gateway' WHEN heard_at > now() - interval '5 seconds' THEN 'up' ELSE 'down'
+    END AS state
+    FROM gateway ORDER BY platform`;

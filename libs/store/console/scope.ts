@@ -1,0 +1,21 @@
+import type { Binding } from '../../config/config.js';
+import { type Sql, sql } from '../sql.js';
+
+/** Whose turns someone may see. The first binding that matches an asker decides, and `otherwise` where none does. */
+export type Scope = 'all' | { bindings: { binding: Binding; covered: boolean }[]; otherwise: boolean };
+
+function matches({ platform, chat, users }: Binding): Sql {
+  const place = chat === 'dm' ? sql`dm` : sql`${chat} IN (chat, former_chat)`;
+  const person = users === '*' ? sql`true` : sql`author_id = ANY (${users}::text[])`;
+  return sql`platform = ${platform} AND ${place} AND ${person}`;
+}
+
+/** A condition on the nearest `turn_summary`. It is `deskOf` in SQL, and a test holds the two together. */
+export function within(scope: Scope): Sql {
+  if (scope === 'all') return sql`true`;
+  const cases = scope.bindings.reduce(
+    (earlier, { binding, covered }) => sql`${earlier} WHEN ${matches(binding)} THEN ${covered}`,
+    sql`WHEN platform = 'local' THEN false`,
+  );
+  return sql`CASE ${cases} ELSE ${scope.otherwise} END`;
+}

@@ -1,0 +1,78 @@
+import type { Outcome, TimelineEntry } from '../records.js';
+import { type Sql, sql } from '../sql.js';
+import type { Store } from '../store.js';
+import { type Scope, within } from './scope.js';
+
+export interface TurnSummary {
+  id: string;
+  sessionId: string;
+  startedAt: Date;
+  platform: string;
+  chat: string;
+  authorName: string;
+  agent: string;
+  title: string;
+  delegated: boolean;
+  outcome: Outcome['kind'] | null;
+  usd: number;
+  tokens: number;
+}
+
+/** Newest first, from just after the turn `before`. */
+export interface TurnPage {
+  before?: string;
+  limit: number;
+}
+
+export interface TurnFilter {
+  words: string[];
+  outcome?: Outcome['kind'];
+}
+
+const COLUMNS = sql`
+  id, session_id AS "sessionId", started_at AS "startedAt", platform, chat, author_name AS "authorName", agent, title,
+  delegated, outcome, usd, tokens`;
+
+const paged = ({ before, limit }: TurnPage): Sql => sql`
+  ${before ? sql`AND (started_at, id) < ((SELECT started_at FROM turn_summary WHERE id = ${before}), ${before})` : sql``}
+  ORDER BY started_at DESC, id DESC LIMIT ${limit}`;
+
+/** Under the C locale Postgres folds only ASCII, so any other word is looked for in each of its usual cases. */
+function contains(word: string): Sql {
+  const found = (spelling: string): Sql => sql`strpos(words, lower(${spelling})) > 0`;
+  if (/^\p{ASCII}+$/u.test(word)) return found(word);
+  const lower = word.toLowerCase();
+  const capitalised = lower.replace(/^./u, (first) => first.toUpperCase());
+  return sql`(${found(word)} OR ${found(lower)} OR ${found(capitalised)} OR ${found(word.toUpperCase())})`;
+}
+
+/** Each session that has a turn which fits, as its latest such turn. */
+export function findSessions(
+  { prisma }: Store,
+  scope: Scope,
+  { words, outcome }: TurnFilter,
+  page: TurnPage,
+): Promise<TurnSummary[]> {
+  const fits = [...(outcome ? [sql`outcome = ${outcome}`] : []), ...words.map(contains)].reduce(
+    (all, each) => sql`${all} AND ${each}`,
+    within(scope),
+  );
+  return prisma.$queryRaw`
+    SELECT ${COLUMNS} FROM turn_summary AS turn
+    WHERE ${fits} AND NOT EXISTS (
+      SELECT FROM turn_summary
+      WHERE session_id = turn.session_id AND (started_at, id) > (turn.started_at, turn.id) AND ${fits}
+    ) ${paged(page)}`;
+}
+
+export const turnsIn = ({ prisma }: Store, scope: Scope, sessionId: string, page: TurnPage): Promise<TurnSummary[]> =>
+  prisma.$queryRaw`SELECT ${COLUMNS} FROM turn_summary WHERE session_id = ${sessionId} AND ${within(scope)} ${paged(page)}`;
+
+/** Oldest first. */
+export async function entriesOf({ prisma }: Store, sessionId: string, turnIds: string[]): Promise<TimelineEntry[]> {
+  const rows = await prisma.timeline.findMany({
+    where: { sessionId, turnId: { in: turnIds } },
+    orderBy: { id: 'asc' },
+  });
+  return rows.map(({ turnId, at, event }) => ({ turnId, at, event: JSON.parse(event) }));
+}
