@@ -1,0 +1,33 @@
+import { type Command, Option } from 'commander';
+import { PLATFORMS } from '../../../libs/core/address.js';
+import { VENDORS } from '../../../libs/models/catalog.js';
+import type { InitFlags } from '../init/wizard.js';
+
+const smallLetters = (flags: string, description: string, choices: readonly string[]): Option => {
+  const option = new Option(flags, description).choices(choices);
+  const check = option.parseArg;
+  return option.argParser((word, previous: string) => check?.(word.toLowerCase(), previous) ?? word);
+};
+
+async function init(flags: InitFlags): Promise<void> {
+  const { dialogueHere } = await import('../init/dialogue.js');
+  const { runWizard } = await import('../init/wizard.js');
+  const dialogue = dialogueHere();
+  await runWizard({ cwd: process.cwd(), env: process.env, flags, dialogue });
+  dialogue.end('Run `agate start`, and write to the bot. `agate doctor` checks the rest of the setup.');
+}
+
+export const define = (command: Command): Command =>
+  command
+    .description('set up a bot in this folder, by questions or by flags; keys come from the environment or a prompt')
+    .addOption(smallLetters('--provider <name>', "the model's provider", [...VENDORS.keys()]))
+    .option('--model <id>', "the main model, in place of the provider's usual one")
+    .addOption(smallLetters('--messenger <name>', 'where the bot lives', PLATFORMS))
+    .option('--user <id...>', 'who may talk to the bot')
+    .option('--chat <id...>', 'channels or groups in which it answers, besides direct messages')
+    .option('--everyone', 'let everyone in those chats talk to it')
+    .option('--review-chat <id>', 'where held answers go')
+    .option('--reviewer <id...>', 'who may decide on them, if not the users')
+    .option('--offline', 'contact no service, and so check nothing')
+    .option('--force', 'replace agate.yaml, and values in .env, without asking')
+    .action(init);

@@ -1,0 +1,61 @@
+import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Config } from '../../../libs/config/config.js';
+import { loadConfig } from '../../../libs/config/load.js';
+import { messageOf, OperatorError } from '../../../libs/core/errors.js';
+import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
+import { redactor } from '../../../libs/core/secrets.js';
+import { checkMessengers } from './messengers.js';
+import { checkModels } from './models.js';
+import { checkPostgres, checkRedis } from './state.js';
+import { checkHooks, checkMcp, checkSandbox, checkSkills } from './tools.js';
+
+export type Role = 'gateway' | 'worker';
+
+interface Check {
+  /** Names a failure that the check throws. */
+  subject: string;
+  /** The kind of process that needs it, if not both. */
+  role?: Role;
+  run(config: Config): Promise<Finding[]>;
+}
+
+const CHECKS: Check[] = [
+  { subject: 'Postgres', run: ({ state }) => checkPostgres(state) },
+  { subject: 'Redis', run: ({ state }) => checkRedis(state) },
+  { subject: 'messengers', role: 'gateway', run: checkMessengers },
+  { subject: 'models', role: 'worker', run: checkModels },
+  { subject: 'MCP servers', role: 'worker', run: checkMcp },
+  { subject: 'sandbox', role: 'worker', run: checkSandbox },
+  { subject: 'skills', role: 'worker', run: checkSkills },
+  { subject: 'hooks', run: checkHooks },
+];
+
+async function checkFiles(cwd: string, { file }: Config): Promise<Finding[]> {
+  const found = existsSync(file) ? ok('config', file) : warning('config', `There is no ${file}. Run \`agate init\`.`);
+  const { mode = 0 } = (await stat(join(cwd, '.env')).catch(() => undefined)) ?? {};
+  return mode & 0o004 ? [found, warning('.env', 'Every user may read it. Run `chmod 600 .env`.')] : [found];
+}
+
+function failureOf(subject: string, error: unknown): Finding {
+  const fix = error instanceof OperatorError ? '' : '. Correct that, and run `agate doctor` again.';
+  return failed(subject, messageOf(error) + fix);
+}
+
+/** Runs every check at once, or those that one role needs. The findings come in a fixed order, and hold no secret. */
+export async function examine(where: { cwd: string; env: NodeJS.ProcessEnv }, role?: Role): Promise<Finding[]> {
+  let config: Config;
+  try {
+    config = await loadConfig(where);
+  } catch (error) {
+    return [failureOf('config', error)];
+  }
+  const wanted = CHECKS.filter((check) => !role || !check.role || check.role === role);
+  const findings = await Promise.all([
+    checkFiles(where.cwd, config),
+    ...wanted.map(({ subject, run }) => run(config).catch((error: unknown) => failureOf(subject, error))),
+  ]);
+  const redact = redactor(config.secrets);
+  return findings.flat().map((finding) => ({ ...finding, message: redact(finding.message) }));
+}

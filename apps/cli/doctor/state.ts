@@ -1,0 +1,40 @@
+import { existsSync } from 'node:fs';
+import { access, constants } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import type { StateConfig } from '../../../libs/config/config.js';
+import { codeOf } from '../../../libs/core/errors.js';
+import { type Finding, failed, ok } from '../../../libs/core/finding.js';
+import { findPostgres, OLDEST_POSTGRES } from '../../../libs/programs/find.js';
+import { findCluster } from '../../../libs/store/cluster/cluster.js';
+import { majorOf } from '../../../libs/store/cluster/layout.js';
+import { probeDatabase } from '../../../libs/store/probe.js';
+
+const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
+
+/** Whether the private cluster could be started. Starting it would change its files, and lock out `agate start`. */
+async function checkStoppedCluster({ dataDir, postgresBin }: StateConfig): Promise<Finding> {
+  const major = await majorOf(dataDir);
+  const postgres = await findPostgres({ folder: postgresBin, major });
+  if (!postgres) {
+    const wanted = major ? `${major}, which made ${dataDir},` : `${OLDEST_POSTGRES} or later`;
+    return failed('Postgres', `Version ${wanted} was not found. Run \`agate setup\`, or set AGATE_POSTGRES_BIN.`);
+  }
+  // The slash makes a file in the folder's place an error.
+  const refusal = await access(`${nearestExisting(dataDir)}/`, constants.W_OK).catch(codeOf);
+  if (refusal) {
+    return failed('Postgres', `${dataDir} cannot be written (${refusal}). Set AGATE_DATA_DIR to a folder of your own.`);
+  }
+  const next = major ? `opens and migrates the database in ${dataDir}` : `creates the database in ${dataDir}`;
+  return ok('Postgres', `version ${postgres.major} is installed; \`agate start\` ${next}`);
+}
+
+export async function checkPostgres(state: StateConfig): Promise<Finding[]> {
+  const url = state.databaseUrl ?? (await findCluster(state));
+  return url ? probeDatabase(url) : [await checkStoppedCluster(state)];
+}
+
+export async function checkRedis({ redisUrl }: StateConfig): Promise<Finding[]> {
+  if (!redisUrl) return [ok('Redis', 'not used; the queue is on Postgres')];
+  const { probeRedis } = await import('../../../libs/queue/probe.js');
+  return [await probeRedis(redisUrl)];
+}

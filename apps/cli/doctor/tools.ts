@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import type { Config } from '../../../libs/config/config.js';
+import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
+import { createLog, silentLog } from '../../../libs/core/log.js';
+import { loadHooks } from '../../../libs/hooks/load.js';
+import { connectServers, type ServerStatus } from '../../../libs/tools/mcp/servers.js';
+import { ruleOn } from '../../../libs/tools/policy.js';
+import { findSandbox } from '../../../libs/tools/shell/sandbox.js';
+import { loadSkills } from '../../../libs/tools/skills/load.js';
+
+/** A first `npx` may have to download the server. */
+const MCP_WAIT_MS = 30_000;
+
+const SkipLine = z.object({ file: z.string(), msg: z.string() });
+
+function findingOf({ name, state, tools, problem = '' }: ServerStatus): Finding {
+  const subject = `MCP server ${name}`;
+  const fix = `Check mcp.${name} in the configuration, and that the server works by itself.`;
+  switch (state) {
+    case 'ready':
+      return problem ? warning(subject, `${problem} ${fix}`) : ok(subject, `${tools} of its tools can be called`);
+    case 'connecting':
+      return failed(subject, `It was not ready within ${MCP_WAIT_MS / 1000} s. ${fix}`);
+    case 'down':
+      return failed(subject, `${problem} ${fix}`);
+    case 'off':
+      return failed(subject, problem);
+  }
+}
+
+/** Lists each server's tools, and calls none. */
+export async function checkMcp({ mcp }: Config): Promise<Finding[]> {
+  const servers = await connectServers(mcp, silentLog, MCP_WAIT_MS);
+  const findings = servers.status().map(findingOf);
+  await servers.close();
+  return findings;
+}
+
+export async function checkSandbox({ agents }: Config): Promise<Finding[]> {
+  const sandbox = await findSandbox();
+  if ('bwrap' in sandbox) return [ok('sandbox', 'bubblewrap runs commands')];
+  const isUsed = Object.values(agents).some(
+    ({ tools }) => ruleOn({ name: 'run_bash' }, tools, 'DAEMON').verdict !== 'deny',
+  );
+  if (!isUsed) return [ok('sandbox', 'unavailable, and no agent has run_bash')];
+  return [failed('sandbox', `${sandbox.problem} To do without it, take run_bash from each agent's tools.`)];
+}
+
+export async function checkHooks({ hooks }: Config): Promise<Finding[]> {
+  return hooks.length > 0 ? [ok('hooks', `${(await loadHooks(hooks)).length} loaded`)] : [];
+}
+
+export async function checkSkills({ agents }: Config): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const [name, { skills: folders }] of Object.entries(agents)) {
+    const subject = `skills of ${name}`;
+    const log = createLog('warn', (text) => text, {
+      write(line) {
+        const { file, msg } = SkipLine.parse(JSON.parse(line));
+        findings.push(warning(subject, `${file}: ${msg}`));
+      },
+    });
+    const skills = await loadSkills(folders, log);
+    if (skills.length > 0) findings.push(ok(subject, skills.map((skill) => skill.name).join(', ')));
+  }
+  return findings;
+}

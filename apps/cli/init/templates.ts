@@ -1,0 +1,48 @@
+import type { ModelRef } from '../../../libs/config/config.js';
+import { addressKey, type Platform } from '../../../libs/core/address.js';
+import { nameOf } from '../../../libs/models/catalog.js';
+import type { Audience } from './audience.js';
+
+export const INSTRUCTIONS = `You are the assistant of a small team, and you answer in its chat.
+
+- Lead with the answer, and keep it short.
+- Say so when you do not know, or could not check something.
+- Reply in the language of the question.
+`;
+
+export interface Draft {
+  model: ModelRef;
+  platform: Platform;
+  audience: Audience;
+  /** The path of agate.schema.json, for editors. */
+  schema?: string;
+}
+
+const listOf = (ids: string[]): string => JSON.stringify(ids).replaceAll(',', ', ');
+
+export function configText({ model, platform, audience: { users, chats, everyone, desk }, schema }: Draft): string {
+  const bindings = [
+    `  - { chat: "${platform}:dm", users: ${listOf(users)} }`,
+    ...chats.map((chat) => `  - { chat: "${addressKey(chat)}", users: ${everyone ? '"*"' : listOf(users)} }`),
+  ];
+  const review = desk
+    ? `review:\n  chat: "${addressKey(desk.chat)}"\n  reviewers: ${listOf(desk.reviewers)}`
+    : `# With no chat here, that is done with \`agate review\`.\n# review: { chat: "${platform}:CHAT_ID", reviewers: ${listOf(users)} }`;
+  return `${schema ? `# yaml-language-server: $schema=${schema}\n` : ''}# Keys and tokens are in .env, and the agent's instructions in AGENT.md. After a change, restart Agate.
+
+models:
+  main: ${JSON.stringify(nameOf(model))}
+
+# Who is heard, and where. Someone who is not listed can send the bot a DM to learn their id.
+bindings:
+${bindings.join('\n')}
+
+# An answer that fails its check waits for a person to decide.
+${review}
+
+# The agent may only read its own files until you allow more. With "ask", a reviewer approves each call.
+# agents:
+#   default:
+#     tools: { allow: [web_fetch], ask: [write_file] }
+`;
+}

@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { configError } from '../../../libs/config/problems.js';
+import { type Variables, variablesOf } from '../../../libs/config/variables.js';
+import type { Platform } from '../../../libs/core/address.js';
+import { OperatorError } from '../../../libs/core/errors.js';
+import { ok, warning } from '../../../libs/core/finding.js';
+import { setUpAudience } from './audience.js';
+import type { Dialogue } from './dialogue.js';
+import { conflictsIn, textIfPresent, writeFiles } from './files.js';
+import { setUpMessenger } from './messenger.js';
+import { setUpProvider } from './provider.js';
+
+/** Answers that are given ahead. None is a secret, since other users can read a command line. */
+export interface InitFlags {
+  provider?: string;
+  model?: string;
+  messenger?: Platform;
+  user?: string[];
+  chat?: string[];
+  everyone?: boolean;
+  reviewChat?: string;
+  reviewer?: string[];
+  offline?: boolean;
+  force?: boolean;
+}
+
+export interface Wizard {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  flags: InitFlags;
+  dialogue: Dialogue;
+  /** The environment, laid over the `.env` that is there already. */
+  variables: Variables;
+}
+
+async function askToReplace(what: string, { flags, dialogue }: Wizard): Promise<void> {
+  if (flags.force || (await dialogue.confirm(`Replace ${what}?`, false))) return;
+  throw new OperatorError(`Kept ${what}, and wrote no file. To replace that, pass --force.`);
+}
+
+/** Asks, checks, and only then writes, so that stopping at any question leaves the folder as it was. */
+export async function runWizard(given: Omit<Wizard, 'variables'>): Promise<void> {
+  const { cwd, env, dialogue } = given;
+  const envFile = resolve(cwd, '.env');
+  const envText = await textIfPresent(envFile);
+  const variables = variablesOf(env, envFile, envText);
+  if (variables.problems.length > 0) throw configError(variables.problems, []);
+  const wizard = { ...given, variables };
+  const configFile = resolve(cwd, variables.get('AGATE_CONFIG') ?? 'agate.yaml');
+  if (existsSync(configFile)) await askToReplace(configFile, wizard);
+
+  const { model, values: keys } = await setUpProvider(wizard);
+  const messenger = await setUpMessenger(wizard);
+  const values = { ...keys, ...messenger.values };
+  const conflicts = conflictsIn(envText, values);
+  if (conflicts.length > 0) await askToReplace(`${conflicts.join(' and ')} in .env`, wizard);
+  const audience = await setUpAudience(messenger, wizard);
+
+  const written = await writeFiles(cwd, configFile, { model, platform: messenger.platform, audience }, values);
+  dialogue.report(ok('Written', written.join(', ')));
+  for (const [name, value] of Object.entries(values)) {
+    if ((env[name]?.trim() ?? value) === value) continue;
+    dialogue.report(warning(name, `The environment has another value, which wins over .env. Run \`unset ${name}\`.`));
+  }
+}
