@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { suggest } from './problems.js';
 
 // The building blocks of the schema. Scalars arrive as text, and a blank as `undefined`.
+// `meta` tells agate.schema.json what such a text stands for.
 
 export function refuse(context: z.RefinementCtx, message: string, path: PropertyKey[] = []): never {
   context.addIssue({ code: 'custom', message, path });
@@ -51,21 +52,25 @@ export const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
   z.preprocess((value) => (Array.isArray(value) ? value : value === undefined ? [] : [value]), z.array(item));
 
 export const oneOf = <const T extends string>(choices: readonly T[]): z.ZodType<T> =>
-  text(`one of: ${choices.join(', ')}`).transform(
-    (word, context) =>
-      choices.find((choice) => choice === word.toLowerCase()) ??
-      refuse(context, `Not a choice here. ${suggest(word, choices)}`),
-  );
+  text(`one of: ${choices.join(', ')}`)
+    .transform(
+      (word, context) =>
+        choices.find((choice) => choice === word.toLowerCase()) ??
+        refuse(context, `Not a choice here. ${suggest(word, choices)}`),
+    )
+    .meta({ enum: choices });
 
-export const flag: z.ZodType<boolean> = z.stringbool({ error: 'Write true or false.' });
+export const flag: z.ZodType<boolean> = z.stringbool({ error: 'Write true or false.' }).meta({ type: 'boolean' });
 
 function numeric(what: string, spelling: RegExp, min: number, max: number): z.ZodType<number> {
   const wanted = `${what} from ${min} to ${max}`;
-  return text(wanted).transform((digits, context) => {
-    if (!spelling.test(digits)) return refuse(context, `Write ${wanted}, in plain digits with no unit or separator.`);
-    const value = Number(digits);
-    return value >= min && value <= max ? value : refuse(context, `Out of range. Write ${wanted}.`);
-  });
+  return text(wanted)
+    .transform((digits, context) => {
+      if (!spelling.test(digits)) return refuse(context, `Write ${wanted}, in plain digits with no unit or separator.`);
+      const value = Number(digits);
+      return value >= min && value <= max ? value : refuse(context, `Out of range. Write ${wanted}.`);
+    })
+    .meta({ type: spelling.test('0.5') ? 'number' : 'integer', minimum: min, maximum: max });
 }
 
 /** `2.000` is refused, since it may mean two or two thousand. */
