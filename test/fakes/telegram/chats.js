@@ -117,5 +117,6 @@ export function createChats() {
   };
 
   const messages = (chatId) => [...chat(chatId).messages.values()];
-  return { methods, chat, add, find, keepFile, files, messages };
+  const describe = (params) => reach(params) && chatOf(Number(params.chat_id));
+  return { methods, describe, chat, add, find, keepFile, files, messages };
 }
