@@ -10,6 +10,8 @@ import type { Scene } from './scene.js';
 /** What speaks to people, or outlives the turn, stays with the parent. */
 const NOT_INHERITED = /^(delegate_task|send_file|send_message|computer|save_memory|forget_memory|\w+_schedules?)$/;
 
+const taskList = z.strictObject({ tasks: z.array(z.string().min(1).max(20_000)).min(1).max(MAX_CHILDREN) });
+
 function inheritance({ claim, turn, limit, plan }: Scene, workspace: string, children: number): Parent {
   const tools = [...plan().entries.values()]
     .filter(({ tool, ruling }) => ruling.verdict === 'allow' && tool.dataClass === 'public')
@@ -39,7 +41,7 @@ export const delegateTool = (scene: Scene): Tool =>
       'Run tasks side by side in sub-agents, and get their reports. Each has your workspace but sees only its task, so make it complete.',
     effect: 'execute',
     repeatable: true,
-    input: z.strictObject({ tasks: z.array(z.string().min(1).max(20_000)).min(1).max(MAX_CHILDREN) }),
+    input: taskList,
     async run({ tasks }, { operationId, workspace }) {
       const { claim, turn, hooks } = scene;
       const { asker, agent, entry } = turn.opening;

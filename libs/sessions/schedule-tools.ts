@@ -24,6 +24,16 @@ const CREATE = 'create_schedule';
 const PERSONAL =
   'This conversation holds personal data, which a schedule would carry out of it. The person can ask again after !new.';
 
+const newSchedule = z.strictObject({
+  prompt: z.string().min(1).max(MAX_PROMPT_CHARACTERS).describe('Complete: a run sees nothing of this chat'),
+  at: z.string().optional().describe('Local time: 09:00 or 2030-01-31T09:00'),
+  every: z.string().optional().describe('30m, 2h, 7d'),
+  cron: z.string().optional().describe('Five fields'),
+  zone: z.string().optional().describe(`IANA. Default: ${claim.config.timezone}`),
+});
+const noInput = z.strictObject({});
+const oneSchedule = z.strictObject({ id: scheduleName });
+
 const summaryOf = ({ id, definition: { timing, zone }, nextAt }: NewSchedule): string =>
   `Schedule ${id} is set: ${describeTiming(timing)}. ${nextAt ? `Next run: ${localTime(nextAt, zone)}.` : 'It has run.'}`;
 
@@ -33,13 +43,7 @@ const createTool = ({ claim, turn }: Scene, asker: Owner): Tool =>
     description: 'Run a task later, or repeatedly, and post the answer here. Give one of at, every and cron.',
     effect: 'mutate',
     repeatable: true,
-    input: z.strictObject({
-      prompt: z.string().min(1).max(MAX_PROMPT_CHARACTERS).describe('Complete: a run sees nothing of this chat'),
-      at: z.string().optional().describe('Local time: 09:00 or 2030-01-31T09:00'),
-      every: z.string().optional().describe('30m, 2h, 7d'),
-      cron: z.string().optional().describe('Five fields'),
-      zone: z.string().optional().describe(`IANA. Default: ${claim.config.timezone}`),
-    }),
+    input: newSchedule,
     async run({ prompt, zone: typedZone, ...written }, { operationId }) {
       const { config, store, sessionId } = claim;
       const { schedulesPerUser, scheduleIntervalMs } = config.limits;
@@ -72,7 +76,7 @@ const listTool = ({ claim, agent, scope }: Scene, owner: Owner): Tool =>
     effect: 'read',
     // An agent that can make none is spared it in every prompt.
     readsOwnData: ruleOn({ name: CREATE }, agent.tools, scope.mode).verdict !== 'deny',
-    input: z.strictObject({}),
+    input: noInput,
     async run() {
       const schedules = await listSchedules(claim.store, { owner, audiences: audiencesOf(owner) });
       const lines = schedules.map(({ id, paused, nextAt, definition: { timing, zone, prompt } }) => {
@@ -89,7 +93,7 @@ const cancelTool = ({ claim }: Scene, owner: Owner): Tool =>
     description: "Cancel one of the person's schedules.",
     effect: 'mutate',
     repeatable: true,
-    input: z.strictObject({ id: scheduleName }),
+    input: oneSchedule,
     async run({ id }) {
       if (await removeSchedule(claim.store, id, owner)) return said(`Schedule ${id} is cancelled.`);
       throw new ToolFailure(`The person has no schedule ${id}, or no longer. Only its owner can cancel one.`);
