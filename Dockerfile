@@ -11,7 +11,8 @@ COPY --from=build /app/package.json /app/
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/prisma /app/prisma
 COPY --from=build /app/dist /app/dist
-RUN ln -s /app/dist/apps/cli/main.js /usr/local/bin/agate && install -d -o node -g node /data
+COPY --from=build /app/bin /app/bin
+RUN ln -s /app/bin/agate.js /usr/local/bin/agate && install -d -o node -g node /data
 USER node
 WORKDIR /config
 ENV AGATE_DATA_DIR=/data

@@ -1,6 +1,6 @@
 // Bundles the compiled command into dist/bin/. Node loads modules one file at a time, and without this that is most
 // of a start. Only the packages that every start needs are inlined; the others stay ordinary, lazily loaded imports.
-import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 
@@ -58,4 +58,3 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 await writeFile(join(OUT, 'LICENSES.txt'), await licencesOf(Object.keys(metafile.inputs)));
-await chmod(join(OUT, 'agate.js'), 0o755);

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
 import { codeOf, OperatorError } from '../../libs/core/errors.js';
 import { createProgram } from './program.js';
