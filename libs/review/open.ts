@@ -28,6 +28,6 @@ export async function draftReview(
   const remindAt = cardAt && asked.subject.kind !== 'sample' ? after(REMIND_AT_SHARE) : undefined;
   return {
     review: { id, turnId, item, remindAt, expiresAt: after(1) },
-    parts: shared ? [shared] : cardParts({ id, sessionId, item }, configuredUrl(config)),
+    parts: shared ? [shared] : cardParts({ id, sessionId, turnId, item }, configuredUrl(config)),
   };
 }

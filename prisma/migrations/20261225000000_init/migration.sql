@@ -470,3 +470,13 @@ END $$;
 
 CREATE TRIGGER summarise_turn AFTER INSERT ON "timeline"
   FOR EACH ROW WHEN (NEW."type" IN ('turn_started', 'outcome')) EXECUTE FUNCTION summarise_turn();
+
+-- A summary quotes its turn, so it is erased with it.
+CREATE FUNCTION forget_turn() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM turn_summary WHERE id = OLD.turn_id;
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER forget_turn AFTER DELETE ON "timeline"
+  FOR EACH ROW WHEN (OLD."type" = 'turn_started') EXECUTE FUNCTION forget_turn();
