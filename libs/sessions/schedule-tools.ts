@@ -29,7 +29,7 @@ const newSchedule = z.strictObject({
   at: z.string().optional().describe('Local time: 09:00 or 2030-01-31T09:00'),
   every: z.string().optional().describe('30m, 2h, 7d'),
   cron: z.string().optional().describe('Five fields'),
-  zone: z.string().optional().describe(`IANA. Default: ${claim.config.timezone}`),
+  zone: z.string().optional().describe('IANA'),
 });
 const noInput = z.strictObject({});
 const oneSchedule = z.strictObject({ id: scheduleName });
@@ -40,7 +40,7 @@ const summaryOf = ({ id, definition: { timing, zone }, nextAt }: NewSchedule): s
 const createTool = ({ claim, turn }: Scene, asker: Owner): Tool =>
   defineTool({
     name: CREATE,
-    description: 'Run a task later, or repeatedly, and post the answer here. Give one of at, every and cron.',
+    description: `Run a task later, or repeatedly, and post the answer here. Give one of at, every and cron. The default zone is ${claim.config.timezone}.`,
     effect: 'mutate',
     repeatable: true,
     input: newSchedule,
