@@ -1,3 +1,5 @@
+import { closeSync } from 'node:fs';
+import { join } from 'node:path';
 import type { DestinationStream } from 'pino';
 import type { Config } from '../../libs/config/config.js';
 import { loadConfig } from '../../libs/config/load.js';
@@ -5,11 +7,17 @@ import { OperatorError } from '../../libs/core/errors.js';
 import { createLog, type Log, type LogLevel } from '../../libs/core/log.js';
 import { type Redact, redactor } from '../../libs/core/secrets.js';
 import { findCluster, startCluster } from '../../libs/store/cluster/cluster.js';
+import { layoutOf } from '../../libs/store/cluster/layout.js';
+import { tryLock } from '../../libs/store/cluster/lock.js';
 import { migrate } from '../../libs/store/migrate.js';
 import type { Store } from '../../libs/store/store.js';
+import { joinSharedCluster, shareCluster } from './keeper/tenancy.js';
 
 /** What every command starts from. */
 export interface Boot {
+  cwd: string;
+  /** The real environment, without `.env`. */
+  env: NodeJS.ProcessEnv;
   config: Config;
   redact: Redact;
   log: Log;
@@ -37,6 +45,8 @@ export async function createBoot({
   const log = createLog(logLevel ?? config.logLevel, redact, logTo);
   const closers: (() => Promise<unknown>)[] = [];
   return {
+    cwd,
+    env,
     config,
     redact,
     log,
@@ -63,31 +73,44 @@ export async function withBoot<T>(options: BootOptions, run: (boot: Boot) => Pro
 }
 
 /**
- * What to do without `DATABASE_URL`. `own`: run the private cluster, and refuse if another process does. `join`: use
- * the one that is running. `borrow`: use it if it is running, and otherwise run it for as long as this command lasts.
+ * What to do without `DATABASE_URL`. `own`: be the private cluster's one daemon, and run it unless terminals have
+ * started it. `join`: use the one that is running. `borrow`: use it, and see that it runs while this command lasts.
  */
 export type Privately = 'own' | 'join' | 'borrow';
 
-/** Gives the URL of a database whose migrations are applied, and whether this process has just started it. */
-export async function openDatabase(
-  { config, log, defer }: Boot,
-  privately: Privately,
-): Promise<{ url: string; isOwn: boolean }> {
-  const { state } = config;
-  let url = state.databaseUrl ?? (privately === 'own' ? undefined : await findCluster(state));
-  const isOwn = url === undefined;
-  if (url === undefined) {
-    if (privately === 'join') {
-      throw new OperatorError(
-        'Set DATABASE_URL to the Postgres that the gateways and workers share. To run all in one process, use `agate start`.',
-      );
-    }
-    const cluster = await startCluster(state, log);
-    defer(cluster.stop);
-    url = cluster.url;
+interface Database {
+  url: string;
+  /** This process has just started it. */
+  isOwn: boolean;
+}
+
+async function openCluster({ config: { state }, log, defer }: Boot, privately: Privately): Promise<Database> {
+  if (privately === 'join') {
+    const url = await findCluster(state);
+    if (url !== undefined) return { url, isOwn: false };
+    throw new OperatorError(
+      'Set DATABASE_URL to the Postgres that the gateways and workers share. To run all in one process, use `agate start`.',
+    );
   }
-  await migrate(url, log);
-  return { url, isOwn };
+  const shared = await (privately === 'own' ? joinSharedCluster : shareCluster)(state, log);
+  const cluster = shared ?? (await startCluster(state, log));
+  defer(cluster.stop);
+  if (shared && privately === 'own') {
+    const lock = await tryLock(join((await layoutOf(state.dataDir)).home, 'daemon.lock'));
+    if (lock === undefined) {
+      throw new OperatorError(`Agate is already running on the data folder ${state.dataDir}. Stop that one first.`);
+    }
+    defer(async () => closeSync(lock));
+  }
+  return { url: cluster.url, isOwn: !shared };
+}
+
+/** Gives a database whose migrations are applied. */
+export async function openDatabase(boot: Boot, privately: Privately): Promise<Database> {
+  const { databaseUrl: url } = boot.config.state;
+  const database = url === undefined ? await openCluster(boot, privately) : { url, isOwn: false };
+  await migrate(database.url, boot.log);
+  return database;
 }
 
 /** Runs a short command on the database, beside a running Agate or without one. */

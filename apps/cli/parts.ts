@@ -2,6 +2,7 @@ import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import { runSchedules } from '../../libs/schedules/ticker.js';
 import type { Runtime } from '../../libs/sessions/claim.js';
 import { openEngine } from '../../libs/sessions/engine.js';
+import { openLine } from '../../libs/sessions/local/conversation.js';
 import { indexHistory } from '../../libs/sessions/memory/indexer.js';
 import { retain } from '../../libs/sessions/personal.js';
 import { endGatewayLeases } from '../../libs/store/gateways.js';
@@ -11,6 +12,7 @@ import { openChannels } from '../gateway/channels.js';
 import { startGateway } from '../gateway/gateway.js';
 import { startWorker } from '../worker/worker.js';
 import type { Boot } from './boot.js';
+import { serveLines } from './local/ipc.js';
 import { openRuntime } from './runtime.js';
 import type { Roles } from './serve.js';
 
@@ -39,7 +41,7 @@ function startChores(runtime: Runtime): () => Promise<unknown> {
 export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Ground) => Promise<void>> {
   const { config, log, defer } = boot;
   const channels = roles.gateway ? await openChannels(config.messengers, log) : [];
-  const engine = roles.worker ? await openEngine(config, log) : undefined;
+  const engine = roles.worker ? await openEngine(config, log, { terminal: true }) : undefined;
   if (engine) defer(engine.mcp.close);
   const metrics = createMetrics();
   const traces = config.tracesUrl ? (await import('../console/traces.js')).openTraces(config.tracesUrl) : undefined;
@@ -53,6 +55,7 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
     // The worker stops first, so that the gateway still delivers what its last turns answer.
     if (engine) defer((await startWorker(runtime, engine)).stop);
     if (engine) defer(startChores(runtime));
+    if (engine) await serveLines(boot, () => openLine(runtime, 'IPC'));
     const site = await startConsole(runtime, { metrics, messengers: gateway.health });
     defer(site.stop);
 

@@ -1,5 +1,5 @@
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
-import { openQueue } from '../../libs/queue/queue.js';
+import type { WakeQueue } from '../../libs/queue/queue.js';
 import { createHeads, type Runtime } from '../../libs/sessions/claim.js';
 import { openLedger } from '../../libs/sessions/evidence.js';
 import { type Telemetry, toAll } from '../../libs/sessions/telemetry.js';
@@ -7,12 +7,13 @@ import { listenForSignals } from '../../libs/store/signals.js';
 import { openStore } from '../../libs/store/store.js';
 import type { Boot } from './boot.js';
 
-/** Connects to the database and the queue, until the command ends. */
+/** Connects to the database and, unless it is given its `own`, to the shared queue, until the command ends. */
 export async function openRuntime(
   boot: Boot,
   databaseUrl: string,
   hooks: LoadedHook[],
   sinks: Partial<Telemetry>[] = [],
+  own?: WakeQueue,
 ): Promise<Runtime> {
   const { config, redact, log, defer } = boot;
   const store = openStore(databaseUrl, log);
@@ -26,7 +27,8 @@ export async function openRuntime(
     return Promise.all([signals.closed, ledger.closed]);
   });
 
-  const queue = await openQueue({ databaseUrl, redisUrl: config.state.redisUrl }, log);
+  const urls = { databaseUrl, redisUrl: config.state.redisUrl };
+  const queue = own ?? (await (await import('../../libs/queue/queue.js')).openQueue(urls, log));
   defer(queue.close);
   return {
     config,

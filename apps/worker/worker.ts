@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { advance, HandedOver } from '../../libs/sessions/advance.js';
 import type { Runtime } from '../../libs/sessions/claim.js';
 import type { Engine } from '../../libs/sessions/engine.js';
+import { besideGuests } from '../../libs/sessions/lane.js';
 import { sweep } from '../../libs/sessions/sweeper.js';
 import { turnRunner } from '../../libs/sessions/turn.js';
 
@@ -19,7 +20,7 @@ export async function startWorker(runtime: Runtime, engine: Engine): Promise<Wor
   const halting = new AbortController();
   setMaxListeners(0, halting.signal);
 
-  const runTurn = turnRunner(engine, draining.signal);
+  const runTurn = besideGuests(turnRunner(engine, draining.signal));
   await queue.setGlobalLimit(config.lanes.global);
   const stopWorking = queue.work(config.lanes.perWorker, (sessionId) =>
     advance(runtime, sessionId, halting.signal, runTurn),

@@ -21,6 +21,8 @@ export interface Config {
   agents: Record<string, AgentConfig>;
   mcp: Record<string, McpServerConfig>;
   web: WebConfig;
+  /** Without it there is no `computer` tool, and without `inChats` there is none for a messenger's turn. */
+  computer?: { display: string; inChats: boolean };
   hooks: string[];
   lanes: { global: number; perWorker: number };
   limits: MessageLimits & ScheduleLimits;

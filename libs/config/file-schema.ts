@@ -4,7 +4,20 @@ import { agentsSchema, hookFile } from './agents-schema.js';
 import { bindingSchema, reviewSchema } from './bindings-schema.js';
 import { budgetSchema } from './budget-schema.js';
 import type { Config, WebConfig } from './config.js';
-import { durationMs, httpUrl, isMapping, list, named, oneOf, ownName, refuse, section, text, whole } from './fields.js';
+import {
+  durationMs,
+  flag,
+  httpUrl,
+  isMapping,
+  list,
+  named,
+  oneOf,
+  ownName,
+  refuse,
+  section,
+  text,
+  whole,
+} from './fields.js';
 import { mcpServerSchema, serverName } from './mcp-schema.js';
 import { BUILT_IN_PROVIDERS, modelInfoSchema, modelsSchema, providerSchema } from './models-schema.js';
 import { scheduleName, scheduleSchema, zoneName } from './schedules-schema.js';
@@ -14,6 +27,7 @@ const BRAVE_URL = 'https://api.search.brave.com/res/v1/web/search';
 
 export type FileConfig = Omit<Config, 'file' | 'messengers' | 'typesafe' | 'state' | 'logLevel' | 'secrets'>;
 
+const DISPLAY = 'an X display, such as ":99"';
 const HOST = 'host or host:port, such as wiki.internal:8443, with no scheme, path or *';
 
 const internalHost = text(HOST)
@@ -58,6 +72,10 @@ export function fileSchema(document: unknown, folder: string, variables: Variabl
     agents: agentsSchema(folder, namesUnder(document, 'mcp')),
     mcp: named(serverName, mcpServerSchema(folder, variables)),
     web: section({ internalHosts: list(internalHost), search: searchSchema(variables).optional() }),
+    computer: section({
+      display: text(DISPLAY).regex(/^[\w.-]*:\d+(\.\d+)?$/, `Write ${DISPLAY}.`),
+      inChats: flag.default(false),
+    }).optional(),
     hooks: list(hookFile(folder)),
     lanes: section({ global: whole(1, 10_000).default(64), perWorker: whole(1, 10_000).default(64) }),
     limits: section({

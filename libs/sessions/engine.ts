@@ -1,4 +1,5 @@
 import type { Config } from '../config/config.js';
+import type { Mode } from '../core/authority.js';
 import type { Log } from '../core/log.js';
 import { type Redact, redactor } from '../core/secrets.js';
 import { chooseModels } from '../models/choose.js';
@@ -28,7 +29,7 @@ export interface Engine {
   models: [Model, ...Model[]];
   critics: Critics;
   transcribe?: Transcribe;
-  builtIn(agent: string): Tool[];
+  builtIn(agent: string, mode: Mode): Tool[];
   mcp: McpServers;
 }
 

@@ -67,7 +67,7 @@ export function composeScene(
     plan() {
       const { generation, tools: remote } = engine.mcp.current();
       if (plan?.generation === generation) return plan;
-      const all = [...engine.builtIn(opening.agent), readResult, ...sessionTools(scene), ...remote];
+      const all = [...engine.builtIn(opening.agent, mode), readResult, ...sessionTools(scene), ...remote];
       const tools = parent ? all.filter(({ name }) => parent.tools.includes(name)) : all;
       plan = bindPlan({ generation, tools }, agent.tools, mode);
       return plan;

@@ -1,5 +1,8 @@
 import type { AgentConfig, Config } from '../config/config.js';
+import type { Mode } from '../core/authority.js';
 import type { Log } from '../core/log.js';
+import { computerTool } from './computer/computer.js';
+import { openDisplay } from './computer/display.js';
 import { listFilesTool, readFileTool, searchFilesTool } from './files/read-tools.js';
 import { reservedBy } from './files/reserved.js';
 import { editFileTool, sendFileTool, writeFileTool } from './files/write-tools.js';
@@ -14,10 +17,10 @@ import { webSearchTool } from './web/web-search.js';
 
 const FILE_TOOLS = [readFileTool, listFilesTool, searchFilesTool, writeFileTool, editFileTool, sendFileTool];
 
-async function sandboxOrWarn(log: Log): Promise<string | undefined> {
+async function sandboxOrSay(log: Log, level: 'warn' | 'info'): Promise<string | undefined> {
   const sandbox = await findSandbox();
   if ('bwrap' in sandbox) return sandbox.bwrap;
-  log.warn(`run_bash is unavailable. ${sandbox.problem}`);
+  log[level](`run_bash is unavailable. ${sandbox.problem}`);
   return undefined;
 }
 
@@ -27,33 +30,49 @@ function webTools({ web: { internalHosts, search } }: Config, log: Log): Tool[] 
   return [webFetchTool(internalHosts), ...(search && !keyless ? [webSearchTool(search)] : [])];
 }
 
+async function computerTools({ computer }: Config, log: Log): Promise<Tool[]> {
+  if (!computer) return [];
+  const display = await openDisplay(computer.display);
+  if (!('problem' in display)) return [computerTool(display)];
+  log.warn(`computer is unavailable. ${display.problem}`);
+  return [];
+}
+
+const mayUseShell = ({ tools }: AgentConfig, mode: Mode): boolean =>
+  ruleOn({ name: 'run_bash' }, tools, mode).verdict !== 'deny';
+
 /**
- * The tools that exist for each agent; its policy decides which it may use. Heavy packages load on a tool's first
- * call. The sandbox is tried only if an agent may use the shell, as any may at a `terminal`, where a person is asked.
+ * The tools that exist for each agent in each mode; its policy decides which it may use. Heavy packages load on a
+ * tool's first call. The sandbox is tried only if an agent may use the shell, as any may where this process serves a
+ * `terminal`, since a person is asked there.
  */
 export async function builtInTools(
   config: Config,
   log: Log,
   { terminal = false }: { terminal?: boolean } = {},
-): Promise<(agent: string) => Tool[]> {
-  const mayUseShell = ({ tools }: AgentConfig): boolean =>
-    ruleOn({ name: 'run_bash' }, tools, terminal ? 'REPL' : 'DAEMON').verdict !== 'deny';
-  const bwrap = Object.values(config.agents).some(mayUseShell) ? await sandboxOrWarn(log) : undefined;
+): Promise<(agent: string, mode?: Mode) => Tool[]> {
+  const wantsShell = (mode: Mode): boolean => Object.values(config.agents).some((agent) => mayUseShell(agent, mode));
+  const level = wantsShell('DAEMON') ? 'warn' : 'info';
+  const bwrap = wantsShell(terminal ? 'REPL' : 'DAEMON') ? await sandboxOrSay(log, level) : undefined;
 
   const reserved = reservedBy(config);
   const common = [...FILE_TOOLS.map((tool) => tool(reserved)), ...webTools(config, log)];
+  const computer = await computerTools(config, log);
 
-  async function toolsOf(agent: AgentConfig): Promise<Tool[]> {
+  async function toolsOf(agent: AgentConfig): Promise<(mode: Mode) => Tool[]> {
     const skills = await loadSkills(agent.skills, log);
     const reach = { reserved, readable: skills.map(({ folder }) => folder), network: agent.shell.network };
-    const shell = bwrap !== undefined && mayUseShell(agent);
-    return [
-      ...common,
-      ...(bwrap ? [runBashTool(bwrap, reach)] : []),
-      ...(skills.length > 0 ? [readSkillTool(skills, reserved, { shell })] : []),
-    ];
+    const always = [...common, ...(bwrap ? [runBashTool(bwrap, reach)] : [])];
+    return (mode) => {
+      const shell = bwrap !== undefined && mayUseShell(agent, mode);
+      return [
+        ...always,
+        ...(skills.length > 0 ? [readSkillTool(skills, reserved, { shell })] : []),
+        ...(mode !== 'DAEMON' || config.computer?.inChats ? computer : []),
+      ];
+    };
   }
-  const byAgent = new Map<string, Tool[]>();
+  const byAgent = new Map<string, (mode: Mode) => Tool[]>();
   for (const [name, agent] of Object.entries(config.agents)) byAgent.set(name, await toolsOf(agent));
-  return (agent) => [...(byAgent.get(agent) ?? [])];
+  return (agent, mode = 'DAEMON') => byAgent.get(agent)?.(mode) ?? [];
 }

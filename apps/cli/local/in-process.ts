@@ -1,0 +1,19 @@
+import { loadHooks } from '../../../libs/hooks/load.js';
+import { openEngine } from '../../../libs/sessions/engine.js';
+import { openLine } from '../../../libs/sessions/local/conversation.js';
+import { guestQueue, workAsGuest } from '../../../libs/sessions/local/guest.js';
+import type { Line } from '../../../libs/sessions/local/line.js';
+import { type Boot, openDatabase } from '../boot.js';
+import { openRuntime } from '../runtime.js';
+
+/** Composes what a daemon would, with no messenger and for this process's own conversations only. */
+export async function runInProcess(boot: Boot): Promise<() => Line> {
+  const { config, log, defer } = boot;
+  const hooks = await loadHooks(config.hooks);
+  const engine = await openEngine(config, log, { terminal: true });
+  defer(engine.mcp.close);
+  const { url } = await openDatabase(boot, 'borrow');
+  const runtime = await openRuntime(boot, url, hooks, [], guestQueue());
+  defer(workAsGuest(runtime, engine));
+  return () => openLine(runtime, 'REPL');
+}

@@ -1,0 +1,28 @@
+import { gapBefore, layout, lead } from '../../../libs/channels/markdown/layout.js';
+import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
+import { type Span, spelledOut } from '../../../libs/channels/markdown/spans.js';
+import { inert } from '../output.js';
+import type { Paint } from './paint.js';
+
+function styled(span: Span, paint: Paint): string {
+  const styles = [
+    span.bold && ('bold' as const),
+    span.italic && ('italic' as const),
+    span.strike && ('strikethrough' as const),
+    span.code && ('cyan' as const),
+    span.url !== undefined && ('underline' as const),
+  ];
+  return styles.reduce((text, style) => (style ? paint(style, text) : text), inert(spelledOut(span)));
+}
+
+/** Only the styles are escape sequences. Any in the text itself are spelled out, and a link shows where it leads. */
+export function renderMarkdown(text: string, paint: Paint): string {
+  const blocks = layout(parseMarkdown(text)).map((block, position) => {
+    const body =
+      block.kind === 'code'
+        ? paint('cyan', inert(block.text))
+        : lead(block) + block.spans.map((span) => styled(span, paint)).join('');
+    return (position > 0 ? gapBefore(block) : '') + (block.quoted ? body.replace(/^/gm, paint('dim', '│ ')) : body);
+  });
+  return blocks.join('');
+}

@@ -1,0 +1,75 @@
+import { readFileSync, statSync } from 'node:fs';
+import { isAbsolute, relative, resolve } from 'node:path';
+import type { Config, McpServerConfig } from '../../../libs/config/config.js';
+import { BUILT_IN_PROVIDERS } from '../../../libs/config/models-schema.js';
+import { sha256 } from '../../../libs/core/ids.js';
+import type { Boot } from '../boot.js';
+
+/** Something that the folder's own files would have this process run, or send data to. */
+export interface Finding {
+  shown: string;
+  /** Changes whenever the entry does, or the code that it names. */
+  digest: string;
+}
+
+const finding = (shown: string, ...details: unknown[]): Finding => ({
+  shown,
+  digest: sha256(JSON.stringify([shown, details])),
+});
+
+const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|jar)$/;
+const digestOfFile = (path: string): string | undefined =>
+  statSync(path, { throwIfNoEntry: false })?.isFile() ? sha256(readFileSync(path)) : undefined;
+
+/** A key or a password may be anywhere after the host, or before it. */
+const hostOf = (url: string): string => url.replace(/^(\w+:\/\/)(?:[^/]*@)?([^/?]*).*$/s, '$1$2');
+
+function ofServer(name: string, { transport }: McpServerConfig): Finding {
+  if (transport.kind === 'http') return finding(`MCP server ${name}: calls ${hostOf(transport.url)}`, transport);
+  const { command, args, env, cwd } = transport;
+  const files = [command, ...args.filter((arg) => SCRIPT.test(arg))].map((word) => resolve(cwd, word));
+  const words = [command, ...args].map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word)));
+  const settings = Object.keys(env).length > 0 ? `, with ${Object.keys(env).join(', ')} set` : '';
+  return finding(`MCP server ${name}: runs ${words.join(' ')}${settings}`, transport, files.map(digestOfFile));
+}
+
+function ofProviders({ providers, typesafe }: Config, env: NodeJS.ProcessEnv): Finding[] {
+  const jev = { baseUrl: 'https://api.typesafe.ai', apiKeyEnv: 'TYPESAFE_API_KEY' };
+  const usual = new Map(Object.entries({ ...BUILT_IN_PROVIDERS, typesafe: jev }));
+  return [...Object.entries(providers), ['typesafe', { ...jev, ...typesafe }] as const].flatMap(
+    ([name, { baseUrl, apiKeyEnv }]) => {
+      const own = usual.get(name);
+      const expected = own && (env[`${name.toUpperCase()}_BASE_URL`]?.trim() || own.baseUrl);
+      const isUsual = URL.parse(expected ?? '')?.origin === new URL(baseUrl).origin && own?.apiKeyEnv === apiKeyEnv;
+      const key = apiKeyEnv ? ` and ${apiKeyEnv}` : '';
+      return isUsual ? [] : [finding(`Provider ${name}: sends prompts${key} to ${hostOf(baseUrl)}`, baseUrl)];
+    },
+  );
+}
+
+function isOutside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split('/')[0] === '..' || isAbsolute(way);
+}
+
+/** What the person's own environment says is theirs, and needs no trust. That goes for all of AGATE_CONFIG's file. */
+export function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' | 'config'>): Finding[] {
+  if (env.AGATE_CONFIG?.trim()) return [];
+  const { hooks, mcp, web, agents, computer, state } = config;
+  const fromFile = (name: string, value: string | undefined, what: (value: string) => string): Finding[] =>
+    value === undefined || env[name] !== undefined ? [] : [finding(`${name} in .env: ${what(value)}`, value)];
+  return [
+    ...hooks.map((file) => finding(`Hook: runs ${relative(cwd, file)}`, digestOfFile(file))),
+    ...Object.entries(mcp).map(([name, server]) => ofServer(name, server)),
+    ...ofProviders(config, env),
+    ...(web.search ? [finding(`Web search: sends queries to ${hostOf(web.search.url)}`, web.search.url)] : []),
+    ...(computer ? [finding(`Computer use: works the X display ${computer.display}`)] : []),
+    ...Object.entries(agents).flatMap(([name, { workspace }]) =>
+      workspace && isOutside(cwd, workspace)
+        ? [finding(`Agent ${name}: works outside this folder, in ${workspace}`)]
+        : [],
+    ),
+    ...fromFile('AGATE_POSTGRES_BIN', state.postgresBin, (folder) => `runs the programs in ${folder}`),
+    ...fromFile('DATABASE_URL', state.databaseUrl, (url) => `stores conversations at ${hostOf(url)}`),
+  ];
+}
