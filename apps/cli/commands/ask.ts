@@ -26,7 +26,10 @@ const EXIT_INTERRUPTED = 130;
 function runTurn(line: Line, screen?: Screen): Promise<Rest> {
   let stopping = false;
   const stop = (): void => {
-    if (stopping) process.exit(EXIT_INTERRUPTED);
+    if (stopping) {
+      screen?.close();
+      process.exit(EXIT_INTERRUPTED);
+    }
     stopping = true;
     line.command('stop').catch(() => {}); // `followTurn` meets the same failure, and reports it.
   };

@@ -10,14 +10,18 @@ async function keep(dataDir: string, postgresBin?: string): Promise<void> {
   const cluster = await startCluster({ dataDir, postgresBin }, silentLog);
   const tenants = new Set<unknown>();
 
+  async function retire(): Promise<void> {
+    server.close();
+    await cluster.stop().finally(() => process.exit());
+  }
+
   /** The last tenant's connection stays open until this process ends, which tells it that Postgres has stopped. */
   function admit(tenant: NodeJS.EventEmitter, dismiss: () => void): void {
     tenants.add(tenant);
     const leave = (): void => {
       if (!tenants.delete(tenant)) return;
-      if (tenants.size > 0) return dismiss();
-      server.close();
-      void cluster.stop().finally(() => process.exit());
+      if (tenants.size > 0) dismiss();
+      else void retire();
     };
     tenant.on('end', leave).on('error', leave);
   }

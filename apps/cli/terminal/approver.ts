@@ -33,7 +33,10 @@ export function approverOn(screen: Screen, line: Line): (review: Review) => Prom
       const word = (await screen.ask(`${menu}  [Enter] Later: `, signal))?.trim().toLowerCase();
       if (!word) return undefined;
       const choice = choices.find(({ label }, position) => [`${position + 1}`, label.toLowerCase()].includes(word));
-      if (!choice) continue;
+      if (!choice) {
+        screen.print('Type one of the numbers, or only Enter to leave it open.');
+        continue;
+      }
       const input = choice.asksFor && (await screen.ask(`${choice.asksFor} > `, signal));
       if (!choice.asksFor || input?.trim()) return { action: choice.action, input };
     }

@@ -49,6 +49,8 @@ export async function chat(boot: Boot, screen: Screen, { verify, ...wanted }: Ch
   let approver = approverOn(screen, line);
   let hasSession = wanted.resume !== undefined;
   let busy = false;
+  let hasLeft = false;
+  let stopping: Promise<unknown> | undefined;
 
   function greet({ mode, agent, earlier }: Opened): void {
     const where = mode === 'IPC' ? 'through the running daemon' : 'in this process';
@@ -74,7 +76,12 @@ export async function chat(boot: Boot, screen: Screen, { verify, ...wanted }: Ch
     const rest = await follow(line, {
       status: (status) => screen.status(paint('dim', `${inert(describeStatus(status))} `)),
       news: tell,
-      review: (review) => approver(review),
+      async review(review) {
+        stopping = undefined;
+        if (await approver(review)) return true;
+        // Ctrl-C has ended the question, and its /stop is about to withdraw the answer.
+        return stopping !== undefined && Promise.resolve(stopping).then(() => true);
+      },
     }).finally(() => {
       busy = false;
     });
@@ -112,6 +119,7 @@ export async function chat(boot: Boot, screen: Screen, { verify, ...wanted }: Ch
   }
 
   const complain = async (error: unknown): Promise<void> => {
+    if (hasLeft) return;
     if (!(error instanceof OperatorError)) throw error;
     screen.print(paint('red', inert(error.message)));
     if (error instanceof ConnectionLost) await reconnect();
@@ -124,7 +132,7 @@ export async function chat(boot: Boot, screen: Screen, { verify, ...wanted }: Ch
       if (warned) return leave();
       warned = true;
       note(`${busy ? 'Stopping. ' : ''}Press Ctrl-C again to exit.`);
-      if (busy) line.command('stop').catch(() => {}); // `watch` meets the same failure, and reports it.
+      if (busy) stopping = line.command('stop').catch(() => {}); // `watch` meets the same failure, and reports it.
     });
   });
 
@@ -141,5 +149,6 @@ export async function chat(boot: Boot, screen: Screen, { verify, ...wanted }: Ch
 
   greet(opened);
   await Promise.race([left, converse()]);
+  hasLeft = true;
   if (hasSession) note(`To go on: agate chat --resume ${opened.sessionId}`);
 }
