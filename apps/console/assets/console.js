@@ -45,6 +45,7 @@ async function refresh() {
     const fresh = page.getElementById(region.id);
     if (fresh) update(region, fresh);
   }
+  for (const row of all('.rows [data-row]')) row.ariaCurrent = document.getElementById(row.dataset.row) !== null;
 }
 
 async function keepLive() {
@@ -89,5 +90,9 @@ document.addEventListener('keydown', (event) => {
   }
 });
 
-document.querySelector('.rows [aria-current="true"]')?.scrollIntoView({ block: 'nearest' });
+for (const current of all('.rows [aria-current="true"], #tabs [aria-current="page"]')) {
+  const list = current.parentElement;
+  const [item, box] = [current, list].map((each) => each.getBoundingClientRect());
+  list.scrollBy(Math.max(0, item.right - box.right), Math.max(0, item.bottom - box.bottom));
+}
 if (document.querySelector('main [data-live]')) setTimeout(keepLive, REFRESH_EVERY_MS);

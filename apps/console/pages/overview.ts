@@ -131,7 +131,7 @@ export const overviewPage =
       waiting.since && html`<a href="/reviews">the oldest for ${span(Date.now() - waiting.since.getTime())}</a>`;
     const unpriced = total('tokens') > 0 && `and ${counted(total('tokens'), 'unpriced token')}`;
     const periods = Object.entries(PERIODS).map(
-      ([key, { name }]) => html`<a href="/?period=${key}" aria-current="${key === period}">${name}</a>`,
+      ([key, { name }]) => html`<a href="/?period=${key}" aria-current="${String(key === period)}">${name}</a>`,
     );
     const body = html`
       <header>

@@ -25,7 +25,7 @@ const ROW_CHARACTERS = 140;
 export function reviewRow({ id, createdAt, item: { asker, request, subject } }: OpenReview, selected?: string): Html {
   const about = 'tool' in subject ? html`<code>${exactly(subject.tool)}</code>` : words(head(request, ROW_CHARACTERS));
   return html`
-    <a href="/reviews/${id}" data-row aria-current="${id === selected}">
+    <a href="/reviews/${id}" data-row="review-${id}" aria-current="${String(id === selected)}">
       <span class="muted">${wasUnjudged(subject) ? 'Not judged' : TITLES[subject.kind]}${ago(createdAt)}</span>
       <span class="about">${about}</span>
       <span class="muted">${words(asker.person.name)}</span>

@@ -109,7 +109,7 @@ function step(event: TimelineEvent, earlier: TimelineEvent[]): Html {
 function delivery({ to, state, problem, wasUncertain }: Delivery): Html {
   const tone = state === 'sent' ? 'good' : state === 'failed' ? 'bad' : 'warn';
   const notes = [wasUncertain ? 'It may have arrived twice.' : '', problem ?? ''].join(' ');
-  return html`<li><span></span><p>Delivery to ${to} ${badge(tone, state)} ${words(notes)}</p></li>`;
+  return html`<li><span></span><p>Message to ${to} ${badge(tone, state)} ${words(notes)}</p></li>`;
 }
 
 export function turnView(turn: TurnSummary, entries: TimelineEntry[], deliveries: Delivery[]): Html {

@@ -1,0 +1,126 @@
+import { parseHTML } from 'linkedom';
+import { expect } from 'vitest';
+import { callsOnce, FINAL_FAIL, verdict } from '../support/scene.js';
+import { test } from '../tools/office.js';
+import { askForLink, openReviews, operatorLink, signedIn } from './visitor.js';
+
+const select = ({ text }, selector) => [...parseHTML(text).document.querySelectorAll(selector)];
+const textsOf = (page, selector) => select(page, selector).map((each) => each.textContent.trim());
+
+test('search finds requests and answers in any script, past a NUL, until they are erased', async ({ scene }) => {
+  const s = await scene('telegram', {
+    main: (_, n) => ({ text: `reply${n} 100%` }),
+    config: { bindings: [{ chat: 'telegram:dm', users: '*' }] },
+  });
+  const requests = ['Invoice\u0000 for Émile \\u0000 \ud800', 'Счёт за 東京都の家賃'];
+  for (const [at, request] of requests.entries()) await s.sees(s.open(request, 500 + at), 'reply');
+  const person = await signedIn(s, askForLink(s));
+  const found = async (q, more = '') =>
+    textsOf(await person.get(`/sessions?q=${encodeURIComponent(q)}${more}`), '[data-row]');
+
+  for (const q of ['INVOICE', 'émile\u0000voice', 'reply1', 'telegram:500'])
+    expect(await found(q), q).toEqual([expect.stringContaining('Invoice')]);
+  for (const q of ['счёт', '京都']) expect(await found(q), q).toEqual([requests[1]]);
+  expect(await found('100%')).toHaveLength(2);
+  for (const q of ['invoice счёт', 'r_ply', "' OR true --"]) expect(await found(q), q).toEqual([]);
+  expect(await found('', '&outcome=held')).toEqual([]);
+  expect(await person.get(`/sessions?q=${'x'.repeat(201)}`)).toMatchObject({
+    status: 400,
+    text: expect.stringContaining('at most 200'),
+  });
+
+  await s.settled();
+  const [{ id }] = await s.sql("SELECT id FROM session WHERE chat = '500'");
+  expect((await person.get(`/sessions/${id}`)).text).toContain('reply1');
+  expect(await s.cli('data', 'erase', id, '--yes')).toMatchObject({ code: 0 });
+  expect(await found('invoice')).toEqual([]);
+});
+
+test('a long session is listed once, and its pages hold each turn once', async ({ scene }) => {
+  const s = await scene();
+  for (let n = 1; n <= 12; n++) await s.sees(s.open(`question${n}`), `answer${n}`);
+  const person = await signedIn(s, askForLink(s));
+  const list = await person.get('/sessions');
+  expect(textsOf(list, '[data-row]')).toEqual(['question12']);
+  const path = select(list, '[data-row]')[0].getAttribute('href').split('#')[0];
+  const first = await person.get(path);
+  const second = await person.get(path + select(first, 'a.button')[0].getAttribute('href'));
+  const asked = [first, second].flatMap((page) => textsOf(page, '.turn li:first-child .prose'));
+  expect(asked).toEqual(Array.from({ length: 12 }, (_, at) => `question${12 - at}`));
+  expect(select(second, 'a.button')).toEqual([]);
+});
+
+test('the policy page agrees with the tools that a model is offered', async ({ scene, office }) => {
+  const config = office.config({
+    allow: ['office__*', 'create_schedule', 'web_*'],
+    ask: ['write_file'],
+    deny: ['office__pay', 'list_files'],
+  });
+  const s = await scene('telegram', { config });
+  await s.sees(s.open('hello'), 'answer1');
+  const person = await signedIn(s, operatorLink(s));
+  const rows = select(await person.get('/agents'), 'tbody tr').map((row) =>
+    [...row.children].map((cell) => cell.textContent),
+  );
+  const granted = rows.filter(([name, inChat]) => inChat !== 'deny' && !name.includes('*')).map(([name]) => name);
+  expect(granted.sort()).toEqual(
+    s
+      .asked('main')[0]
+      .tools.map((tool) => tool.name ?? tool)
+      .sort(),
+  );
+  expect(rows).toContainEqual(['write_file', 'ask', 'ask', 'ask', 'deny', 'ask: write_file']);
+  expect(textsOf(await person.get('/agents?tool=office__other'), 'td').at(-1)).toBe('allow: office__*');
+});
+
+test('the card of personal data links to the page that shows it', async ({ scene, office }) => {
+  const config = { ...office.config(), console: { port: 0, url: 'http://agate.example.test' } };
+  const s = await scene('telegram', { config, main: callsOnce(['office__mail', {}]), judge: () => FINAL_FAIL });
+  s.open('read my mail');
+  const { text } = await s.card('Approve');
+  expect(text).not.toContain('a private letter');
+  const [, path] = /http:\/\/agate\.example\.test(\/reviews\/\w+)/.exec(text);
+  expect((await (await signedIn(s, askForLink(s))).get(path)).text).toContain('a private letter');
+});
+
+test('a call is allowed, its file is read before release, and a late text is given back', async ({ scene }) => {
+  const main = callsOnce(['write_file', { path: 'a.html', content: '<b>sums</b>' }], ['send_file', { path: 'a.html' }]);
+  const config = { agents: { default: { tools: { ask: ['write_file'], allow: ['send_file'] } } } };
+  const s = await scene('telegram', { main, config, judge: () => FINAL_FAIL });
+  const place = s.open('make a page');
+  const person = await signedIn(s, askForLink(s));
+  await person.post(`/reviews/${(await openReviews(s))[0].id}`, { action: 'allow' });
+
+  const path = `/reviews/${(await openReviews(s))[0].id}`;
+  const file = await person.get(select(await person.get(path), 'a[href*="/files/"]')[0].getAttribute('href'));
+  expect(file).toMatchObject({ text: '<b>sums</b>', headers: { 'content-type': 'application/octet-stream' } });
+  expect((await person.post(path, { action: 'edit', input: ' ' })).text).toContain('needs a text');
+  await person.post(path, { action: 'approve' });
+  await s.sees(place, 'alldone');
+  expect(await person.post(path, { action: 'edit', input: 'my late words' })).toMatchObject({
+    status: 409,
+    text: expect.stringMatching(/Already decided.*my late words/s),
+  });
+});
+
+test('after an outage, every unjudged answer is judged again in one step', async ({ scene }) => {
+  const s = await scene('telegram', { judge: () => ({ status: 401 }) });
+  const places = [s.open('one'), s.open('two', s.people.reviewer)];
+  await openReviews(s, 2);
+  s.judge = () => verdict();
+  await (await signedIn(s, askForLink(s))).post('/reviews/rejudge');
+  await s.until(() => places.every((place) => s.texts(place).some((text) => /^answer\d/.test(text))));
+  expect((await s.events('decision')).map(({ decision }) => decision.action)).toEqual(['rejudge', 'rejudge']);
+});
+
+test('schedules and judge runs are listed', async ({ scene }) => {
+  const cases = ['pass', 'fail'].map((label) => JSON.stringify({ id: label, label, request: 'ask', candidate: label }));
+  const config = { schedules: { digest: { chat: 'telegram:100001', cron: '0 9 1 1 *', prompt: 'Sum up the year' } } };
+  const s = await scene('telegram', { config, files: { 'cases.jsonl': cases.join('\n') } });
+  const [person] = await Promise.all([
+    signedIn(s, operatorLink(s)),
+    s.cli('judge', 'eval', 'cases.jsonl', '--judge', 'anthropic/judge'),
+  ]);
+  expect(textsOf(await person.get('/judges'), 'td b')).toEqual(['50%', '100%', '0%', '0%']);
+  expect(textsOf(await person.get('/schedules'), 'td')[0]).toContain('Sum up the year');
+});
