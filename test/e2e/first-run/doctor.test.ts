@@ -1,0 +1,152 @@
+import { readdir } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { expect } from 'vitest';
+import { examine } from '../../../apps/cli/doctor/examine.js';
+import { createEmptyDatabase, query } from '../../support/postgres.js';
+import { freePort, startRedis } from '../../support/redis.js';
+import { MODEL_KEY, PLATFORMS, test } from '../../support/scene.js';
+
+const SEND_MESSAGES = String(1 << 11);
+const findingsOf = (s, env = {}, role?) => examine({ cwd: s.dir, env: { ...s.env, ...env } }, role);
+const troubles = async (...args) =>
+  (await findingsOf(...args))
+    .filter(({ status }) => status !== 'ok')
+    .map(({ status, subject, message }) => `${status} ${subject}: ${message}`);
+
+test.for(PLATFORMS)('beside a running %s bot it finds nothing, and only reads', async (platform, { scene }) => {
+  const s = await scene(platform);
+  const place = s.open('Hello');
+  await s.sees(place, 'answer1');
+  await s.settled();
+  const before = s.server.calls.length;
+  const findings = await findingsOf(s);
+  expect(findings.filter(({ status }) => status !== 'ok')).toEqual([]);
+  expect(findings.map(({ subject }) => subject)).toEqual(
+    expect.arrayContaining(['migrations', 'main model', 'judge', 'sandbox', `review chat ${s.review.chat}`]),
+  );
+  const reads = /^(get(?!Updates)|auth\.test|apps\.connections\.open|conversations\.)/;
+  // The bot itself may still be taking down its busy sign.
+  const isBots = /^(agents|reactions)\./;
+  const methods = s.server.calls.slice(before).map(({ method }) => method);
+  expect(methods.filter((method) => !reads.test(method) && !isBots.test(method))).toEqual([]);
+  s.say(place, 'Again');
+  await s.sees(place, 'answer3');
+  expect(s.bot.log()).not.toContain('Connection lost');
+});
+
+const refuse = (method, fault) => (server) => server.inject({ method, times: Infinity, ...fault });
+
+test.for([
+  ['slack', 'a missing scope', ({ scopes }) => scopes.delete('files:write'), /lacks files:write\. Add/],
+  ['slack', 'a revoked token', refuse('auth.test', { error: 'token_revoked' }), /Set SLACK_BOT_TOKEN/],
+  ['slack', 'a bad app token', refuse('apps.connections.open', { error: 'invalid_auth' }), /Set SLACK_APP_TOKEN/],
+  ['slack', 'an outage', refuse('auth.test', { status: 503 }), /Try again/],
+  [
+    'slack',
+    'a channel without the bot',
+    refuse('conversations.history', { error: 'not_in_channel', when: ({ channel }) => channel.endsWith('2') }),
+    /review chat.*\/invite/,
+  ],
+  ['discord', 'a revoked token', ({ portal }) => (portal.tokenRevoked = true), /set DISCORD_BOT_TOKEN/],
+  ['discord', 'a missing intent', ({ portal }) => (portal.messageContent = false), /Privileged Gateway Intents/],
+  [
+    'discord',
+    'an endpoint',
+    ({ portal }) => (portal.interactionsUrl = 'https://example.com'),
+    /Clear the Interactions/,
+  ],
+  [
+    'discord',
+    'a muted channel',
+    (d) => d.overwrite(d.channels[1], { id: d.guild, allow: '0', deny: SEND_MESSAGES }),
+    /review chat.*lacks Send Messages\. Allow/,
+  ],
+  ['telegram', 'a revoked token', (server) => server.revokeToken(), /Set TELEGRAM_BOT_TOKEN/],
+  ['telegram', 'a webhook', ({ settings }) => (settings.webhook = 'https://example.com'), /deleteWebhook/],
+  ['telegram', 'a group without the bot', ({ settings }) => (settings.status = 'left'), /review chat.*Add it/],
+  ['telegram', 'a muted group', ({ settings }) => (settings.membersMayPost = false), /Let it send messages/],
+])('%s: %s fails, with its fix', async ([platform, , sabotage, fix], { scene }) => {
+  const s = await scene(platform, { start: false });
+  sabotage(s.server);
+  expect(await troubles(s, {}, 'gateway')).toEqual([expect.stringMatching(new RegExp(`^failed .*${fix.source}`))]);
+});
+
+test("a Discord role's overwrite wins over that of @everyone", async ({ scene }) => {
+  const s = await scene('discord', { start: false });
+  const { channels, guild, bot, overwrite } = s.server;
+  overwrite(
+    channels[1],
+    { id: bot.role, allow: SEND_MESSAGES, deny: '0' },
+    { id: guild, allow: '0', deny: SEND_MESSAGES },
+  );
+  expect(await troubles(s, {}, 'gateway')).toEqual([]);
+});
+
+test('privacy mode fails a bound group, unless the bot is an administrator', async ({ scene }) => {
+  const s = await scene('telegram', { start: false, config: { bindings: { chat: 'telegram:-1001', users: '*' } } });
+  s.server.settings.privacyMode = true;
+  expect(await troubles(s, {}, 'gateway')).toEqual([expect.stringMatching(/^failed bound chat.*\/setprivacy/)]);
+  s.server.settings.status = 'administrator';
+  expect(await troubles(s, {}, 'gateway')).toEqual([]);
+});
+
+test('models, the judge, MCP servers, skills and hooks each report their own trouble', async ({ scene }) => {
+  const server = { command: process.execPath, effect: 'read' };
+  const s = await scene('telegram', {
+    start: false,
+    main: () => ({ status: 401, message: `bad key ${MODEL_KEY}` }),
+    judge: () => ({ text: 'Looks fine to me' }),
+    files: { 'hooks.mjs': 'export default { Stpo() {} }', 'skills/a/SKILL.md': 'No header' },
+    config: {
+      hooks: 'hooks.mjs',
+      mcp: { good: { ...server, args: resolve('test/mcp-client/stdio-server.js') }, bad: { ...server, args: 'no.js' } },
+    },
+  });
+  expect(await troubles(s, {}, 'worker')).toEqual([
+    expect.stringMatching(/^failed main model: .*bad key \[redacted\]\. Set ANTHROPIC_API_KEY/),
+    expect.stringMatching(/^failed judge: .*would hold every answer.*models\.judge/),
+    expect.stringMatching(/^failed MCP server bad: .*Check mcp\.bad/s),
+    expect.stringMatching(/^warning skills of default: .*must start with a name/),
+    expect.stringMatching(/^failed hooks: .*Did you mean Stop/),
+  ]);
+});
+
+test('a database is read and never migrated', async ({ scene }) => {
+  const s = await scene('telegram', { start: false });
+  const DATABASE_URL = await createEmptyDatabase();
+  expect(await troubles(s, { DATABASE_URL }, 'gateway')).toEqual([
+    expect.stringMatching(/^warning migrations.*Start Agate/),
+  ]);
+  expect(await query(DATABASE_URL, "SELECT FROM pg_tables WHERE schemaname = 'public'")).toEqual([]);
+
+  await s.sql("UPDATE _prisma_migrations SET migration_name = migration_name || '_newer'");
+  expect(await troubles(s, {}, 'gateway')).toEqual([expect.stringMatching(/^failed migrations.*Upgrade Agate/)]);
+});
+
+test('Postgres and Redis are reached, or the variable to check is named', async ({ scene, onTestFinished }) => {
+  const s = await scene('telegram', { start: false });
+  const redis = await startRedis();
+  onTestFinished(redis.stop);
+  expect(await troubles(s, { REDIS_URL: redis.url }, 'gateway')).toEqual([]);
+  const closed = `127.0.0.1:${await freePort()}`;
+  expect(
+    await troubles(s, { DATABASE_URL: `postgres://a@${closed}/a`, REDIS_URL: `redis://${closed}` }, 'gateway'),
+  ).toEqual([
+    expect.stringMatching(/^failed Postgres: .*ECONNREFUSED.*DATABASE_URL/),
+    expect.stringMatching(/^failed Redis: .*ECONNREFUSED.*REDIS_URL/),
+  ]);
+});
+
+test('the command creates no cluster, and its exit code and JSON say whether a check failed', async ({ scene }) => {
+  const s = await scene('telegram', { start: false, privateCluster: true });
+  expect(await s.cli('doctor')).toMatchObject({ code: 0, stdout: expect.stringContaining('No check failed.') });
+  expect(await readdir(s.dir)).toEqual(['agate.yaml']);
+
+  await s.write('agate.yaml', '\nbindigns: []');
+  const { code, stdout } = await s.cli('doctor', '--json');
+  const message = expect.stringMatching(/agate\.yaml:2.*Did you mean "bindings"/);
+  expect([code, JSON.parse(stdout)]).toEqual([
+    1,
+    { ok: false, findings: [{ subject: 'config', status: 'failed', message }] },
+  ]);
+});
