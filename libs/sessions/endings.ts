@@ -127,6 +127,9 @@ export const stop =
     conclude(draft, { kind: 'stopped', reason });
   };
 
+/** The rule behind a call that was never ruled on, or never finished. Its name may be any text of the model's. */
+export const CUT_OFF = 'the turn ended';
+
 /** Gives every open call its true result, and sends an effect that was cut off to the desk. */
 async function closeBatch(claim: Claim, draft: Draft): Promise<string[]> {
   const turn = turnOf(draft);
@@ -137,17 +140,20 @@ async function closeBatch(claim: Claim, draft: Draft): Promise<string[]> {
   const receipts = await findReceipts(claim.store, ids);
 
   const doubts: string[] = [];
-  for (const { id: callId, operationId } of calls) {
+  for (const { id: callId, operationId, name, input } of calls) {
     const receipt = receipts.get(operationId);
     let result: ToolResult = failed('The turn ended before this call had any effect.');
     if (receipt?.state === 'prepared') {
       result = failed(UNKNOWN_OUTCOME);
       doubts.push(inDoubt(receipt.call.tool));
+      record(draft, { type: 'tool_call', ...receipt.call, status: 'uncertain', rule: 'its receipt' });
       await ask(claim, draft, effectReviewId(operationId), { kind: 'effect', ...receipt.call });
     } else if (receipt && receipt.state !== 'did_not_happen') {
       // Its output has not been through `PostToolUse`, so the model may not see it.
       result = said('This call ran, but the turn ended before its result was read. Do not repeat it.');
       record(draft, { type: 'tool_call', ...receipt.call, status: 'ok', rule: 'its receipt' });
+    } else {
+      record(draft, { type: 'tool_call', operationId, tool: name, args: input, status: 'error', rule: CUT_OFF });
     }
     draft.state.messages.push({ role: 'tool', callId, content: result.content, isError: result.isError });
   }

@@ -5,8 +5,6 @@ import { repeat } from '../core/loops.js';
 import { loadFile } from '../store/files.js';
 import * as rows from '../store/personal.js';
 import type { Store } from '../store/store.js';
-import { readTimeline } from '../store/timeline.js';
-import { childIdOf, DELEGATE, MAX_CHILDREN } from './children.js';
 import type { Runtime } from './claim.js';
 import { type TurnRecord, turnsOf } from './record.js';
 
@@ -45,13 +43,9 @@ export async function* exportOf(store: Store, subject: Subject): AsyncGenerator<
   yield ']}\n';
 }
 
-/** The sub-agents go first, since only the parent's record leads to them. So an erasure that is cut off can be run again. */
+/** The sub-agents go first, since only the parent's rows lead to them. So an erasure that is cut off can be run again. */
 async function eraseWhole({ state }: Config, store: Store, sessionId: string): Promise<void> {
-  for (const { event } of await readTimeline(store, sessionId)) {
-    if (event.type !== 'tool_call' || event.tool !== DELEGATE) continue;
-    for (let position = 0; position < MAX_CHILDREN; position++)
-      await rows.eraseSession(store, childIdOf(event.operationId, position));
-  }
+  for (const childId of await rows.childrenOf(store, sessionId)) await rows.eraseSession(store, childId);
   await rm(join(state.dataDir, 'workspaces', sessionId), { recursive: true, force: true, maxRetries: 3 });
   await rows.eraseSession(store, sessionId);
 }

@@ -2,6 +2,7 @@ import { describeDecision } from '../review/actions.js';
 import type { Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../store/records.js';
 import { NO_SUCH_TOOL } from '../tools/authorize.js';
 import { describeSpend } from './budget.js';
+import { CUT_OFF } from './endings.js';
 import { STOPPED } from './notices.js';
 
 const ANSWERED: Record<Extract<Outcome, { kind: 'answered' }>['by'], string> = {
@@ -40,6 +41,7 @@ function headline(outcome: Outcome): string {
 function lineFor(event: TimelineEvent): string[] {
   switch (event.type) {
     case 'tool_call':
+      if (event.rule === CUT_OFF) return ['A tool call was cut off'];
       return [`Tool ${event.rule === NO_SUCH_TOOL ? '(unknown)' : event.tool}: ${TOOL[event.status]}`];
     case 'candidate':
       return [`Draft ${event.attempt}: ${VERDICT[event.verdict.kind]}`];

@@ -16,6 +16,14 @@ export async function sessionsOfPerson({ prisma }: Store, { platform, id }: Pers
   return rows.map((row) => row.id);
 }
 
+export async function childrenOf({ prisma }: Store, sessionId: string): Promise<string[]> {
+  const rows = await prisma.$queryRaw<{ id: string }[]>`
+    SELECT session_id AS id FROM inbox
+    WHERE account = 'subagent' AND (platform, chat) IN (SELECT platform, chat FROM inbox WHERE session_id = ${sessionId})
+      AND strpos(body, ${`"parent":{"sessionId":"${sessionId}"`}) > 0`;
+  return rows.map((row) => row.id);
+}
+
 /** Sessions that have been silent since then, and in which nothing is running or waiting for a person. */
 export async function sessionsIdleSince({ prisma }: Store, since: Date, limit: number): Promise<string[]> {
   const where = {

@@ -79,3 +79,16 @@ test.concurrent('/stop ends the children too', async ({ scene, expect }) => {
   expect(s.count(place, 'Stopped')).toBe(1);
   expect((await s.events('outcome')).map(({ outcome }) => outcome.reason)).toEqual(Array(4).fill('user_cancelled'));
 });
+
+test.concurrent('erasing a session erases its children, finished or not', async ({ scene, expect }) => {
+  const s = await scene('telegram', {
+    main: (request) => (isChild(request) ? { delayMs: 60_000 } : parent(request)),
+    config: { agents: agents() },
+  });
+  s.open('split this up');
+  await s.until(() => s.asked('main').length === 4);
+  const [{ id }] = await s.sql('SELECT id FROM session WHERE opened_at IS NOT NULL');
+  await s.cli('data', 'erase', id, '--yes');
+  expect(await s.sql('SELECT body FROM inbox')).toEqual([]);
+  await s.until(() => s.asked('main').filter(({ aborted }) => aborted).length === 3);
+});
