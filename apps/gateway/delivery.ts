@@ -47,7 +47,12 @@ async function attempt(
   const part = await partOf(shift, content);
   shift.assertLive();
   if (!edits || part.kind !== 'message') {
-    return { state: 'sent', messageId: await shift.channel.send(address, part, { id: key, uncertainSince }) };
+    const messageId = await shift.channel.send(address, part, {
+      id: key,
+      uncertainSince,
+      assertLive: shift.assertLive,
+    });
+    return { state: 'sent', messageId };
   }
   // Where the card was never posted, there is nothing to change.
   if (edits.messageId) await shift.channel.edit(address, edits.messageId, part);

@@ -131,6 +131,8 @@ export interface Attempt {
    * second one or, where the platform makes that impossible, marks the new one as a possible repeat.
    */
   uncertainSince?: Date;
+  /** Throws if another gateway may have the part by now. A channel calls it between any look-up and the send itself. */
+  assertLive?(): void;
 }
 
 export type SendFailure =

@@ -57,6 +57,7 @@ export function createSender(api: Api, threads: Threads): Pick<Channel, 'send' |
   }
 
   async function create({ channelId, replyTo }: Target, part: Part, attempt: Attempt): Promise<string> {
+    attempt.assertLive?.();
     const route = Routes.channelMessages(channelId);
     const envelope = {
       nonce: attempt.id,

@@ -44,7 +44,8 @@ async function findSent(web: WebClient, to: Address, attemptId: string, since: D
   return undefined;
 }
 
-export async function send(slack: Slack, to: Address, part: Part, { id, uncertainSince }: Attempt): Promise<string> {
+export async function send(slack: Slack, to: Address, part: Part, attempt: Attempt): Promise<string> {
+  const { id, uncertainSince } = attempt;
   let note: string | undefined;
   try {
     const found = uncertainSince && (await findSent(slack.web, to, id, uncertainSince));
@@ -55,6 +56,7 @@ export async function send(slack: Slack, to: Address, part: Part, { id, uncertai
     slack.log.warn(to, `An earlier attempt cannot be looked for, so this one is marked as a repeat. ${message}`);
     note = POSSIBLE_REPEAT;
   }
+  attempt.assertLive?.();
   if (part.kind === 'file') return upload(slack, to, part, id, note);
   const children = note ? [paragraph(note), ...part.doc.children] : part.doc.children;
   return post(slack.web, to, { ...part, doc: { ...part.doc, children } }, id);

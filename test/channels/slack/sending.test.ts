@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { plainDoc } from '../../../libs/channels/markdown/build.js';
 import { sectionTexts } from '../../../libs/channels/slack/content.js';
 import { escapeText } from '../../../libs/channels/slack/render.js';
 import { newId } from '../../../libs/core/ids.js';
@@ -142,4 +143,17 @@ describe('being busy', () => {
     await errorOf(showBusy(true));
     expect(await callsOf(() => showBusy(true))).toEqual([]);
   });
+});
+
+test('a gateway that loses its lease while it looks for an earlier attempt posts nothing', async () => {
+  const { slack, channel } = await connectSlack();
+  const { channel: chat, thread } = slack.say({ text: 'a topic' });
+  function assertLive() {
+    if (slack.calls.some(({ method }) => method === 'conversations.replies')) throw new Error('The lease ran out');
+  }
+  const attempt = { id: 'a'.repeat(24), uncertainSince: new Date(), assertLive };
+  await expect(
+    channel.send({ platform: 'slack', chat, thread }, { kind: 'message', doc: plainDoc('late') }, attempt),
+  ).rejects.toThrow();
+  expect(slack.calls.map(({ method }) => method)).not.toContain('chat.postMessage');
 });
