@@ -1,0 +1,19 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { BREAKS } from '../../bench/chaos/breaks.js';
+import { GUARANTEES } from '../../bench/chaos/check.js';
+import { runDrill } from '../../bench/chaos/drill.js';
+
+test('a short drill finds no breach', { timeout: 240_000 }, async ({ signal }) => {
+  const options = { seed: 1, messages: 60, faults: 8, seconds: 8, patience: 90 };
+  const { breaches, crashes, evidence, dir } = await runDrill(options, { signal });
+  expect({ breaches, crashes }, `The evidence is in ${dir}`).toEqual({ breaches: [], crashes: [] });
+  expect(evidence.effects.map(({ tool }) => tool)).toEqual(expect.arrayContaining(['act', 'guarded']));
+  expect(evidence.decisions.map(({ label }) => label)).toEqual(expect.arrayContaining(['Allow', 'Deny', 'Approve']));
+});
+
+test('every guarantee has a break, and each still fits the code', () => {
+  const breaks = Object.values(BREAKS);
+  expect(new Set(breaks.map(({ guarantee }) => guarantee))).toEqual(new Set(Object.keys(GUARANTEES)));
+  for (const { file, from } of breaks) expect(readFileSync(`dist/${file}`, 'utf8').split(from), from).toHaveLength(2);
+});
