@@ -49,5 +49,6 @@ export function parseSkillFile(text: string): SkillFile | { problem: string } {
   }
   const { data, error } = headerSchema.safeParse(lowerKeys(value));
   if (!data) return { problem: error.issues.map(({ message }) => message).join(' ') };
-  return { ...data, body: text.trimStart().slice(whole.length).trim() };
+  const lines = text.trimStart().slice(whole.length).trim().split('\n');
+  return { ...data, body: lines.map((line) => line.trimEnd()).join('\n') };
 }
