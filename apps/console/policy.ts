@@ -16,12 +16,22 @@ const OWN_READS = [
   'search_history',
 ];
 
+const SCHEDULING = ['create_schedule', 'list_schedules', 'cancel_schedule'];
+
 export const BUILT_IN = [...BUILT_IN_TOOLS, 'read_result'];
 
-function whyMissing({ web, mcp }: Config, { sendTo, skills }: AgentConfig, name: string): string | undefined {
+function whyMissing(
+  { web, mcp, computer }: Config,
+  { sendTo, skills }: AgentConfig,
+  name: string,
+  mode: Mode,
+): string | undefined {
   if (name === 'web_search' && !web.search) return 'web.search is not set';
   if (name === 'send_message' && sendTo.length === 0) return 'sendTo lists no chat';
   if (name === 'read_skill' && skills.length === 0) return 'the agent has no skills';
+  if (name === 'computer' && !computer) return 'computer is not set';
+  if (name === 'computer' && mode === 'DAEMON' && !computer?.inChats) return 'computer.inChats is not set';
+  if (SCHEDULING.includes(name) && mode !== 'DAEMON') return 'it exists only in a chat';
   if (BUILT_IN.includes(name)) return undefined;
 
   const [prefix, server] = Object.entries(mcp).find(([each]) => name.startsWith(`${each}__`)) ?? [];
@@ -32,7 +42,7 @@ function whyMissing({ web, mcp }: Config, { sendTo, skills }: AgentConfig, name:
 
 /** `name` may be a pattern of an MCP server's tools. It then stands for those that no narrower rule names. */
 export function effectiveRuling(config: Config, agent: AgentConfig, name: string, mode: Mode): Ruling {
-  const missing = whyMissing(config, agent, name);
+  const missing = whyMissing(config, agent, name, mode);
   if (missing) return { verdict: 'deny', rule: missing };
   const readsOwnData =
     name === 'list_schedules'

@@ -108,6 +108,9 @@ test('behind a proxy, links name console.url and the cookie is for HTTPS alone',
   const person = visitor(consoleOf(s.bot));
   expect((await person.signIn(link, proxied)).headers['set-cookie'][0]).toContain('Secure');
   expect((await person.get('/', proxied)).status).toBe(200);
+
+  await s.configure({ console: { url: `${url}/agate` } });
+  expect(await s.cli('console')).toMatchObject({ code: 1, stderr: expect.stringMatching(/console\.url.*no path/) });
 });
 
 test("a reviewer sees and decides only what their desk covers under today's config", async ({ scene }) => {

@@ -52,7 +52,7 @@ test('a long session is listed once, and its pages hold each turn once', async (
 
 test('the policy page agrees with the tools that a model is offered', async ({ scene, office }) => {
   const config = office.config({
-    allow: ['office__*', 'create_schedule', 'web_*'],
+    allow: ['office__*', 'create_schedule', 'web_*', 'computer'],
     ask: ['write_file'],
     deny: ['office__pay', 'list_files'],
   });
@@ -70,6 +70,7 @@ test('the policy page agrees with the tools that a model is offered', async ({ s
       .sort(),
   );
   expect(rows).toContainEqual(['write_file', 'ask', 'ask', 'ask', 'deny', 'ask: write_file']);
+  expect(rows).toContainEqual(['create_schedule', 'allow', 'deny', 'deny', 'deny', 'allow: create_schedule']);
   expect(textsOf(await person.get('/agents?tool=office__other'), 'td').at(-1)).toBe('allow: office__*');
 });
 
