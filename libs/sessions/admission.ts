@@ -1,5 +1,6 @@
 import type { Incoming, Origin, SlashCommand } from '../channels/channel.js';
 import { partsFor } from '../channels/parts.js';
+import { setupCodeIn } from '../channels/setup-code.js';
 import { bindingOf } from '../config/bindings.js';
 import type { Address, Asker } from '../core/address.js';
 import { derivedId, sessionIdOf } from '../core/ids.js';
@@ -64,6 +65,8 @@ export async function admit(door: Door, message: Incoming): Promise<void> {
   const { place, author, address } = message;
   const caller = callerOf(door, message);
   const isListed = bindingOf(config, caller.asker) !== undefined;
+  // It was meant for `agate init`, and a catch-up has found it.
+  if (setupCodeIn(message.text)) return;
   if (asksForConsole(message.text) && (isListed || place === 'dm')) {
     const reply = (await replyToConsole(door, message)) ?? (isListed && ONLY_REVIEWERS);
     const seed = derivedId(address.platform, caller.account, address.chat, message.id);

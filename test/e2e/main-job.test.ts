@@ -218,3 +218,11 @@ test('a turn that keeps dying ends as internal_error', async ({ scene }) => {
   await s.sees(place, 'went wrong on my side');
   expect(s.asked('main')).toHaveLength(1);
 });
+
+test('a code that was meant for the wizard is not answered', async ({ scene }) => {
+  const s = await scene();
+  s.open('agate-482913');
+  await s.sees(s.open('hello'), 'answer1');
+  await s.settled();
+  expect(s.asked('main').map(promptOf).join()).not.toContain('482913');
+});
