@@ -126,7 +126,6 @@ export function eraseSession({ prisma }: Store, id: string): Promise<void> {
         memories AS (DELETE FROM memory WHERE session_id = ${id}),
         exchanges AS (DELETE FROM exchange WHERE session_id = ${id}),
         unindexed AS (DELETE FROM unindexed WHERE session_id = ${id}),
-        summaries AS (DELETE FROM turn_summary WHERE session_id = ${id}),
         messages AS (
           DELETE FROM inbox WHERE session_id = ${id}
             AND (received_at < now() - ${REPLAY_WINDOW}::interval OR platform NOT IN ('slack', 'discord'))
