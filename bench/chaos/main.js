@@ -21,7 +21,7 @@ const options = program
   .option('--messages <n>', 'how many to send', wholeFrom(1), 2000)
   .option('--faults <n>', 'how many to inject', wholeFrom(0), 100)
   .option('--seconds <n>', 'the time to spread both over (default: grows with the counts)', wholeFrom(1))
-  .option('--patience <seconds>', 'how long to wait for outcomes after that', wholeFrom(1), 120)
+  .option('--patience <seconds>', 'how long to wait for outcomes after that', wholeFrom(1), 200)
   .addOption(new Option('--break <name>', 'run a copy of Agate that lacks one safeguard').choices(Object.keys(BREAKS)))
   .parse()
   .opts();
