@@ -1,0 +1,24 @@
+import { once } from 'node:events';
+import { type Channel, DownloadError } from '../../../libs/channels/channel.js';
+import { plainText } from '../../../libs/channels/markdown/plain.js';
+import { newId } from '../../../libs/core/ids.js';
+import { PLATFORM } from '../../../libs/crucible/agent/conversation.js';
+
+/** The far end of the real outbox and gateway: a chat that keeps what it is sent, by message id, in `received`. */
+export const sinkInto = (received: Map<string, string>): Channel => ({
+  platform: PLATFORM,
+  async run(_, signal) {
+    if (!signal.aborted) await once(signal, 'abort');
+  },
+  health: () => ({ state: 'up' }),
+  async send(_, part) {
+    const id = newId();
+    received.set(id, part.kind === 'message' ? plainText(part.doc) : `(the file ${part.name})`);
+    return id;
+  },
+  edit: async (_, id, { doc }) => void received.set(id, plainText(doc)),
+  remove: async (_, id) => void received.delete(id),
+  showBusy: async () => {},
+  history: async () => [],
+  download: () => Promise.reject(new DownloadError('unreadable', 'The user of a trial sends no files.')),
+});

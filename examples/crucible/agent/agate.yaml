@@ -1,0 +1,3 @@
+agents:
+  default:
+    instructions: AGENT.md
