@@ -11,10 +11,9 @@ import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor, RandomIdGenerator } from '@opentelemetry/sdk-trace-base';
 import { sha256 } from '../../libs/core/ids.js';
-import { CUT_OFF } from '../../libs/sessions/endings.js';
 import type { Telemetry } from '../../libs/sessions/telemetry.js';
+import { toolNameOf } from '../../libs/sessions/why.js';
 import type { TimelineEntry, TimelineEvent } from '../../libs/store/records.js';
-import { NO_SUCH_TOOL } from '../../libs/tools/authorize.js';
 
 // A trace's id follows from its turn's, so every process adds to the same trace and none has to pass anything on.
 // Spans are made from what was committed, and hold no text of a person, a model or a tool.
@@ -41,7 +40,7 @@ function describe(event: TimelineEvent): { name: string; kind: SpanKind; attribu
     return { name: `chat ${rest.join('/')}`, kind: SpanKind.CLIENT, attributes };
   }
   if (event.type !== 'tool_call') return undefined;
-  const tool = event.rule === NO_SUCH_TOOL || event.rule === CUT_OFF ? 'unknown' : event.tool;
+  const tool = toolNameOf(event);
   const attributes = {
     'gen_ai.operation.name': 'execute_tool',
     'gen_ai.tool.name': tool,

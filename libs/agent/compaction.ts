@@ -1,9 +1,10 @@
 import { agateNote, type Message, textOf, textPart } from '../core/messages.js';
 import { clip } from '../core/text.js';
+import type { Observation } from '../core/verdict.js';
 import { type Model, ModelError, type ModelInfo } from '../models/model.js';
 import { tokensOfMessage, tokensOfText } from '../models/tokens.js';
 import type { SessionState } from './state.js';
-import { remarksOf } from './transcript.js';
+import { observationsOf, remarksOf } from './transcript.js';
 
 /** A longer prompt would use up a turn's money in a round or two, whatever the model can take. */
 const MOST_PROMPT_TOKENS = 160_000;
@@ -25,11 +26,11 @@ export const promptBudget = ({ contextTokens, maxOutputTokens }: ModelInfo): num
   Math.min(MOST_PROMPT_TOKENS, Math.floor((contextTokens - maxOutputTokens) * 0.8));
 
 /**
- * Where the kept tail begins: it holds at most `tailTokens`, and never starts with a result. A person's latest
- * messages are always kept, since a summary of the question is not the question.
+ * Where the kept tail begins: it holds at most `tailTokens`, and never starts with a result. What a person has just
+ * asked, in the turn that begins at `from`, is always kept, since a summary of the question is not the question.
  */
-export function cutPoint(messages: readonly Message[], tailTokens: number): number {
-  let cut = messages.findLastIndex(({ role }) => role !== 'user') + 1;
+export function cutPoint(messages: readonly Message[], tailTokens: number, from = 0): number {
+  let cut = Math.max(from, messages.findLastIndex(({ role }) => role !== 'user') + 1);
   let tokens = 0;
   for (let position = messages.length - 1; position > 0; position--) {
     const message = messages[position];
@@ -74,12 +75,24 @@ export async function summarize(model: Model, messages: readonly Message[], sign
   return summary;
 }
 
+const KEPT_OBSERVATIONS = 60;
+
+const abridged = (seen: Observation): Observation => ({
+  ...seen,
+  input: clip(seen.input, 300),
+  result: clip(seen.result, 700),
+});
+
 /** Replaces the first `cut` messages with their summary, as a new generation. */
 export function rebase(state: SessionState, cut: number, summary: string): void {
   const head = [agateNote(`${SUMMARY_LEAD}${summary}`)];
   const { turn } = state;
   if (turn && turn.progress.from < cut)
     head.push(agateNote(`You are still working on this request:\n${turn.opening.request}`));
+  if (turn && turn.progress.from < cut) {
+    const cutOff = observationsOf(state.messages.slice(turn.progress.from, cut)).map(abridged);
+    turn.progress.compacted = [...(turn.progress.compacted ?? []), ...cutOff].slice(-KEPT_OBSERVATIONS);
+  }
   if (turn) turn.progress.from = Math.max(1, turn.progress.from - cut + 1);
   state.messages = [...head, ...state.messages.slice(cut)];
   state.plainBefore = state.plainBefore > cut ? state.plainBefore - cut + head.length : 0;

@@ -2,7 +2,7 @@ import type { Asker } from '../core/address.js';
 import type { Entry } from '../core/authority.js';
 import type { StoredFile } from '../core/content.js';
 import type { Message } from '../core/messages.js';
-import type { Reflection } from '../core/verdict.js';
+import type { Observation, Reflection } from '../core/verdict.js';
 
 // These shapes are stored in checkpoints: add optional fields, and change nothing else without a migration.
 
@@ -48,6 +48,8 @@ export interface Progress {
   /** They go with the answer. */
   files: StoredFile[];
   reflection?: Reflection;
+  /** The start of each of its tool results that a summary has replaced. A judge goes by these, not by the summary. */
+  compacted?: Observation[];
   awaiting?: { for: 'review'; id: string } | { for: 'children' };
 }
 

@@ -66,7 +66,7 @@ function requestFor(
 /** Replaces old history with a summary. Gives false, and changes nothing, if there is none or the summary fails. */
 async function compact(ports: Ports, tailTokens: number, signal: AbortSignal): Promise<boolean> {
   const { state, hooks, log } = ports;
-  const cut = cutPoint(state.messages, tailTokens);
+  const cut = cutPoint(state.messages, tailTokens, ports.turn.progress.from);
   const old = state.messages.slice(0, cut);
   if (old.every((message) => isSummary(message) || (message.role === 'user' && message.fromAgate))) return false;
   await hooks.observe('PreCompact', { messages: cut });

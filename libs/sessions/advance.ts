@@ -6,9 +6,10 @@ import type { HeldAnswer } from '../store/records.js';
 import { findReview, type Review } from '../store/reviews.js';
 import { Interrupted } from '../store/sessions.js';
 import { type Claim, claim as claimOf, type Draft, type Ending, type Runtime } from './claim.js';
+import { confess } from './damage.js';
 import { deliver, reject, stop } from './endings.js';
 import { interrupt, interrupts } from './interrupt.js';
-import { EXPIRED, HISTORY_LOST, MEANWHILE, REJECTED } from './notices.js';
+import { EXPIRED, MEANWHILE, REJECTED } from './notices.js';
 import { nextRows, openTurn } from './opening.js';
 
 /** Where a turn takes up its work. */
@@ -74,7 +75,7 @@ async function run(claim: Claim, runTurn?: TurnRunner): Promise<boolean> {
     if (!(error instanceof Interrupted)) throw error;
     await claim.rereadInbox();
     // The signal was for a /stop that an earlier run has applied.
-    if (!claim.waiting().some(interrupts)) return claim.release(nothing, () => true);
+    if (!claim.waiting().some(interrupts)) return claim.abandon().then(() => true);
   }
 
   for (;;) {
@@ -94,6 +95,7 @@ async function nextStep(claim: Claim): Promise<Ending | Start> {
     const rows = nextRows(claim.config, claim.waiting());
     return rows.length > 0 ? { from: 'inbox', rows } : nothing;
   }
+  if (claim.claims > MAX_CLAIMS) return giveUp(claim, { from: 'checkpoint' });
   const { awaiting } = turn.progress;
   const review = awaiting?.for === 'review' ? await findReview(claim.store, awaiting.id) : undefined;
   return review ? afterReview(claim, review) : { from: 'checkpoint' };
@@ -122,14 +124,6 @@ const stillWaiting =
   (draft) => {
     const row = claim.waiting().find(({ kind, body }) => kind === 'message' && !body.entry);
     if (row) draft.parts.push(...partsFor(row.body.asker.address, MEANWHILE, derivedId(reviewId, 'meanwhile')));
-  };
-
-/** Whatever turn was open is lost with the history. Messages that are still waiting are answered as usual. */
-const confess =
-  (claim: Claim): Ending =>
-  (draft) => {
-    const address = claim.waiting()[0]?.body.asker.address;
-    if (address) draft.parts.push(...partsFor(address, HISTORY_LOST, derivedId(claim.sessionId, claim.epoch)));
   };
 
 function giveUp(claim: Claim, start: Start): Ending {

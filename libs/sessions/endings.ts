@@ -13,9 +13,9 @@ import { findReceipts } from '../store/receipts.js';
 import type { Outcome, ReviewSubject, TimelineEvent, ToolResult } from '../store/records.js';
 import { effectReviewId, UNKNOWN_OUTCOME } from '../tools/executor.js';
 import { failed, said } from '../tools/tool.js';
-import { stopChildren } from './children.js';
+import { DELEGATE, stopChildren } from './children.js';
 import type { Claim, Draft, Ending } from './claim.js';
-import { EDITED, inDoubt, STOPPED, waitingFor } from './notices.js';
+import { CHILDREN_STOPPED, EDITED, inDoubt, STOPPED, waitingFor } from './notices.js';
 
 // The ways in which a run of a turn ends. Each only changes a draft: one transaction then makes all of it true.
 
@@ -130,6 +130,10 @@ export const stop =
 /** The rule behind a call that was never ruled on, or never finished. Its name may be any text of the model's. */
 export const CUT_OFF = 'the turn ended';
 
+/** Some tools need no receipt, and sub-agents have effects of their own. */
+const CUT_OFF_CALL =
+  'The turn ended before this call gave a result. If it starts or stores anything, look at what was done before you repeat it.';
+
 /** Gives every open call its true result, and sends an effect that was cut off to the desk. */
 async function closeBatch(claim: Claim, draft: Draft): Promise<string[]> {
   const turn = turnOf(draft);
@@ -153,9 +157,11 @@ async function closeBatch(claim: Claim, draft: Draft): Promise<string[]> {
       result = said('This call ran, but the turn ended before its result was read. Do not repeat it.');
       record(draft, { type: 'tool_call', ...receipt.call, status: 'ok', rule: 'its receipt' });
     } else {
+      if (!receipt) result = failed(CUT_OFF_CALL);
+      if (name === DELEGATE) doubts.push(CHILDREN_STOPPED);
       record(draft, { type: 'tool_call', operationId, tool: name, args: input, status: 'error', rule: CUT_OFF });
     }
     draft.state.messages.push({ role: 'tool', callId, content: result.content, isError: result.isError });
   }
-  return doubts;
+  return [...new Set(doubts)];
 }

@@ -49,7 +49,7 @@ export function caseFor({ claim, turn, agent }: Scene, candidate: string, files:
     requirements: [],
     earlier: remarksOf([...messages.slice(0, Math.min(1, from)), ...before, ...opener]),
     request: turn.opening.request,
-    observations: observationsOf(now),
+    observations: [...(turn.progress.compacted ?? []), ...observationsOf(now)],
     images: [...imagesIn(now, 'user'), ...imagesIn(now, 'tool').slice(-1)],
     candidate,
     files: files.map(({ name }) => name),

@@ -35,6 +35,7 @@ export function waitingFor(subject: ReviewSubject, canWithdraw = true): string {
 export const inDoubt = (tool: string): string =>
   `${tool} had already begun, and may have taken effect. A reviewer will check.`;
 
+export const CHILDREN_STOPPED = 'Sub-agents were at work, and what they have done so far stays done.';
 export const MEANWHILE = "I'm waiting for a reviewer, and will read your message after that. !stop withdraws both.";
 export const REJECTED = 'A reviewer rejected my answer, so it will not be sent. Try asking in another way.';
 export const EXPIRED = 'No reviewer decided in time, so my answer has expired and will not be sent. You can ask again.';

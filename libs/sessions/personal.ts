@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../config/config.js';
+import { OperatorError } from '../core/errors.js';
 import { repeat } from '../core/loops.js';
 import { loadFile } from '../store/files.js';
 import * as rows from '../store/personal.js';
@@ -43,15 +44,17 @@ export async function* exportOf(store: Store, subject: Subject): AsyncGenerator<
   yield ']}\n';
 }
 
-/** The sub-agents go first, since only the parent's rows lead to them. So an erasure that is cut off can be run again. */
-async function eraseWhole({ state }: Config, store: Store, sessionId: string): Promise<void> {
-  for (const childId of await rows.childrenOf(store, sessionId)) await rows.eraseSession(store, childId);
-  await rm(join(state.dataDir, 'workspaces', sessionId), { recursive: true, force: true, maxRetries: 3 });
-  await rows.eraseSession(store, sessionId);
-}
+const eraseWhole = ({ state }: Config, store: Store, sessionId: string, ifIdleSince?: Date): Promise<void> =>
+  rows.eraseSession(store, sessionId, {
+    ifIdleSince,
+    alongside: () => rm(join(state.dataDir, 'workspaces', sessionId), { recursive: true, force: true, maxRetries: 3 }),
+  });
 
 /** A person's words are woven into the history of each session that they wrote in, so all of those go whole. */
 export async function erase(config: Config, store: Store, subject: Subject): Promise<void> {
+  const parent = 'sessionId' in subject ? await rows.parentOf(store, subject.sessionId) : undefined;
+  if (parent)
+    throw new OperatorError(`That is a sub-agent, whose task and report are in session ${parent}. Erase that one.`);
   const scheduled = await rows.eraseSchedules(store, subject);
   for (const sessionId of new Set([...scheduled, ...(await sessionsOf(store, subject))]))
     await eraseWhole(config, store, sessionId);
@@ -63,9 +66,10 @@ export function retain({ config, store, log }: Runtime, signal: AbortSignal): Pr
   return repeat({ name: 'apply the retention period', everyMs: RETAIN_EVERY_MS, log, signal }, async () => {
     await rows.dropSpentRows(store);
     while (config.retention !== undefined && !signal.aborted) {
-      const idle = await rows.sessionsIdleSince(store, new Date(Date.now() - config.retention), SESSIONS_PER_READ);
+      const since = new Date(Date.now() - config.retention);
+      const idle = await rows.sessionsIdleSince(store, since, SESSIONS_PER_READ);
       if (idle.length === 0) return;
-      for (const sessionId of idle) await eraseWhole(config, store, sessionId);
+      for (const sessionId of idle) await eraseWhole(config, store, sessionId, since);
       log.info({ sessions: idle.length }, 'Erased sessions that were past the retention period');
     }
   }).done;

@@ -1,6 +1,7 @@
 import { describeDecision } from '../review/actions.js';
 import type { Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../store/records.js';
 import { NO_SUCH_TOOL } from '../tools/authorize.js';
+import { TOO_MANY } from '../tools/executor.js';
 import { describeSpend } from './budget.js';
 import { CUT_OFF } from './endings.js';
 import { STOPPED } from './notices.js';
@@ -37,12 +38,14 @@ function headline(outcome: Outcome): string {
   }
 }
 
-/** A name that is not a tool's is the model's own text, and is not shown. */
+/** A name that was never found in the plan is the model's own text, and is not shown. */
+export const toolNameOf = ({ tool, rule }: { tool: string; rule: string }): string =>
+  [NO_SUCH_TOOL, TOO_MANY.rule, CUT_OFF].includes(rule) ? '(unknown)' : tool;
+
 function lineFor(event: TimelineEvent): string[] {
   switch (event.type) {
     case 'tool_call':
-      if (event.rule === CUT_OFF) return ['A tool call was cut off'];
-      return [`Tool ${event.rule === NO_SUCH_TOOL ? '(unknown)' : event.tool}: ${TOOL[event.status]}`];
+      return [event.rule === CUT_OFF ? 'A tool call was cut off' : `Tool ${toolNameOf(event)}: ${TOOL[event.status]}`];
     case 'candidate':
       return [`Draft ${event.attempt}: ${VERDICT[event.verdict.kind]}`];
     case 'decision':

@@ -58,7 +58,7 @@ export async function storeArrival(
         WHEN ${isRecent} AND ${quota.messagesPerMinute} <= (
           SELECT count(*) FROM inbox
           WHERE platform = ${address.platform} AND author_id = ${person.id}
-            AND received_at > now() - interval '1 minute' AND kind = 'message'
+            AND received_at > now() - interval '1 minute' AND kind = 'message' AND account = ${account}
         ) THEN 'too_fast'
         WHEN ${quota.backlog} <= (
           SELECT count(*) FROM inbox
@@ -68,14 +68,15 @@ export async function storeArrival(
         ELSE 'stored'
       END AS result
     ), target AS (
-      INSERT INTO session (id, platform, chat, thread, opened_at, speaker, events, interrupt, due_at)
+      INSERT INTO session (id, platform, chat, thread, parent_id, opened_at, speaker, events, interrupt, due_at)
       SELECT ${sessionId}, ${address.platform}, ${address.chat}, ${address.thread ?? null},
+        ${body.entry?.parent?.sessionId ?? null},
         ${inChat ? body.sentAt : null}::timestamptz, ${person.id}, 1, ${interrupts ? 1 : 0},
         CASE WHEN ${interrupts || (isMessage && ready)} THEN now() END
       FROM verdict WHERE result = 'stored'
       ON CONFLICT (id) DO UPDATE SET
         chat = CASE session.chat WHEN '' THEN excluded.chat ELSE session.chat END,
-        thread = excluded.thread,
+        thread = coalesce(session.thread, excluded.thread),
         active_at = now(),
         opened_at = coalesce(session.opened_at, excluded.opened_at),
         speaker = CASE WHEN session.opened_at IS NULL OR session.speaker = excluded.speaker THEN excluded.speaker END,
@@ -118,6 +119,19 @@ export async function latestSessionOf(
     select: { sessionId: true },
   });
   return row?.sessionId;
+}
+
+/** The last message that a turn has taken. */
+export async function lastTakenMessage(
+  { prisma }: Store,
+  sessionId: string,
+  taken: number,
+): Promise<InboxBody | undefined> {
+  const row = await prisma.inbox.findFirst({
+    where: { sessionId, kind: 'message', seq: { lte: taken } },
+    orderBy: { seq: 'desc' },
+  });
+  return row ? JSON.parse(row.body) : undefined;
 }
 
 export interface UnreadyRow {

@@ -1,3 +1,4 @@
+import { type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 
 // Finding, reading and erasing what is stored about a person or a session.
@@ -16,24 +17,22 @@ export async function sessionsOfPerson({ prisma }: Store, { platform, id }: Pers
   return rows.map((row) => row.id);
 }
 
-export async function childrenOf({ prisma }: Store, sessionId: string): Promise<string[]> {
-  const rows = await prisma.$queryRaw<{ id: string }[]>`
-    SELECT session_id AS id FROM inbox
-    WHERE account = 'subagent' AND (platform, chat) IN (SELECT platform, chat FROM inbox WHERE session_id = ${sessionId})
-      AND strpos(body, ${`"parent":{"sessionId":"${sessionId}"`}) > 0`;
-  return rows.map((row) => row.id);
+export async function parentOf({ prisma }: Store, id: string): Promise<string | undefined> {
+  return (await prisma.session.findUnique({ where: { id }, select: { parentId: true } }))?.parentId ?? undefined;
 }
 
-/** Sessions that have been silent since then, and in which nothing is running or waiting for a person. */
+/** Silent since then, with nothing running and nothing waiting for a person, in it or in its sub-agents. */
+const isIdleSince = (since: Date): Sql => sql`
+  active_at < ${since} AND chat <> '' AND parent_id IS NULL AND due_at IS NULL AND awaiting IS NULL AND NOT EXISTS (
+    SELECT FROM review JOIN session AS asking ON asking.id = review.session_id
+    WHERE decision IS NULL AND session.id IN (asking.id, asking.parent_id)
+  )`;
+
 export async function sessionsIdleSince({ prisma }: Store, since: Date, limit: number): Promise<string[]> {
-  const where = {
-    activeAt: { lt: since },
-    chat: { not: '' },
-    dueAt: null,
-    awaiting: null,
-    reviews: { none: { decision: null } },
-  };
-  return (await prisma.session.findMany({ where, take: limit, select: { id: true } })).map(({ id }) => id);
+  const rows = await prisma.$queryRaw<
+    { id: string }[]
+  >`SELECT id FROM session WHERE ${isIdleSince(since)} LIMIT ${limit}`;
+  return rows.map(({ id }) => id);
 }
 
 export interface Holdings {
@@ -101,48 +100,61 @@ export async function erasePersonalRest({ prisma }: Store, { platform, id }: Per
   ]);
 }
 
+export interface Erasure {
+  /** Checked again under the lock, since a message may have come meanwhile. */
+  ifIdleSince?: Date;
+  /** Removes what is kept outside the database. If it fails, the rows stay, and the erasure can be run again. */
+  alongside(): Promise<void>;
+}
+
 /**
- * Erases all that a session holds, in one transaction. Its row stays for a while, blank and with a new epoch, so that a
- * turn that is running can write nothing back, and so that a catch-up does not take its last messages for new ones.
+ * Erases all that a session and its sub-agents hold, in one transaction. Each row stays for a while, blank and with a
+ * new epoch, so that a running turn can write nothing back, and a catch-up does not take its messages for new ones.
  */
-export function eraseSession({ prisma }: Store, id: string): Promise<void> {
+export function eraseSession({ prisma }: Store, id: string, { ifIdleSince, alongside }: Erasure): Promise<void> {
   return prisma.$transaction(
     async (transaction) => {
-      const [session] = await transaction.$queryRaw<{ lane: string }[]>`
-        SELECT platform || ':' || chat || coalesce('/' || thread, '') AS lane, set_config('agate.erasing', 'on', true)
-        FROM session WHERE id = ${id} FOR UPDATE`;
+      const lock = (which: Sql): Promise<{ id: string; lane: string }[]> => transaction.$queryRaw`
+        SELECT id, platform || ':' || chat || coalesce('/' || thread, '') AS lane, set_config('agate.erasing', 'on', true)
+        FROM session WHERE ${which} FOR UPDATE`;
+      // Children first, in the order in which a child's commit takes them.
+      const children = await lock(sql`parent_id = ${id}`);
+      const [session] = await lock(sql`id = ${id} AND ${ifIdleSince ? isIdleSince(ifIdleSince) : sql`true`}`);
       if (!session) return;
-      await transaction.$executeRaw`
-        WITH replies AS (
-          DELETE FROM outbox WHERE turn_id = ANY (ARRAY(SELECT DISTINCT turn_id FROM timeline WHERE session_id = ${id}))
-        ),
-        notices AS (DELETE FROM outbox WHERE turn_id IS NULL AND lane = ${session.lane}),
-        timeline_rows AS (DELETE FROM timeline WHERE session_id = ${id}),
-        evidence AS (DELETE FROM evidence WHERE session_id = ${id}),
-        checkpoints AS (DELETE FROM checkpoint WHERE session_id = ${id}),
-        receipts AS (DELETE FROM receipt WHERE session_id = ${id}),
-        reviews AS (DELETE FROM review WHERE session_id = ${id}),
-        files AS (DELETE FROM file WHERE session_id = ${id}),
-        memories AS (DELETE FROM memory WHERE session_id = ${id}),
-        exchanges AS (DELETE FROM exchange WHERE session_id = ${id}),
-        unindexed AS (DELETE FROM unindexed WHERE session_id = ${id}),
-        messages AS (
-          DELETE FROM inbox WHERE session_id = ${id}
-            AND (received_at < now() - ${REPLAY_WINDOW}::interval OR platform NOT IN ('slack', 'discord'))
-          RETURNING seq
-        ),
-        recent AS (
-          UPDATE inbox SET kind = 'handled', author_id = '', body = ${NOBODY}, ready = true, busy = false
-          WHERE session_id = ${id} AND seq NOT IN (SELECT seq FROM messages)
-        )
-        UPDATE session SET
-          chat = '', thread = NULL, speaker = NULL, opened_at = NULL, active_at = now(), taken = events, due_at = NULL,
-          awaiting = NULL, epoch = epoch + 1, lease_until = NULL, claims = 0, activity = NULL, head = 0, base = 0
-        WHERE id = ${id}`;
+      await alongside();
+      for (const each of [...children, session]) await transaction.$executeRaw(wipe(each));
     },
     { maxWait: 30_000, timeout: 300_000 },
   );
 }
+
+const wipe = ({ id, lane }: { id: string; lane: string }): Sql => sql`
+  WITH replies AS (
+    DELETE FROM outbox WHERE turn_id = ANY (ARRAY(SELECT DISTINCT turn_id FROM timeline WHERE session_id = ${id}))
+  ),
+  notices AS (DELETE FROM outbox WHERE turn_id IS NULL AND lane = ${lane}),
+  timeline_rows AS (DELETE FROM timeline WHERE session_id = ${id}),
+  evidence AS (DELETE FROM evidence WHERE session_id = ${id}),
+  checkpoints AS (DELETE FROM checkpoint WHERE session_id = ${id}),
+  receipts AS (DELETE FROM receipt WHERE session_id = ${id}),
+  reviews AS (DELETE FROM review WHERE session_id = ${id}),
+  files AS (DELETE FROM file WHERE session_id = ${id}),
+  memories AS (DELETE FROM memory WHERE session_id = ${id}),
+  exchanges AS (DELETE FROM exchange WHERE session_id = ${id}),
+  unindexed AS (DELETE FROM unindexed WHERE session_id = ${id}),
+  messages AS (
+    DELETE FROM inbox WHERE session_id = ${id}
+      AND (received_at < now() - ${REPLAY_WINDOW}::interval OR platform NOT IN ('slack', 'discord'))
+    RETURNING seq
+  ),
+  recent AS (
+    UPDATE inbox SET kind = 'handled', author_id = '', body = ${NOBODY}, ready = true, busy = false
+    WHERE session_id = ${id} AND seq NOT IN (SELECT seq FROM messages)
+  )
+  UPDATE session SET
+    chat = '', thread = NULL, speaker = NULL, opened_at = NULL, active_at = now(), taken = events, due_at = NULL,
+    awaiting = NULL, epoch = epoch + 1, lease_until = NULL, claims = 0, activity = NULL, head = 0, base = 0
+  WHERE id = ${id}`;
 
 /** Notices and the replies to commands belong to no turn. Once they have been sent, their rows only keep out repeats. */
 export async function dropSpentRows({ prisma }: Store): Promise<void> {

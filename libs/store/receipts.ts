@@ -20,6 +20,15 @@ export async function findReceipts({ prisma }: Store, operationIds: string[]): P
   return new Map(receipts.map((receipt) => [receipt.call.operationId, receipt]));
 }
 
+/** The effects that have begun and have no result: the session's own, or those of its sub-agents. */
+export async function preparedCalls(
+  { prisma }: Store,
+  of: { id: string } | { parentId: string },
+): Promise<ExactCall[]> {
+  const rows = await prisma.receipt.findMany({ where: { state: 'prepared', session: of }, select: { call: true } });
+  return rows.map(({ call }) => JSON.parse(call));
+}
+
 /**
  * Only after `prepared` may the effect start. `blocked`: another effect of this session is in doubt.
  * `interrupted`: a /stop or /new has come after inbox row `taken`.

@@ -4,7 +4,7 @@ import type { Json } from '../core/json.js';
 import { textOf, textPart } from '../core/messages.js';
 import type { ToolUse } from '../hooks/events.js';
 import type { Hooks } from '../hooks/hooks.js';
-import { findReceipts, type Receipt } from '../store/receipts.js';
+import { findReceipts, preparedCalls, type Receipt } from '../store/receipts.js';
 import type { ExactCall, ToolRequest, ToolStatus, UncertainEffect } from '../store/records.js';
 import { findReview, listReviews } from '../store/reviews.js';
 import { type Authorized, authorize, type Proposal, type Refusal, useOf } from './authorize.js';
@@ -39,7 +39,7 @@ type Proposed = Proposal & { index: number };
 
 export const MAX_CALLS_PER_BATCH = 64;
 
-const TOO_MANY: Refusal = {
+export const TOO_MANY: Refusal = {
   status: 'denied',
   rule: 'batch size',
   advice: `Make at most ${MAX_CALLS_PER_BATCH} calls at once.`,
@@ -109,7 +109,8 @@ async function clear(
   const ruled = index < MAX_CALLS_PER_BATCH ? await authorize(plan, hooks.deciders('PreToolUse'), proposal) : TOO_MANY;
   if ('advice' in ruled) return refuse({ operationId, tool: name, args: input }, ruled);
   const call = { operationId, tool: ruled.tool.name, args: ruled.call.args };
-  if (ruled.tool.effect !== 'read' && (await isInDoubt(executor))) return refuse(call, IN_DOUBT);
+  if (ruled.tool.effect !== 'read' && (await isInDoubt(executor, resumed && ruled.tool.repeatable)))
+    return refuse(call, IN_DOUBT);
 
   // A refusal stands even if, on resuming, no rule or hook asks any longer.
   const id = approvalId(call);
@@ -125,7 +126,8 @@ async function clear(
 }
 
 /** The receipt's fence checks this too, but not for a tool that needs no receipt, such as one that delegates. */
-async function isInDoubt({ store, lease }: Executor): Promise<boolean> {
+async function isInDoubt({ store, lease }: Executor, mayAwaitChildren = false): Promise<boolean> {
+  if (!mayAwaitChildren && (await preparedCalls(store, { parentId: lease.sessionId })).length > 0) return true;
   const open = await listReviews(store, { decided: false, sessionId: lease.sessionId });
   return open.some(({ item }) => item.subject.kind === 'effect');
 }

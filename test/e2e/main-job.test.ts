@@ -226,3 +226,13 @@ test('a code that was meant for the wizard is not answered', async ({ scene }) =
   await s.settled();
   expect(s.asked('main').map(promptOf).join()).not.toContain('482913');
 });
+
+test('when the chain of a held answer is damaged, its asker is still told', async ({ scene }) => {
+  const s = await scene('telegram', { judge: () => verdict({ passed: false }) });
+  const place = s.open('my cat is Miso');
+  const card = await s.card('Approve');
+  await s.restart('stop', () => s.sql("UPDATE checkpoint SET hash = 'wrong'"));
+  s.press(card, 'Approve');
+  await s.sees(place, 'damaged');
+  expect(s.count(place, 'answer1')).toBe(0);
+});

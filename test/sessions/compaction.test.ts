@@ -68,3 +68,34 @@ test('a summary that fails changes nothing', async ({ scene }) => {
   expect(s.asked('main').at(-1).messages[0].text).toContain('Always follow RULE-metric.');
   expect(await s.events('compacted')).toEqual([]);
 });
+
+test('a message that is too large for the model does not jam the ones after it', async ({ scene }) => {
+  const tooLong = { status: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' };
+  const s = await scene('telegram', {
+    main: (request) => (request.bytes > 16_000 ? tooLong : isSummary(request) ? summarize(request) : reply(request)),
+    config: SMALL,
+  });
+  const place = s.open('message 1');
+  await s.sees(place, 'reply 1');
+  s.say(place, 'huge '.repeat(6000));
+  await s.sees(place, 'Send less');
+  s.say(place, 'message 3');
+  expect(await s.sees(place, 'reply 3')).toBe('reply 3');
+});
+
+test("the judge still sees a tool's failure that a summary has replaced", async ({ scene }) => {
+  let round = 0;
+  const read = (path) => ({ toolCalls: [{ name: 'read_file', input: { path } }] });
+  const rounds = [read('missing.txt'), read('a.txt'), read('b.txt'), read('c.txt'), { text: 'all went well' }];
+  const s = await scene('telegram', {
+    main: (request) => (isSummary(request) ? { text: 'Everything worked.' } : rounds[round++]),
+    config: { ...SMALL, agents: { default: { workspace: './ws' } } },
+    files: Object.fromEntries(['a', 'b', 'c'].map((name) => [`ws/${name}.txt`, `${name}word `.repeat(1200)])),
+  });
+  await s.sees(s.open('read them'), 'all went well');
+  expect(promptOf(s.asked('main').at(-1))).not.toContain('missing.txt');
+  expect(JSON.parse(s.asked('judge')[0].messages[0].text).thisTurnObservations[0]).toMatchObject({
+    input: '{"path":"missing.txt"}',
+    isError: true,
+  });
+});

@@ -92,3 +92,26 @@ test.concurrent('erasing a session erases its children, finished or not', async 
   expect(await s.sql('SELECT body FROM inbox')).toEqual([]);
   await s.until(() => s.asked('main').filter(({ aborted }) => aborted).length === 3);
 });
+
+test.concurrent("a stopped child's uncertain effect blocks its parent's effects", async ({ scene, expect }) => {
+  const s = await scene('telegram', {
+    main: (request) => (isChild(request) ? { delayMs: 60_000 } : parent(request)),
+    config: { agents: agents() },
+  });
+  const place = s.open('split this up');
+  await s.until(() => s.asked('main').length === 4);
+  s.say(place, '!stop');
+  await s.sees(place, 'stays done');
+  await s.settled();
+  await s.sql(
+    "INSERT INTO receipt (operation_id, session_id, call, state) SELECT 'cut', id, '{}', 'prepared' FROM session WHERE parent_id IS NOT NULL LIMIT 1",
+  );
+  s.main = ({ messages }) =>
+    messages.at(-1).role === 'tool'
+      ? { text: 'alldone' }
+      : { toolCalls: [{ name: 'delegate_task', input: { tasks: TASKS } }] };
+  s.say(place, 'try again');
+  await s.sees(place, 'alldone');
+  expect(toolResults(s.asked('main').at(-1)).at(-1).text).toContain('unknown outcome');
+  expect(s.asked('main').filter(isChild)).toHaveLength(3);
+});

@@ -11,9 +11,9 @@ import { eventsAfter, lastLocalMessage, openLocalReviews } from '../../store/loc
 import { sessionStatus } from '../../store/progress.js';
 import type { InboxKind, PersonAction, TimelineEvent } from '../../store/records.js';
 import { findReview, type Review } from '../../store/reviews.js';
-import { NO_SUCH_TOOL } from '../../tools/authorize.js';
 import { CHILDREN, type Runtime } from '../claim.js';
 import { replyTo } from '../commands.js';
+import { toolNameOf } from '../why.js';
 import type { Line, News, Opened, Wanted } from './line.js';
 
 const EARLIER_EVENTS = 6;
@@ -23,8 +23,7 @@ const STOP_POLL_MS = 20;
 function newsOf(event: TimelineEvent): News[] {
   if (event.type === 'outcome') return [event];
   if (event.type !== 'tool_call') return [];
-  // A name that is not a tool's is the model's own text.
-  return [{ type: 'tool', tool: event.rule === NO_SUCH_TOOL ? '(unknown)' : event.tool, status: event.status }];
+  return [{ type: 'tool', tool: toolNameOf(event), status: event.status }];
 }
 
 function saidIn(event: TimelineEvent): Opened['earlier'] {

@@ -8,6 +8,7 @@ CREATE TABLE "session" (
     "chat" TEXT NOT NULL,
     "thread" TEXT,
     "active_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "parent_id" TEXT,
     "opened_at" TIMESTAMPTZ(3),
     "speaker" TEXT,
     "events" INTEGER NOT NULL DEFAULT 0,
@@ -304,6 +305,9 @@ CREATE INDEX "session_due_at_idx" ON "session"("due_at") WHERE (due_at IS NOT NU
 CREATE INDEX "session_platform_active_at_idx" ON "session"("platform", "active_at");
 
 -- CreateIndex
+CREATE INDEX "session_parent_id_idx" ON "session"("parent_id") WHERE (parent_id IS NOT NULL);
+
+-- CreateIndex
 CREATE INDEX "inbox_platform_author_id_received_at_idx" ON "inbox"("platform", "author_id", "received_at");
 
 -- CreateIndex
@@ -426,6 +430,8 @@ DECLARE
 BEGIN
   IF outcome = 'answered' THEN
     UPDATE schedule SET failures = 0 WHERE session_id = NEW.session_id;
+    -- What a reviewer had to rewrite vouches for nothing that the model saved on the way.
+    DELETE FROM memory WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id AND NEW.event LIKE '%"by":"edit"%';
     UPDATE memory SET kept = true WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id;
     INSERT INTO unindexed (outcome_id, session_id, turn_id, checkpoint)
       SELECT NEW.id, id, NEW.turn_id, head FROM session WHERE id = NEW.session_id;
