@@ -7,6 +7,7 @@ import { fromStandIn } from './clock.js';
 import { draftIn, requestFor } from './kinds.js';
 
 const FIRST_TELEGRAM_USER = 200_000;
+const FIRST_SCHEDULE_CHAT = 900_000_000;
 
 /** Each messenger escapes punctuation in its own way. */
 const opening = (text) => text.replace(/[^a-z]/gi, '').slice(0, 20);
@@ -23,7 +24,7 @@ const NOTICES = new Map([
 function lineOf({ text: whole, at }) {
   const text = whole.replace(REPEAT_NOTE, '').trim();
   const draft = draftIn(text);
-  const type = draft ? 'answer' : (NOTICES.get(opening(text)) ?? 'other');
+  const type = draft ? 'answer' : (NOTICES.get(opening(text.replace(/^Schedule .*\n/, ''))) ?? 'other');
   return { type, text, draft: draft?.id, answers: draft?.answers, marked: text !== whole.trim(), at: fromStandIn(at) };
 }
 
@@ -51,6 +52,13 @@ export async function startChats() {
       const user = platform === 'telegram' ? FIRST_TELEGRAM_USER + conversation : undefined;
       const place = messengers[platform].open(requestFor(message), user);
       conversations.set(conversation, { platform, place, asked: [id] });
+    },
+
+    /** A chat of its own for a schedule, which is then owed one outcome there. */
+    chatFor(request) {
+      const place = FIRST_SCHEDULE_CHAT + conversations.size;
+      conversations.set(request.id, { platform: 'telegram', place, asked: [request.id] });
+      return { platform: 'telegram', chat: String(place) };
     },
 
     conversations() {

@@ -6,12 +6,16 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { silentLog } from '../../libs/core/log.js';
+import { operatorSchedule } from '../../libs/schedules/operator.js';
+import { addSchedule } from '../../libs/store/schedules.js';
+import { openStore } from '../../libs/store/store.js';
 import { applyBreak } from './breaks.js';
 import { startChats } from './chats.js';
 import { check } from './check.js';
 import { FAULTS } from './faults.js';
 import { startFleet } from './fleet.js';
-import { POLICY } from './kinds.js';
+import { POLICY, requestFor } from './kinds.js';
 import { planFor } from './plan.js';
 import { createReviewer } from './reviewer.js';
 import { startScript } from './script.js';
@@ -28,6 +32,7 @@ function configFor(chats, effectsFile) {
     models: { main: 'anthropic/main', judge: 'anthropic/judge' },
     console: { port: 0 },
     bindings: chats.bindings,
+    review: chats.messengers.telegram.review,
     limits: { messagesPerMinute: 1_000_000 },
     mcp: { world: { command: process.execPath, args: server, effect: 'mutate' } },
     agents: {
@@ -86,7 +91,27 @@ const evidenceOf = ({ chats, script, reviewer, effects }) => ({
   policy: POLICY,
 });
 
-async function play(world, { messages, faults }, report) {
+/** Stores one-off schedules as `agate schedules add` would, but without a process for each. */
+async function addSchedules({ chats, fleet }, schedules) {
+  const store = openStore(fleet.postgres.url, silentLog);
+  for (const request of schedules) {
+    const nextAt = new Date(Date.now() + request.atMs);
+    const schedule = {
+      chat: chats.chatFor(request),
+      prompt: requestFor(request),
+      timing: { at: nextAt.toISOString() },
+      agent: 'default',
+    };
+    await addSchedule(store, {
+      ...operatorSchedule({ timezone: 'UTC' }, 'cli', `run-${request.id.slice(1)}`, schedule),
+      nextAt,
+    });
+  }
+  await store.close();
+}
+
+async function play(world, { messages, faults, schedules }, report) {
+  await addSchedules(world, schedules);
   const startedAt = performance.now();
   const reach = ({ atMs }) => world.sleep(startedAt + atMs - performance.now());
 

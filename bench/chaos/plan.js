@@ -5,6 +5,7 @@ import { PLATFORMS } from '../../test/support/messengers.js';
 import { FAULTS } from './faults.js';
 import { KINDS } from './kinds.js';
 
+const MESSAGES_PER_SCHEDULE = 20;
 const MOST_PER_CONVERSATION = 7;
 /** Some follow-ups come before the answer, and share a turn. */
 const GAPS_MS = [20, 300, 2000, 6000];
@@ -43,5 +44,11 @@ export function planFor({ seed, messages: messageCount, faults: faultCount, seco
     atMs: (spanMs * (index + random())) / faultCount,
     dice: [random(), random()],
   }));
-  return { messages: sort(messages, ({ atMs }) => atMs), faults };
+  const scheduled = Math.ceil(messageCount / MESSAGES_PER_SCHEDULE);
+  const schedules = range(scheduled).map((index) => ({
+    id: `m${messageCount + index}`,
+    kind: nextKind(),
+    atMs: (spanMs * (index + random())) / scheduled,
+  }));
+  return { messages: sort(messages, ({ atMs }) => atMs), faults, schedules };
 }
