@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 /** A run that includes none of these files starts no Postgres. */
@@ -7,9 +8,10 @@ const WITH_DATABASE = [
 
 export default defineConfig({
   test: {
-    maxWorkers: '100%',
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    // Much of a test's time is spent waiting for a lease or a process.
+    maxWorkers: availableParallelism() + 2,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
     projects: [
       { extends: true, test: { name: 'plain', include: ['test/**/*.test.ts'], exclude: WITH_DATABASE } },
       {

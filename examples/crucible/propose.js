@@ -5,7 +5,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const AGATE = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
+const AGATE = fileURLToPath(new URL('../../bin/agate.js', import.meta.url));
 const [model] = process.argv.slice(2);
 const feedback = readFileSync(process.env.CRUCIBLE_FEEDBACK, 'utf8');
 

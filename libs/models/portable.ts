@@ -85,6 +85,7 @@ export function portableRequest(request: ModelRequest, traits: Traits): ModelReq
     messages: portableMessages(request.messages, traits.images),
     tools: request.tools.map(portableTool),
     withholdTools: request.withholdTools && request.tools.length > 0,
+    maxOutputTokens: request.maxOutputTokens,
     replySchema: traits.replySchema ? request.replySchema : undefined,
     cacheKey: cacheKey && cacheKey.length > MAX_CACHE_KEY_LENGTH ? derivedId(cacheKey) : cacheKey,
   };

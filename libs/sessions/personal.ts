@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { Config } from '../config/config.js';
+import { privateWorkspace } from '../config/folders.js';
 import { OperatorError } from '../core/errors.js';
 import { repeat } from '../core/loops.js';
 import { loadFile } from '../store/files.js';
@@ -47,7 +47,7 @@ export async function* exportOf(store: Store, subject: Subject): AsyncGenerator<
 const eraseWhole = ({ state }: Config, store: Store, sessionId: string, ifIdleSince?: Date): Promise<void> =>
   rows.eraseSession(store, sessionId, {
     ifIdleSince,
-    alongside: () => rm(join(state.dataDir, 'workspaces', sessionId), { recursive: true, force: true, maxRetries: 3 }),
+    alongside: () => rm(privateWorkspace(state, sessionId), { recursive: true, force: true, maxRetries: 3 }),
   });
 
 /** A person's words are woven into the history of each session that they wrote in, so all of those go whole. */

@@ -1,8 +1,8 @@
 import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { type TimeLeft, timeLeft } from '../agent/guards.js';
 import type { Turn } from '../agent/state.js';
 import type { AgentConfig } from '../config/config.js';
+import { privateWorkspace } from '../config/folders.js';
 import type { HookScope } from '../hooks/events.js';
 import { type Hooks, hooksFor } from '../hooks/hooks.js';
 import type { Meter } from '../models/meter.js';
@@ -44,7 +44,7 @@ export function composeScene(
   const scope = { sessionId, turnId: opening.id, agent: opening.agent, mode, asker: opening.asker };
   const budgetMs = mode === 'IPC' || mode === 'REPL' ? Number.POSITIVE_INFINITY : agent.limits.seconds * 1000;
   const limit = parent?.budget ?? { usd: agent.limits.usd, tokens: agent.limits.tokens };
-  const folder = parent?.workspace ?? agent.workspace ?? join(config.state.dataDir, 'workspaces', sessionId);
+  const folder = parent?.workspace ?? agent.workspace ?? privateWorkspace(config.state, sessionId);
 
   let countedAt = performance.now();
   let plan: ToolPlan | undefined;

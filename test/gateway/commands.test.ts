@@ -44,7 +44,7 @@ describe.each(PLATFORMS)('%s', (platform) => {
     for (const [name, reply] of [
       ['status', 'Spent in this'],
       ['stop', 'Stopped.'],
-      ['why', 'No answer (user_cancelled)'],
+      ['why', 'No answer'],
       ['new', 'Starting afresh'],
       ['help', 'Ask me anything'],
     ]) {

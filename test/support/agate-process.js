@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
-export const AGATE = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
+export const AGATE = fileURLToPath(new URL('../../bin/agate.js', import.meta.url));
 
 /** Nothing of the caller's environment but where programs are, so that no real token or address can get in. */
 export const bareEnv = (cwd, env) => ({

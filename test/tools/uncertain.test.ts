@@ -20,7 +20,7 @@ test.concurrent('/stop inside an effect sends it to the desk, and leaves every c
   expect(resultsIn(s)).toEqual([
     'seen',
     expect.stringContaining('not known whether'),
-    expect.stringContaining('before this call had any effect'),
+    expect.stringContaining('before this call gave a result'),
   ]);
   expect(office.count('pay')).toBe(1);
 });

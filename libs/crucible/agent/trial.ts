@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { privateWorkspace } from '../../config/folders.js';
 import { readTextFile } from '../../config/text-file.js';
 import { messageOf } from '../../core/errors.js';
 import type { StopReason } from '../../core/termination.js';
@@ -97,7 +98,7 @@ function whyUndelivered({ outcome }: TurnRecord): string {
 export async function runTrial(stage: Stage, task: AgentTask, signal: AbortSignal): Promise<Trial> {
   const conversation = openConversation(stage.runtime, stage.agent);
   // The private folder that a session gets when its agent names no workspace.
-  const workspace = join(stage.runtime.config.state.dataDir, 'workspaces', conversation.sessionId);
+  const workspace = privateWorkspace(stage.runtime.config.state, conversation.sessionId);
   for (const [path, text] of Object.entries(task.files)) {
     await mkdir(dirname(join(workspace, path)), { recursive: true });
     await writeFile(join(workspace, path), text);

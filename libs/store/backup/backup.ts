@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { cp, lstat, mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { StateConfig } from '../../config/config.js';
+import { WORKSPACES } from '../../config/folders.js';
 import { OperatorError } from '../../core/errors.js';
 import { runClient } from './programs.js';
 
 export const DUMP = 'database.dump';
-const FOLDERS = ['workspaces', 'judge-runs'];
+const FOLDERS = [WORKSPACES, 'judge-runs'];
 
 /** A link that an agent has made is copied as a link, and never followed. */
 export async function copyFolders(from: string, to: string): Promise<void> {

@@ -90,9 +90,9 @@ test.concurrent('a daemon starts beside an open chat, and a later chat outlives 
   await s.sees(s.open('two'), 'answer2');
 
   const second = s.pty('chat', '--resume');
-  await second.sees(/through the running daemon.*answer1/s);
+  await second.sees(/through the running daemon.*answer1.*> $/s);
   await s.bot.stop();
-  await second.answer(PROMPT, 'three');
+  await second.answer(/^/, 'three');
   await second.answer(/was lost.*in this process.*> $/s, 'three');
   await second.sees(/answer3/);
 });
