@@ -9,7 +9,7 @@ import type { Shift } from './shift.js';
 
 const TICK_MS = 400;
 /** A quicker answer needs no sign, and a sign would only race it. */
-const SIGN_AFTER_MS = 250;
+const SIGN_AFTER_MS = 400;
 const SIGN_EVERY_MS = 4000;
 const NOTE_AFTER_MS = 8000;
 const EDIT_EVERY_MS = 5000;

@@ -52,9 +52,13 @@ const inLine =
 export const asGuest = (runTurn: TurnRunner): TurnRunner => inLine(GUEST, runTurn);
 
 /** Leaves guests their places in the global lane. */
-export const besideGuests =
-  (runTurn: TurnRunner): TurnRunner =>
-  async (claim, start) => {
-    const guests = await liveLocks(claim.store, GUEST);
-    return (guests.length > 0 ? inLine(WORKER, runTurn) : runTurn)(claim, start);
+export function besideGuests(runTurn: TurnRunner): TurnRunner {
+  // Turns that begin together share one look.
+  let looking: Promise<string[]> | undefined;
+  return async (claim, start) => {
+    looking ??= liveLocks(claim.store, GUEST).finally(() => {
+      looking = undefined;
+    });
+    return ((await looking).length > 0 ? inLine(WORKER, runTurn) : runTurn)(claim, start);
   };
+}

@@ -130,3 +130,9 @@ describe.each(
     expect(textOf((await ask()).content)).toBe('ok');
   });
 });
+
+test.for(APIS)('%s: a lower limit on output reaches the provider', async (api) => {
+  const { ask, requests } = await standIn(api, [{ text: 'ok' }]);
+  await ask({ maxOutputTokens: 543 });
+  expect(JSON.stringify(requests[0].body)).toMatch(/"max_\w*tokens":543\b/);
+});

@@ -2,9 +2,11 @@ import type { McpServerConfig } from '../../config/config.js';
 import type { Log } from '../../core/log.js';
 import { withDeadline } from '../../core/time.js';
 import type { Toolset } from '../plan.js';
-import { type ServerStatus, superviseServer } from './server.js';
+import type { ServerStatus } from './server.js';
 
 export type { ServerStatus } from './server.js';
+
+type Supervised = ReturnType<typeof import('./server.js').superviseServer>;
 
 const START_WAIT_MS = 5000;
 
@@ -22,9 +24,12 @@ export async function connectServers(
   waitMs: number = START_WAIT_MS,
 ): Promise<McpServers> {
   let toolset: Toolset = { generation: 0, tools: [] };
-  const servers = Object.entries(configs).map(([name, config]) =>
-    superviseServer(name, config, log.child({ mcpServer: name }), publish),
-  );
+  const servers: Supervised[] = [];
+  for (const [name, config] of Object.entries(configs)) {
+    // The SDK is loaded only if there is a server.
+    const { superviseServer } = await import('./server.js');
+    servers.push(superviseServer(name, config, log.child({ mcpServer: name }), publish));
+  }
 
   function publish(): void {
     toolset = { generation: toolset.generation + 1, tools: servers.flatMap((server) => server.tools()) };
