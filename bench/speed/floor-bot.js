@@ -14,6 +14,7 @@ async function answer({ chat, text }) {
   const reply = await post(`${MODEL_URL}/v1/messages`, {
     model: 'floor',
     max_tokens: 1024,
+    stream: true, // The stand-in insists, and then answers this model with plain JSON.
     messages: [{ role: 'user', content: text }],
   });
   await post(`${TELEGRAM_API}/sendMessage`, { chat_id: chat.id, text: reply.content[0].text });

@@ -15,12 +15,10 @@ const AT_ONCE = 64;
 /** The judge is called on every turn, and answers at once, so that both bots wait equally long for models. */
 function respond({ model, messages }) {
   if (model === 'judge') return { text: PASS, delayMs: 0 };
-  return {
-    text: `echo ${messages
-      .at(-1)
-      .text.match(/tok\d+x/g)
-      ?.at(-1)}`,
-  };
+  const token = messages.at(-1).text.match(/tok\d+x/g);
+  const text = `echo ${token?.at(-1)}`;
+  // The floor does not even read a stream.
+  return model === 'floor' ? { body: JSON.stringify({ content: [{ type: 'text', text }] }) } : { text };
 }
 
 export const pssMiB = (pids) =>
