@@ -1,10 +1,10 @@
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import { runSchedules } from '../../libs/schedules/ticker.js';
 import type { Runtime } from '../../libs/sessions/claim.js';
-import { openEngine } from '../../libs/sessions/engine.js';
 import { openLine } from '../../libs/sessions/local/conversation.js';
 import { indexHistory } from '../../libs/sessions/memory/indexer.js';
-import { retain } from '../../libs/sessions/personal.js';
+import { retain } from '../../libs/sessions/records/personal.js';
+import { openEngine } from '../../libs/sessions/turn/engine.js';
 import { endGatewayLeases } from '../../libs/store/gateways.js';
 import { createMetrics } from '../console/metrics.js';
 import { startConsole } from '../console/server.js';

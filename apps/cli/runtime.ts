@@ -1,8 +1,8 @@
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import type { WakeQueue } from '../../libs/queue/queue.js';
 import { createHeads, type Runtime } from '../../libs/sessions/claim.js';
-import { openLedger } from '../../libs/sessions/evidence.js';
-import { type Telemetry, toAll } from '../../libs/sessions/telemetry.js';
+import { openLedger } from '../../libs/sessions/records/evidence.js';
+import { type Telemetry, toAll } from '../../libs/sessions/records/telemetry.js';
 import { listenForSignals } from '../../libs/store/signals.js';
 import { openStore } from '../../libs/store/store.js';
 import type { Boot } from './boot.js';

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import type { Config } from '../../libs/config/config.js';
 import { messageOf, OperatorError } from '../../libs/core/errors.js';
 import { loadHooks } from '../../libs/hooks/load.js';
@@ -33,9 +34,12 @@ function advise({ config, log }: Boot): void {
 
 /** `agate start`, `agate gateway` and `agate worker`: the same parts, in one process or in several. */
 export function serve(roles: Roles): Promise<void> {
+  // Loading code would grow V8's young generation by about 24 MiB, which it then keeps. Only traffic should.
+  setFlagsFromString('--semi-space-growth-factor=1');
   const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   return withBoot({}, async (boot) => {
     await startRoles(boot, roles);
+    setFlagsFromString('--semi-space-growth-factor=2');
     await stopped;
     boot.log.info('Stopping');
   });

@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { Telemetry } from '../../libs/sessions/telemetry.js';
+import type { Telemetry } from '../../libs/sessions/records/telemetry.js';
 import type { Backlog } from '../../libs/store/backlog.js';
 import type { TimelineEvent } from '../../libs/store/records.js';
 import type { Gateway } from '../gateway/gateway.js';

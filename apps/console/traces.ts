@@ -11,8 +11,8 @@ import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor, RandomIdGenerator } from '@opentelemetry/sdk-trace-base';
 import { sha256 } from '../../libs/core/ids.js';
-import type { Telemetry } from '../../libs/sessions/telemetry.js';
-import { toolNameOf } from '../../libs/sessions/why.js';
+import { toolNameOf } from '../../libs/sessions/admission/why.js';
+import type { Telemetry } from '../../libs/sessions/records/telemetry.js';
 import type { TimelineEntry, TimelineEvent } from '../../libs/store/records.js';
 
 // A trace's id follows from its turn's, so every process adds to the same trace and none has to pass anything on.

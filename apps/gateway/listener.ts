@@ -2,7 +2,7 @@ import type { Gap, Listener } from '../../libs/channels/channel.js';
 import { bindingOf } from '../../libs/config/bindings.js';
 import { inOrder } from '../../libs/core/loops.js';
 import { answerPress } from '../../libs/review/press.js';
-import { admit, admitCommand, askerOf, type Door, sessionOf } from '../../libs/sessions/admission.js';
+import { admit, admitCommand, askerOf, type Door, sessionOf } from '../../libs/sessions/admission/admission.js';
 import { advance } from '../../libs/sessions/advance.js';
 import { lastHeardAt, recentConversations, recordMove, restoredAt } from '../../libs/store/gateways.js';
 import type { Shift } from './shift.js';

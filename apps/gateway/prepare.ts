@@ -5,7 +5,7 @@ import { derivedId } from '../../libs/core/ids.js';
 import { type Repeating, repeat } from '../../libs/core/loops.js';
 import { head } from '../../libs/core/text.js';
 import { pause, withDeadline } from '../../libs/core/time.js';
-import { QUOTE_CHARACTERS } from '../../libs/sessions/admission.js';
+import { QUOTE_CHARACTERS } from '../../libs/sessions/admission/admission.js';
 import { markReady, type UnreadyRow, unreadyRows } from '../../libs/store/inbox.js';
 import { ruleOn } from '../../libs/tools/policy.js';
 import type { Shift } from './shift.js';

@@ -2,8 +2,8 @@ import { type MessagePart, SendError } from '../../libs/channels/channel.js';
 import { plainDoc } from '../../libs/channels/markdown/build.js';
 import { derivedId } from '../../libs/core/ids.js';
 import { repeat } from '../../libs/core/loops.js';
+import { describeStatus } from '../../libs/sessions/admission/commands.js';
 import { CHILDREN } from '../../libs/sessions/claim.js';
-import { describeStatus } from '../../libs/sessions/commands.js';
 import { type BusyMessage, busyMessages, clearBusy, recordNote } from '../../libs/store/progress.js';
 import type { Shift } from './shift.js';
 

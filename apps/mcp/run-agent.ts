@@ -2,7 +2,7 @@ import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import type { StoredFile } from '../../libs/core/content.js';
 import { messageOf } from '../../libs/core/errors.js';
 import type { Redact } from '../../libs/core/secrets.js';
-import { describeStatus } from '../../libs/sessions/commands.js';
+import { describeStatus } from '../../libs/sessions/admission/commands.js';
 import { followTurn, refusalOf } from '../../libs/sessions/local/follow.js';
 import type { Line } from '../../libs/sessions/local/line.js';
 

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { advance, HandedOver } from '../../libs/sessions/advance.js';
 import type { Runtime } from '../../libs/sessions/claim.js';
-import type { Engine } from '../../libs/sessions/engine.js';
 import { besideGuests } from '../../libs/sessions/lane.js';
 import { sweep } from '../../libs/sessions/sweeper.js';
-import { turnRunner } from '../../libs/sessions/turn.js';
+import type { Engine } from '../../libs/sessions/turn/engine.js';
+import { turnRunner } from '../../libs/sessions/turn/turn.js';
 
 export interface Worker {
   /** Takes no new turns. Each running one finishes, or is handed over at its next checkpoint. */

@@ -13,7 +13,7 @@ import type { NewReview } from '../store/reviews.js';
 import { claimSession, commitSession, Interrupted, readSession, renewSession } from '../store/sessions.js';
 import type { Signals } from '../store/signals.js';
 import type { Store } from '../store/store.js';
-import type { Telemetry } from './telemetry.js';
+import type { Telemetry } from './records/telemetry.js';
 
 /** What any process needs in order to move a session on. Running a turn takes an `Engine` as well. */
 export interface Runtime {

@@ -6,10 +6,10 @@ import { lastTakenMessage } from '../store/inbox.js';
 import { preparedCalls } from '../store/receipts.js';
 import { listReviews } from '../store/reviews.js';
 import { effectReviewId } from '../tools/executor.js';
-import { NO_SPEND } from './budget.js';
 import type { Claim, Ending } from './claim.js';
 import { audienceOf } from './endings.js';
 import { HISTORY_LOST } from './notices.js';
+import { NO_SPEND } from './spending/budget.js';
 
 /**
  * For a chain that cannot be restored. Whatever turn was open is lost with it, so its asker is told, its card is taken

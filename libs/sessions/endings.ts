@@ -13,9 +13,9 @@ import { findReceipts } from '../store/receipts.js';
 import type { Outcome, ReviewSubject, TimelineEvent, ToolResult } from '../store/records.js';
 import { effectReviewId, UNKNOWN_OUTCOME } from '../tools/executor.js';
 import { failed, said } from '../tools/tool.js';
-import { DELEGATE, stopChildren } from './children.js';
 import type { Claim, Draft, Ending } from './claim.js';
 import { CHILDREN_STOPPED, EDITED, inDoubt, STOPPED, waitingFor } from './notices.js';
+import { DELEGATE, stopChildren } from './tools/children.js';
 
 // The ways in which a run of a turn ends. Each only changes a draft: one transaction then makes all of it true.
 

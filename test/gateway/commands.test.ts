@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { commandIn } from '../../libs/sessions/commands.js';
+import { commandIn } from '../../libs/sessions/admission/commands.js';
 import { callsOnce, FINAL_FAIL, numbered, PLATFORMS, promptOf, test, verdict } from '../support/scene.js';
 import { lastPrompt, never, slash, told } from './people.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { capsFor, describeSpend, grant } from '../../libs/sessions/budget.js';
+import { capsFor, describeSpend, grant } from '../../libs/sessions/spending/budget.js';
 import { test, verdict } from '../support/scene.js';
 
 const priced = { price: { input: 10, output: 50 }, maxOutputTokens: 1000 };

@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { OperatorError } from '../../../libs/core/errors.js';
-import { erase, exportOf, type Subject, sessionsOf } from '../../../libs/sessions/personal.js';
+import { erase, exportOf, type Subject, sessionsOf } from '../../../libs/sessions/records/personal.js';
 import { listSessions } from '../../../libs/store/browse.js';
 import type { Store } from '../../../libs/store/store.js';
 import { withStore } from '../boot.js';

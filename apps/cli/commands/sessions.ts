@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { addressKey } from '../../../libs/core/address.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { clip } from '../../../libs/core/text.js';
-import { chainProblem, turnsOf } from '../../../libs/sessions/record.js';
+import { chainProblem, turnsOf } from '../../../libs/sessions/records/record.js';
 import { listSessions, type SessionSummary, sessionHeads } from '../../../libs/store/browse.js';
 import type { Store } from '../../../libs/store/store.js';
 import { withStore } from '../boot.js';

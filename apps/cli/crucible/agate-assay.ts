@@ -7,7 +7,7 @@ import { agentTasksOf } from '../../../libs/crucible/agent/task.js';
 import type { Assay, Sample, Setup } from '../../../libs/crucible/assay.js';
 import { loadHooks } from '../../../libs/hooks/load.js';
 import { openModel } from '../../../libs/models/open.js';
-import { openEngine } from '../../../libs/sessions/engine.js';
+import { openEngine } from '../../../libs/sessions/turn/engine.js';
 import { startCluster } from '../../../libs/store/cluster/cluster.js';
 import { migrate } from '../../../libs/store/migrate.js';
 import { startGateway } from '../../gateway/gateway.js';

@@ -1,8 +1,8 @@
 import { loadHooks } from '../../../libs/hooks/load.js';
-import { openEngine } from '../../../libs/sessions/engine.js';
 import { openLine } from '../../../libs/sessions/local/conversation.js';
 import { guestQueue, workAsGuest } from '../../../libs/sessions/local/guest.js';
 import type { Line } from '../../../libs/sessions/local/line.js';
+import { openEngine } from '../../../libs/sessions/turn/engine.js';
 import { type Boot, openDatabase } from '../boot.js';
 import { openRuntime } from '../runtime.js';
 

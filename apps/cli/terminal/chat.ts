@@ -1,6 +1,6 @@
 import { OperatorError } from '../../../libs/core/errors.js';
 import { clip } from '../../../libs/core/text.js';
-import { commandIn, describeStatus } from '../../../libs/sessions/commands.js';
+import { commandIn, describeStatus } from '../../../libs/sessions/admission/commands.js';
 import { follow } from '../../../libs/sessions/local/follow.js';
 import type { Line, News, Opened, Wanted } from '../../../libs/sessions/local/line.js';
 import { REJECTED, STOPPED } from '../../../libs/sessions/notices.js';

@@ -1,8 +1,8 @@
 import { addressKey } from '../../../libs/core/address.js';
 import type { Verdict } from '../../../libs/core/verdict.js';
 import { describeDecision } from '../../../libs/review/actions.js';
-import { describeSpend } from '../../../libs/sessions/budget.js';
-import type { TurnRecord } from '../../../libs/sessions/record.js';
+import type { TurnRecord } from '../../../libs/sessions/records/record.js';
+import { describeSpend } from '../../../libs/sessions/spending/budget.js';
 import type { Delivery } from '../../../libs/store/browse.js';
 import type { Outcome, TimelineEvent } from '../../../libs/store/records.js';
 import { when } from '../output.js';

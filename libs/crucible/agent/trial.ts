@@ -6,7 +6,7 @@ import { messageOf } from '../../core/errors.js';
 import type { StopReason } from '../../core/termination.js';
 import type { Model } from '../../models/model.js';
 import type { Runtime } from '../../sessions/claim.js';
-import type { TurnRecord } from '../../sessions/record.js';
+import type { TurnRecord } from '../../sessions/records/record.js';
 import type { TimelineEvent } from '../../store/records.js';
 import { type Row, usageOf } from '../evidence.js';
 import { type Conversation, openConversation } from './conversation.js';

@@ -11,9 +11,9 @@ import { eventsAfter, lastLocalMessage, openLocalReviews } from '../../store/loc
 import { sessionStatus } from '../../store/progress.js';
 import type { InboxKind, PersonAction, TimelineEvent } from '../../store/records.js';
 import { findReview, type Review } from '../../store/reviews.js';
+import { replyTo } from '../admission/commands.js';
+import { toolNameOf } from '../admission/why.js';
 import { CHILDREN, type Runtime } from '../claim.js';
-import { replyTo } from '../commands.js';
-import { toolNameOf } from '../why.js';
 import type { Line, News, Opened, Wanted } from './line.js';
 
 const EARLIER_EVENTS = 6;

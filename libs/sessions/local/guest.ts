@@ -4,9 +4,9 @@ import type { WakeQueue } from '../../queue/queue.js';
 import { sessionStatus } from '../../store/progress.js';
 import { advance, HandedOver } from '../advance.js';
 import type { Runtime } from '../claim.js';
-import type { Engine } from '../engine.js';
 import { asGuest } from '../lane.js';
-import { turnRunner } from '../turn.js';
+import type { Engine } from '../turn/engine.js';
+import { turnRunner } from '../turn/turn.js';
 
 const RETRY_MS = 250;
 

@@ -2,7 +2,7 @@ import type { Ruled } from '../../review/decide.js';
 import type { SessionStatus } from '../../store/progress.js';
 import type { Outcome, PersonAction, Spend, ToolStatus } from '../../store/records.js';
 import type { Review } from '../../store/reviews.js';
-import type { Control } from '../commands.js';
+import type { Control } from '../admission/commands.js';
 
 /**
  * One conversation with a terminal or an MCP host. It is the same in this process as over a daemon's socket, so all

@@ -4,7 +4,7 @@ import { clip, head } from '../../core/text.js';
 import { findExchanges } from '../../store/exchanges.js';
 import { findMemories, forgetMemory, saveMemory } from '../../store/memories.js';
 import { defineTool, said, type Tool, ToolFailure, type ToolResult } from '../../tools/tool.js';
-import type { Scene } from '../scene.js';
+import type { Scene } from '../turn/scene.js';
 import { audienceIn, audiencesOf } from './audience.js';
 import { MEMORY_ID, MEMORY_ID_LENGTH } from './id.js';
 import { folded, indexTerms, queryTerms } from './terms.js';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { partsFor } from '../channels/parts.js';
-import { MAX_PROMPT_CHARACTERS, scheduleName, zoneName } from '../config/schedules-schema.js';
-import { readTiming } from '../config/timing.js';
-import { derivedId } from '../core/ids.js';
-import { SCHEDULE_ID_LENGTH } from '../schedules/operator.js';
-import { describeTiming, firstRun, localTime } from '../schedules/time.js';
+import { partsFor } from '../../channels/parts.js';
+import { MAX_PROMPT_CHARACTERS, scheduleName, zoneName } from '../../config/schedules-schema.js';
+import { readTiming } from '../../config/timing.js';
+import { derivedId } from '../../core/ids.js';
+import { SCHEDULE_ID_LENGTH } from '../../schedules/operator.js';
+import { describeTiming, firstRun, localTime } from '../../schedules/time.js';
 import {
   addScheduleWithin,
   type Definition,
@@ -12,11 +12,11 @@ import {
   listSchedules,
   type NewSchedule,
   removeSchedule,
-} from '../store/schedules.js';
-import { ruleOn } from '../tools/policy.js';
-import { defineTool, said, type Tool, ToolFailure } from '../tools/tool.js';
-import { audienceIn, audiencesOf } from './memory/audience.js';
-import type { Scene } from './scene.js';
+} from '../../store/schedules.js';
+import { ruleOn } from '../../tools/policy.js';
+import { defineTool, said, type Tool, ToolFailure } from '../../tools/tool.js';
+import { audienceIn, audiencesOf } from '../memory/audience.js';
+import type { Scene } from '../turn/scene.js';
 
 type Owner = Definition['asker'];
 

@@ -1,14 +1,14 @@
-import type { Quote } from '../core/content.js';
-import { type ContentPart, defuse, IMAGE_TYPES, textPart, type UserMessage } from '../core/messages.js';
-import { withDeadline } from '../core/time.js';
-import type { Hooks } from '../hooks/hooks.js';
-import type { Transcribe } from '../models/transcribe.js';
-import { loadFile } from '../store/files.js';
-import type { InboxRow } from '../store/inbox.js';
-import type { Upload } from '../store/records.js';
-import { imageOf } from '../tools/files/content.js';
-import { writeInWorkspace } from '../tools/files/workspace.js';
-import type { Claim } from './claim.js';
+import type { Quote } from '../../core/content.js';
+import { type ContentPart, defuse, IMAGE_TYPES, textPart, type UserMessage } from '../../core/messages.js';
+import { withDeadline } from '../../core/time.js';
+import type { Hooks } from '../../hooks/hooks.js';
+import type { Transcribe } from '../../models/transcribe.js';
+import { loadFile } from '../../store/files.js';
+import type { InboxRow } from '../../store/inbox.js';
+import type { Upload } from '../../store/records.js';
+import { imageOf } from '../../tools/files/content.js';
+import { writeInWorkspace } from '../../tools/files/workspace.js';
+import type { Claim } from '../claim.js';
 
 export interface Intake {
   claim: Claim;

@@ -1,19 +1,19 @@
 import { mkdir } from 'node:fs/promises';
-import { type TimeLeft, timeLeft } from '../agent/guards.js';
-import type { Turn } from '../agent/state.js';
-import type { AgentConfig } from '../config/config.js';
-import { privateWorkspace } from '../config/folders.js';
-import type { HookScope } from '../hooks/events.js';
-import { type Hooks, hooksFor } from '../hooks/hooks.js';
-import type { Meter } from '../models/meter.js';
-import type { Model } from '../models/model.js';
-import type { Spend } from '../store/records.js';
-import { readResult } from '../tools/long-result.js';
-import { bindPlan, type ToolPlan } from '../tools/plan.js';
-import type { Tool } from '../tools/tool.js';
-import type { Claim } from './claim.js';
+import { type TimeLeft, timeLeft } from '../../agent/guards.js';
+import type { Turn } from '../../agent/state.js';
+import type { AgentConfig } from '../../config/config.js';
+import { privateWorkspace } from '../../config/folders.js';
+import type { HookScope } from '../../hooks/events.js';
+import { type Hooks, hooksFor } from '../../hooks/hooks.js';
+import type { Meter } from '../../models/meter.js';
+import type { Model } from '../../models/model.js';
+import type { Spend } from '../../store/records.js';
+import { readResult } from '../../tools/long-result.js';
+import { bindPlan, type ToolPlan } from '../../tools/plan.js';
+import type { Tool } from '../../tools/tool.js';
+import type { Claim } from '../claim.js';
+import { meterFor } from '../spending/meter.js';
 import type { Engine } from './engine.js';
-import { meterFor } from './meter.js';
 
 /** One turn, composed for its agent and mode: what it may use, and how much. */
 export interface Scene {

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Parent } from '../core/authority.js';
-import type { Outcome, Spend } from '../store/records.js';
-import { readTimeline } from '../store/timeline.js';
-import { defineTool, said, type Tool, ToolPending } from '../tools/tool.js';
-import { minus, plus } from './budget.js';
+import type { Parent } from '../../core/authority.js';
+import type { Outcome, Spend } from '../../store/records.js';
+import { readTimeline } from '../../store/timeline.js';
+import { defineTool, said, type Tool, ToolPending } from '../../tools/tool.js';
+import { minus, plus } from '../spending/budget.js';
+import type { Scene } from '../turn/scene.js';
 import { childIdOf, DELEGATE, MAX_CHILDREN, sendToChild } from './children.js';
-import type { Scene } from './scene.js';
 
 /** What speaks to people, or outlives the turn, stays with the parent. */
 const NOT_INHERITED = /^(delegate_task|send_file|send_message|computer|save_memory|forget_memory|\w+_schedules?)$/;

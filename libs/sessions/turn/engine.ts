@@ -1,21 +1,21 @@
-import type { Config } from '../config/config.js';
-import type { Mode } from '../core/authority.js';
-import type { Log } from '../core/log.js';
-import { type Redact, redactor } from '../core/secrets.js';
-import { chooseModels } from '../models/choose.js';
-import { JEV_KEYS, type Jev, jevRoute, meteredJev, openJev } from '../models/jev/jev.js';
-import { type Meter, metered } from '../models/meter.js';
-import type { Model } from '../models/model.js';
-import { openModel } from '../models/open.js';
-import { openTranscriber, type Transcribe } from '../models/transcribe.js';
-import { builtInTools } from '../tools/built-in.js';
-import { connectServers, type McpServers } from '../tools/mcp/servers.js';
-import type { Tool } from '../tools/tool.js';
-import { jevJudge } from '../verify/jev-judge.js';
-import { jevReflector } from '../verify/jev-reflect.js';
-import type { Judge } from '../verify/judge.js';
-import { llmJudge } from '../verify/llm-judge.js';
-import { llmReflector, type Reflector } from '../verify/reflect.js';
+import type { Config } from '../../config/config.js';
+import type { Mode } from '../../core/authority.js';
+import type { Log } from '../../core/log.js';
+import { type Redact, redactor } from '../../core/secrets.js';
+import { chooseModels } from '../../models/choose.js';
+import { JEV_KEYS, type Jev, jevRoute, meteredJev, openJev } from '../../models/jev/jev.js';
+import { type Meter, metered } from '../../models/meter.js';
+import type { Model } from '../../models/model.js';
+import { openModel } from '../../models/open.js';
+import { openTranscriber, type Transcribe } from '../../models/transcribe.js';
+import { builtInTools } from '../../tools/built-in.js';
+import { connectServers, type McpServers } from '../../tools/mcp/servers.js';
+import type { Tool } from '../../tools/tool.js';
+import { jevJudge } from '../../verify/jev-judge.js';
+import { jevReflector } from '../../verify/jev-reflect.js';
+import type { Judge } from '../../verify/judge.js';
+import { llmJudge } from '../../verify/llm-judge.js';
+import { llmReflector, type Reflector } from '../../verify/reflect.js';
 
 /** Who looks at an agent's work. Each call of theirs passes the turn's meter. */
 export interface Critics {

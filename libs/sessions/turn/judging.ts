@@ -1,12 +1,12 @@
-import { observationsOf, remarksOf } from '../agent/transcript.js';
-import type { StoredFile } from '../core/content.js';
-import { type ImagePart, type Message, textOf } from '../core/messages.js';
-import { withDeadline } from '../core/time.js';
-import type { Reflection, Verdict } from '../core/verdict.js';
-import type { JudgedAnswer } from '../store/records.js';
-import { fitObservations, fitRemarks } from '../verify/fit.js';
-import type { Case } from '../verify/judge.js';
-import type { Verifier } from '../verify/verify.js';
+import { observationsOf, remarksOf } from '../../agent/transcript.js';
+import type { StoredFile } from '../../core/content.js';
+import { type ImagePart, type Message, textOf } from '../../core/messages.js';
+import { withDeadline } from '../../core/time.js';
+import type { Reflection, Verdict } from '../../core/verdict.js';
+import type { JudgedAnswer } from '../../store/records.js';
+import { fitObservations, fitRemarks } from '../../verify/fit.js';
+import type { Case } from '../../verify/judge.js';
+import type { Verifier } from '../../verify/verify.js';
 import { type Critics, llmCritics } from './engine.js';
 import type { Scene } from './scene.js';
 

@@ -1,8 +1,8 @@
-import { sha256 } from '../core/ids.js';
-import { checkpointsAfter, type Delivery, deliveriesOf } from '../store/browse.js';
-import type { Outcome, Spend, TimelineEvent } from '../store/records.js';
-import type { Store } from '../store/store.js';
-import { readTimeline } from '../store/timeline.js';
+import { sha256 } from '../../core/ids.js';
+import { checkpointsAfter, type Delivery, deliveriesOf } from '../../store/browse.js';
+import type { Outcome, Spend, TimelineEvent } from '../../store/records.js';
+import type { Store } from '../../store/store.js';
+import { readTimeline } from '../../store/timeline.js';
 
 /** All that is known of one turn. */
 export interface TurnRecord {

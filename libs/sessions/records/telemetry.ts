@@ -1,5 +1,5 @@
-import type { Platform } from '../core/address.js';
-import type { TimelineEntry } from '../store/records.js';
+import type { Platform } from '../../core/address.js';
+import type { TimelineEntry } from '../../store/records.js';
 
 /** Told of what has happened, once it is committed. No work depends on it, and none of its calls may throw. */
 export interface Telemetry {

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { parseMarkdown } from '../channels/markdown/parse.js';
-import { partsFor } from '../channels/parts.js';
-import { addressKey } from '../core/address.js';
-import { queueParts } from '../store/outbox.js';
-import { defineTool, said, type Tool, ToolFailure } from '../tools/tool.js';
-import { verify } from '../verify/verify.js';
-import { caseFor, verifierFor } from './judging.js';
-import type { Scene } from './scene.js';
+import { parseMarkdown } from '../../channels/markdown/parse.js';
+import { partsFor } from '../../channels/parts.js';
+import { addressKey } from '../../core/address.js';
+import { queueParts } from '../../store/outbox.js';
+import { defineTool, said, type Tool, ToolFailure } from '../../tools/tool.js';
+import { verify } from '../../verify/verify.js';
+import { caseFor, verifierFor } from '../turn/judging.js';
+import type { Scene } from '../turn/scene.js';
 
 const requirement = (chat: string): string =>
   `The candidate is not the reply to the person. It is a message that the agent wants to post to ${chat}. ` +

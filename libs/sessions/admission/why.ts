@@ -1,10 +1,10 @@
-import { describeDecision } from '../review/actions.js';
-import type { Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../store/records.js';
-import { NO_SUCH_TOOL } from '../tools/authorize.js';
-import { TOO_MANY } from '../tools/executor.js';
-import { describeSpend } from './budget.js';
-import { CUT_OFF } from './endings.js';
-import { STOPPED } from './notices.js';
+import { describeDecision } from '../../review/actions.js';
+import type { Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../../store/records.js';
+import { NO_SUCH_TOOL } from '../../tools/authorize.js';
+import { TOO_MANY } from '../../tools/executor.js';
+import { CUT_OFF } from '../endings.js';
+import { STOPPED } from '../notices.js';
+import { describeSpend } from '../spending/budget.js';
 
 const ANSWERED: Record<Extract<Outcome, { kind: 'answered' }>['by'], string> = {
   judge: 'Answered: the judge passed it.',

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { BatchCall } from '../agent/batch.js';
-import type { Opening } from '../agent/state.js';
-import { derivedId } from '../core/ids.js';
-import { acceptArrival } from '../store/inbox.js';
-import type { InboxBody, InboxKind } from '../store/records.js';
-import type { Runtime } from './claim.js';
+import type { BatchCall } from '../../agent/batch.js';
+import type { Opening } from '../../agent/state.js';
+import { derivedId } from '../../core/ids.js';
+import { acceptArrival } from '../../store/inbox.js';
+import type { InboxBody, InboxKind } from '../../store/records.js';
+import type { Runtime } from '../claim.js';
 
 export const DELEGATE = 'delegate_task';
 export const MAX_CHILDREN = 8;

@@ -1,19 +1,19 @@
-import type { Incoming, Origin, SlashCommand } from '../channels/channel.js';
-import { partsFor } from '../channels/parts.js';
-import { setupCodeIn } from '../channels/setup-code.js';
-import { bindingOf } from '../config/bindings.js';
-import type { Address, Asker } from '../core/address.js';
-import { derivedId, sessionIdOf } from '../core/ids.js';
-import { head } from '../core/text.js';
-import { asksForConsole, ONLY_REVIEWERS, replyToConsole } from '../review/console-command.js';
-import { withoutSignInTokens } from '../review/sign-in.js';
-import { engagementOf, latestSessionOf, storeArrival } from '../store/inbox.js';
-import { queueParts } from '../store/outbox.js';
-import type { InboxBody, InboxKind, NewPart } from '../store/records.js';
-import type { Runtime } from './claim.js';
+import type { Incoming, Origin, SlashCommand } from '../../channels/channel.js';
+import { partsFor } from '../../channels/parts.js';
+import { setupCodeIn } from '../../channels/setup-code.js';
+import { bindingOf } from '../../config/bindings.js';
+import type { Address, Asker } from '../../core/address.js';
+import { derivedId, sessionIdOf } from '../../core/ids.js';
+import { head } from '../../core/text.js';
+import { asksForConsole, ONLY_REVIEWERS, replyToConsole } from '../../review/console-command.js';
+import { withoutSignInTokens } from '../../review/sign-in.js';
+import { engagementOf, latestSessionOf, storeArrival } from '../../store/inbox.js';
+import { queueParts } from '../../store/outbox.js';
+import type { InboxBody, InboxKind, NewPart } from '../../store/records.js';
+import type { Runtime } from '../claim.js';
+import { backlogFull, NOT_HEARD, STOPPING, stranger, tooFast, tooLong } from '../notices.js';
+import { turnIdOf } from '../opening.js';
 import { type Control, commandIn, replyTo } from './commands.js';
-import { backlogFull, NOT_HEARD, STOPPING, stranger, tooFast, tooLong } from './notices.js';
-import { turnIdOf } from './opening.js';
 
 export const QUOTE_CHARACTERS = 4000;
 

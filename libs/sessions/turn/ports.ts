@@ -1,13 +1,13 @@
-import type { BatchCall } from '../agent/batch.js';
-import type { Ports } from '../agent/ports.js';
-import { systemPrompt } from '../agent/prompt.js';
-import { textOf } from '../core/messages.js';
-import { clip } from '../core/text.js';
-import { metered } from '../models/meter.js';
-import { loadFile, saveFile } from '../store/files.js';
-import { type Executor, type Report, runBatch } from '../tools/executor.js';
-import { HandedOver } from './advance.js';
-import { record } from './endings.js';
+import type { BatchCall } from '../../agent/batch.js';
+import type { Ports } from '../../agent/ports.js';
+import { systemPrompt } from '../../agent/prompt.js';
+import { textOf } from '../../core/messages.js';
+import { clip } from '../../core/text.js';
+import { metered } from '../../models/meter.js';
+import { loadFile, saveFile } from '../../store/files.js';
+import { type Executor, type Report, runBatch } from '../../tools/executor.js';
+import { HandedOver } from '../advance.js';
+import { record } from '../endings.js';
 import { reflect } from './judging.js';
 import type { Scene } from './scene.js';
 

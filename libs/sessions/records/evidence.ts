@@ -1,10 +1,10 @@
-import { sha256 } from '../core/ids.js';
-import type { Log } from '../core/log.js';
-import { repeat } from '../core/loops.js';
-import type { Redact } from '../core/secrets.js';
-import { appendEvidence, type EvidenceRow } from '../store/evidence.js';
-import type { TimelineEvent } from '../store/records.js';
-import type { Store } from '../store/store.js';
+import { sha256 } from '../../core/ids.js';
+import type { Log } from '../../core/log.js';
+import { repeat } from '../../core/loops.js';
+import type { Redact } from '../../core/secrets.js';
+import { appendEvidence, type EvidenceRow } from '../../store/evidence.js';
+import type { TimelineEvent } from '../../store/records.js';
+import type { Store } from '../../store/store.js';
 import type { Telemetry } from './telemetry.js';
 
 const FLUSH_EVERY_MS = 1000;

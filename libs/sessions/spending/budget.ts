@@ -1,9 +1,9 @@
-import type { Budget } from '../config/config.js';
-import type { Asker } from '../core/address.js';
-import type { MeteredCall } from '../models/meter.js';
-import type { Usage } from '../models/model.js';
-import type { Spend } from '../store/records.js';
-import type { Balance } from '../store/spend.js';
+import type { Budget } from '../../config/config.js';
+import type { Asker } from '../../core/address.js';
+import type { MeteredCall } from '../../models/meter.js';
+import type { Usage } from '../../models/model.js';
+import type { Spend } from '../../store/records.js';
+import type { Balance } from '../../store/spend.js';
 
 // The arithmetic of budgets. A priced call counts in dollars and an unpriced one in tokens, never in both.
 

@@ -1,15 +1,15 @@
-import { COMMANDS, type CommandName } from '../channels/channel.js';
-import { bindingOf } from '../config/bindings.js';
-import type { Config } from '../config/config.js';
-import type { Asker } from '../core/address.js';
-import { type SessionStatus, sessionStatus } from '../store/progress.js';
-import { readBalances } from '../store/spend.js';
-import type { Store } from '../store/store.js';
-import { lastConcludedTurn, readTimeline, spentIn } from '../store/timeline.js';
-import { balanceOf, capsFor, describeCap, describeSpend } from './budget.js';
-import { CHILDREN } from './claim.js';
-import { memoryCommand } from './memory/command.js';
-import { AFRESH, HELP, NATIVE_COMMANDS, NOTHING_TO_STOP } from './notices.js';
+import { COMMANDS, type CommandName } from '../../channels/channel.js';
+import { bindingOf } from '../../config/bindings.js';
+import type { Config } from '../../config/config.js';
+import type { Asker } from '../../core/address.js';
+import { type SessionStatus, sessionStatus } from '../../store/progress.js';
+import { readBalances } from '../../store/spend.js';
+import type { Store } from '../../store/store.js';
+import { lastConcludedTurn, readTimeline, spentIn } from '../../store/timeline.js';
+import { CHILDREN } from '../claim.js';
+import { memoryCommand } from '../memory/command.js';
+import { AFRESH, HELP, NATIVE_COMMANDS, NOTHING_TO_STOP } from '../notices.js';
+import { balanceOf, capsFor, describeCap, describeSpend } from '../spending/budget.js';
 import { explain } from './why.js';
 
 export type Control = Exclude<CommandName, 'ask'>;

@@ -1,10 +1,12 @@
-import type { Turn } from '../agent/state.js';
-import { partsFor } from '../channels/parts.js';
-import { newId } from '../core/ids.js';
-import { backoffMs, pause } from '../core/time.js';
-import { BudgetError, type Meter, type MeteredCall } from '../models/meter.js';
-import type { NewPart, Spend } from '../store/records.js';
-import { type Balance, reserve, settle } from '../store/spend.js';
+import type { Turn } from '../../agent/state.js';
+import { partsFor } from '../../channels/parts.js';
+import { newId } from '../../core/ids.js';
+import { backoffMs, pause } from '../../core/time.js';
+import { BudgetError, type Meter, type MeteredCall } from '../../models/meter.js';
+import type { NewPart, Spend } from '../../store/records.js';
+import { type Balance, reserve, settle } from '../../store/spend.js';
+import type { Claim } from '../claim.js';
+import { record } from '../endings.js';
 import {
   affordable,
   balanceOf,
@@ -17,8 +19,6 @@ import {
   NO_SPEND,
   plus,
 } from './budget.js';
-import type { Claim } from './claim.js';
-import { record } from './endings.js';
 
 const WARN_AT_SHARE = 0.8;
 

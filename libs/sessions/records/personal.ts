@@ -1,12 +1,12 @@
 import { rm } from 'node:fs/promises';
-import type { Config } from '../config/config.js';
-import { privateWorkspace } from '../config/folders.js';
-import { OperatorError } from '../core/errors.js';
-import { repeat } from '../core/loops.js';
-import { loadFile } from '../store/files.js';
-import * as rows from '../store/personal.js';
-import type { Store } from '../store/store.js';
-import type { Runtime } from './claim.js';
+import type { Config } from '../../config/config.js';
+import { privateWorkspace } from '../../config/folders.js';
+import { OperatorError } from '../../core/errors.js';
+import { repeat } from '../../core/loops.js';
+import { loadFile } from '../../store/files.js';
+import * as rows from '../../store/personal.js';
+import type { Store } from '../../store/store.js';
+import type { Runtime } from '../claim.js';
 import { type TurnRecord, turnsOf } from './record.js';
 
 export type Subject = rows.PersonId | { sessionId: string };
