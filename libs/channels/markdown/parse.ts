@@ -1,8 +1,8 @@
-import { createContext, Script } from 'node:vm';
 import { fromMarkdown, type Options } from 'mdast-util-from-markdown';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { cjkFriendlyExtension } from 'micromark-extension-cjk-friendly';
 import { gfm } from 'micromark-extension-gfm';
+import { withinCpuTime } from '../../core/interrupt.js';
 import type { Doc } from '../channel.js';
 import { plainDoc } from './build.js';
 import { layout } from './layout.js';
@@ -11,8 +11,8 @@ import { MAX_NESTING, resolve } from './resolve.js';
 const MAX_LENGTH = 500_000;
 /** Of the characters `*`, `_`, `~`, `[` and `]` outside code. Pairing them takes quadratic time. */
 const MAX_MARKS_PER_PARAGRAPH = 2000;
-/** Several times what ordinary Markdown needs. */
-const timeLimitMs = (length: number): number => 1000 + Math.ceil(length / 100);
+/** Several times what ordinary Markdown needs. micromark has more quadratic paths than other limits could name. */
+const timeLimitMs = (length: number): number => 2000 + Math.ceil(length / 100);
 
 const ONE_PLAIN_LINE = /^\p{L}[^\\`*_~[<&@\p{Cc}]*$/u;
 const LINK_OR_TRAILING_SPACE = /:\/\/|www\.| $/i;
@@ -31,7 +31,7 @@ export function parseMarkdown(text: string): Doc {
   if (text.length > MAX_LENGTH || DEEP_LINE.test(text)) return plainDoc(text);
   if (ONE_PLAIN_LINE.test(text) && !LINK_OR_TRAILING_SPACE.test(text)) return plainDoc(text);
   try {
-    return within(timeLimitMs(text.length), () => {
+    return withinCpuTime(timeLimitMs(text.length), () => {
       const doc = resolve(fromMarkdown(text, { extensions: [...SYNTAX, markLimit()], mdastExtensions: TREE }));
       // An answer such as "#" is all markup.
       return layout(doc).length > 0 ? doc : plainDoc(text);
@@ -60,17 +60,4 @@ function markLimit(): NonNullable<Options['extensions']>[number] {
       ]),
     ),
   };
-}
-
-const call = new Script('work()');
-const context = createContext();
-
-/** micromark has more quadratic paths than limits could name, and only `vm` can interrupt synchronous code. */
-function within(timeoutMs: number, work: () => Doc): Doc {
-  context.work = work;
-  try {
-    return call.runInContext(context, { timeout: timeoutMs });
-  } finally {
-    context.work = undefined;
-  }
 }

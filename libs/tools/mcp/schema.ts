@@ -1,10 +1,11 @@
-import { createContext, Script } from 'node:vm';
 import { Ajv2020, type ErrorObject, type Options } from 'ajv/dist/2020.js';
 import { z } from 'zod';
+import { withinCpuTime } from '../../core/interrupt.js';
 import type { JsonObject } from '../../core/json.js';
 import { modernize, withPlainRoot } from './dialect.js';
 
 const MAX_SCHEMA_CHARACTERS = 100_000;
+/** A pattern that backtracks without end would stop every other session of this process. */
 const CHECK_TIMEOUT_MS = 1000;
 const SHOWN_ERRORS = 10;
 
@@ -35,13 +36,6 @@ const OPTIONS: Options = {
 const grammar = new Ajv2020(OPTIONS);
 const jsonObject = z.record(z.string(), z.json());
 
-// Only `vm` can interrupt a pattern that backtracks without end, and with it every other session of this process.
-const timed = { script: new Script('work()'), context: createContext() };
-function withinTime(work: () => boolean): boolean {
-  timed.context.work = work;
-  return timed.script.runInContext(timed.context, { timeout: CHECK_TIMEOUT_MS }) === true;
-}
-
 function describe({ instancePath, message, params }: ErrorObject): string {
   const detail = params.additionalProperty ?? params.allowedValues ?? params.allowedValue;
   return `arguments${instancePath} ${message}${detail === undefined ? '' : `: ${JSON.stringify(detail)}`}`;
@@ -62,7 +56,7 @@ export function compileSchema(listed: unknown): CompiledSchema {
     shown: withPlainRoot(schema),
     check(args) {
       try {
-        if (withinTime(() => validate(args))) return undefined;
+        if (withinCpuTime(CHECK_TIMEOUT_MS, () => validate(args)) === true) return undefined;
       } catch {
         return 'The arguments could not be checked in time. Send shorter or simpler ones.';
       }
