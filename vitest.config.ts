@@ -12,11 +12,13 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 2,
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    unstubEnvs: true,
     projects: [
       { extends: true, test: { name: 'plain', include: ['test/**/*.test.ts'], exclude: WITH_DATABASE } },
       {
         extends: true,
-        test: { name: 'database', include: WITH_DATABASE, globalSetup: 'test/support/global-setup.ts' },
+        // Without isolation, a worker loads Agate and the messengers' SDKs once, not for each file.
+        test: { name: 'database', include: WITH_DATABASE, globalSetup: 'test/support/global-setup.ts', isolate: false },
       },
     ],
   },

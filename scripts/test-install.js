@@ -46,7 +46,7 @@ async function answersEverywhere(dir) {
     }
     assert.equal(model.requests.filter((request) => request.model === 'judge').length, chats.length);
     const page = await fetch(/"console":"([^"]+)"/.exec(bot.log())[1]);
-    assert.match(await page.text(), /sign in/i);
+    assert.match(await page.text(), /You are not signed in/);
   } finally {
     await bot.stop();
     await Promise.all([model.close(), ...chats.map(({ server }) => server.close())]);

@@ -3,13 +3,14 @@ import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
 import { test as base } from 'vitest';
 import { createBoot } from '../../apps/cli/boot.js';
 import { startRoles } from '../../apps/cli/serve.js';
 import { startModel } from '../fakes/model/server.js';
 import { runAgate, spawnAgate } from './agate-process.js';
 import { startMessenger } from './messengers.js';
-import { createDatabase, query } from './postgres.js';
+import { createDatabase } from './postgres.js';
 
 export { PLATFORMS } from './messengers.js';
 
@@ -72,6 +73,9 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
   cleanUps.push(() => Promise.all([chat.server.close(), model.close()]));
 
   const databaseUrl = options.privateCluster ? undefined : await createDatabase();
+  // Tests ask the same question until it holds, and a connection costs far more than a query.
+  const pool = new pg.Pool({ connectionString: databaseUrl }).on('error', () => {});
+  cleanUps.push(() => pool.end());
   const env = {
     ...chat.env,
     ANTHROPIC_API_KEY: MODEL_KEY,
@@ -116,7 +120,7 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
         `a "${label}" button`,
       ),
 
-    sql: (text, values?) => query(databaseUrl, text, values),
+    sql: async (text, values?) => (await pool.query(text, values)).rows,
     /** Every event of every timeline, oldest first, or those of one type. */
     events: async (type?) =>
       (await scene.sql('SELECT event FROM timeline ORDER BY id'))

@@ -66,11 +66,15 @@ export async function prepare(startHarness: StartHarness) {
         return running;
       };
     },
+    /** Runs a new channel, as a new process would. */
+    launch() {
+      scene.channel = harness.createChannel(log);
+      scene.run();
+    },
     async restart(whileDown = async () => {}) {
       await scene.stop();
       await whileDown();
-      scene.channel = harness.createChannel(log);
-      scene.run();
+      scene.launch();
       await scene.reaches('up');
     },
     reaches: (state) =>

@@ -19,15 +19,14 @@ describe('confirming updates', () => {
   });
 
   test('after a restart before the confirming poll, the same message comes again, so it is stored once', async () => {
-    const { server, listener, restart, write } = await connectTelegram();
-    const lift = server.inject({ method: 'getUpdates', when: ({ offset }) => offset, drop: 'before', times: Infinity });
+    const { server, listener, stop, launch, write } = await connectTelegram();
+    // For the whole test: a confirming poll may still be on its way when the first channel has stopped.
+    server.inject({ method: 'getUpdates', when: ({ offset }) => offset, drop: 'before', times: Infinity });
     const message = await write({ text: 'once' });
-    await restart(async () => {
-      expect(server.pendingUpdates()).toHaveLength(1);
-      listener.offered.length = 0;
-      lift();
-    });
-    expect(listener.offered).toEqual([message]);
+    await stop();
+    listener.offered.length = 0;
+    launch();
+    await eventually(() => expect(listener.offered).toEqual([message]));
     expect(listener.stored).toEqual([message]);
   });
 
