@@ -6,10 +6,9 @@ import { loadConfig } from '../../libs/config/load.js';
 import { OperatorError } from '../../libs/core/errors.js';
 import { createLog, type Log, type LogLevel } from '../../libs/core/log.js';
 import { type Redact, redactor } from '../../libs/core/secrets.js';
-import { findCluster, startCluster } from '../../libs/store/cluster/cluster.js';
+import { type ClusterOptions, findCluster, startCluster } from '../../libs/store/cluster/cluster.js';
 import { layoutOf } from '../../libs/store/cluster/layout.js';
 import { tryLock } from '../../libs/store/cluster/lock.js';
-import { migrate } from '../../libs/store/migrate.js';
 import type { Store } from '../../libs/store/store.js';
 import { joinSharedCluster, shareCluster } from './keeper/tenancy.js';
 
@@ -84,7 +83,12 @@ interface Database {
   isOwn: boolean;
 }
 
-async function openCluster({ config: { state }, log, defer }: Boot, privately: Privately): Promise<Database> {
+async function openCluster(boot: Boot, privately: Privately, options?: ClusterOptions): Promise<Database> {
+  const {
+    config: { state },
+    log,
+    defer,
+  } = boot;
   if (privately === 'join') {
     const url = await findCluster(state);
     if (url !== undefined) return { url, isOwn: false };
@@ -93,7 +97,7 @@ async function openCluster({ config: { state }, log, defer }: Boot, privately: P
     );
   }
   const shared = await (privately === 'own' ? joinSharedCluster : shareCluster)(state, log);
-  const cluster = shared ?? (await startCluster(state, log));
+  const cluster = shared ?? (await startCluster(state, log, options));
   defer(cluster.stop);
   if (shared && privately === 'own') {
     const lock = await tryLock(join((await layoutOf(state.dataDir)).home, 'daemon.lock'));
@@ -106,10 +110,11 @@ async function openCluster({ config: { state }, log, defer }: Boot, privately: P
 }
 
 /** Gives a database whose migrations are applied. */
-export async function openDatabase(boot: Boot, privately: Privately): Promise<Database> {
+export async function openDatabase(boot: Boot, privately: Privately, options?: ClusterOptions): Promise<Database> {
   const { databaseUrl: url } = boot.config.state;
-  const database = url === undefined ? await openCluster(boot, privately) : { url, isOwn: false };
-  await migrate(database.url, boot.log);
+  const database = url === undefined ? await openCluster(boot, privately, options) : { url, isOwn: false };
+  // Loaded only now, so that a first start does not wait for `pg` before it runs `initdb`.
+  await (await import('../../libs/store/migrate.js')).migrate(database.url, boot.log);
   return database;
 }
 

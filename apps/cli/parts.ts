@@ -13,7 +13,7 @@ import { startGateway } from '../gateway/gateway.js';
 import { startWorker } from '../worker/worker.js';
 import type { Boot } from './boot.js';
 import { serveLines } from './local/ipc.js';
-import { openRuntime } from './runtime.js';
+import { loadRuntime, openRuntime } from './runtime.js';
 import type { Roles } from './serve.js';
 
 interface Ground {
@@ -43,6 +43,7 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
   const channels = roles.gateway ? await openChannels(config.messengers, log) : [];
   const engine = roles.worker ? await openEngine(config, log, { terminal: true }) : undefined;
   if (engine) defer(engine.mcp.close);
+  await loadRuntime(log);
   const metrics = createMetrics();
   const traces = config.tracesUrl ? (await import('../console/traces.js')).openTraces(config.tracesUrl) : undefined;
   if (traces) defer(traces.close);

@@ -1,11 +1,17 @@
+import type { Log } from '../../libs/core/log.js';
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import type { WakeQueue } from '../../libs/queue/queue.js';
 import { createHeads, type Runtime } from '../../libs/sessions/claim.js';
 import { openLedger } from '../../libs/sessions/records/evidence.js';
 import { type Telemetry, toAll } from '../../libs/sessions/records/telemetry.js';
 import { listenForSignals } from '../../libs/store/signals.js';
-import { openStore } from '../../libs/store/store.js';
+import { loadQueryCompiler, openStore } from '../../libs/store/store.js';
 import type { Boot } from './boot.js';
+
+/** Loads the code that `openRuntime` and the first query would otherwise wait for. It needs no database. */
+export async function loadRuntime(log: Log): Promise<void> {
+  await Promise.all([import('../../libs/queue/queue.js'), loadQueryCompiler(log)]);
+}
 
 /** Connects to the database and, unless it is given its `own`, to the shared queue, until the command ends. */
 export async function openRuntime(

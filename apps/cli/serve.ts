@@ -51,9 +51,15 @@ export async function startRoles(boot: Boot, roles: Roles): Promise<void> {
   checkReady(config, roles);
   const hooks = await loadHooks(config.hooks);
 
-  // The database starts in its own process while this one loads the rest.
-  const database = openDatabase(boot, roles.gateway && roles.worker ? 'own' : 'join');
-  const loading = import('./parts.js').then(async ({ loadParts }) => loadParts(boot, roles));
+  // Loading the rest blocks this thread. It goes beside `initdb`, and so must not begin before that is running.
+  let onCreating = (): void => {};
+  const creating = new Promise<void>((resolve) => {
+    onCreating = resolve;
+  });
+  const database = openDatabase(boot, roles.gateway && roles.worker ? 'own' : 'join', { onCreating });
+  const loading = Promise.race([creating, database]).then(async () =>
+    (await import('./parts.js')).loadParts(boot, roles),
+  );
   await Promise.allSettled([database, loading]);
   const start = await loading;
   await start({ ...(await database), hooks });

@@ -19,7 +19,7 @@ async function startPostgres(dist, dataDir) {
     load('libs/core/log.js'),
   ]);
   const state = { dataDir, postgresBin: process.env.AGATE_POSTGRES_BIN };
-  const start = () => startCluster(state, silentLog, { max_connections: 200 });
+  const start = () => startCluster(state, silentLog, { settings: { max_connections: 200 } });
   let cluster = await start();
   return {
     url: cluster.url,

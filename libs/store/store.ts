@@ -43,3 +43,9 @@ export function openStore(url: string, log: Log): Store {
   const prisma = new PrismaClient({ adapter });
   return { url, prisma, close: () => prisma.$disconnect() };
 }
+
+/** Prisma compiles its WebAssembly once a process, at the first `$connect`. The pool dials only for a query. */
+export async function loadQueryCompiler(log: Log): Promise<void> {
+  const { prisma, close } = openStore('postgresql:///?host=/dev/null', log);
+  await prisma.$connect().finally(close);
+}

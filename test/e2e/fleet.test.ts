@@ -160,7 +160,7 @@ for (const [platform, isAcknowledged] of Object.entries({
   test.concurrent(`${platform} is not acknowledged while Postgres is down`, async ({ scene, expect }) => {
     const s = await scene(platform, { start: false, main: echo });
     const state = { dataDir: s.dir, postgresBin: process.env.AGATE_POSTGRES_BIN };
-    let cluster = await startCluster(state, silentLog, { fsync: 'off' });
+    let cluster = await startCluster(state, silentLog, { settings: { fsync: 'off' } });
     try {
       s.env.DATABASE_URL = cluster.url;
       await s.start();
@@ -169,7 +169,7 @@ for (const [platform, isAcknowledged] of Object.entries({
       await logs(s, s.bot, 'Connection lost');
       expect(isAcknowledged(s.server)).toBe(false);
 
-      cluster = await startCluster(state, silentLog, { fsync: 'off' });
+      cluster = await startCluster(state, silentLog, { settings: { fsync: 'off' } });
       await s.sees(place, 'got word1');
       await s.until(() => isAcknowledged(s.server));
       await s.bot.stop();

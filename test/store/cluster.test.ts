@@ -66,7 +66,7 @@ function cutTether(owner) {
 }
 
 async function start(dataDir, settings?) {
-  const cluster = await startCluster({ dataDir, postgresBin }, silentLog, settings);
+  const cluster = await startCluster({ dataDir, postgresBin }, silentLog, { settings });
   onTestFinished(cluster.stop);
   return cluster;
 }

@@ -101,7 +101,7 @@ test('a bad address, a stopped server and a wrong password are explained without
   expect(await failure(url)).toMatch(/ECONNREFUSED.*DATABASE_URL/);
 
   const settings = { listen_addresses: '127.0.0.1', port, hba_file: join(dataDir, 'hba') };
-  const cluster = await startCluster({ dataDir, postgresBin: process.env.AGATE_POSTGRES_BIN }, silentLog, settings);
+  const cluster = await startCluster({ dataDir, postgresBin: process.env.AGATE_POSTGRES_BIN }, silentLog, { settings });
   onTestFinished(cluster.stop);
   expect(await failure(url)).toMatch(/password authentication failed.*DATABASE_URL/);
 });

@@ -17,7 +17,9 @@ export default async function setup(project) {
     await rm(dataDir, { recursive: true, force: true });
   };
   try {
-    cluster = await startCluster({ dataDir, postgresBin: process.env.AGATE_POSTGRES_BIN }, silentLog, SETTINGS);
+    cluster = await startCluster({ dataDir, postgresBin: process.env.AGATE_POSTGRES_BIN }, silentLog, {
+      settings: SETTINGS,
+    });
     const template = new URL(cluster.url);
     template.pathname = 'template1';
     await migrate(template.href, silentLog);

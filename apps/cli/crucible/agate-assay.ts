@@ -48,7 +48,7 @@ export async function openAgateAssay(
     for (const ref of [ground.models.main, ground.models.judge]) if (ref) await openModel(ref, ground);
     const userModel = played && models.user ? await openModel(refOf(models.user), ground) : undefined;
     const hooks = await loadHooks(ground.hooks);
-    const { url, stop } = await startCluster(ground.state, base.log, THROW_AWAY);
+    const { url, stop } = await startCluster(ground.state, base.log, { settings: THROW_AWAY });
     base.defer(stop);
     await migrate(url, base.log);
 

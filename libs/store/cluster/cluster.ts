@@ -21,6 +21,13 @@ export interface Cluster {
   stop(): Promise<void>;
 }
 
+export interface ClusterOptions {
+  /** Postgres settings, over Agate's own. */
+  settings?: Settings;
+  /** Called at a first start, once `initdb` is running. That takes most of a second, in a process of its own. */
+  onCreating?: () => void;
+}
+
 /** Another Agate process runs the cluster of this data folder. */
 export class ClusterInUseError extends OperatorError {}
 
@@ -70,7 +77,8 @@ async function keepRunning(start: () => Promise<Server>, log: Log): Promise<() =
   };
 }
 
-async function claim(state: StateConfig, log: Log, overrides: Settings): Promise<Cluster> {
+async function claim(state: StateConfig, log: Log, options: ClusterOptions): Promise<Cluster> {
+  const { settings = {}, onCreating = () => {} } = options;
   const postgres = await programsFor(state);
   await mkdir(state.dataDir, { recursive: true, mode: 0o700 });
   const layout = await layoutOf(state.dataDir);
@@ -86,9 +94,9 @@ async function claim(state: StateConfig, log: Log, overrides: Settings): Promise
   try {
     if (!existsSync(layout.data)) {
       log.info({ folder: layout.home, version: postgres.major }, 'Creating the database');
-      await createCluster(layout, postgres);
+      await createCluster(layout, postgres, onCreating);
     }
-    const stopServer = await keepRunning(() => startServer(layout, postgres, overrides), log);
+    const stopServer = await keepRunning(() => startServer(layout, postgres, settings), log);
     let stopped: Promise<void> | undefined;
     return { url: urlOf(layout), stop: () => (stopped ??= stopServer().finally(release)) };
   } catch (error) {
@@ -97,10 +105,10 @@ async function claim(state: StateConfig, log: Log, overrides: Settings): Promise
   }
 }
 
-/** Runs the private cluster of a data folder, creating it the first time. `overrides` are Postgres settings. */
-export async function startCluster(state: StateConfig, log: Log, overrides: Settings = {}): Promise<Cluster> {
+/** Runs the private cluster of a data folder, creating it the first time. */
+export async function startCluster(state: StateConfig, log: Log, options: ClusterOptions = {}): Promise<Cluster> {
   try {
-    return await claim(state, log, overrides);
+    return await claim(state, log, options);
   } catch (error) {
     if (codeOf(error) === undefined) throw error;
     throw new OperatorError(

@@ -32,13 +32,14 @@ async function syncTree(folder: string): Promise<void> {
 }
 
 /** The cluster gets its final name only once it is whole and on disk, so an interrupted start leaves just a draft. */
-export async function createCluster(layout: Layout, postgres: Postgres): Promise<void> {
+export async function createCluster(layout: Layout, postgres: Postgres, onCreating: () => void): Promise<void> {
   const { child, ended } = await launch(layout, async () => {
     await rm(layout.draft, { recursive: true, force: true });
     await mkdir(layout.draft, { mode: 0o700 });
     const initdb = [join(postgres.folder, 'initdb'), `--pgdata=${layout.draft}`, ...OPTIONS];
     return { words: [...(await unprivileged(layout.draft)), ...initdb] };
   });
+  onCreating();
   const lastLines = await ended;
   if (child.exitCode !== 0) {
     throw new OperatorError(`Postgres could not create its database in ${layout.home}. It said:\n${lastLines}`);
