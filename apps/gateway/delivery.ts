@@ -1,9 +1,9 @@
 import { type Part, SendError } from '../../libs/channels/channel.js';
 import { messageOf } from '../../libs/core/errors.js';
-import { repeat } from '../../libs/core/loops.js';
+import { inBatches, repeat } from '../../libs/core/loops.js';
 import { backoffMs, pause } from '../../libs/core/time.js';
 import { loadFile } from '../../libs/store/files.js';
-import { type ClaimedPart, claimParts, recordSend, type SendOutcome } from '../../libs/store/outbox.js';
+import { type ClaimedPart, claimParts, recordSends, type Send, type SendOutcome } from '../../libs/store/outbox.js';
 import type { OutboxContent } from '../../libs/store/records.js';
 import type { Shift } from './shift.js';
 
@@ -16,6 +16,7 @@ const MAX_FAILURES = 10;
 export async function deliverOutbox(shift: Shift): Promise<void> {
   const { store, signals, lease, log, signal } = shift;
   const sending = new Map<string, Promise<void>>();
+  const recordSoon = inBatches((sends: Send[]) => record(shift, sends));
 
   const sender = repeat({ name: 'read the outbox', everyMs: POLL_EVERY_MS, log, signal }, async () => {
     const room = MAX_SENDS_AT_ONCE - sending.size;
@@ -28,7 +29,7 @@ export async function deliverOutbox(shift: Shift): Promise<void> {
     const startedAt = Date.now();
     const outcome = await attempt(shift, part).catch((error: unknown) => afterFailure(shift, part, error));
     shift.telemetry.delivered(lease.platform, { turnId: part.turnId, state: outcome.state, startedAt });
-    await record(shift, part, outcome);
+    await recordSoon({ ...outcome, key: part.key });
     sending.delete(part.lane);
     if (outcome.state === 'pending') setTimeout(sender.poke, outcome.afterMs + 5).unref();
     sender.poke();
@@ -90,13 +91,15 @@ function afterFailure({ channel, log, redact }: Shift, part: ClaimedPart, error:
 }
 
 /** An outcome that is not recorded may become a repeat, so a database that is restarting is waited for. */
-async function record({ store, lease, log, signal }: Shift, { key }: ClaimedPart, outcome: SendOutcome): Promise<void> {
+async function record({ store, lease, log, signal }: Shift, sends: Send[]): Promise<void> {
   for (let failures = 1; ; failures++) {
     try {
-      return await recordSend(store, lease, key, outcome);
+      return await recordSends(store, lease, sends);
     } catch (err) {
-      if (signal.aborted)
-        return log.warn({ err, part: key }, 'A send was not recorded. The next gateway reconciles it.');
+      if (signal.aborted) {
+        const parts = sends.map(({ key }) => key);
+        return log.warn({ err, parts }, 'Sends were not recorded. The next gateway reconciles them.');
+      }
       await pause(backoffMs(failures, 100, 1000), signal);
     }
   }

@@ -1,7 +1,7 @@
 import { type MessagePart, SendError } from '../../libs/channels/channel.js';
 import { plainDoc } from '../../libs/channels/markdown/build.js';
 import { derivedId } from '../../libs/core/ids.js';
-import { repeat } from '../../libs/core/loops.js';
+import { inBatches, repeat } from '../../libs/core/loops.js';
 import { describeStatus } from '../../libs/sessions/admission/commands.js';
 import { CHILDREN } from '../../libs/sessions/claim.js';
 import { type BusyMessage, busyMessages, clearBusy, recordNote } from '../../libs/store/progress.js';
@@ -45,6 +45,13 @@ export function showProgress(shift: Shift): { expect(): void; done: Promise<void
   const calling = new Set<string>();
   let expected = true;
   let isFirst = true;
+  const clear = inBatches((messages: BusyMessage[]) => clearBusy(store, messages));
+
+  async function finish(message: BusyMessage): Promise<void> {
+    await takeDown(shift, message);
+    await clear(message);
+    shown.delete(keyOf(message));
+  }
 
   function call(message: BusyMessage, work: (state: Shown) => Promise<void>): void {
     const key = keyOf(message);
@@ -82,7 +89,7 @@ export function showProgress(shift: Shift): { expect(): void; done: Promise<void
         const leads = messages[position - 1]?.sessionId !== message.sessionId;
         const due = dueFor(message, shown.get(key) ?? nothingYet(), leads);
         if (due.sign || due.note) call(message, (state) => keepAlive(shift, message, state, due));
-      } else if (shown.has(key)) call(message, () => end(shift, message).then(() => void shown.delete(key)));
+      } else if (shown.has(key)) call(message, () => finish(message));
       else unseen.push(message);
     }
     if (unseen.length > 0) await clearBusy(store, unseen);
@@ -127,7 +134,7 @@ async function keepAlive(shift: Shift, message: BusyMessage, state: Shown, { sig
   state.note = note;
 }
 
-async function end({ channel, store }: Shift, message: BusyMessage): Promise<void> {
+async function takeDown({ channel }: Shift, message: BusyMessage): Promise<void> {
   const { address, messageId, noteSince } = message;
   await channel.showBusy(address, messageId, false).catch(unlessPermanent);
   // A note whose id was never recorded is found by sending it again.
@@ -135,7 +142,6 @@ async function end({ channel, store }: Shift, message: BusyMessage): Promise<voi
   const noteId =
     message.noteId ?? (noteSince && (await channel.send(address, noteOf('Done.'), attempt).catch(unlessPermanent)));
   if (noteId) await channel.remove(address, noteId).catch(unlessPermanent);
-  await clearBusy(store, [message]);
 }
 
 function unlessPermanent(error: unknown): undefined {

@@ -60,3 +60,25 @@ export function inOrder(): <T>(key: string, task: () => Promise<T>) => Promise<T
     return result;
   };
 }
+
+/**
+ * Joins the calls that come while a batch is under way into the next batch. A lone call waits for nothing, and a burst
+ * takes a few round trips instead of one each. A call settles as its batch does.
+ */
+export function inBatches<T>(run: (items: T[]) => Promise<unknown>): (item: T) => Promise<void> {
+  let last: Promise<void> = Promise.resolve();
+  let gathering: T[] | undefined;
+  return (item) => {
+    if (!gathering) {
+      const items: T[] = [];
+      gathering = items;
+      const start = async (): Promise<void> => {
+        gathering = undefined;
+        await run(items);
+      };
+      last = last.then(start, start);
+    }
+    gathering.push(item);
+    return last;
+  };
+}

@@ -1,5 +1,6 @@
 import { type ConnectionOptions, createPostgresBackend, type JobsOptions, Queue, Worker } from 'bullmq';
 import type { Log } from '../core/log.js';
+import { inBatches } from '../core/loops.js';
 import { withDeadline } from '../core/time.js';
 
 /** The queue only wakes workers. A job holds a session id and nothing else, so losing the queue loses no work. */
@@ -29,12 +30,22 @@ const STALL_OPTIONS = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval
 /** Left alone, BullMQ takes no job for 15 s after it has lost a connection. */
 const WORKER_OPTIONS = { ...STALL_OPTIONS, runRetryDelay: 500 };
 
+interface Job {
+  name: string;
+  data: null;
+  opts: JobsOptions;
+}
+
 /** The session lane: one job at a time, and a wake-up that comes during a run gives exactly one more. */
-const jobOptions = (sessionId: string, rank: number): JobsOptions => ({
-  priority: rank,
-  deduplication: { id: sessionId, keepLastIfActive: true },
-  removeOnComplete: true,
-  removeOnFail: true,
+const jobFor = (sessionId: string, rank: number): Job => ({
+  name: sessionId,
+  data: null,
+  opts: {
+    priority: rank,
+    deduplication: { id: sessionId, keepLastIfActive: true },
+    removeOnComplete: true,
+    removeOnFail: true,
+  },
 });
 
 type Processor = (job: { name: string }) => Promise<void>;
@@ -46,7 +57,7 @@ interface Closable {
 
 interface Backend {
   queue: Closable & {
-    add(name: string, data: null, opts: JobsOptions): Promise<unknown>;
+    addBulk(jobs: Job[]): Promise<unknown>;
     setGlobalConcurrency(limit: number): Promise<unknown>;
     waitUntilReady(): Promise<unknown>;
   };
@@ -88,13 +99,13 @@ export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log):
   // On Postgres this creates the queue's tables. A Redis that is down is simply waited for in the background.
   if (!redisUrl) await queue.waitUntilReady();
 
-  async function add(sessionIds: string[], rank: number): Promise<void> {
-    await bounded(() => Promise.all(sessionIds.map((id) => queue.add(id, null, jobOptions(id, rank))))).catch(report);
-  }
+  const add = inBatches((jobs: Job[]) => bounded(() => queue.addBulk(jobs)).catch(report));
 
   return {
-    wake: (...sessionIds) => add(sessionIds, 0),
-    wakeBehind: (sessionId, rank) => add([sessionId], rank),
+    async wake(...sessionIds) {
+      await Promise.all(sessionIds.map((id) => add(jobFor(id, 0))));
+    },
+    wakeBehind: (sessionId, rank) => add(jobFor(sessionId, rank)),
     async setGlobalLimit(limit) {
       await bounded(() => queue.setGlobalConcurrency(limit)).catch(report);
     },

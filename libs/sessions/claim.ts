@@ -77,18 +77,18 @@ export async function claim(runtime: Runtime, sessionId: string, halt: AbortSign
   const { store, heads, signals } = runtime;
   const log = runtime.log.child({ sessionId });
   const askedAt = performance.now();
-  const lease = await claimSession(store, sessionId, LEASE.ttlMs);
-  if (!lease) return undefined;
-
   const abort = new AbortController();
   const interrupt = (): void => abort.abort(new Interrupted());
   const onHalt = (): void => abort.abort(halt.reason);
   const unsubscribe = signals.on('interrupt', sessionId, interrupt);
   const known = heads.get(sessionId) ?? ORIGIN;
-  let snapshot = await readSession(store, sessionId, known).catch((error: unknown) => {
+  const claimed = await claimSession(store, sessionId, LEASE.ttlMs, known).catch((error: unknown) => {
     unsubscribe();
     throw error;
   });
+  if (!claimed) return void unsubscribe();
+  const { lease, waitedMs } = claimed;
+  let { snapshot } = claimed;
 
   let head: Head;
   let damaged = false;
@@ -112,7 +112,7 @@ export async function claim(runtime: Runtime, sessionId: string, halt: AbortSign
   const held = holdLease(LEASE, askedAt, renew);
   held.signal.addEventListener('abort', () => abort.abort(held.signal.reason));
   halt.addEventListener('abort', onHalt);
-  const told = runtime.telemetry.run(sessionId, lease.waitedMs);
+  const told = runtime.telemetry.run(sessionId, waitedMs);
   let ended = false;
 
   function end(): void {

@@ -1,6 +1,6 @@
 import { type Address, addressKey, type Platform } from '../core/address.js';
 import type { NewPart, OutboxContent } from './records.js';
-import { inMs, type Sql, sql } from './sql.js';
+import { type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 
 export interface GatewayLease {
@@ -103,28 +103,22 @@ export async function claimParts(
   }));
 }
 
-/** Has no effect once a later gateway has claimed the part. */
-export async function recordSend(
-  { prisma }: Store,
-  { epoch }: GatewayLease,
-  key: string,
-  outcome: SendOutcome,
-): Promise<void> {
-  await prisma.$executeRaw`
-    UPDATE outbox SET state = ${outcome.state}, ${changesFor(outcome)}
-    WHERE key = ${key} AND epoch = ${epoch} AND state = 'sending'`;
-}
+export type Send = SendOutcome & { key: string };
 
-function changesFor(outcome: SendOutcome): Sql {
-  switch (outcome.state) {
-    case 'sent':
-      return sql`message_id = ${outcome.messageId}`;
-    case 'failed':
-      return sql`problem = ${JSON.stringify(outcome.problem)}`;
-    case 'pending':
-      return sql`
-        failures = ${outcome.failures},
-        not_before = ${inMs(outcome.afterMs)},
-        uncertain_since = coalesce(uncertain_since, CASE WHEN ${outcome.uncertain} THEN claimed_at END)`;
-  }
+/** Has no effect on a part that a later gateway has claimed. */
+export async function recordSends({ prisma }: Store, { epoch }: GatewayLease, sends: Send[]): Promise<void> {
+  const rows = sends.map((send) =>
+    send.state === 'failed' ? { ...send, problem: JSON.stringify(send.problem) } : send,
+  );
+  await prisma.$executeRaw`
+    UPDATE outbox SET
+      state = send.state,
+      message_id = coalesce("messageId", message_id),
+      problem = coalesce(send.problem, outbox.problem),
+      failures = coalesce(send.failures, outbox.failures),
+      not_before = coalesce(now() + "afterMs" * interval '1 millisecond', not_before),
+      uncertain_since = coalesce(uncertain_since, CASE WHEN uncertain THEN claimed_at END)
+    FROM json_to_recordset(${JSON.stringify(rows)}::json)
+      AS send (key text, state text, "messageId" text, problem text, failures int, "afterMs" float8, uncertain boolean)
+    WHERE outbox.key = send.key AND epoch = ${epoch} AND outbox.state = 'sending'`;
 }

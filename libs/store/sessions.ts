@@ -26,19 +26,6 @@ export interface StoredCheckpoint {
 export const whileLeased = ({ sessionId, epoch }: SessionLease): Sql => sql`
   SELECT interrupt FROM session WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now() FOR SHARE`;
 
-/** Gives nothing when the session has no work, or while another lease is live. */
-export async function claimSession(
-  { prisma }: Store,
-  sessionId: string,
-  ttlMs: number,
-): Promise<(SessionLease & { waitedMs: number }) | undefined> {
-  const [row] = await prisma.$queryRaw<{ epoch: number; waitedMs: number }[]>`
-    UPDATE session SET epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, claims = claims + 1, activity = NULL
-    WHERE id = ${sessionId} AND due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
-    RETURNING epoch, (extract(epoch FROM now() - due_at) * 1000)::float8 AS "waitedMs"`;
-  return row && { sessionId, ...row };
-}
-
 /** Gives the `seq` of the latest /stop or /new, or nothing if the lease is lost. A `ttlMs` of 0 gives the lease up. */
 export async function renewSession(
   { prisma }: Store,
@@ -68,24 +55,57 @@ type SnapshotRow = Omit<SessionSnapshot, 'inbox'> & {
   inbox: { seq: number; kind: InboxKind; body: string; ready: boolean }[];
 };
 
-export async function readSession(
-  { prisma }: Store,
-  sessionId: string,
-  known: { seq: number; hash: string },
-): Promise<SessionSnapshot> {
+type Known = Pick<StoredCheckpoint, 'seq' | 'hash'>;
+
+const snapshotColumns = (known: Known): Sql => sql`
+  events, taken, claims, head,
+  (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
+    SELECT seq, kind, body, ready FROM inbox WHERE session_id = id AND seq > taken AND kind <> 'handled'
+  ) AS row) AS inbox,
+  (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
+    SELECT seq, body, hash FROM checkpoint WHERE session_id = id AND seq >= greatest(base, (
+      SELECT seq + 1 FROM checkpoint WHERE session_id = id AND seq = ${known.seq} AND hash = ${known.hash}
+    ))
+  ) AS row) AS checkpoints`;
+
+const toSnapshot = (row: SnapshotRow): SessionSnapshot => ({
+  ...row,
+  inbox: row.inbox.map((each) => ({ ...each, body: JSON.parse(each.body) })),
+});
+
+export async function readSession({ prisma }: Store, sessionId: string, known: Known): Promise<SessionSnapshot> {
   const [row] = await prisma.$queryRaw<SnapshotRow[]>`
-    SELECT events, taken, claims, head,
-      (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
-        SELECT seq, kind, body, ready FROM inbox WHERE session_id = id AND seq > taken AND kind <> 'handled'
-      ) AS row) AS inbox,
-      (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
-        SELECT seq, body, hash FROM checkpoint WHERE session_id = id AND seq >= greatest(base, (
-          SELECT seq + 1 FROM checkpoint WHERE session_id = id AND seq = ${known.seq} AND hash = ${known.hash}
-        ))
-      ) AS row) AS checkpoints
-    FROM session WHERE id = ${sessionId}`;
+    SELECT ${snapshotColumns(known)} FROM session WHERE id = ${sessionId}`;
   if (!row) throw new Error(`There is no session ${sessionId}`);
-  return { ...row, inbox: row.inbox.map((each) => ({ ...each, body: JSON.parse(each.body) })) };
+  return toSnapshot(row);
+}
+
+export interface ClaimedSession {
+  lease: SessionLease;
+  waitedMs: number;
+  snapshot: SessionSnapshot;
+}
+
+/** Takes the lease and reads the session. Gives nothing when it has no work, or while another lease is live. */
+export async function claimSession(
+  store: Store,
+  sessionId: string,
+  ttlMs: number,
+  known: Known,
+): Promise<ClaimedSession | undefined> {
+  const [row] = await store.prisma.$queryRaw<(SnapshotRow & { epoch: number; waitedMs: number; raced: boolean })[]>`
+    UPDATE session SET epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, claims = claims + 1, activity = NULL
+    WHERE id = ${sessionId} AND due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
+    RETURNING epoch, (extract(epoch FROM now() - due_at) * 1000)::float8 AS "waitedMs", ${snapshotColumns(known)},
+      NOT EXISTS (
+        SELECT FROM session AS seen WHERE seen.id = session.id
+          AND (seen.epoch + 1, seen.events, seen.taken, seen.head) = (session.epoch, session.events, session.taken, session.head)
+      ) AS raced`;
+  if (!row) return undefined;
+  const { epoch, waitedMs, raced, ...read } = row;
+  // An update goes on to the row's latest version, but what it reads of other tables is as old as the statement.
+  const snapshot = raced ? await readSession(store, sessionId, known) : toSnapshot(read);
+  return { lease: { sessionId, epoch }, waitedMs, snapshot };
 }
 
 export interface SessionCommit {

@@ -42,6 +42,19 @@ describe.each(['postgres', 'redis'])('on %s', (backend) => {
     expect(overlaps).toBe(0);
   });
 
+  test('wake-ups that come together give a session one run, and one more if it is running', async () => {
+    const hold = gate();
+    const runs = [];
+    const [queue] = await fleet(1, (id) => hold.after(runs.push(id)));
+    await queue.wake('running');
+    await eventually(() => expect(runs).toHaveLength(1));
+    await queue.wake('running', 'waiting', 'running', 'waiting');
+    await queue.wakeBehind('last', 1);
+    hold.open();
+    await eventually(() => expect(runs).toContain('last'));
+    expect(runs.toSorted()).toEqual(['last', 'running', 'running', 'waiting']);
+  });
+
   test('the global lane bounds the jobs of all workers together', async () => {
     const hold = gate();
     let [running, peak, done] = [0, 0, 0];

@@ -1,0 +1,31 @@
+import pg from 'pg';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ORIGIN } from '../../libs/agent/chain.js';
+import { silentLog } from '../../libs/core/log.js';
+import { claimSession } from '../../libs/store/sessions.js';
+import { openStore } from '../../libs/store/store.js';
+import { createDatabase } from '../support/postgres.js';
+
+const arrive = (seq) => `
+  UPDATE session SET events = ${seq};
+  INSERT INTO inbox (session_id, seq, platform, account, chat, message_id, author_id, kind, body, ready, busy)
+  VALUES ('s', ${seq}, 'telegram', 'bot', '1', '${seq}', '1', 'message', '{}', true, false)`;
+
+test('a claim that had to wait for an arrival reads that arrival too', async () => {
+  const url = await createDatabase();
+  const [store, gateway] = [openStore(url, silentLog), new pg.Client(url)];
+  await gateway.connect();
+  onTestFinished(() => Promise.all([store.close(), gateway.end()]));
+  await gateway.query(`INSERT INTO session (id, platform, chat, due_at) VALUES ('s', 'telegram', '1', now())`);
+  await gateway.query(arrive(1));
+
+  await gateway.query(`BEGIN; ${arrive(2)}`);
+  const claiming = claimSession(store, 's', 8000, ORIGIN);
+  const blocked = 'SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))';
+  await vi.waitFor(async () => expect((await gateway.query(blocked)).rowCount).toBe(1), { timeout: 30_000 });
+  await gateway.query('COMMIT');
+
+  const { snapshot } = await claiming;
+  expect(snapshot).toMatchObject({ events: 2, inbox: [{ seq: 1 }, { seq: 2 }] });
+  expect(await claimSession(store, 's', 8000, ORIGIN)).toBeUndefined();
+});
