@@ -24,6 +24,9 @@ export interface QueueUrls {
 const NAME = 'sessions';
 const CALL_TIMEOUT_MS = 5000;
 
+/** Nothing reads BullMQ's events, of which it would keep 10,000 and, on Postgres, scan them all for each job. */
+const QUEUE_OPTIONS = { streams: { events: { maxLen: 100 } } };
+
 // A dead worker's job blocks its session and fills a place in the global lane until it is found stalled. How often
 // a turn may die is counted in Postgres, so BullMQ never gives up on a job.
 const STALL_OPTIONS = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 1500, maxStalledCount: 1_000_000 };
@@ -67,7 +70,7 @@ interface Backend {
 function onPostgres(connectionString: string): Backend {
   // The queue is rebuilt from the sessions whenever it is lost, so its commits need not wait for the disk.
   const connection = { connectionString, max: 3, options: '-c synchronous_commit=off' };
-  const queueOptions = { connection: { ...connection, migrate: true } };
+  const queueOptions = { ...QUEUE_OPTIONS, connection: { ...connection, migrate: true } };
   return {
     queue: new Queue(NAME, queueOptions, createPostgresBackend),
     worker: (concurrency, processor) =>
@@ -78,7 +81,7 @@ function onPostgres(connectionString: string): Backend {
 function onRedis(url: string): Backend {
   const connection: ConnectionOptions = { url, retryStrategy: (tries) => Math.min(tries * 200, 2000) };
   return {
-    queue: new Queue(NAME, { connection: { ...connection, enableOfflineQueue: false } }),
+    queue: new Queue(NAME, { ...QUEUE_OPTIONS, connection: { ...connection, enableOfflineQueue: false } }),
     worker: (concurrency, processor) => new Worker(NAME, processor, { connection, concurrency, ...WORKER_OPTIONS }),
   };
 }
