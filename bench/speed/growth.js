@@ -36,6 +36,9 @@ async function bySessions(stage) {
   await oneByOne(stage, users(100));
   const few = await oneByOne(stage, users(60, 2000));
   await sql(stage, copies(100_000));
+  // The copies are indexed for search all at once, where real turns would have been as they came.
+  while ((await sql(stage, 'SELECT FROM unindexed LIMIT 1')).rowCount > 0) await sleep(1000);
+  await sql(stage, 'VACUUM ANALYZE');
   await sleep(5000);
   return {
     what: 'Median turn in ms, at about 100 and at 100,000 sessions',
@@ -86,15 +89,19 @@ async function byTime(stage) {
 async function byWorkers(stage) {
   stage.start();
   await stage.time(1);
-  const turnsPerSecond = async (count, from) => count / ((await stage.time(...users(count, from))) / 1000);
   stage.model.delayMs = 2000;
-  const one = await turnsPerSecond(40, 1000);
+  /** One round that fills every place, so that no worker is new, and then five that count. */
+  async function turnsPerSecond(places, from) {
+    await stage.time(...users(places, from));
+    return (5 * places) / ((await stage.time(...users(5 * places, from + places))) / 1000);
+  }
+  const one = await turnsPerSecond(8, 1000);
   const more = [1, 2, 3].map(() => stage.start('worker'));
   while (!more.every((worker) => worker.log().includes('Agate is running'))) await sleep(100);
   return {
     what: 'Turns a second at 2 s a call and 8 turns a worker, with one worker and four',
     from: one,
-    to: await turnsPerSecond(160, 2000),
+    to: await turnsPerSecond(32, 2000),
     least: 3.5,
   };
 }
