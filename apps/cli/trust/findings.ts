@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
-import { isAbsolute, relative, resolve } from 'node:path';
-import type { Config, McpServerConfig } from '../../../libs/config/config.js';
+import { relative, resolve } from 'node:path';
+import type { AgentConfig, Config, McpServerConfig } from '../../../libs/config/config.js';
 import { BUILT_IN_PROVIDERS } from '../../../libs/config/models-schema.js';
 import { sha256 } from '../../../libs/core/ids.js';
+import { follow, isWithin } from '../../../libs/tools/files/paths.js';
 import type { Boot } from '../boot.js';
 
 /** Something that the folder's own files would have this process run, or send data to. */
@@ -47,13 +48,15 @@ function ofProviders({ providers, typesafe }: Config, env: NodeJS.ProcessEnv): F
   );
 }
 
-function isOutside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split('/')[0] === '..' || isAbsolute(way);
+/** A project can bring links too, so a workspace counts as the place that it leads to. */
+async function ofWorkspace(cwd: string, name: string, { workspace }: AgentConfig): Promise<Finding[]> {
+  const real = workspace && (await follow(workspace));
+  if (!real || isWithin(await follow(cwd), real)) return [];
+  return [finding(`Agent ${name}: works outside this folder, in ${real}`)];
 }
 
 /** What the person's own environment says is theirs, and needs no trust. That goes for all of AGATE_CONFIG's file. */
-export function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' | 'config'>): Finding[] {
+export async function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' | 'config'>): Promise<Finding[]> {
   if (env.AGATE_CONFIG?.trim()) return [];
   const { hooks, mcp, web, agents, computer, state } = config;
   const fromFile = (name: string, value: string | undefined, what: (value: string) => string): Finding[] =>
@@ -64,11 +67,7 @@ export function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' | 'con
     ...ofProviders(config, env),
     ...(web.search ? [finding(`Web search: sends queries to ${hostOf(web.search.url)}`, web.search.url)] : []),
     ...(computer ? [finding(`Computer use: works the X display ${computer.display}`)] : []),
-    ...Object.entries(agents).flatMap(([name, { workspace }]) =>
-      workspace && isOutside(cwd, workspace)
-        ? [finding(`Agent ${name}: works outside this folder, in ${workspace}`)]
-        : [],
-    ),
+    ...(await Promise.all(Object.entries(agents).map(([name, agent]) => ofWorkspace(cwd, name, agent)))).flat(),
     ...fromFile('AGATE_POSTGRES_BIN', state.postgresBin, (folder) => `runs the programs in ${folder}`),
     ...fromFile('DATABASE_URL', state.databaseUrl, (url) => `stores conversations at ${hostOf(url)}`),
   ];

@@ -32,7 +32,7 @@ export async function standingOf(boot: Pick<Boot, 'cwd' | 'env' | 'config'>): Pr
   const { digests } = await readFile(await recordOf(boot), 'utf8')
     .then((text) => recordSchema.parse(JSON.parse(text)))
     .catch((): { digests: string[] } => ({ digests: [] }));
-  const findings = findingsIn(boot).map((each) => ({ ...each, trusted: digests.includes(each.digest) }));
+  const findings = (await findingsIn(boot)).map((each) => ({ ...each, trusted: digests.includes(each.digest) }));
   return { folder: await realpath(boot.cwd), findings };
 }
 

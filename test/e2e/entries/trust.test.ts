@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { symlink } from 'node:fs/promises';
 import { findingsIn } from '../../../apps/cli/trust/findings.js';
 import { loadConfig } from '../../../libs/config/load.js';
 import { test } from './desk.js';
@@ -44,6 +45,7 @@ test.for([
   ['a plain config', {}, '', undefined],
   ['a workspace inside', { agents: { default: { workspace: '..data' } } }, '', undefined],
   ['a workspace outside', { agents: { default: { workspace: '..' } } }, '', 'outside this folder'],
+  ['a workspace through a link', { agents: { default: { workspace: 'link/new' } } }, '', 'outside this folder'],
   ['a server', { mcp: { a: { command: 'node', args: ['a b'] } } }, '', 'runs node "a b"'],
   ['a remote server', { mcp: { a: { url: `${LOCAL}/token` } } }, '', `calls ${LOCAL}`],
   ['a provider', { providers: { own: { api: 'openai-chat', baseUrl: LOCAL } } }, '', `sends prompts to ${LOCAL}`],
@@ -54,6 +56,7 @@ test.for([
 ])('what needs trust: %s', async ([, config, dotEnv, shown], { desk, expect }) => {
   const s = await desk({ trusted: false, config, files: { '.env': dotEnv } });
   const where = { cwd: s.dir, env: s.env };
-  const findings = findingsIn({ ...where, config: await loadConfig(where) });
+  await symlink('..', `${s.dir}/link`);
+  const findings = await findingsIn({ ...where, config: await loadConfig(where) });
   expect(findings.map((each) => each.shown)).toEqual(shown ? [expect.stringContaining(shown)] : []);
 });
