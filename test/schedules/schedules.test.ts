@@ -40,6 +40,21 @@ describe.concurrent('from a chat', () => {
     },
   );
 
+  test('retention takes a finished schedule with its last run, and leaves one that goes on', async ({ scene }) => {
+    const s = await scene('telegram', { config: ALLOWED });
+    await create(s, { prompt: 'remind me to call', at: '09:00' }, DAILY);
+    s.main = () => ({ text: 'done' });
+    await makeDue(s);
+    await s.until(async () => (await runsOf(s)).length === 2, 'both occurrences');
+    await s.settled();
+    await s.sql("UPDATE session SET active_at = now() - interval '31 days'");
+    await s.restart('stop', () => s.configure({ ...ALLOWED, retention: '30d' }));
+    await s.until(async () => (await s.sql("SELECT FROM session WHERE chat <> ''")).length === 0, 'the erasure');
+    expect(await s.sql('SELECT definition FROM schedule')).toEqual([
+      { definition: expect.stringContaining(DAILY.prompt) },
+    ]);
+  });
+
   test('with no policy none is made, and no tool for them is in the prompt', async ({ scene }) => {
     const s = await scene();
     expect((await create(s, DAILY)).results[0]).toContain('not allowed');
