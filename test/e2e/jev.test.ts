@@ -1,6 +1,7 @@
 import { expect, onTestFinished } from 'vitest';
 import { chosen, startJev } from '../fakes/jev.js';
-import { callsOnce, promptOf, test, toolResults } from '../support/scene.js';
+import { callsOnce, promptOf, toolResults } from '../support/scene.js';
+import { test } from '../tools/office.js';
 
 async function withJev(scene, respond, { config = {}, env = {}, ...options } = {}) {
   const jev = await startJev(respond);
@@ -55,6 +56,15 @@ test('Jev is not called when the budget cannot pay for it', async ({ scene }) =>
   s.open('hello');
   await s.deskShows('nothing to pay the judge with');
   expect(jev.requests).toEqual([]);
+});
+
+test('Jev is shown nothing once personal data has been read', async ({ scene, office }) => {
+  const config = office.config();
+  config.agents.default.reflection = true;
+  const { s, jev } = await withJev(scene, undefined, { main: callsOnce(['office__mail', {}]), config });
+  await s.sees(s.open('open my post'), 'alldone');
+  expect(jev.requests).toEqual([]);
+  expect(s.asked('judge').map(({ model }) => model)).toEqual(['main']);
 });
 
 test('with no key for Jev the LLM judge stays, and start-up says so', async ({ scene }) => {

@@ -3,6 +3,7 @@ import type { Config } from '../../../libs/config/config.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
 import { createLog, silentLog } from '../../../libs/core/log.js';
 import { loadHooks } from '../../../libs/hooks/load.js';
+import { findBubblewrap } from '../../../libs/programs/find.js';
 import { connectServers, type ServerStatus } from '../../../libs/tools/mcp/servers.js';
 import { ruleOn } from '../../../libs/tools/policy.js';
 import { findSandbox } from '../../../libs/tools/shell/sandbox.js';
@@ -36,8 +37,8 @@ export async function checkMcp({ mcp }: Config): Promise<Finding[]> {
   return findings;
 }
 
-export async function checkSandbox({ agents }: Config): Promise<Finding[]> {
-  const sandbox = await findSandbox();
+export async function checkSandbox({ agents }: Config, find = findBubblewrap): Promise<Finding[]> {
+  const sandbox = await findSandbox(find);
   if ('bwrap' in sandbox) return [ok('sandbox', 'bubblewrap runs commands')];
   const isUsed = Object.values(agents).some(
     ({ tools }) => ruleOn({ name: 'run_bash' }, tools, 'DAEMON').verdict !== 'deny',

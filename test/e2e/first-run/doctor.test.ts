@@ -2,6 +2,8 @@ import { readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { expect } from 'vitest';
 import { examine } from '../../../apps/cli/doctor/examine.js';
+import { checkSandbox } from '../../../apps/cli/doctor/tools.js';
+import { startJev } from '../../fakes/jev.js';
 import { createEmptyDatabase, query } from '../../support/postgres.js';
 import { freePort, startRedis } from '../../support/redis.js';
 import { MODEL_KEY, PLATFORMS, test } from '../../support/scene.js';
@@ -109,6 +111,24 @@ test('models, the judge, MCP servers, skills and hooks each report their own tro
     expect.stringMatching(/^warning skills of default: .*must start with a name/),
     expect.stringMatching(/^failed hooks: .*Did you mean Stop/),
   ]);
+});
+
+test.for([
+  ['passes a right answer', 'supported', {}, undefined],
+  ['fails a right answer', 'contradicted', {}, /^warning judge: typesafe.*plainly right/],
+  ['refuses its key', { status: 401 }, {}, /^failed judge: .*TYPESAFE_API_KEY/],
+  ['has no key', 'supported', { TYPESAFE_API_KEY: '' }, /^warning Jev: .*Set TYPESAFE_API_KEY/],
+])('Jev %s', async ([, reply, env, trouble], { scene, onTestFinished }) => {
+  const jev = await startJev(() => reply);
+  onTestFinished(jev.close);
+  const s = await scene('telegram', { start: false, config: { verify: { engine: 'jev' } }, env: jev.env });
+  expect(await troubles(s, env, 'worker')).toEqual(trouble ? [expect.stringMatching(trouble)] : []);
+});
+
+test('a missing sandbox fails only where an agent has the shell', async () => {
+  const check = (allow) => checkSandbox({ agents: { a: { tools: { allow, ask: [], deny: [] } } } }, async () => {});
+  expect(await check(['*'])).toMatchObject([{ status: 'ok' }]);
+  expect(await check(['run_bash'])).toMatchObject([{ status: 'failed', message: expect.stringMatching(/run_bash/) }]);
 });
 
 test('a database is read and never migrated', async ({ scene }) => {
