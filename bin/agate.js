@@ -2,11 +2,11 @@
 import { existsSync } from 'node:fs';
 
 const built = new URL('../dist/bin/agate.js', import.meta.url);
-if (!existsSync(built)) {
-  console.error(
-    'Agate has not been built. In a clone, run `npm ci`. An install from git with --ignore-scripts skips the build:\n' +
-      'install it without that flag, or install the tarball that `npm pack` makes in a clone.',
-  );
-  process.exit(1);
+if (existsSync(built)) {
+  await import(built.href);
+} else {
+  // An install from git in which npm ran no script has only the source. It works the same, and starts more slowly.
+  const { register } = await import('tsx/esm/api');
+  register({ tsconfig: false });
+  await import('../apps/cli/main.ts');
 }
-await import(built.href);

@@ -58,3 +58,6 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 await writeFile(join(OUT, 'LICENSES.txt'), await licencesOf(Object.keys(metafile.inputs)));
+
+// A package that is packed with no build holds the source, which bin/agate.js then runs. A built one needs none.
+for (const folder of ['apps', 'libs']) await writeFile(join(folder, '.npmignore'), '*.ts\n');

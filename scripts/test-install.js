@@ -1,12 +1,13 @@
-// Installs Agate as a user would, from a tarball and from a git URL, and has each install answer a message.
+// Installs Agate from a tarball and from a git URL, with npm running no script, and has each install answer messages.
 // The git install takes the last commit. This needs the npm registry, so it is no part of `npm test`.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
 import { startModel } from '../test/fakes/model/server.js';
 import { spawnAgate } from '../test/support/agate-process.js';
 import { PLATFORMS, startMessenger } from '../test/support/messengers.js';
@@ -17,8 +18,7 @@ export default { Stop: () => ({ action: 'finalize' }) } satisfies HookModule;
 // @ts-expect-error
 export const wrong: HookModule = { Stop: () => ({ action: 'pass' }) };`;
 
-const run = (cwd, program, ...args) =>
-  execFileSync(program, args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
 
 async function answersEverywhere(dir) {
   const chats = await Promise.all(PLATFORMS.map(startMessenger));
@@ -53,24 +53,28 @@ async function answersEverywhere(dir) {
   }
 }
 
-const root = await mkdtemp(join(tmpdir(), 'agate-install-'));
-try {
-  const tarball = run('.', 'npm', 'pack', '--silent', '--pack-destination', root).trim().split('\n').at(-1);
-  const ways = { tarball: [join(root, tarball), '--ignore-scripts'], git: [`git+${pathToFileURL('.')}`] };
-  for (const [name, args] of Object.entries(ways)) {
-    const dir = join(root, name);
-    await mkdir(dir);
-    await writeFile(join(dir, 'package.json'), '{"type": "module"}');
-    run(dir, 'npm', 'install', '--silent', '--prefer-offline', '--no-audit', '--no-fund', ...args);
-    for (const unwanted of ['prisma', 'typescript', 'esbuild', 'vitest', 'agate-bot/test', 'agate-bot/libs']) {
-      assert(!existsSync(join(dir, 'node_modules', unwanted)), `${unwanted} came with the ${name} install`);
-    }
-    assert.match(run(dir, 'npx', '--no', '--', 'agate', '--help'), /crucible/);
-    await answersEverywhere(dir);
-    await writeFile(join(dir, 'hooks.ts'), HOOK);
-    run(dir, join(process.cwd(), 'node_modules/.bin/tsc'), '--noEmit', '--strict', '--module', 'nodenext', 'hooks.ts');
-    console.log(`Installed from ${name}: it answered on ${PLATFORMS.join(', ')}, and its hook types check.`);
+async function tryInstall(root, name, source, unwanted) {
+  const dir = join(root, name);
+  await mkdir(dir);
+  await writeFile(join(dir, 'package.json'), '{"type": "module"}');
+  await run(dir, 'npm', 'install', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund', source);
+  for (const path of ['prisma', 'typescript', 'vitest', 'agate-bot/test', unwanted]) {
+    assert(!existsSync(join(dir, 'node_modules', path)), `${path} came with the ${name} install`);
   }
-} finally {
-  await rm(root, { recursive: true, force: true });
+  assert.match(await run(dir, 'npx', '--no', '--', 'agate', '--help'), /crucible/);
+  await answersEverywhere(dir);
+  await writeFile(join(dir, 'hooks.ts'), HOOK);
+  const tsc = join(process.cwd(), 'node_modules/.bin/tsc');
+  await run(dir, tsc, '--noEmit', '--strict', '--module', 'nodenext', 'hooks.ts');
+  console.log(`Installed from ${name}: it answered on ${PLATFORMS.join(', ')}, and its hook types check.`);
 }
+
+const root = await mkdtemp(join(tmpdir(), 'agate-install-'));
+const pack = async () =>
+  join(root, (await run('.', 'npm', 'pack', '--silent', '--pack-destination', root)).trim().split('\n').at(-1));
+const results = await Promise.allSettled([
+  pack().then((tarball) => tryInstall(root, 'tarball', tarball, 'agate-bot/libs')),
+  tryInstall(root, 'git', `git+${pathToFileURL('.')}`, 'agate-bot/dist'),
+]);
+await rm(root, { recursive: true, force: true });
+for (const result of results) if (result.status === 'rejected') throw result.reason;

@@ -66,7 +66,6 @@ async function setStage(dir, options, defer) {
   const dist = await mkdtemp(inCheckout('.drill-'));
   defer(() => rm(dist, { recursive: true }));
   await cp(inCheckout('dist'), dist, { recursive: true });
-  await cp(inCheckout('prisma/migrations'), join(dist, 'prisma/migrations'), { recursive: true });
   if (options.break) await applyBreak(dist, options.break);
 
   const chats = await startChats();

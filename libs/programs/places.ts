@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { packageFile } from '../core/package.js';
 
 /** Where programs are looked for, in order. */
 export interface Places {
@@ -37,12 +37,8 @@ function accountStores(): string[] {
 }
 
 export function placesHere(): Places {
-  const packageStore = fileURLToPath(new URL('../../.programs', import.meta.url)).replace(
-    /\/dist(?=\/\.programs$)/,
-    '',
-  );
   return {
-    stores: [...accountStores(), packageStore],
+    stores: [...accountStores(), packageFile('.programs')],
     // A relative entry would run programs out of whatever folder Agate was started in.
     path: (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder)),
     root: '/',

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import pg from 'pg';
 import { codeOf, messageOf, OperatorError } from '../core/errors.js';
 import { sha256 } from '../core/ids.js';
 import type { Log } from '../core/log.js';
+import { packageFile } from '../core/package.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const UNDEFINED_TABLE = '42P01';
@@ -43,11 +42,7 @@ interface Applied {
   finished: boolean;
 }
 
-/** The build puts this file one folder deeper, under dist/. */
-function shippedFolder(): string {
-  const fromSource = new URL('../../prisma/migrations', import.meta.url);
-  return fileURLToPath(existsSync(fromSource) ? fromSource : new URL('../../../prisma/migrations', import.meta.url));
-}
+export const SHIPPED_MIGRATIONS: string = packageFile('prisma/migrations');
 
 async function readMigrations(folder: string): Promise<Migration[]> {
   const entries = await readdir(folder, { withFileTypes: true });
@@ -141,10 +136,11 @@ async function requireUsable(client: pg.Client): Promise<void> {
 }
 
 /** Brings a database up to date. Any number of processes may do so at once. */
-export const migrate = (url: string, log: Log, folder = shippedFolder()): Promise<void> =>
+export const migrate = (url: string, log: Log, folder = SHIPPED_MIGRATIONS): Promise<void> =>
   apply(url, log, folder, requireUsable);
 
-export const migrateRestored = (url: string, log: Log): Promise<void> => apply(url, log, shippedFolder(), requireUtf8);
+export const migrateRestored = (url: string, log: Log): Promise<void> =>
+  apply(url, log, SHIPPED_MIGRATIONS, requireUtf8);
 
 async function apply(
   url: string,

@@ -1,10 +1,10 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import pg from 'pg';
 import { codeOf, messageOf } from '../core/errors.js';
 import { type Finding, failed, ok, warning } from '../core/finding.js';
 import { silentLog } from '../core/log.js';
 import { OLDEST_POSTGRES } from '../programs/find.js';
-import { migrate } from './migrate.js';
+import { migrate, SHIPPED_MIGRATIONS } from './migrate.js';
 
 const TIMEOUT_MS = 10_000;
 const MIGRATIONS = 'migrations';
@@ -23,14 +23,8 @@ interface Facts {
   mayCreate: boolean | null;
 }
 
-/** The build puts this file one folder deeper, under dist/. */
 const shippedNames = (): string[] =>
-  ['../../prisma/migrations', '../../../prisma/migrations']
-    .map((path) => new URL(path, import.meta.url))
-    .filter((folder) => existsSync(folder))
-    .slice(0, 1)
-    .flatMap((folder) => readdirSync(folder, { withFileTypes: true }))
-    .flatMap((entry) => (entry.isDirectory() ? entry.name : []));
+  readdirSync(SHIPPED_MIGRATIONS, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? entry.name : []));
 
 async function checkMigrations(url: string, client: pg.Client, { hasHistory, mayCreate }: Facts): Promise<Finding> {
   const applied = hasHistory ? (await client.query<{ name: string }>(READ_APPLIED)).rows.map(({ name }) => name) : [];

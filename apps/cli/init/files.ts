@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { appendFile, mkdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parseEnvFile } from '../../../libs/config/env-file.js';
 import { readTextFile } from '../../../libs/config/text-file.js';
 import { codeOf, messageOf, OperatorError } from '../../../libs/core/errors.js';
+import { packageFile } from '../../../libs/core/package.js';
 import type { Values } from './credentials.js';
 import { configText, type Draft, INSTRUCTIONS } from './templates.js';
 
@@ -58,12 +58,6 @@ async function ignoreSecrets(file: string): Promise<boolean> {
   return missing.length > 0;
 }
 
-/** The build puts this file one folder deeper, under dist/. */
-const shippedSchema = (): string | undefined =>
-  ['../../../agate.schema.json', '../../../../agate.schema.json']
-    .map((path) => fileURLToPath(new URL(path, import.meta.url)))
-    .find((file) => existsSync(file));
-
 async function write(cwd: string, configFile: string, draft: Draft, values: Values): Promise<string[]> {
   const folder = dirname(configFile);
   const [ignoreFile, envFile, agentFile] = [join(cwd, '.gitignore'), join(cwd, '.env'), join(folder, 'AGENT.md')];
@@ -74,9 +68,9 @@ async function write(cwd: string, configFile: string, draft: Draft, values: Valu
     await writeFile(agentFile, INSTRUCTIONS, { flag: 'wx' });
     written.push(agentFile);
   }
-  const schema = shippedSchema();
+  const schema = relative(folder, packageFile('agate.schema.json'));
   // This one goes last, since its presence says that the folder is set up.
-  await replaceFile(configFile, configText({ ...draft, schema: schema && relative(folder, schema) }));
+  await replaceFile(configFile, configText(draft, schema));
   return [...written, configFile].map((file) => relative(cwd, file));
 }
 

@@ -14,13 +14,13 @@ export interface Draft {
   model: ModelRef;
   platform: Platform;
   audience: Audience;
-  /** The path of agate.schema.json, for editors. */
-  schema?: string;
 }
 
 const listOf = (ids: string[]): string => JSON.stringify(ids).replaceAll(',', ', ');
 
-export function configText({ model, platform, audience: { users, chats, everyone, desk }, schema }: Draft): string {
+/** `schema` is the path of agate.schema.json, for editors. */
+export function configText({ model, platform, audience }: Draft, schema: string): string {
+  const { users, chats, everyone, desk } = audience;
   const bindings = [
     `  - { chat: "${platform}:dm", users: ${listOf(users)} }`,
     ...chats.map((chat) => `  - { chat: "${addressKey(chat)}", users: ${everyone ? '"*"' : listOf(users)} }`),
@@ -28,7 +28,8 @@ export function configText({ model, platform, audience: { users, chats, everyone
   const review = desk
     ? `review:\n  chat: "${addressKey(desk.chat)}"\n  reviewers: ${listOf(desk.reviewers)}`
     : `# With no chat here, that is done with \`agate review\`.\n# review: { chat: "${platform}:CHAT_ID", reviewers: ${listOf(users)} }`;
-  return `${schema ? `# yaml-language-server: $schema=${schema}\n` : ''}# Keys and tokens are in .env, and the agent's instructions in AGENT.md. After a change, restart Agate.
+  return `# yaml-language-server: $schema=${schema}
+# Keys and tokens are in .env, and the agent's instructions in AGENT.md. After a change, restart Agate.
 
 models:
   main: ${JSON.stringify(nameOf(model))}

@@ -1,16 +1,15 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
 import type { StateConfig } from '../../../libs/config/config.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import type { Log } from '../../../libs/core/log.js';
 import { repeat } from '../../../libs/core/loops.js';
+import { childModule } from '../../../libs/core/package.js';
 import { backoffMs, pause } from '../../../libs/core/time.js';
 import { type Cluster, findCluster } from '../../../libs/store/cluster/cluster.js';
 import { dial } from '../local/socket.js';
 
-const KEEPER = fileURLToPath(new URL('main.js', import.meta.url));
 const WAIT_MS = 90_000;
 const CHECK_EVERY_MS = 1000;
 
@@ -57,13 +56,14 @@ async function joinDaemon(state: StateConfig): Promise<Tenancy | undefined> {
 }
 
 async function startKeeper(state: StateConfig): Promise<Tenancy | undefined> {
-  const args = [KEEPER, state.dataDir, ...(state.postgresBin ? [state.postgresBin] : [])];
+  const { path, execArgv } = childModule('apps/cli/keeper/main');
+  const args = [...execArgv, path, state.dataDir, ...(state.postgresBin ? [state.postgresBin] : [])];
   const env = { PATH: process.env.PATH };
   const keeper = spawn(process.execPath, args, { cwd: '/', env, stdio: ['pipe', 'pipe', 'ignore'], detached: true });
   keeper.unref();
   try {
     const problem = await firstLine(keeper.stdout);
-    if (problem === undefined) throw new OperatorError(`The process that runs the database (${KEEPER}) did not start.`);
+    if (problem === undefined) throw new OperatorError(`The process that runs the database (${path}) did not start.`);
     if (problem !== '') throw new OperatorError(JSON.parse(problem));
     return await joinKeeper(state);
   } finally {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { Config } from '../../config/config.js';
+import { CODE_ROOT, packageFile } from '../../core/package.js';
 import { placesHere } from '../../programs/places.js';
 
 /** Agate's own files, which stay out of an agent's reach even when they lie in its workspace. */
@@ -14,12 +14,11 @@ export interface Reserved {
 
 export const NOTHING_RESERVED: Reserved = { hidden: [], readOnly: [] };
 
-const OWN_CODE = fileURLToPath(new URL('../../..', import.meta.url));
-
 export function reservedBy({ file, hooks, state, mcp, agents }: Config): Reserved {
   const home = dirname(file);
   const files = new Set([file, resolve(home, '.env'), resolve('.env'), ...hooks]);
-  const loaded = [OWN_CODE, ...placesHere().stores, resolve(home, 'node_modules'), resolve(home, 'AGENT.md')];
+  const own = [CODE_ROOT, packageFile('bin'), packageFile('prisma')];
+  const loaded = [...own, ...placesHere().stores, resolve(home, 'node_modules'), resolve(home, 'AGENT.md')];
   const serverFiles = Object.values(mcp).flatMap(({ transport }) =>
     transport.kind === 'stdio' ? [transport.command, ...transport.args].map((arg) => resolve(transport.cwd, arg)) : [],
   );

@@ -1,9 +1,7 @@
 import { fork } from 'node:child_process';
-import { createRequire } from 'node:module';
-import { extname } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import pLimit from 'p-limit';
 import { z } from 'zod';
+import { childModule } from '../../../core/package.js';
 import { ToolFailure } from '../../tool.js';
 
 export type Document =
@@ -15,17 +13,11 @@ export type Reply = z.infer<typeof reply>;
 const HEAP_MIB = 512;
 const fewAtOnce = pLimit(4);
 
-const extension = extname(import.meta.url);
-const PARSER = new URL(`./parser${extension}`, import.meta.url);
-
-/** Run from source, the parser is TypeScript too. */
-const loader = (): string[] =>
-  extension === '.ts' ? ['--import', pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href] : [];
-
 function parse(document: Document, signal: AbortSignal): Promise<Reply> {
   signal.throwIfAborted();
-  const parser = fork(PARSER, {
-    execArgv: [`--max-old-space-size=${HEAP_MIB}`, ...loader()],
+  const { path, execArgv } = childModule('libs/tools/files/documents/parser');
+  const parser = fork(path, {
+    execArgv: [`--max-old-space-size=${HEAP_MIB}`, ...execArgv],
     env: {},
     stdio: 'ignore',
     serialization: 'advanced',
