@@ -9,8 +9,11 @@ import type { Shift } from './shift.js';
 
 const POLL_EVERY_MS = 2000;
 const MAX_SENDS_AT_ONCE = 64;
-/** Counted only while the connection is up, so that no outage of the platform makes a part fail. */
-const MAX_FAILURES = 10;
+/**
+ * About a day of sends that are known to have failed, and an hour of those that may each have shown a repeat. They are
+ * counted only while the connection is up: otherwise the part is not to blame.
+ */
+const MAX_FAILURES = { retry: 1000, unknown: 50 };
 
 /** Sends the outbox, one part at a time in each conversation and the conversations side by side. */
 export async function deliverOutbox(shift: Shift): Promise<void> {
@@ -81,7 +84,7 @@ function afterFailure({ channel, log, redact }: Shift, part: ClaimedPart, error:
   const failures = part.failures + (counts ? 1 : 0);
   const fields = { part: part.key, chat: part.lane };
 
-  if (failure.kind === 'permanent' || failures >= MAX_FAILURES) {
+  if (failure.kind === 'permanent' || (counts && failures >= MAX_FAILURES[failure.kind])) {
     log.error(fields, `A message cannot be delivered. ${messageOf(error)}`);
     return { state: 'failed', problem: redact(messageOf(error)) };
   }

@@ -75,6 +75,25 @@ test('what a 429 held back is delivered after the wait, in order', async ({ scen
   expect(sends(s)[1].at - sends(s)[0].at).toBeGreaterThanOrEqual(1000);
 });
 
+test.for([
+  ['a short outage of sending is waited out', 503, 20, ['answer1']],
+  ['a revoked token is waited for much longer', 401, 500, ['answer1']],
+  ['a part that has failed for an hour is given up', 503, 49, []],
+])('%s', async ([, status, failures, shown], { scene }) => {
+  const s = await scene('telegram');
+  s.server.inject({ method: 'sendMessage', status: 429, retryAfter: 60 });
+  const place = s.open('hello');
+  const failed = (times) =>
+    s.until(async () => sends(s).length === times && (await s.sql("SELECT FROM outbox WHERE state <> 'sending'"))[0]);
+  await failed(1);
+  s.server.inject({ method: 'sendMessage', status });
+  await s.sql('UPDATE outbox SET failures = $1, not_before = now()', [failures]);
+  await failed(2);
+  await s.sql('UPDATE outbox SET not_before = now()');
+  await s.settled();
+  expect(s.texts(place)).toEqual(shown.map((text) => expect.stringContaining(text)));
+});
+
 test('a slow answer goes to the one who asked, whoever writes meanwhile', async ({ scene }) => {
   const slow = gate();
   const s = await scene('telegram', { main: (_, n) => (n === 1 ? slow.after({ text: 'slow' }) : { text: 'quick' }) });
