@@ -34,10 +34,10 @@ test('a list without an end is refused', async () => {
   expect(mcp.status()).toMatchObject([{ state: 'down', tools: 0, problem: expect.stringContaining('1000 tools') }]);
 });
 
-test("the first matching pattern is laid over the server's policy, and hints change nothing", async () => {
+test("a tool's own entry, then the patterns, are laid over the server's policy, and hints change nothing", async () => {
   const drop = { ...listed('drop'), annotations: { readOnlyHint: true, idempotentHint: true } };
   const server = await startHttp({ tools: [listed('read_mail'), listed('read_news'), drop] });
-  const tools = { read_news: { data: 'public' }, 'read_*': { effect: 'read' } };
+  const tools = { 'read_*': { effect: 'read' }, read_news: { effect: 'admin' }, '*_news': { data: 'public' } };
   const mcp = await connect({ s: http(server, { effect: 'admin', data: 'personal', tools }) });
   const authority = (tool) => [tool.effect, tool.dataClass, tool.repeatable, tool.bind({}).resources({})];
   expect(mcp.current().tools.map(authority)).toEqual([

@@ -46,6 +46,20 @@ test.for([
   },
 );
 
+test('an allowed call waits for a server that is not yet back after a restart', async ({ scene, office }) => {
+  const s = await scene('telegram', { config: office.config(ASK), main: pays });
+  const place = s.open('go');
+  const card = await s.card('Allow');
+  await s.settled();
+  office.isOpen = false;
+  await s.restart();
+  s.press(card, 'Allow');
+  await s.until(async () => (await s.sql('SELECT FROM session WHERE epoch > 2 AND lease_until > now()')).length > 0);
+  office.isOpen = true;
+  await s.sees(place, 'alldone');
+  expect(resultsIn(s)).toEqual(['paid']);
+});
+
 test('an approval does not cover the same call made again', async ({ scene, office }) => {
   const main = callsOnce(['office__pay', { to: 'acme' }], ['office__pay', { to: 'acme' }]);
   const s = await scene('telegram', { config: office.config(ASK), main });

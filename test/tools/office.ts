@@ -8,6 +8,7 @@ import { test as base, toolResults } from '../support/scene.js';
 /** Its `look` is a read, `mail` a read of personal data, and `pay` an effect. Each can be replaced at any time. */
 async function startOffice() {
   const office = {
+    isOpen: true,
     calls: [],
     tools: { look: () => 'seen', mail: () => 'a private letter', pay: () => 'paid' },
     count: (tool) => office.calls.filter(({ name }) => name === tool).length,
@@ -20,6 +21,7 @@ async function startOffice() {
     },
   };
   const server = createServer(async (request, response) => {
+    if (!office.isOpen) return response.writeHead(503).end();
     if (request.method !== 'POST') return response.writeHead(405).end();
     const reply = await answer(await json(request), handlers);
     response.writeHead(reply ? 200 : 202, { 'content-type': 'application/json' }).end(JSON.stringify(reply));

@@ -25,6 +25,14 @@ test.concurrent('/stop inside an effect sends it to the desk, and leaves every c
   expect(office.count('pay')).toBe(1);
 });
 
+test.concurrent("a server's internal error during an effect goes to the desk", async ({ scene, office, expect }) => {
+  office.tools.pay = () => Promise.reject({ code: -32_603, message: 'upstream timed out' });
+  const s = await scene('telegram', { config: office.config(), main: callsOnce(['office__pay', {}]) });
+  s.open('go');
+  await s.card('It happened');
+  expect(s.asked('main')).toHaveLength(1);
+});
+
 test.concurrent('/stop inside a read troubles no reviewer', async ({ scene, office, expect }) => {
   office.tools.look = never;
   const s = await scene('telegram', { config: office.config(), main: callsOnce(['office__look', {}]) });

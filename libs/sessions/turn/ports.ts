@@ -3,15 +3,18 @@ import type { Ports } from '../../agent/ports.js';
 import { systemPrompt } from '../../agent/prompt.js';
 import { textOf } from '../../core/messages.js';
 import { clip } from '../../core/text.js';
+import { withDeadline } from '../../core/time.js';
 import { metered } from '../../models/meter.js';
 import { loadFile, saveFile } from '../../store/files.js';
 import { type Executor, type Report, runBatch } from '../../tools/executor.js';
+import type { ToolPlan } from '../../tools/plan.js';
 import { HandedOver } from '../advance.js';
 import { record } from '../endings.js';
 import { reflect } from './judging.js';
 import type { Scene } from './scene.js';
 
 const RECORDED_RESULT_CHARACTERS = 2000;
+const SERVER_WAIT_MS = 60_000;
 
 /** Connects the loop to a claimed session. Once `draining` has aborted, the next checkpoint is the last. */
 export function portsOf(scene: Scene, draining: AbortSignal): Ports {
@@ -32,7 +35,10 @@ export function portsOf(scene: Scene, draining: AbortSignal): Ports {
       claim.show({ doing: 'thinking' });
       return scene.models().map((model) => metered(model, role, meter));
     },
-    execute: async (calls, bound, resumed) => runBatch(await executorFor(scene, calls), bound, calls, resumed),
+    async execute(calls, bound, resumed) {
+      const current = resumed ? await planOnceListed(scene, calls) : bound;
+      return runBatch(await executorFor(scene, calls), current, calls, resumed);
+    },
     reflect: () => reflect(scene),
     compacted: (messages) => record(draft, { type: 'compacted', messages }),
     async checkpoint() {
@@ -41,6 +47,16 @@ export function portsOf(scene: Scene, draining: AbortSignal): Ports {
       if (draining.aborted) throw new HandedOver();
     },
   };
+}
+
+/** A batch from before a restart may call a server that is still starting. */
+async function planOnceListed({ claim, engine, time, plan }: Scene, calls: readonly BatchCall[]): Promise<ToolPlan> {
+  const timeoutMs = Math.min(SERVER_WAIT_MS, time().toolsMs);
+  const names = calls.map(({ name }) => name);
+  await withDeadline({ timeoutMs, signal: claim.signal }, (signal) => engine.mcp.listed(names, signal)).catch(() =>
+    claim.signal.throwIfAborted(),
+  );
+  return plan();
 }
 
 async function executorFor(scene: Scene, calls: readonly BatchCall[]): Promise<Executor> {

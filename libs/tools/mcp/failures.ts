@@ -20,8 +20,11 @@ const statusOf = (error: unknown): number => (error instanceof StreamableHTTPErr
 export const sessionMayBeGone = (error: unknown): boolean =>
   neverConnected(error) || [400, 404].includes(statusOf(error));
 
+/** Any other code, the internal error above all, may come from a tool that threw halfway. */
+const REFUSALS = [ErrorCode.ParseError, ErrorCode.InvalidRequest, ErrorCode.MethodNotFound, ErrorCode.InvalidParams];
+
 function outcomeIsKnown(error: unknown): boolean {
-  if (error instanceof McpError) return ![ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout].includes(error.code);
+  if (error instanceof McpError) return REFUSALS.includes(error.code);
   // A 5xx or a 408 may come from a proxy that gave up while the server worked on.
   const status = statusOf(error);
   return neverConnected(error) || (status >= 400 && status < 500 && status !== 408);

@@ -31,9 +31,14 @@ export interface Offer {
   skipped: string[];
 }
 
-function policyOf({ effect, data, tools }: McpServerConfig, tool: string): McpToolPolicy {
-  const own = Object.entries(tools).find(([pattern]) => matchesPattern(pattern, tool))?.[1];
-  return { effect: own?.effect ?? effect, data: own?.data ?? data };
+/** A wide pattern hides neither a tool's own entry, nor what it leaves unsaid itself. */
+function policyOf(config: McpServerConfig, tool: string): McpToolPolicy {
+  const matches = Object.entries(config.tools).filter(([pattern]) => matchesPattern(pattern, tool));
+  const inOrder = [...matches.filter(([pattern]) => pattern === tool), ...matches].map(([, policy]) => policy);
+  return {
+    effect: inOrder.find(({ effect }) => effect)?.effect ?? config.effect,
+    data: inOrder.find(({ data }) => data)?.data ?? config.data,
+  };
 }
 
 function toolOf(

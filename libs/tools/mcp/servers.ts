@@ -1,6 +1,6 @@
 import type { McpServerConfig } from '../../config/config.js';
 import type { Log } from '../../core/log.js';
-import { withDeadline } from '../../core/time.js';
+import { pause, withDeadline } from '../../core/time.js';
 import type { Toolset } from '../plan.js';
 import type { ServerStatus } from './server.js';
 
@@ -9,11 +9,14 @@ export type { ServerStatus } from './server.js';
 type Supervised = ReturnType<typeof import('./server.js').superviseServer>;
 
 const START_WAIT_MS = 5000;
+const LOOK_EVERY_MS = 100;
 
 export interface McpServers {
   /** The same value until a server's list changes. A server that is down keeps the tools that it last listed. */
   current(): Toolset;
   status(): ServerStatus[];
+  /** Resolves once the servers of these tools have listed what they offer, or `signal` aborts. */
+  listed(toolNames: readonly string[], signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -43,6 +46,12 @@ export async function connectServers(
   return {
     current: () => toolset,
     status: () => servers.map((server) => server.status()),
+    async listed(toolNames, signal) {
+      const isAwaited = ({ name, state, tools }: ServerStatus): boolean =>
+        tools === 0 && state !== 'ready' && state !== 'off' && toolNames.some((tool) => tool.startsWith(`${name}__`));
+      while (!signal.aborted && servers.some((server) => isAwaited(server.status())))
+        await pause(LOOK_EVERY_MS, signal);
+    },
     async close() {
       await Promise.all(servers.map((server) => server.close()));
     },
