@@ -47,6 +47,8 @@ export interface Progress {
   streak: Streak;
   /** They go with the answer. */
   files: StoredFile[];
+  /** What reviewers have asked for, oldest first. */
+  revisions?: string[];
   reflection?: Reflection;
   /** The start of each of its tool results that a summary has replaced. A judge goes by these, not by the summary. */
   compacted?: Observation[];

@@ -1,8 +1,10 @@
-import { type Message, textOf, toolCallsOf } from '../core/messages.js';
+import { type Message, textOf, textPart, toolCallsOf } from '../core/messages.js';
 import type { Observation, Remark } from '../core/verdict.js';
 import { resultsAfter } from './view.js';
 
 // The history as plain data, for those who read it without taking part: judges, reviewers and the summarizer.
+
+const IMAGE = textPart('[image]');
 
 export function remarksOf(messages: readonly Message[]): Remark[] {
   return messages.flatMap((message, position): Remark[] => {
@@ -29,7 +31,7 @@ function observationsAt(messages: readonly Message[], position: number): Observa
   const results = resultsAfter(messages, position);
   return toolCallsOf(message.content).map(({ id, name, input }) => {
     const result = results.get(id);
-    const text = result ? textOf(result.content) : 'No result.';
+    const text = result ? textOf(result.content.map((part) => (part.type === 'image' ? IMAGE : part))) : 'No result.';
     return { tool: name, input: JSON.stringify(input), result: text, isError: result?.isError ?? true };
   });
 }

@@ -74,12 +74,12 @@ function whyHeld(verdict: Verdict): string {
   }
 }
 
-function answerSections({ text, files, verdict, observations }: JudgedAnswer, reason: string): Section[] {
+function answerSections({ text, files, verdict, observations, cutShort }: JudgedAnswer, reason: string): Section[] {
   const evidence = observations.map(
     ({ tool, input, result, isError }) => `${tool} ${input}\n${isError ? 'failed' : 'gave'}: ${result}`,
   );
   return [
-    { heading: 'Answer', text, central: true },
+    { heading: cutShort ? "Answer, cut short at the model's limit" : 'Answer', text, central: true },
     { heading: 'Files', text: files.map(({ name, bytes }) => `${name} (${bytes} bytes)`).join('\n') },
     { heading: 'Why it is held', text: reason },
     { heading: "Judge's reflection", text: verdict.kind === 'fail' ? verdict.reflection : '' },

@@ -10,7 +10,10 @@ const LABELS: Partial<Record<Decision['action'], CaseLine['label']>> = {
   edit: 'fail',
 };
 
-/** A person's decision on an answer, as a case for a judge. Personal data is for no other model, so it gives none. */
+/**
+ * A person's decision on an answer, as a case for a judge. Personal data is for no other model, and a case cannot hold
+ * images, so an answer that rests on either gives none.
+ */
 export function caseOf(
   { id, sessionId, item, decision }: Review,
   instructions: string | undefined,
@@ -18,7 +21,8 @@ export function caseOf(
   const { request, subject, personal } = item;
   const label = decision && LABELS[decision.action];
   if (!label || personal || subject.kind === 'tool' || subject.kind === 'effect') return undefined;
-  const { text: candidate, earlier, observations } = subject;
+  const { text: candidate, requirements, earlier, observations, hadImages } = subject;
+  if (hadImages) return undefined;
   const files = subject.files.map(({ name }) => name);
   return {
     id,
@@ -28,6 +32,7 @@ export function caseOf(
     request,
     candidate,
     instructions,
+    requirements,
     earlier,
     observations,
     files,

@@ -46,10 +46,11 @@ export async function advance(
     claim = await claimOf(runtime, sessionId, halt);
     if (claim && (await run(claim, runTurn))) await runtime.queue.wake(sessionId);
   } catch (err) {
-    const expected = err instanceof LeaseLost || err instanceof HandedOver;
+    const handedOver = err instanceof HandedOver;
+    const expected = handedOver || err instanceof LeaseLost;
     runtime.log[expected ? 'info' : 'error']({ err, sessionId }, 'A turn was cut off. It goes on from its checkpoint.');
-    await claim?.abandon();
-    if (err instanceof HandedOver) await runtime.queue.wake(sessionId);
+    await claim?.abandon({ handedOver });
+    if (handedOver) await runtime.queue.wake(sessionId);
   }
 }
 
@@ -104,10 +105,10 @@ async function nextStep(claim: Claim): Promise<Ending | Start> {
 function afterReview(claim: Claim, { id, item: { subject }, decision, expiresAt }: Review): Ending | Start {
   if (!decision && expiresAt) return stillWaiting(claim, id);
   if (subject.kind !== 'answer') return { from: 'checkpoint' };
-  const { text, files } = subject;
+  const { text, files, cutShort } = subject;
   switch (decision?.action) {
     case 'approve':
-      return deliver(claim, { by: 'release', text, files });
+      return deliver(claim, { by: 'release', text, files, cutShort });
     case 'edit':
       return deliver(claim, { by: 'edit', text: claim.redact(decision.input ?? ''), files });
     case 'revise':

@@ -10,7 +10,14 @@ import type { WakeQueue } from '../queue/queue.js';
 import type { InboxRow } from '../store/inbox.js';
 import type { Activity, NewPart, TimelineEntry } from '../store/records.js';
 import type { NewReview } from '../store/reviews.js';
-import { claimSession, commitSession, Interrupted, readSession, renewSession } from '../store/sessions.js';
+import {
+  claimSession,
+  commitSession,
+  handOverSession,
+  Interrupted,
+  readSession,
+  renewSession,
+} from '../store/sessions.js';
 import type { Signals } from '../store/signals.js';
 import type { Store } from '../store/store.js';
 import type { Telemetry } from './records/telemetry.js';
@@ -66,8 +73,8 @@ export interface Claim extends Runtime {
   checkpoint(): Promise<void>;
   /** Commits and ends the lease. Gives whether the session is still due. */
   release(ending: Ending, hasWork: (draft: Draft) => boolean): Promise<boolean>;
-  /** Ends the lease, if it is still held, and commits nothing. */
-  abandon(): Promise<void>;
+  /** Ends the lease, if it is still held, and commits nothing. A claim that is `handedOver` is not counted. */
+  abandon(how?: { handedOver: boolean }): Promise<void>;
 }
 
 const LEASE: LeaseTerms = { ttlMs: 8000, renewEveryMs: 2000 };
@@ -173,10 +180,10 @@ export async function claim(runtime: Runtime, sessionId: string, halt: AbortSign
       end();
       return due;
     },
-    async abandon() {
+    async abandon(how) {
       if (ended) return;
       end();
-      await renewSession(store, lease, 0).catch(() => {});
+      await (how?.handedOver ? handOverSession(store, lease) : renewSession(store, lease, 0)).catch(() => {});
     },
   };
 }

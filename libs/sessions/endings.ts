@@ -14,7 +14,7 @@ import type { Outcome, ReviewSubject, TimelineEvent, ToolResult } from '../store
 import { effectReviewId, UNKNOWN_OUTCOME } from '../tools/executor.js';
 import { failed, said } from '../tools/tool.js';
 import type { Claim, Draft, Ending } from './claim.js';
-import { CHILDREN_STOPPED, EDITED, inDoubt, STOPPED, waitingFor } from './notices.js';
+import { CHILDREN_STOPPED, CUT_SHORT, EDITED, inDoubt, STOPPED, waitingFor } from './notices.js';
 import { DELEGATE, stopChildren } from './tools/children.js';
 
 // The ways in which a run of a turn ends. Each only changes a draft: one transaction then makes all of it true.
@@ -49,18 +49,18 @@ export interface Answer {
   by: Extract<Outcome, { kind: 'answered' }>['by'];
   text: string;
   files: StoredFile[];
-  /** Fixed text that follows it. */
-  footnote?: string;
+  /** The model reached its limit of output. */
+  cutShort?: boolean;
 }
 
 export const deliver =
-  ({ sessionId }: Claim, { by, text, files, footnote }: Answer): Ending =>
+  ({ sessionId }: Claim, { by, text, files, cutShort }: Answer): Ending =>
   (draft) => {
     const { opening } = turnOf(draft);
     const address = audienceOf(opening);
     const doc = parseMarkdown(text);
     if (opening.entry.preface) doc.children.unshift(paragraph(opening.entry.preface));
-    const mark = by === 'edit' ? EDITED : footnote;
+    const mark = by === 'edit' ? EDITED : cutShort && CUT_SHORT;
     if (mark) doc.children.push(paragraph({ type: 'emphasis', children: [{ type: 'text', value: mark }] }));
     draft.parts.push(...partsFor(address, doc, derivedId(opening.id, 'answer'), opening.id));
     if (address.platform !== 'local') {

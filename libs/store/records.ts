@@ -70,6 +70,11 @@ export interface JudgedAnswer {
   verdict: Verdict;
   earlier: Remark[];
   observations: Observation[];
+  requirements?: string[];
+  /** The judge was shown images, which are not kept here. */
+  hadImages?: boolean;
+  /** The model reached its limit of output. */
+  cutShort?: boolean;
 }
 
 export interface HeldAnswer extends JudgedAnswer {

@@ -40,6 +40,13 @@ export async function renewSession(
   return row;
 }
 
+/** Gives the lease up in good order, so that this claim does not count as one that the turn brought down. */
+export async function handOverSession({ prisma }: Store, { sessionId, epoch }: SessionLease): Promise<void> {
+  await prisma.$executeRaw`
+    UPDATE session SET lease_until = now(), activity = NULL, claims = greatest(claims - 1, 0)
+    WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now()`;
+}
+
 export interface SessionSnapshot {
   events: number;
   taken: number;

@@ -2,7 +2,7 @@ import type { ImagePart } from '../core/messages.js';
 import type { Observation, Remark, Verdict } from '../core/verdict.js';
 import type { Usage } from '../models/model.js';
 
-/** All that a judge is shown. Only `instructions` and `requirements` are the operator's words; the rest is data. */
+/** All that a judge is shown. `instructions` and `requirements` come from the operator or a reviewer; the rest is data. */
 export interface Case {
   instructions: string;
   requirements: string[];
@@ -10,7 +10,7 @@ export interface Case {
   request: string;
   /** This turn's. */
   observations: Observation[];
-  /** What the person attached, and the last image that a tool gave. */
+  /** What the person attached, and the latest images that tools gave. */
   images: ImagePart[];
   candidate: string;
   /** The names of the files that go with the candidate. */

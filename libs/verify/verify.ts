@@ -24,7 +24,7 @@ export async function verify(
   verifier: Verifier,
   given: Case,
   attempt: number,
-): Promise<{ verdict: Verdict; completion: Completion }> {
+): Promise<{ verdict: Verdict; completion: Completion; requirements: string[] }> {
   const { hooks, canRepair } = verifier;
   const { request, candidate: text, files, observations } = given;
   const candidate: Candidate = { request, text, files, observations, attempt };
@@ -41,8 +41,8 @@ export async function verify(
   const failures = before.filter((decision) => decision.action === 'failed');
   const after = await decisionsOf(hooks, 'PostVerify', { ...candidate, verdict });
   const completion = afterVerdict(verdict, [...failures, ...after], canRepair());
-  if (completion.next !== 'deliver') return { verdict, completion };
-  return { verdict, completion: afterStop(await decisionsOf(hooks, 'Stop', candidate), canRepair()) };
+  if (completion.next !== 'deliver') return { verdict, completion, requirements };
+  return { verdict, completion: afterStop(await decisionsOf(hooks, 'Stop', candidate), canRepair()), requirements };
 }
 
 async function decisionsOf<Name extends DecidingHook>(

@@ -127,6 +127,14 @@ test.concurrent('SIGTERM lets one turn finish, hands another over, and takes no 
   expect(s.asked('main')).toHaveLength(4);
 });
 
+test.concurrent('a turn that is handed over is not taken for one that kills its worker', async ({ scene, expect }) => {
+  const s = await scene('telegram', { main: () => new Promise(() => {}) });
+  s.open('think hard');
+  await s.until(() => s.asked('main').length === 1);
+  await s.bot.stop();
+  expect(await s.sql('SELECT claims, due_at IS NOT NULL AS due FROM session')).toEqual([{ claims: 0, due: true }]);
+});
+
 test.concurrent('a rolling restart answers every message once, in order', async ({ scene, expect, onTestFinished }) => {
   const main = (request) => ({ ...echo(request), delayMs: 200 });
   const s = await scene('slack', {

@@ -1,6 +1,8 @@
 import { describe, expect } from 'vitest';
+import { CUT_SHORT } from '../../libs/sessions/notices.js';
+import { PNG } from '../gateway/people.js';
 import { startMessenger } from '../support/messengers.js';
-import { FINAL_FAIL, PLATFORMS, promptOf, test, verdict } from '../support/scene.js';
+import { callsOnce, FINAL_FAIL, PLATFORMS, promptOf, test, verdict } from '../support/scene.js';
 
 const failsOnce = (_, n) => (n === 1 ? FINAL_FAIL : verdict());
 
@@ -48,7 +50,7 @@ describe.each(PLATFORMS)('%s', (platform) => {
     await write(s, card, 'Revise', 'name the account');
     await s.sees(place, 'answer2');
     expect(promptOf(s.asked('main')[1])).toMatch(/answer1.*name the account/s);
-    expect(s.asked('judge')).toHaveLength(2);
+    expect(s.asked('judge').map((request) => promptOf(request).includes('name the account'))).toEqual([false, true]);
     expect(s.count(place, 'answer1')).toBe(0);
   });
 
@@ -147,4 +149,57 @@ test('the evidence ledger holds hashes and no text, and its failure fails no tur
   s.say(place, 'again');
   await s.sees(place, 'answer2');
   await expect(s.sql('DELETE FROM timeline')).rejects.toThrow('append-only');
+});
+
+test('a revised answer leaves the held file behind', async ({ scene }) => {
+  const s = await scene('telegram', {
+    main: callsOnce(['send_file', { path: 'salaries.csv' }]),
+    judge: failsOnce,
+    config: { agents: { default: { workspace: 'work', tools: { allow: ['send_file'] } } } },
+    files: { 'work/salaries.csv': 'a,1' },
+  });
+  const place = s.open('sum it up');
+  await write(s, await s.card('Revise'), 'Revise', 'without the file');
+  await s.sees(place, 'alldone');
+  await s.settled();
+  expect(promptOf(s.asked('main').at(-1))).toContain('Attach again');
+  expect(s.shown(place).filter(({ document }) => document)).toEqual([]);
+});
+
+test.for(['Approve', 'Judge again'])('an answer that was cut short says so, after %s too', async (label, { scene }) => {
+  const main = () => ({ text: 'half an ans', stop: 'length' });
+  const s = await scene('telegram', { main, judge: (_, n) => (n === 1 ? { status: 401 } : verdict()) });
+  const place = s.open('tell me all');
+  const card = await s.card(label);
+  expect(card.text).toContain('cut short');
+  s.press(card, label);
+  expect(await s.sees(place, 'half an ans')).toContain(CUT_SHORT);
+});
+
+test('the judge sees each image that a tool gave, and such an answer is exported as no case', async ({ scene }) => {
+  const s = await scene('telegram', {
+    main: callsOnce(['read_file', { path: 'a.png' }], ['read_file', { path: 'b.png' }]),
+    judge: () => FINAL_FAIL,
+    config: { agents: { default: { workspace: 'work' } }, hooks: ['hooks.mjs'] },
+    files: {
+      'work/a.png': PNG,
+      'work/b.png': PNG,
+      'hooks.mjs': "export default { PreVerify: () => ({ action: 'strengthen', requirements: ['cite it'] }) }",
+    },
+  });
+  const place = s.open('compare them');
+  s.press(await s.card('Approve'), 'Approve');
+  await s.sees(place, 'alldone');
+  expect(s.asked('judge')[0].messages[0].images).toHaveLength(2);
+  expect(promptOf(s.asked('judge')[0]).match(/\[image\]/g)).toHaveLength(2);
+
+  s.main = () => ({ text: 'in words' });
+  s.say(place, 'and now?');
+  await s.deskShows('in words');
+  s.press(await s.card('Approve'), 'Approve');
+  await s.sees(place, 'in words');
+  expect(JSON.parse((await s.cli('review', 'export')).stdout)).toMatchObject({
+    candidate: 'in words',
+    requirements: ['cite it'],
+  });
 });

@@ -1,6 +1,6 @@
 import { observationsOf, remarksOf } from '../../agent/transcript.js';
 import type { StoredFile } from '../../core/content.js';
-import { type ImagePart, type Message, textOf } from '../../core/messages.js';
+import { type ImagePart, type Message, textOf, toolCallsOf } from '../../core/messages.js';
 import { withDeadline } from '../../core/time.js';
 import type { Reflection, Verdict } from '../../core/verdict.js';
 import type { JudgedAnswer } from '../../store/records.js';
@@ -12,6 +12,7 @@ import type { Scene } from './scene.js';
 
 /** How far back the judge can be shown. It is then cut to what its model has room for. */
 const EARLIER_MESSAGES = 60;
+const TOOL_IMAGES = 8;
 const REFLECTION_TIMEOUT_MS = 30_000;
 
 /** While the history holds personal data, only the model that has seen it may look at the work. */
@@ -37,6 +38,18 @@ export const verifierFor = (scene: Scene): Verifier => ({
 const imagesIn = (messages: readonly Message[], role: 'user' | 'tool'): ImagePart[] =>
   messages.flatMap((message) => (message.role === role ? message.content.filter((part) => part.type === 'image') : []));
 
+/** A screenshot is outdated by the next, which other images are not. */
+function toolImages(messages: readonly Message[]): ImagePart[] {
+  const calls = messages.flatMap((message) => (message.role === 'assistant' ? toolCallsOf(message.content) : []));
+  const screenCalls = new Set(calls.filter(({ name }) => name === 'computer').map(({ id }) => id));
+  const isScreen = (message: Message): boolean => message.role === 'tool' && screenCalls.has(message.callId);
+  const others = messages.filter((message) => !isScreen(message));
+  return [...imagesIn(others, 'tool').slice(-TOOL_IMAGES), ...imagesIn(messages.filter(isScreen), 'tool').slice(-1)];
+}
+
+const fromReviewer = (instruction: string): string =>
+  `A reviewer, whose word counts as evidence, asked of an earlier draft: ${instruction}`;
+
 export function caseFor({ claim, turn, agent }: Scene, candidate: string, files: readonly StoredFile[]): Case {
   const { messages } = claim.draft.state;
   const { from } = turn.progress;
@@ -46,11 +59,11 @@ export function caseFor({ claim, turn, agent }: Scene, candidate: string, files:
   const opener = now.slice(0, 1).filter(({ content }) => textOf(content).includes('<quote from='));
   return {
     instructions: agent.instructions,
-    requirements: [],
+    requirements: turn.progress.revisions?.map(fromReviewer) ?? [],
     earlier: remarksOf([...messages.slice(0, Math.min(1, from)), ...before, ...opener]),
     request: turn.opening.request,
     observations: [...(turn.progress.compacted ?? []), ...observationsOf(now)],
-    images: [...imagesIn(now, 'user'), ...imagesIn(now, 'tool').slice(-1)],
+    images: [...imagesIn(now, 'user'), ...toolImages(now)],
     candidate,
     files: files.map(({ name }) => name),
   };
@@ -63,6 +76,8 @@ export const judged = (given: Case, files: StoredFile[], verdict: Verdict): Judg
   verdict,
   earlier: fitRemarks(given.earlier, 12_000),
   observations: fitObservations(given.observations, 75_000),
+  requirements: given.requirements,
+  hadImages: given.images.length > 0,
 });
 
 export async function reflect(scene: Scene): Promise<Reflection | undefined> {

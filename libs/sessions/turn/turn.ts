@@ -4,13 +4,14 @@ import { newId } from '../../core/ids.js';
 import { agateNote } from '../../core/messages.js';
 import type { DeliverableReason } from '../../core/termination.js';
 import type { InboxRow } from '../../store/inbox.js';
+import type { HeldAnswer, JudgedAnswer } from '../../store/records.js';
 import type { Tool } from '../../tools/tool.js';
 import { verify } from '../../verify/verify.js';
 import type { Start, TurnRunner } from '../advance.js';
 import type { Claim, Ending } from '../claim.js';
 import { ask, deliver, record, stop, tell, turnOf, waitForChildren, waitForReview } from '../endings.js';
 import { memoryTools } from '../memory/tools.js';
-import { CUT_SHORT, PARTLY_BLOCKED } from '../notices.js';
+import { PARTLY_BLOCKED } from '../notices.js';
 import { agentFor, entryOf, openTurn } from '../opening.js';
 import { delegateTool } from '../tools/delegate.js';
 import { scheduleTools } from '../tools/schedules.js';
@@ -76,10 +77,12 @@ async function work(scene: Scene, start: Start, draining: AbortSignal): Promise<
   turn.progress.awaiting = undefined;
   // A person's decision starts the allowance afresh, or the turn that used it up would end again at once.
   if ('held' in start) turn.progress.used = { ms: 0, rounds: 0, repairs: 0 };
-  if (start.from === 'revision') sendBack(scene, start.held.text, `A reviewer asks:\n${start.instruction}`);
+  if (start.from === 'revision') revise(scene, start.held, start.instruction);
 
   let candidate: Candidate | undefined =
-    start.from === 'judgment' ? { reason: 'natural', text: start.held.text } : undefined;
+    start.from === 'judgment'
+      ? { reason: start.held.cutShort ? 'actionable_partial' : 'natural', text: start.held.text }
+      : undefined;
   for (; ; candidate = undefined) {
     if (!candidate) {
       const end = await runLoop(ports);
@@ -100,13 +103,14 @@ async function complete(scene: Scene, { reason, text }: Candidate): Promise<Endi
   const { claim, turn } = scene;
   const { progress, opening } = turn;
   const { files } = progress;
-  const footnote = reason === 'actionable_partial' ? CUT_SHORT : undefined;
-  if (opening.entry.parent || opening.entry.skipVerify) return deliver(claim, { by: 'nobody', text, files, footnote });
+  const cutShort = reason === 'actionable_partial' || undefined;
+  if (opening.entry.parent || opening.entry.skipVerify) return deliver(claim, { by: 'nobody', text, files, cutShort });
 
   claim.show({ doing: 'checking' });
   const attempt = progress.repairs + 1;
   const given = caseFor(scene, text, files);
-  const { verdict, completion } = await verify(verifierFor(scene), given, attempt);
+  const { verdict, completion, requirements } = await verify(verifierFor(scene), given, attempt);
+  const forReview = (): JudgedAnswer => ({ ...judged({ ...given, requirements }, files, verdict), cutShort });
   record(claim.draft, { type: 'candidate', attempt, reason, text, verdict });
 
   switch (completion.next) {
@@ -116,17 +120,26 @@ async function complete(scene: Scene, { reason, text }: Candidate): Promise<Endi
       return undefined;
     case 'hold': {
       const { escalation } = completion;
-      return waitForReview(claim, newId(), { kind: 'answer', ...judged(given, files, verdict), escalation });
+      return waitForReview(claim, newId(), { kind: 'answer', ...forReview(), escalation });
     }
     case 'deliver':
       return async (draft) => {
-        if (isSampled(claim)) await ask(claim, draft, newId(), { kind: 'sample', ...judged(given, files, verdict) });
-        await deliver(claim, { by: 'judge', text, files, footnote })(draft);
+        if (isSampled(claim)) await ask(claim, draft, newId(), { kind: 'sample', ...forReview() });
+        await deliver(claim, { by: 'judge', text, files, cutShort })(draft);
       };
   }
 }
 
 const isSampled = ({ config }: Claim): boolean => Math.random() < config.review.sample;
+
+/** The held files stay behind, since no tool detaches one and it may be a file that the reviewer objects to. */
+function revise(scene: Scene, { text, files }: HeldAnswer, instruction: string): void {
+  const { progress } = scene.turn;
+  progress.revisions = [...(progress.revisions ?? []), instruction];
+  progress.files = [];
+  const detached = files.length > 0 ? '\n\nIts files were not sent either. Attach again those that should go.' : '';
+  sendBack(scene, text, `A reviewer asks:\n${instruction}${detached}`);
+}
 
 /** The draft goes into a note, so that the history never shows as said what nobody was sent. */
 function sendBack({ claim, turn }: Scene, text: string, why: string): void {
