@@ -8,6 +8,8 @@ import { type BusyMessage, busyMessages, clearBusy, recordNote } from '../../lib
 import type { Shift } from './shift.js';
 
 const TICK_MS = 400;
+/** A decision that resumes a turn may be made anywhere, so even an idle gateway looks now and then. */
+const IDLE_TICKS = 5;
 /** A quicker answer needs no sign, and a sign would only race it. */
 const SIGN_AFTER_MS = 400;
 const SIGN_EVERY_MS = 4000;
@@ -29,7 +31,8 @@ interface Due {
   note?: string;
 }
 
-const keyOf = ({ sessionId, seq }: BusyMessage): string => derivedId(sessionId, seq, 'progress');
+const keyOf = ({ sessionId, seq, resumedAt }: BusyMessage): string =>
+  derivedId(sessionId, seq, resumedAt?.getTime() ?? 0, 'progress');
 const noteOf = (text: string): MessagePart => ({ kind: 'message', doc: plainDoc(text) });
 const isOver = ({ status }: BusyMessage): boolean =>
   status.state === 'idle' || (status.state === 'waiting' && status.reviewId !== CHILDREN);
@@ -44,6 +47,7 @@ export function showProgress(shift: Shift): { expect(): void; done: Promise<void
   const shown = new Map<string, Shown>();
   const calling = new Set<string>();
   let expected = true;
+  let idleTicks = 0;
   let isFirst = true;
   const clear = inBatches((messages: BusyMessage[]) => clearBusy(store, messages));
 
@@ -69,7 +73,7 @@ export function showProgress(shift: Shift): { expect(): void; done: Promise<void
   }
 
   const ticker = repeat({ name: 'show progress', everyMs: TICK_MS, log, signal }, async () => {
-    if (!expected) return;
+    if (!expected && ++idleTicks % IDLE_TICKS !== 0) return;
     expected = false;
     // A row that is read while a call for it is under way is out of date by the time that it is used.
     const stale = new Set(calling);

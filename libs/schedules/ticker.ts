@@ -70,7 +70,7 @@ async function fire({ store, queue, redact }: Ticker, schedule: DueSchedule): Pr
 async function giveUp({ config, store, log }: Ticker, schedule: DueSchedule): Promise<void> {
   const { id, source, definition, failures, now } = schedule;
   const { person, address } = definition.asker;
-  const what = `${id} is paused, since its last ${failures} runs ended with no answer.`;
+  const what = `${id} is paused, since ${failures} runs in a row brought no answer to its chat.`;
   const resume = `The operator can resume it with: agate schedules resume ${id}`;
   const isOperators = source !== 'chat';
   const text = isOperators

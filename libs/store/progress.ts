@@ -47,7 +47,9 @@ export interface BusyMessage {
   seq: number;
   address: Address;
   messageId: string;
+  /** Since it came, or since its turn was resumed. */
   ageMs: number;
+  resumedAt?: Date;
   status: SessionStatus;
   noteSince?: Date;
   noteId?: string;
@@ -59,6 +61,7 @@ interface BusyRow extends StatusRow {
   body: string;
   message_id: string;
   age_ms: number;
+  resumed_at: Date | null;
   note_since: Date | null;
   note_id: string | null;
 }
@@ -66,8 +69,8 @@ interface BusyRow extends StatusRow {
 /** Oldest first within each session. */
 export async function busyMessages({ prisma }: Store, platform: Platform): Promise<BusyMessage[]> {
   const rows = await prisma.$queryRaw<BusyRow[]>`
-    SELECT session_id, seq, body, message_id, note_since, note_id, ${statusColumns},
-      (extract(epoch FROM now() - received_at) * 1000)::float8 AS age_ms
+    SELECT session_id, seq, body, message_id, resumed_at, note_since, note_id, ${statusColumns},
+      (extract(epoch FROM now() - coalesce(resumed_at, received_at)) * 1000)::float8 AS age_ms
     FROM inbox JOIN session ON session.id = session_id LEFT JOIN ${line} ON line.id = session_id
     WHERE inbox.platform = ${platform} AND busy
     ORDER BY session_id, seq`;
@@ -79,6 +82,7 @@ export async function busyMessages({ prisma }: Store, platform: Platform): Promi
       address: body.asker.address,
       messageId: row.message_id,
       ageMs: row.age_ms,
+      resumedAt: row.resumed_at ?? undefined,
       status: toStatus(row),
       noteSince: row.note_since ?? undefined,
       noteId: row.note_id ?? undefined,

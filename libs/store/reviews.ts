@@ -77,6 +77,9 @@ export async function overdueReviews({ prisma }: Store, limit: number): Promise<
 export const makeDue = (sessionId: string, when: Sql): Sql => sql`
   UPDATE session SET events = events + 1, due_at = coalesce(due_at, now()) WHERE id = ${sessionId} AND EXISTS (${when})`;
 
+/** After any other decision the turn ends at once. */
+const RESUMING: Decision['action'][] = ['revise', 'rejudge', 'allow', 'deny', 'happened', 'did_not_happen'];
+
 /**
  * Records a review's one decision, settles its receipt if it is about an effect, queues `parts` and makes the session
  * due. Gives false, and does none of it, if the review was decided before.
@@ -98,6 +101,11 @@ export async function recordDecision(
       UPDATE receipt SET state = ${decision.action}
       WHERE operation_id = ${subject.kind === 'effect' ? subject.operationId : null} AND state = 'prepared'
         AND EXISTS (${won})
+    ), resumed AS (
+      UPDATE inbox SET busy = true, resumed_at = now(), note_since = NULL, note_id = NULL FROM session
+      WHERE session.id = ${sessionId} AND awaiting = ${id} AND (session_id, seq) = (session.id, taken) AND NOT busy
+        AND inbox.platform <> 'local' AND account NOT IN ('subagent', 'schedule')
+        AND ${RESUMING.includes(decision.action)} AND EXISTS (${won})
     ),
     due AS (${makeDue(sessionId, won)}),
     queued AS (${insertParts(parts, won)}),

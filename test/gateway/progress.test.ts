@@ -67,6 +67,26 @@ test.concurrent('a queued message shows its place, and a stop removes the note',
   expect(s.texts(place)).toEqual(['Stopped.']);
 });
 
+test.concurrent("work that a reviewer's decision starts shows its progress too", async ({ scene, expect }) => {
+  const thinking = gate();
+  const call = { toolCalls: [{ name: 'write_file', input: { path: 'a', content: 'b' } }] };
+  const s = await scene('discord', {
+    main: (_, n) => (n === 1 ? call : thinking.after({ text: 'forty-two' })),
+    config: { agents: { default: { tools: { ask: ['write_file'] } } } },
+  });
+  const place = s.open('write it');
+  const card = await s.card('Allow');
+  await atRest(s);
+  s.press(card, 'Allow');
+  await s.until(() => s.asked('main').length === 2);
+  await s.sql("UPDATE inbox SET resumed_at = resumed_at - interval '10 s'");
+  await s.sees(place, 'Working');
+  thinking.open();
+  await s.sees(place, 'forty-two');
+  await atRest(s);
+  expect(s.count(place, 'Working')).toBe(0);
+});
+
 test.concurrent('everyone in a crowd gets a sign', async ({ scene, expect }) => {
   const config = { lanes: { global: 1 }, bindings: [{ chat: 'telegram:dm', users: '*' }] };
   const s = await scene('telegram', { main: never, config });

@@ -160,12 +160,22 @@ describe.concurrent('a run', () => {
       s.main = () => (works ? { text: 'done' } : { status: 400 });
       await runOnce(s);
     }
-    expect(await s.sees(place, 'paused')).toMatch(/your schedule \w+ is paused, since its last 3 runs/);
+    expect(await s.sees(place, 'paused')).toMatch(/your schedule \w+ is paused, since 3 runs in a row/);
 
     const [{ id }] = await s.sql('SELECT id FROM schedule WHERE paused');
     const resumed = await s.cli('schedules', 'resume', id, '--json');
     expect(JSON.parse(resumed.stdout)).toMatchObject({ paused: false, failures: 0 });
     expect(s.count(place, 'paused')).toBe(1);
+  });
+
+  test('whose chat goes on refusing its answers pauses the schedule too', async ({ scene }) => {
+    const s = await scene('telegram', { config: ALLOWED });
+    await create(s, DAILY);
+    s.main = () => ({ text: 'done' });
+    s.server.inject({ method: 'sendMessage', times: Infinity, status: 403, description: 'Forbidden: bot was kicked' });
+    for (let run = 1; run <= 4; run++) await runOnce(s);
+    await s.until(() => s.bot.log().includes('is paused'));
+    expect(await s.sql('SELECT paused FROM schedule')).toEqual([{ paused: true }]);
   });
 
   test('is stored by one of all who saw it fall due', async ({ scene }) => {

@@ -40,6 +40,7 @@ CREATE TABLE "inbox" (
     "ready" BOOLEAN NOT NULL,
     "received_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "busy" BOOLEAN NOT NULL,
+    "resumed_at" TIMESTAMPTZ(3),
     "note_since" TIMESTAMPTZ(3),
     "note_id" TEXT,
 
@@ -429,7 +430,12 @@ DECLARE
   outcome text := substring(NEW.event FROM '"kind":"(\w+)"');
 BEGIN
   IF outcome = 'answered' THEN
-    UPDATE schedule SET failures = 0 WHERE session_id = NEW.session_id;
+    -- That a chat refused an answer is known only after its turn, so it counts at the next.
+    UPDATE schedule SET failures = CASE WHEN EXISTS (
+      SELECT FROM outbox WHERE state = 'failed' AND turn_id = (
+        SELECT turn_id FROM timeline WHERE session_id = NEW.session_id AND turn_id <> NEW.turn_id ORDER BY id DESC LIMIT 1
+      )
+    ) THEN failures + 1 ELSE 0 END WHERE session_id = NEW.session_id;
     -- What a reviewer had to rewrite vouches for nothing that the model saved on the way.
     DELETE FROM memory WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id AND NEW.event LIKE '%"by":"edit"%';
     UPDATE memory SET kept = true WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id;

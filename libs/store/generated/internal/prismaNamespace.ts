@@ -2111,6 +2111,7 @@ export const InboxScalarFieldEnum = {
   ready: 'ready',
   receivedAt: 'receivedAt',
   busy: 'busy',
+  resumedAt: 'resumedAt',
   noteSince: 'noteSince',
   noteId: 'noteId'
 } as const
