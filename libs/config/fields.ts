@@ -86,15 +86,26 @@ const DAY_MS = 86_400_000;
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
 const DURATION = 'a number and its unit (s, m, h or d), such as 90m, 24h or 2d';
 
-export const durationMs: z.ZodType<number> = text(DURATION).transform((typed, context) => {
-  const [, amount, unit = ''] =
-    /^(\d+(?:\.\d+)?) ?([smhd]?)$/.exec(typed.replace(/[SHD]$/, (c) => c.toLowerCase())) ?? [];
-  const unitMs = UNIT_MS[unit];
-  if (unitMs === undefined)
-    return refuse(context, `${amount ? 'The unit is missing' : 'Not a duration'}. Write ${DURATION}.`);
-  const ms = Math.round(Number(amount) * unitMs);
-  return ms >= 1000 && ms <= 365 * DAY_MS ? ms : refuse(context, 'Out of range. Write a duration from 1s to 365d.');
-});
+function duration(wanted: string, minMs: number, maxMs: number, range = wanted): z.ZodType<number> {
+  return text(wanted).transform((typed, context) => {
+    const [, amount, unit = ''] =
+      /^(\d+(?:\.\d+)?) ?([smhd]?)$/.exec(typed.replace(/[SHD]$/, (c) => c.toLowerCase())) ?? [];
+    const unitMs = UNIT_MS[unit];
+    if (unitMs === undefined)
+      return refuse(context, `${amount ? 'The unit is missing' : 'Not a duration'}. Write ${wanted}.`);
+    const ms = Math.round(Number(amount) * unitMs);
+    return ms >= minMs && ms <= maxMs ? ms : refuse(context, `Out of range. Write ${range}.`);
+  });
+}
+
+export const durationMs: z.ZodType<number> = duration(DURATION, 1000, 365 * DAY_MS, 'a duration from 1s to 365d');
+
+/** At least a day, since `6m` that is meant as months would erase nearly everything. */
+export const retentionMs: z.ZodType<number> = duration(
+  'days from 1d to 3650d, such as 180d for six months (m is minutes)',
+  DAY_MS,
+  3650 * DAY_MS,
+);
 
 const URL_WANTED = 'a URL that starts with https:// or http://';
 

@@ -14,6 +14,7 @@ import {
   oneOf,
   ownName,
   refuse,
+  retentionMs,
   section,
   text,
   whole,
@@ -88,7 +89,7 @@ export function fileSchema(document: unknown, folder: string, variables: Variabl
     timezone: zoneName.default('UTC'),
     schedules: named(scheduleName, scheduleSchema(agents)),
     budgets: list(budgetSchema),
-    retention: durationMs.optional(),
+    retention: retentionMs.optional(),
     console: section({
       host: text('the address to listen on')
         .refine((host) => isIP(host) !== 0 || /^[\w.-]+$/.test(host), 'Write a host name or IP address, with no port.')

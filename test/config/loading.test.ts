@@ -77,3 +77,7 @@ mcp:
   expect(secrets.sort()).toEqual(['local-key', 'pass#word', 'pass%23word', 'typed-key', 'wiki-key']);
   expect(mcp.wiki).toMatchObject({ transport: { headers: { 'X-Wiki': 'wiki-key' } }, missing: ['UNSET'] });
 });
+
+test('retention may last for years', async () => {
+  expect((await folder().load({ 'agate.yaml': 'retention: 3650d' })).retention).toBe(3650 * 86_400_000);
+});

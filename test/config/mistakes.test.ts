@@ -41,6 +41,8 @@ describe('a mistake names its file, line, key and remedy', () => {
     [`${binding('slack:dm')}\n    agent: defualt`, ':4: bindings[0].agent', 'Did you mean "default"?'],
     ['review:\n  chat: slack:C0123', ':1: review.reviewers', 'List the user ids'],
     ['review:\n  expireAfter: 24', ':2: review.expireAfter', 'The unit is missing'],
+    ['retention: 6m', ':1: retention', '180d for six months (m is minutes)'],
+    ['retention: 2y', ':1: retention', 'from 1d to 3650d'],
     [tools('deny: [run_bsah]'), ':4: agents.default.tools.deny[0]', 'Did you mean "run_bash"?'],
     [tools('allow: [run_*]'), ':4: agents.default.tools.allow[0]', 'Name it in full'],
     [tools('allow: [wiki__read]'), ':4: agents.default.tools.allow[0]', 'a server that is under mcp'],
