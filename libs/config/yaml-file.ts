@@ -1,4 +1,15 @@
-import { type Document, type ErrorCode, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import {
+  type Document,
+  type ErrorCode,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+} from 'yaml';
 import { HOW_TO_FIND_IDS } from './chat-ids.js';
 import type { Place, Problem } from './problems.js';
 
@@ -58,7 +69,7 @@ export function parseYaml(file: string, text: string): YamlFile {
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   for (const [sign, message] of PASTED) if (sign.test(text)) report(text.search(sign), message);
   if (error && problems.length === 0) report(error.pos[0], SYNTAX[error.code] ?? `This is not valid YAML. ${QUOTE_IT}`);
-  const value = problems.length > 0 ? undefined : plainValueOf(document, report);
+  const value = problems.length > 0 ? undefined : plainValueOf(document, text, report);
   const placeOf = (path: readonly PropertyKey[]): Place => ({
     file,
     line: lineAt(offsetOf(document.contents, path)),
@@ -67,9 +78,9 @@ export function parseYaml(file: string, text: string): YamlFile {
   return { value, problems, placeOf };
 }
 
-function plainValueOf(document: Document, report: Report): unknown {
+function plainValueOf(document: Document, text: string, report: Report): unknown {
   try {
-    reportAmbiguities(document, report);
+    reportAmbiguities(document, text, report);
     return aliasesResolve(document, report) ? expand(document.toJS({ maxAliasCount: MAX_VALUES / 10 })) : undefined;
   } catch (error) {
     const overflowed = error instanceof RangeError || error instanceof ReferenceError;
@@ -78,9 +89,15 @@ function plainValueOf(document: Document, report: Report): unknown {
   }
 }
 
-function reportAmbiguities(document: Document, report: Report): void {
+/** `Sum up #incidents` is read as `Sum up`. A comment that is meant as one has a space after its #. */
+const isCutAtHash = (value: unknown, text: string): boolean =>
+  isScalar(value) && value.type === 'PLAIN' && /^[ \t]*#[\p{L}\d_]/u.test(text.slice(value.range?.[1]));
+
+function reportAmbiguities(document: Document, text: string, report: Report): void {
   visit(document, {
-    Map(_, map) {
+    Map(_, map, ancestors) {
+      const topKey = ancestors.find(isPair)?.key;
+      const isSchedule = isScalar(topKey) && topKey.value === 'schedules';
       const seen = new Set<string>();
       for (const { key, value } of map.items) {
         if (!isScalar(key) || typeof key.value !== 'string') continue;
@@ -89,6 +106,9 @@ function reportAmbiguities(document: Document, report: Report): void {
         seen.add(name);
         if (name === 'chat' && isScalar(value) && value.value === null && /^\w/.test(value.comment ?? '')) {
           report(key.range?.[0], `A # starts a comment. Write PLATFORM:CHAT_ID, not a name. ${HOW_TO_FIND_IDS}`, name);
+        }
+        if (name === 'prompt' && isSchedule && isCutAtHash(value, text)) {
+          report(key.range?.[0], 'A # starts a comment, which cuts the prompt short. Put the prompt in quotes.', name);
         }
       }
     },

@@ -5,6 +5,7 @@ import { folder } from './folder.js';
 
 const binding = (chat, users = '"*"') => `bindings:\n  - chat: ${chat}\n    users: ${users}`;
 const tools = (rule) => `agents:\n  default:\n    tools:\n      ${rule}`;
+const schedule = (prompt) => `schedules:\n  a:\n    prompt: ${prompt}\n    chat: slack:C0123\n    every: 1d`;
 const aliasBomb = Array.from({ length: 12 }, (_, n) => `k${n}: &k${n} [${Array(9).fill(n ? `*k${n - 1}` : 'x')}]`);
 
 async function expectOne(file, content, place, remedy) {
@@ -41,6 +42,7 @@ describe('a mistake names its file, line, key and remedy', () => {
     [`${binding('slack:dm')}\n    agent: defualt`, ':4: bindings[0].agent', 'Did you mean "default"?'],
     ['review:\n  chat: slack:C0123', ':1: review.reviewers', 'List the user ids'],
     ['review:\n  expireAfter: 24', ':2: review.expireAfter', 'The unit is missing'],
+    [schedule('Sum up #incidents and post the count'), ':3: prompt', 'Put the prompt in quotes'],
     ['retention: 6m', ':1: retention', '180d for six months (m is minutes)'],
     ['retention: 2y', ':1: retention', 'from 1d to 3650d'],
     [tools('deny: [run_bsah]'), ':4: agents.default.tools.deny[0]', 'Did you mean "run_bash"?'],
@@ -76,6 +78,15 @@ test.each([
   ['nested 10,000 deep', 'agate.yaml', '['.repeat(10_000) + ']'.repeat(10_000), ':1', 'deeper than 20 levels'],
   ['whose aliases multiply', 'agate.yaml', aliasBomb.join('\n'), ':1', 'Simplify it'],
 ])('a file %s is refused with its cause', (_, file, content, place, remedy) => expectOne(file, content, place, remedy));
+
+test.each([
+  ['"Sum up #incidents" #daily', 'Sum up #incidents'],
+  ['Sum up # daily', 'Sum up'],
+  ['Sum up\n    #zone: UTC', 'Sum up'],
+  ['|\n      Sum up #incidents', 'Sum up #incidents'],
+])('the prompt %j is no mistake', async (typed, prompt) => {
+  expect((await folder().load({ 'agate.yaml': schedule(typed) })).schedules.a.prompt).toBe(prompt);
+});
 
 test('all mistakes are listed at once, those of the environment too', async () => {
   const problems = await folder().problems({ 'agate.yaml': 'lane: {}\nconsole: { port: x }' }, { REDIS_URL: 'cache' });
