@@ -4,8 +4,8 @@ import type { Finding } from '../core/finding.js';
 
 const TIMEOUT_MS = 15_000;
 
-/** In a `bound` chat the bot hears and answers. In a `review` chat it posts cards. */
-export type ChatUse = 'bound' | 'review';
+/** In a `bound` chat the bot hears and answers. In the others it only posts. */
+export type ChatUse = 'bound' | 'review' | 'schedule' | 'sendTo';
 
 /**
  * Asks a messenger what the bot may do. A probe posts nothing and receives no events, so it is safe beside a running

@@ -251,6 +251,10 @@ describe.concurrent("the operator's", () => {
       code: 1,
       stderr: expect.stringMatching(/cron: Write five fields/),
     });
+    expect(await s.cli('schedules', 'add', 'digest', '--chat', 'slack:C0123', '--every', '1d')).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('no slack token'),
+    });
   });
 
   test('with a mistake name the file and the key', async ({ scene }) => {

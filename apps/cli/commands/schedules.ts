@@ -94,6 +94,10 @@ export function define(command: Command): Command {
         }
         await addSchedule(store, schedule);
         await report(store, { json }, schedule.id);
+        const { platform } = written.chat;
+        // No refusal, since in a fleet only the gateways may have the tokens.
+        if (!config.messengers[platform])
+          console.error(`There is no ${platform} token here. The answers are posted only if a gateway has one.`);
       }),
     );
   subcommand('remove <id>', 'remove a schedule').action((id, options) =>

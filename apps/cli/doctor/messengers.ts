@@ -14,11 +14,13 @@ interface UsedChat {
   use: ChatUse;
 }
 
-function chatsOf({ bindings, review }: Config): UsedChat[] {
+function chatsOf({ bindings, review, schedules, agents }: Config): UsedChat[] {
   const desks = [review.desk, ...bindings.map((binding) => binding.review)].flatMap((desk) => desk ?? []);
   const all = [
     ...bindings.map(({ platform, chat }): UsedChat => ({ address: { platform, chat }, use: 'bound' })),
     ...desks.map(({ chat }): UsedChat => ({ address: chat, use: 'review' })),
+    ...Object.values(schedules).map(({ chat }): UsedChat => ({ address: chat, use: 'schedule' })),
+    ...Object.values(agents).flatMap(({ sendTo }) => sendTo.map((address): UsedChat => ({ address, use: 'sendTo' }))),
   ];
   return [...new Map(all.map((each) => [`${each.use} ${addressKey(each.address)}`, each])).values()];
 }
@@ -33,7 +35,7 @@ async function checkPlatform(platform: Platform, config: Config): Promise<Findin
   const findings = (await Promise.all(Object.values(probe.tokens).map((check) => check()))).flat();
   // Each chat would only repeat what is wrong with the token.
   if (findings.some(isFailure)) return findings;
-  if (chats.length === 0) {
+  if (!chats.some(({ use }) => use === 'bound' || use === 'review')) {
     const fix = `Nobody is heard on ${platform}. Send the bot a DM, and list the id in its reply under bindings.`;
     findings.push(warning('bindings', fix));
   }

@@ -92,6 +92,24 @@ test('privacy mode fails a bound group, unless the bot is an administrator', asy
   expect(await troubles(s, {}, 'gateway')).toEqual([]);
 });
 
+test('the chats of schedules and of sendTo are checked', async ({ scene }) => {
+  const config = {
+    schedules: { digest: { chat: 'slack:C0123', prompt: 'Sum up', every: '1d' } },
+    agents: { default: { sendTo: 'telegram:-1009' } },
+  };
+  const s = await scene('telegram', { start: false, config });
+  s.server.inject({
+    method: 'getChat',
+    status: 400,
+    description: 'chat not found',
+    when: ({ chat_id }) => chat_id === '-1009',
+  });
+  expect(await troubles(s, {}, 'gateway')).toEqual([
+    expect.stringMatching(/^failed schedule chat slack:C0123: .*SLACK_BOT_TOKEN/),
+    expect.stringMatching(/^failed sendTo chat telegram:-1009: /),
+  ]);
+});
+
 test('models, the judge, MCP servers, skills and hooks each report their own trouble', async ({ scene }) => {
   const server = { command: process.execPath, effect: 'read' };
   const s = await scene('telegram', {
