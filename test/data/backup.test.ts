@@ -1,3 +1,4 @@
+import { mkdir, readdir } from 'node:fs/promises';
 import { runAgate } from '../support/agate-process.js';
 import { createEmptyDatabase, query } from '../support/postgres.js';
 import { promptOf, test, toolResults } from '../support/scene.js';
@@ -72,4 +73,20 @@ test.concurrent("a backup moves to a fleet's database with its unsent replies dr
 
   await query(url, 'CREATE TABLE agate_restoring ()');
   expect(await there('sessions', 'list')).toMatchObject({ code: 1, stderr: expect.stringContaining('restore') });
+});
+
+test.concurrent('with no database, a command that only reads is refused, and one that adds creates it', async ({
+  scene,
+  expect,
+}) => {
+  const s = await scene('telegram', { start: false, privateCluster: true });
+  const refusal = { code: 1, stdout: '', stderr: expect.stringMatching(/no database in .*\.agate\..*AGATE_DATA_DIR/) };
+  expect(await s.cli('review', 'list')).toMatchObject(refusal);
+  expect(await readdir(s.dir)).toEqual(['agate.yaml']);
+  await mkdir(`${s.dir}/.agate`);
+  expect(await s.cli('backup', 'saved')).toMatchObject(refusal);
+  expect(await s.cli('schedules', 'add', 'sum up', '--chat', 'telegram:-1001', '--every', '1d')).toMatchObject({
+    code: 0,
+    stderr: '',
+  });
 });

@@ -1,9 +1,7 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { OperatorError } from '../../../libs/core/errors.js';
 import { backUp } from '../../../libs/store/backup/backup.js';
-import { openDatabase, withBoot } from '../boot.js';
+import { openDatabase, requireData, withBoot } from '../boot.js';
 
 export const define = (command: Command): Command =>
   command
@@ -12,8 +10,7 @@ export const define = (command: Command): Command =>
     .action((folder: string) =>
       withBoot({ logLevel: 'warn' }, async (boot) => {
         const { state } = boot.config;
-        if (!state.databaseUrl && !existsSync(state.dataDir))
-          throw new OperatorError(`There is no data in ${state.dataDir} to back up.`);
+        await requireData(state);
         await backUp(state, (await openDatabase(boot, 'borrow')).url, resolve(folder));
         console.log(`Backed up to ${resolve(folder)}. It holds every conversation, so keep it private.`);
       }),

@@ -3,11 +3,11 @@ import type { Command } from 'commander';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { LINK_MINUTES, signInLink } from '../../../libs/review/sign-in.js';
 import { dropTokens } from '../../../libs/store/console/access.js';
-import { withStore } from '../boot.js';
+import { withStore, withStoreOrNew } from '../boot.js';
 import { show } from '../output.js';
 
 const printLink = (options: { json?: boolean }): Promise<void> =>
-  withStore(async (store, { config }) => {
+  withStoreOrNew(async (store, { config }) => {
     const { username } = userInfo();
     const url = await signInLink(config, store, { via: 'cli', id: username, name: username });
     if (!url) throw new OperatorError('Agate is not running, and console.port is 0. Start it, then ask for a link.');

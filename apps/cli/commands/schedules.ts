@@ -18,7 +18,7 @@ import {
   type Schedule,
 } from '../../../libs/store/schedules.js';
 import type { Store } from '../../../libs/store/store.js';
-import { withStore } from '../boot.js';
+import { withStore, withStoreOrNew } from '../boot.js';
 import { show, table } from '../output.js';
 
 /** A schedule as `--json` prints it. */
@@ -84,7 +84,7 @@ export function define(command: Command): Command {
     .option('--zone <zone>', 'an IANA zone, in place of the configured timezone')
     .option('--agent <name>', 'the agent that runs it')
     .action((prompt, { json, ...options }) =>
-      withStore(async (store, { config, redact }) => {
+      withStoreOrNew(async (store, { config, redact }) => {
         const written = await parse(config, { ...options, prompt: redact(prompt) });
         const schedule = operatorSchedule(config, 'cli', newId().slice(0, SCHEDULE_ID_LENGTH), written);
         if (!schedule.nextAt) {
