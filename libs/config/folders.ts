@@ -1,3 +1,4 @@
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { StateConfig } from './config.js';
 
@@ -6,3 +7,9 @@ export const WORKSPACES = 'workspaces';
 /** Where a session works when its agent has no workspace of its own. */
 export const privateWorkspace = ({ dataDir }: StateConfig, sessionId: string): string =>
   join(dataDir, WORKSPACES, sessionId);
+
+/** Keeps a new folder out of git. One that exists is left as it is, since it may hold the operator's own files. */
+export async function makeDataFolder(dataDir: string): Promise<void> {
+  const isNew = (await mkdir(dataDir, { recursive: true, mode: 0o700 })) !== undefined;
+  if (isNew) await writeFile(join(dataDir, '.gitignore'), '*\n');
+}

@@ -45,6 +45,7 @@ test.concurrent('a backup of a running bot is restored whole into an empty folde
 
   expect(s.asked('main')).toHaveLength(calls + 1);
   expect(promptOf(s.asked('main').at(-1))).toMatch(/write first.*done 1.*still there/s);
+  expect(await s.read('fresh/.gitignore')).toBe('*\n');
   expect(await s.read(`fresh/workspaces/${id}/first`)).toBe('kept');
   await expect(s.read(`fresh/workspaces/${id}/second`)).rejects.toThrow('ENOENT');
   expect((await s.cli('sessions', 'verify')).code).toBe(0);
@@ -89,4 +90,5 @@ test.concurrent('with no database, a command that only reads is refused, and one
     code: 0,
     stderr: '',
   });
+  expect(await readdir(`${s.dir}/.agate`)).not.toContain('.gitignore');
 });

@@ -1,5 +1,6 @@
 import { basename, join, resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
+import { makeDataFolder } from '../../../libs/config/folders.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { STRICT_TOLERANCE } from '../../../libs/models/jev/admission.js';
 import { readCases } from '../../../libs/verify/eval/cases.js';
@@ -50,6 +51,7 @@ const measure = (file: string, options: EvalOptions): Promise<void> =>
     const entrants = await openEntrants(options.judge ?? [], config);
     const judges = entrants.map(({ name, engine }) => ({ name, engine }));
     const plan = { source: basename(file), cases, judges, tolerance, timeoutMs: config.verify.timeoutMs };
+    if (!out) await makeDataFolder(config.state.dataDir);
     const run = await openRun(out ? resolve(out) : defaultFolder(config.state.dataDir, plan), plan);
     console.error(inert(`${run.replies.length > 0 ? 'Resuming' : 'Starting'} the run in ${run.folder}`));
     await evaluate(run, { judges: entrants, concurrency, retryFailed, redact, onProgress: progressPrinter() });

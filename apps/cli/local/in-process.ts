@@ -1,3 +1,4 @@
+import { makeDataFolder } from '../../../libs/config/folders.js';
 import { loadHooks } from '../../../libs/hooks/load.js';
 import { openLine } from '../../../libs/sessions/local/conversation.js';
 import { guestQueue, workAsGuest } from '../../../libs/sessions/local/guest.js';
@@ -12,6 +13,8 @@ export async function runInProcess(boot: Boot): Promise<() => Line> {
   const hooks = await loadHooks(config.hooks);
   const engine = await openEngine(config, log, { terminal: true });
   defer(engine.mcp.close);
+  // With DATABASE_URL a turn may need no folder, and whatever does need it reports the failure.
+  await makeDataFolder(config.state.dataDir).catch(() => {});
   const { url } = await openDatabase(boot, 'borrow');
   const runtime = await openRuntime(boot, url, hooks, [], guestQueue());
   defer(workAsGuest(runtime, engine));

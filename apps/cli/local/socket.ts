@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { chmod, mkdir, realpath, rm } from 'node:fs/promises';
+import { chmod, realpath, rm } from 'node:fs/promises';
 import { connect, type Server, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
+import { makeDataFolder } from '../../../libs/config/folders.js';
 import { derivedId } from '../../../libs/core/ids.js';
 import { isOurs, makePrivate } from '../../../libs/store/cluster/layout.js';
 
@@ -32,7 +33,7 @@ export async function dial(dataDir: string, name: SocketName): Promise<Socket | 
 
 /** Listens where only this user can connect. It replaces the socket that a dead process has left. */
 export async function listen(server: Server, dataDir: string, name: SocketName): Promise<void> {
-  await mkdir(dataDir, { recursive: true, mode: 0o700 });
+  await makeDataFolder(dataDir);
   const path = await pathOf(dataDir, name);
   await makePrivate(dirname(path));
   await rm(path, { force: true });

@@ -1,5 +1,6 @@
-import { appendFile, mkdir, readFile } from 'node:fs/promises';
+import { appendFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { makeDataFolder } from '../../../libs/config/folders.js';
 import { HISTORY_SIZE } from './screen.js';
 
 const fileIn = (dataDir: string): string => join(dataDir, 'chat-history');
@@ -13,7 +14,7 @@ export async function loadHistory(dataDir: string): Promise<string[]> {
 /** The editor recalls single lines only. A history that cannot be written is no reason to refuse a message. */
 export async function addToHistory(dataDir: string, text: string): Promise<void> {
   if (text.includes('\n')) return;
-  await mkdir(dataDir, { recursive: true, mode: 0o700 })
+  await makeDataFolder(dataDir)
     .then(() => appendFile(fileIn(dataDir), `${text}\n`, { mode: 0o600 }))
     .catch(() => {});
 }

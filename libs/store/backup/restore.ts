@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { StateConfig } from '../../config/config.js';
+import { makeDataFolder } from '../../config/folders.js';
 import { OperatorError } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
 import { connect, migrateRestored, RESTORING } from '../migrate.js';
@@ -68,6 +69,8 @@ export async function restore(state: StateConfig, url: string, folder: string, l
       },
     );
     await migrateRestored(url, log);
+    // With DATABASE_URL there may be nothing to copy, and the copy reports a folder that cannot be made.
+    await makeDataFolder(state.dataDir).catch(() => {});
     await copyFolders(folder, state.dataDir);
 
     const { rows } = await client.query<Restored>(SET_ASIDE, [

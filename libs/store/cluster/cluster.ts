@@ -1,7 +1,7 @@
 import { closeSync, existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { StateConfig } from '../../config/config.js';
+import { makeDataFolder } from '../../config/folders.js';
 import { codeOf, messageOf, OperatorError } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
 import { backoffMs, pause } from '../../core/time.js';
@@ -80,7 +80,7 @@ async function keepRunning(start: () => Promise<Server>, log: Log): Promise<() =
 async function claim(state: StateConfig, log: Log, options: ClusterOptions): Promise<Cluster> {
   const { settings = {}, onCreating = () => {} } = options;
   const postgres = await programsFor(state);
-  await mkdir(state.dataDir, { recursive: true, mode: 0o700 });
+  await makeDataFolder(state.dataDir);
   const layout = await layoutOf(state.dataDir);
   await makePrivate(layout.home);
   const lock = await tryLock(layout.ownerLock);

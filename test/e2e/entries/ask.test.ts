@@ -22,6 +22,7 @@ test.concurrent('standard output holds the answer alone, and a call that needs a
   });
   expect(await s.events('turn_started')).toMatchObject([{ request: expect.stringMatching(/^[^\ufeff]*one\ntwo$/) }]);
   expect(toolResults(s.asked('main')[1])).toMatchObject([{ isError: true }]);
+  expect(await s.read('.agate/.gitignore')).toBe('*\n');
   expect(existsSync(`${s.dir}/work/note.txt`)).toBe(false);
 });
 
