@@ -8,6 +8,12 @@ export const WORKSPACES = 'workspaces';
 export const privateWorkspace = ({ dataDir }: StateConfig, sessionId: string): string =>
   join(dataDir, WORKSPACES, sessionId);
 
+/** Where a terminal saves a file that came with an answer. */
+export const receivedFolder = (dataDir: string, fileId: string): string => join(dataDir, 'received', fileId);
+
+/** The lines that were typed into `agate chat`. */
+export const historyFile = (dataDir: string): string => join(dataDir, 'chat-history');
+
 /** Keeps a new folder out of git. One that exists is left as it is, since it may hold the operator's own files. */
 export async function makeDataFolder(dataDir: string): Promise<void> {
   const isNew = (await mkdir(dataDir, { recursive: true, mode: 0o700 })) !== undefined;

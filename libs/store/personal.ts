@@ -74,6 +74,17 @@ export async function fileIdsOf({ prisma }: Store, sessionId: string): Promise<s
   return (await prisma.file.findMany({ where: { sessionId }, select: { id: true } })).map(({ id }) => id);
 }
 
+/** The files of a terminal's session that no other has. An id comes from the content, so two may share a saved copy. */
+export async function ownTerminalFileIds({ prisma }: Store, sessionId: string): Promise<string[]> {
+  const rows = await prisma.$queryRaw<{ id: string }[]>`
+    SELECT own.id FROM file AS own JOIN session ON session.id = own.session_id
+    WHERE session.id = ${sessionId} AND session.platform = 'local' AND NOT EXISTS (
+      SELECT FROM file JOIN session AS other ON other.id = file.session_id
+      WHERE file.id = own.id AND other.id <> session.id AND other.platform = 'local' AND other.parent_id IS NULL
+    )`;
+  return rows.map(({ id }) => id);
+}
+
 /** Removes the schedules of a person, or those made in a session. Gives the sessions in which they ran. */
 export async function eraseSchedules({ prisma }: Store, of: PersonId | { sessionId: string }): Promise<string[]> {
   const where = 'platform' in of ? { platform: of.platform, ownerId: of.id } : { OR: [{ madeIn: of.sessionId }, of] };

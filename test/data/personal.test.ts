@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { FINAL_FAIL, gate, promptOf, test, toolResults, verdict } from '../support/scene.js';
+import { callsOnce, FINAL_FAIL, gate, promptOf, test, toolResults, verdict } from '../support/scene.js';
 
 /** Every table, as text, so that a table added later is searched too. */
 async function everything(s) {
@@ -61,6 +62,27 @@ test.concurrent("a person's data is exported, then erased from every table, and 
   await s.sees(asker, 'fine');
   expect(s.asked('main').at(-1).messages).toHaveLength(1);
   expect(s.count(asker, 'damaged')).toBe(0);
+});
+
+test.concurrent("a terminal's saved file goes with the last session that has it, and its history with the person", async ({
+  scene,
+  expect,
+}) => {
+  const s = await scene('telegram', {
+    main: callsOnce(['send_file', { path: 'a.txt' }]),
+    config: { agents: { default: { workspace: 'work', tools: { allow: ['send_file'] } } } },
+    files: { 'work/a.txt': 'zebra', '.agate/chat-history': 'my zebra\n' },
+    start: false,
+  });
+  const ask = async () => JSON.parse((await s.cli('ask', '--json', 'my zebra')).stdout);
+  const [{ sessionId, files }] = await Promise.all([ask(), ask()]);
+  const left = () => [files[0], join(s.dir, '.agate/chat-history')].map((path) => existsSync(path));
+
+  expect(await s.cli('data', 'erase', sessionId, '--yes')).toMatchObject({ code: 0 });
+  expect(left()).toEqual([true, true]);
+  expect(await s.cli('data', 'erase', `cli:${userInfo().username}`, '--yes')).toMatchObject({ code: 0 });
+  expect(left()).toEqual([false, false]);
+  expect(await everything(s)).not.toContain('zebra');
 });
 
 test.concurrent('a turn that is running when its session is erased writes nothing back, and is not caught up on', async ({

@@ -9,7 +9,10 @@ import { withStore } from '../boot.js';
 const SUBJECT = "a session's id, or a person as PLATFORM:USER_ID";
 
 async function subjectOf(store: Store, typed: string): Promise<Subject> {
-  const [, platform, id] = /^(slack|discord|telegram|local):(.+)$/i.exec(typed.trim()) ?? [];
+  const [, platform, id] = /^(slack|discord|telegram):(.+)$/i.exec(typed.trim()) ?? [];
+  // A terminal's sessions are listed as local, and its decisions are signed cli.
+  const [, account] = /^(?:local|cli):(.+)$/i.exec(typed.trim()) ?? [];
+  if (account) return { platform: 'local', id: account };
   if (platform && id)
     return { platform: platform.toLowerCase(), id: /^slack$/i.test(platform) ? id.toUpperCase() : id };
   const [session] = await listSessions(store, 1, typed.trim().toLowerCase());

@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { receivedFolder } from '../../../libs/config/folders.js';
 import type { StoredFile } from '../../../libs/core/content.js';
 import type { Line } from '../../../libs/sessions/local/line.js';
 
@@ -9,7 +10,7 @@ export async function saveFiles(line: Line, dataDir: string, files: readonly Sto
   for (const { id, name } of files) {
     const data = await line.file(id);
     if (!data) continue;
-    const folder = join(dataDir, 'received', id);
+    const folder = receivedFolder(dataDir, id);
     const path = join(folder, basename(name));
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await writeFile(path, data);

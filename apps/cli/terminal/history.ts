@@ -1,13 +1,10 @@
 import { appendFile, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { makeDataFolder } from '../../../libs/config/folders.js';
+import { historyFile, makeDataFolder } from '../../../libs/config/folders.js';
 import { HISTORY_SIZE } from './screen.js';
-
-const fileIn = (dataDir: string): string => join(dataDir, 'chat-history');
 
 /** Newest first. */
 export async function loadHistory(dataDir: string): Promise<string[]> {
-  const text = await readFile(fileIn(dataDir), 'utf8').catch(() => '');
+  const text = await readFile(historyFile(dataDir), 'utf8').catch(() => '');
   return text.split(/\r?\n/).filter(Boolean).slice(-HISTORY_SIZE).reverse();
 }
 
@@ -15,6 +12,6 @@ export async function loadHistory(dataDir: string): Promise<string[]> {
 export async function addToHistory(dataDir: string, text: string): Promise<void> {
   if (text.includes('\n')) return;
   await makeDataFolder(dataDir)
-    .then(() => appendFile(fileIn(dataDir), `${text}\n`, { mode: 0o600 }))
+    .then(() => appendFile(historyFile(dataDir), `${text}\n`, { mode: 0o600 }))
     .catch(() => {});
 }

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import type { Config } from '../../config/config.js';
-import { privateWorkspace } from '../../config/folders.js';
+import { historyFile, privateWorkspace, receivedFolder } from '../../config/folders.js';
 import { OperatorError } from '../../core/errors.js';
 import { repeat } from '../../core/loops.js';
 import { loadFile } from '../../store/files.js';
@@ -44,17 +44,24 @@ export async function* exportOf(store: Store, subject: Subject): AsyncGenerator<
   yield ']}\n';
 }
 
-const eraseWhole = ({ state }: Config, store: Store, sessionId: string, ifIdleSince?: Date): Promise<void> =>
-  rows.eraseSession(store, sessionId, {
+async function eraseWhole({ state }: Config, store: Store, sessionId: string, ifIdleSince?: Date): Promise<void> {
+  const received = (await rows.ownTerminalFileIds(store, sessionId)).map((id) => receivedFolder(state.dataDir, id));
+  await rows.eraseSession(store, sessionId, {
     ifIdleSince,
-    alongside: () => rm(privateWorkspace(state, sessionId), { recursive: true, force: true, maxRetries: 3 }),
+    async alongside() {
+      for (const folder of [privateWorkspace(state, sessionId), ...received])
+        await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    },
   });
+}
 
 /** A person's words are woven into the history of each session that they wrote in, so all of those go whole. */
 export async function erase(config: Config, store: Store, subject: Subject): Promise<void> {
   const parent = 'sessionId' in subject ? await rows.parentOf(store, subject.sessionId) : undefined;
   if (parent)
     throw new OperatorError(`That is a sub-agent, whose task and report are in session ${parent}. Erase that one.`);
+  if ('platform' in subject && subject.platform === 'local')
+    await rm(historyFile(config.state.dataDir), { force: true });
   const scheduled = await rows.eraseSchedules(store, subject);
   for (const sessionId of new Set([...scheduled, ...(await sessionsOf(store, subject))]))
     await eraseWhole(config, store, sessionId);
