@@ -17,6 +17,20 @@ export async function sessionsOfPerson({ prisma }: Store, { platform, id }: Pers
   return rows.map((row) => row.id);
 }
 
+const spendOf = ({ platform, id }: PersonId): Sql => sql`starts_with(account, ${`user ${platform}:${id} `})`;
+
+export async function hasRowsOf({ prisma }: Store, person: PersonId): Promise<boolean> {
+  const { platform, id } = person;
+  const rows = await prisma.$queryRaw<unknown[]>`
+    SELECT 1 FROM inbox WHERE platform = ${platform} AND author_id = ${id}
+    UNION ALL SELECT 1 FROM memory WHERE platform = ${platform} AND author_id = ${id}
+    UNION ALL SELECT 1 FROM schedule WHERE platform = ${platform} AND owner_id = ${id}
+    UNION ALL SELECT 1 FROM session WHERE platform = ${platform} AND speaker = ${id}
+    UNION ALL SELECT 1 FROM spend WHERE ${spendOf(person)}
+    LIMIT 1`;
+  return rows.length > 0;
+}
+
 export async function parentOf({ prisma }: Store, id: string): Promise<string | undefined> {
   return (await prisma.session.findUnique({ where: { id }, select: { parentId: true } }))?.parentId ?? undefined;
 }
@@ -107,7 +121,7 @@ export async function erasePersonalRest({ prisma }: Store, { platform, id }: Per
       data: { authorId: '', body: NOBODY },
     }),
     prisma.session.updateMany({ where: { platform, speaker: id }, data: { speaker: null } }),
-    prisma.$executeRaw`DELETE FROM spend WHERE starts_with(account, ${`user ${platform}:${id} `})`,
+    prisma.$executeRaw`DELETE FROM spend WHERE ${spendOf({ platform, id })}`,
   ]);
 }
 

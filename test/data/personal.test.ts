@@ -57,6 +57,12 @@ test.concurrent("a person's data is exported, then erased from every table, and 
   expect(left).not.toMatch(new RegExp(`zebra|\\b${asker}\\b|User${asker}`));
   expect(left).toContain('giraffe');
   expect(existsSync(workspace)).toBe(false);
+  expect(
+    await Promise.all([s.cli('data', 'export', `telegram:${asker}`), s.cli('data', 'erase', 'telegram:@bob', '--yes')]),
+  ).toMatchObject([
+    { code: 1, stdout: '', stderr: expect.stringContaining(`Nothing is stored about telegram:${asker}`) },
+    { code: 1, stdout: '', stderr: expect.stringContaining('Not a telegram user id') },
+  ]);
 
   s.say(asker, 'hello again');
   await s.sees(asker, 'fine');

@@ -1,20 +1,39 @@
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
+import { z } from 'zod';
+import { parseId } from '../../../libs/config/chat-ids.js';
+import type { Config } from '../../../libs/config/config.js';
+import { messageFor } from '../../../libs/config/fields.js';
+import { PLATFORMS } from '../../../libs/core/address.js';
 import { OperatorError } from '../../../libs/core/errors.js';
-import { erase, exportOf, type Subject, sessionsOf } from '../../../libs/sessions/records/personal.js';
+import { erase, exportOf, isKnown, type Subject, sessionsOf } from '../../../libs/sessions/records/personal.js';
 import { listSessions } from '../../../libs/store/browse.js';
+import type { PersonId } from '../../../libs/store/personal.js';
 import type { Store } from '../../../libs/store/store.js';
 import { withStore } from '../boot.js';
 
 const SUBJECT = "a session's id, or a person as PLATFORM:USER_ID";
 
-async function subjectOf(store: Store, typed: string): Promise<Subject> {
-  const [, platform, id] = /^(slack|discord|telegram):(.+)$/i.exec(typed.trim()) ?? [];
+function personOf(typed: string): PersonId | undefined {
+  const [, prefix = '', id = ''] = /^(\w+):\s*(.+)$/.exec(typed.trim()) ?? [];
   // A terminal's sessions are listed as local, and its decisions are signed cli.
-  const [, account] = /^(?:local|cli):(.+)$/i.exec(typed.trim()) ?? [];
-  if (account) return { platform: 'local', id: account };
-  if (platform && id)
-    return { platform: platform.toLowerCase(), id: /^slack$/i.test(platform) ? id.toUpperCase() : id };
+  if (/^(local|cli)$/i.test(prefix)) return { platform: 'local', id };
+  const platform = PLATFORMS.find((name) => name === prefix.toLowerCase());
+  if (!platform) return undefined;
+  const { data, error } = z
+    .string()
+    .transform((each, context) => parseId(platform, 'user', each, context))
+    .safeParse(id.toUpperCase());
+  if (error) throw new OperatorError(`${JSON.stringify(typed)}: ${error.issues.map(messageFor).join(' ')}`);
+  return { platform, id: data };
+}
+
+async function subjectOf(config: Config, store: Store, typed: string): Promise<Subject> {
+  const person = personOf(typed);
+  if (person) {
+    if (await isKnown(config, store, person)) return person;
+    throw new OperatorError(`Nothing is stored about ${person.platform}:${person.id}. Check the id.`);
+  }
   const [session] = await listSessions(store, 1, typed.trim().toLowerCase());
   if (session) return { sessionId: session.id };
   throw new OperatorError(`${JSON.stringify(typed)} is no session. Give ${SUBJECT}, such as slack:U0123ABCD.`);
@@ -27,8 +46,8 @@ export function define(command: Command): Command {
     .argument('<subject>', SUBJECT)
     .description('print it all as JSON')
     .action((typed) =>
-      withStore(async (store) =>
-        pipeline(exportOf(store, await subjectOf(store, typed)), process.stdout, { end: false }),
+      withStore(async (store, { config }) =>
+        pipeline(exportOf(store, await subjectOf(config, store, typed)), process.stdout, { end: false }),
       ),
     );
   command
@@ -38,7 +57,7 @@ export function define(command: Command): Command {
     .option('-y, --yes', 'do it, rather than say what would go')
     .action((typed, { yes }) =>
       withStore(async (store, { config }) => {
-        const subject = await subjectOf(store, typed);
+        const subject = await subjectOf(config, store, typed);
         const sessions = await sessionsOf(store, subject);
         const what = `${sessions.length} session(s) whole, with what others wrote there, and the files, memories and schedules`;
         if (!yes) throw new OperatorError([`This would erase ${what}. Add --yes to do it.`, ...sessions].join('\n'));

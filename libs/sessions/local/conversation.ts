@@ -1,4 +1,3 @@
-import { userInfo } from 'node:os';
 import type { Asker } from '../../core/address.js';
 import type { Entry } from '../../core/authority.js';
 import { OperatorError } from '../../core/errors.js';
@@ -14,6 +13,7 @@ import { findReview, type Review } from '../../store/reviews.js';
 import { replyTo } from '../admission/commands.js';
 import { toolNameOf } from '../admission/why.js';
 import { CHILDREN, type Runtime } from '../claim.js';
+import { accountName } from './account.js';
 import type { Line, News, Opened, Wanted } from './line.js';
 
 const EARLIER_EVENTS = 6;
@@ -31,14 +31,6 @@ function saidIn(event: TimelineEvent): Opened['earlier'] {
   return event.type === 'outcome' && event.outcome.kind === 'answered'
     ? [{ from: 'agent', text: event.outcome.text }]
     : [];
-}
-
-function accountName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    return `uid${process.geteuid?.()}`; // A container may run under a uid that has no record.
-  }
 }
 
 async function sessionFor({ store, config }: Runtime, wanted: Wanted): Promise<{ id: string; agent: string }> {

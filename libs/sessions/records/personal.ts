@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { Config } from '../../config/config.js';
 import { historyFile, privateWorkspace, receivedFolder } from '../../config/folders.js';
@@ -7,6 +8,7 @@ import { loadFile } from '../../store/files.js';
 import * as rows from '../../store/personal.js';
 import type { Store } from '../../store/store.js';
 import type { Runtime } from '../claim.js';
+import { accountName } from '../local/account.js';
 import { type TurnRecord, turnsOf } from './record.js';
 
 export type Subject = rows.PersonId | { sessionId: string };
@@ -16,6 +18,12 @@ const SESSIONS_PER_READ = 200;
 
 export const sessionsOf = async (store: Store, subject: Subject): Promise<string[]> =>
   'sessionId' in subject ? [subject.sessionId] : rows.sessionsOfPerson(store, subject);
+
+/** A terminal's history outlasts its sessions. */
+export async function isKnown({ state }: Config, store: Store, person: rows.PersonId): Promise<boolean> {
+  const isHere = person.platform === 'local' && person.id === accountName();
+  return (isHere && existsSync(historyFile(state.dataDir))) || rows.hasRowsOf(store, person);
+}
 
 const wasAskedBy = ({ events }: TurnRecord, { platform, id }: rows.PersonId): boolean =>
   events.some(
