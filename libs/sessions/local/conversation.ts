@@ -113,7 +113,7 @@ export function openLine(runtime: Runtime, attended: 'IPC' | 'REPL'): Line {
       if (text.trim() === '') throw new OperatorError('The prompt is empty.');
       if (text.length > limit) {
         throw new OperatorError(
-          `The prompt has ${text.length} characters, and limits.messageCharacters allows ${limit}. Put it in a file in the workspace instead.`,
+          `The prompt has ${text.length} characters, and limits.messageCharacters allows ${limit}. Raise that, or put the text in a file and set agents.${entry.agent}.workspace to its folder.`,
         );
       }
       await post('message', text, skipVerify && entry.mode !== 'HEADLESS' ? { ...entry, skipVerify } : entry);

@@ -44,7 +44,9 @@ test.concurrent('through a daemon: skipping the judge, a hold, a stop, and bad i
   s.main = () => ({ stop: 'refusal' });
   expect(await s.cli('ask', 'hi')).toEqual({ code: 4, stdout: '', stderr: 'Stopped: model_refusal.\n' });
   expect((await s.cli('ask', '--agent', 'nobody', 'hi')).stderr).toContain('no agent "nobody". It has: default');
-  expect((await s.cli('ask', 'x'.repeat(51))).stderr).toContain('limits.messageCharacters allows 50');
+  expect((await s.cli('ask', 'x'.repeat(51))).stderr).toMatch(
+    /messageCharacters allows 50.*agents\.default\.workspace/,
+  );
   expect(statSync(`${s.dir}/.agate/run`).mode & 0o777).toBe(0o700);
 });
 
