@@ -38,6 +38,9 @@ test.each([
   ['a folded description', skill('jam', '>\n  Makes\n  jam.'), 'Makes jam.'],
   ['a wrapped description', skill('jam', 'Makes\n  jam.'), 'Makes jam.'],
   ['other fields', skill('jam', '"Makes jam."\nallowed-tools: Bash\nmetadata:\n  version: 1.0'), 'Makes jam.'],
+  ['another field that is not YAML', skill('"jam"', '>\n  Makes\n\n  jam.\nargument-hint: [a] [b]'), 'Makes jam.'],
+  ['a backtick first', skill('jam', '`jam` makes\n  jam: see #food'), '`jam` makes jam: see #food'],
+  ['a quoted phrase first', skill('jam', '"Make jam" starts it.\nlicense: MIT'), '"Make jam" starts it.'],
 ])('a skill with %s loads', async (_, text, description) => {
   const made = await site({ files: { 'skills/jam/skill.md': text } });
   expect(catalogOf(made)).toEqual([`- jam: ${description}`]);
@@ -47,11 +50,10 @@ test.each([
 test.each([
   ['Boil it.', 'between two lines of ---'],
   ['---\nname: tea\n---\n', '"description: …"'],
-  ['---\n---\n', 'needs the lines'],
+  ['---\ntea\n---\n', 'needs the lines'],
   [skill('tea time'), 'letters, digits and hyphens'],
   [skill('tea', 'x'.repeat(1025)), 'over 1024'],
-  [skill('tea', '"open'), 'not valid YAML'],
-  [skill('*tea'), 'not valid YAML'],
+  [skill('*tea'), 'letters, digits and hyphens'],
   [skill('jam'), 'the same name'],
   [Buffer.from(`\ufeff${skill('tea')}`, 'utf16le'), 'not UTF-8'],
 ])('broken skill %# is skipped, with its file and cause logged', async (text, cause) => {

@@ -1,6 +1,6 @@
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
-import { messageOf } from '../../core/errors.js';
+import { isMapping } from '../../config/fields.js';
 
 const HEADER_CHARACTERS = 16_000;
 
@@ -33,21 +33,31 @@ const asProse = (header: string): string => header.replace(/^description:[ \t]+(
 const lowerKeys = (value: unknown): unknown =>
   value instanceof Map ? Object.fromEntries([...value].map(([key, item]) => [String(key).toLowerCase(), item])) : value;
 
+/** Nothing, if it is not valid YAML. */
+function fromYaml(text: string): unknown {
+  const document = parseDocument(asProse(text), { schema: 'failsafe', prettyErrors: false, logLevel: 'silent' });
+  try {
+    return document.errors.length > 0 ? undefined : lowerKeys(document.toJS({ mapAsMap: true }));
+  } catch {
+    return undefined; // An alias has no anchor.
+  }
+}
+
+/** Reads one key's line and the indented ones below it, whatever the rest holds. What is not YAML is prose. */
+function entryOf(header: string, key: string): unknown {
+  const [entry, prose] = new RegExp(`^${key}:(.*(?:\\n(?:[ \\t].*)?)*)`, 'im').exec(header) ?? [];
+  const parsed = entry && fromYaml(entry);
+  return isMapping(parsed) ? parsed[key] : prose;
+}
+
 /** Parses a SKILL.md whose line ends are LF. A problem gives the cause and the remedy. */
 export function parseSkillFile(text: string): SkillFile | { problem: string } {
   const [whole, header = ''] = /^---[ \t]*\n(.*?)^---[ \t]*$/msy.exec(text.trimStart()) ?? [];
   if (whole === undefined) return { problem: 'It must start with a name and a description between two lines of ---.' };
   if (header.length > HEADER_CHARACTERS) return { problem: 'Its header is over 16,000 characters. Shorten it.' };
 
-  const document = parseDocument(asProse(header), { schema: 'failsafe', prettyErrors: false, logLevel: 'silent' });
-  let value: unknown;
-  try {
-    if (document.errors[0]) throw document.errors[0];
-    value = document.toJS({ mapAsMap: true });
-  } catch (error) {
-    return { problem: `Its header is not valid YAML (${messageOf(error)}). Check indentation and quotes.` };
-  }
-  const { data, error } = headerSchema.safeParse(lowerKeys(value));
+  const value = fromYaml(header) ?? { name: entryOf(header, 'name'), description: entryOf(header, 'description') };
+  const { data, error } = headerSchema.safeParse(value);
   if (!data) return { problem: error.issues.map(({ message }) => message).join(' ') };
   const lines = text.trimStart().slice(whole.length).trim().split('\n');
   return { ...data, body: lines.map((line) => line.trimEnd()).join('\n') };
