@@ -13,12 +13,12 @@ test.concurrent('standard output holds the answer alone, and a call that needs a
   const s = await desk({
     main: callsOnce(WRITE),
     config: { ...withWorkspace(), hooks: ['hooks.mjs'] },
-    files: { 'hooks.mjs': 'console.log("noise"); export default {}' },
+    files: { 'hooks.mjs': 'console.log("noise"); export default {}', 'skills/a/SKILL.md': 'No header' },
   });
   expect(await runAgate(s.dir, s.env, ['ask'], '\ufeffone\r\ntwo\r\n')).toMatchObject({
     code: 0,
     stdout: 'alldone\n',
-    stderr: expect.stringContaining('Denied write_file'),
+    stderr: expect.stringMatching(/skills\/a\/SKILL\.md: A skill is skipped.*Denied write_file/s),
   });
   expect(await s.events('turn_started')).toMatchObject([{ request: expect.stringMatching(/^[^\ufeff]*one\ntwo$/) }]);
   expect(toolResults(s.asked('main')[1])).toMatchObject([{ isError: true }]);
