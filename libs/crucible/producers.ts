@@ -4,9 +4,10 @@ import { OperatorError } from '../core/errors.js';
 import { type Bench, withCheckout } from './bench.js';
 import { type Command, runToSuccess } from './command.js';
 import type { Feedback } from './feedback.js';
-import { copyCommit, findCommit, git, parentsOf } from './git.js';
+import { copyCommit, findCommit, git, parentsOf, short } from './git.js';
 import type { Plan } from './plan.js';
 import type { Attempt } from './records.js';
+import { isCandidate } from './refs.js';
 
 export interface Brief {
   bench: Bench;
@@ -53,7 +54,12 @@ async function replay(commit: string, brief: Brief): Promise<string> {
   if ((await parentsOf(repository, commit)).join() === brief.head) return commit;
   return commitOf(brief, async (checkout) => {
     await copyCommit(repository, checkout, commit, ['--depth=2']);
-    await git(checkout, ['cherry-pick', '--keep-redundant-commits', commit]);
+    await git(checkout, ['cherry-pick', '--keep-redundant-commits', commit]).catch(async (error: unknown) => {
+      const unmerged = await git(checkout, ['diff', '--name-only', '-z', '--diff-filter=U']);
+      const paths = unmerged.split('\0').filter(Boolean).join(', ');
+      if (!paths) throw error;
+      throw new Error(`${short(commit)} conflicts with the head in ${paths}, so rebase it on ${short(brief.head)}.`);
+    });
   });
 }
 
@@ -69,13 +75,28 @@ export function replayProducer(commits: readonly string[]): Producer {
   };
 }
 
-export async function producerOf({ producer, home, workTree }: Plan): Promise<Producer> {
+/** A replay takes one commit's change. That is all of a candidate, but may be only the end of a branch. */
+async function leftOutBy(repository: string, commit: string, head: string, replayed: string[]): Promise<number> {
+  if (await isCandidate(repository, commit)) return 0;
+  const ahead = await git(repository, ['rev-list', commit, `^${head}`, '--']);
+  return ahead.split('\n').filter((each) => each && !replayed.includes(each)).length;
+}
+
+export async function producerOf({ producer, home, workTree, repository }: Plan, head: string): Promise<Producer> {
   if (producer.kind === 'command') return commandProducer(producer, home);
   const commits: string[] = [];
   for (const revision of producer.commits) {
     const commit = await findCommit(workTree, revision);
     if (!commit) throw new OperatorError(`producer.commits: ${workTree} has no commit "${revision}" to replay.`);
     commits.push(commit);
+  }
+  for (const [at, commit] of commits.entries()) {
+    const leftOut = await leftOutBy(repository, commit, head, commits);
+    if (leftOut === 0) continue;
+    throw new OperatorError(
+      `A replay takes one commit, and "${producer.commits[at]}" builds on ${leftOut} more that the search head lacks. ` +
+        `Squash the change into one commit on ${short(head)}.`,
+    );
   }
   return replayProducer(commits);
 }

@@ -23,6 +23,10 @@ export const startSearch = (repository: string, { name, baseline }: Contract): P
 export const keepCandidate = (repository: string, name: string, attempt: number, commit: string): Promise<void> =>
   transact(repository, `update ${candidateRef(name, attempt)} ${commit}`);
 
+/** In any campaign of the repository. */
+export const isCandidate = async (repository: string, commit: string): Promise<boolean> =>
+  (await git(repository, ['for-each-ref', '--count=1', `--points-at=${commit}`, 'refs/crucible/candidates'])) !== '';
+
 export const markEligible = (repository: string, name: string, commit: string): Promise<void> =>
   transact(repository, `update ${eligibleRef(name)} ${commit}`);
 

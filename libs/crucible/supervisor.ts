@@ -43,7 +43,7 @@ export function runCampaign(plan: Plan, { builtIn, say }: Wiring): Promise<void>
     const frozen = await readContract(repository, name);
     const { contract, pack } = await contractOf(plan, frozen);
     if (frozen) checkUnchanged(frozen, contract);
-    const producer = await producerOf(plan);
+    const producer = await producerOf(plan, headOf(contract, await readAttempts(repository, name)));
 
     await withBench(repository, name, (bench) =>
       withAssay({ bench, contract, pack }, builtIn, async (assay) => {

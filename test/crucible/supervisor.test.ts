@@ -54,6 +54,22 @@ test('only a KEEP moves the head, every candidate is kept, and nothing of the op
   expect(decide(evidence)).toEqual(report.attempts[2].decision);
 });
 
+test("a branch of several commits is refused, another campaign's candidate is not, and a conflict is named", async () => {
+  const lab = openLab();
+  const first = lab.commit('echo x >> README.md');
+  const tip = lab.commit('echo y >> README.md', first);
+  await expect(lab.replay([tip])).rejects.toThrow(/builds on 1 more.*Squash/);
+  expect(lab.git('for-each-ref', 'refs/crucible')).toBe('');
+
+  const candidate = lab.commit('echo c > other.md', tip);
+  lab.git('update-ref', 'refs/crucible/candidates/other/2', candidate);
+  const report = await lab.replay([candidate, first, tip]);
+  expect(outcomes(report)).toEqual(['REJECT path_not_allowed', 'REJECT path_not_allowed', 'INVALID producer_failed']);
+  expect(report.attempts[2].problem).toMatch(
+    /^The producer failed: \w+ conflicts with the head in README\.md, so rebase it on \w+\.$/,
+  );
+});
+
 test('a faulty assay gives INVALID, and overspending or a veto gives REJECT', async () => {
   const lab = openLab();
   const vetoes = [
