@@ -1,15 +1,14 @@
 import { closeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DestinationStream } from 'pino';
-import type { Config, StateConfig } from '../../libs/config/config.js';
+import type { Config } from '../../libs/config/config.js';
 import { loadConfig } from '../../libs/config/load.js';
 import { OperatorError } from '../../libs/core/errors.js';
 import { createLog, type Log, type LogLevel } from '../../libs/core/log.js';
 import { type Redact, redactor } from '../../libs/core/secrets.js';
 import { type ClusterOptions, findCluster, startCluster } from '../../libs/store/cluster/cluster.js';
-import { layoutOf, majorOf } from '../../libs/store/cluster/layout.js';
+import { layoutOf } from '../../libs/store/cluster/layout.js';
 import { tryLock } from '../../libs/store/cluster/lock.js';
-import type { Store } from '../../libs/store/store.js';
 import { joinSharedCluster, shareCluster } from './keeper/tenancy.js';
 
 /** What every command starts from. */
@@ -117,32 +116,3 @@ export async function openDatabase(boot: Boot, privately: Privately, options?: C
   await (await import('../../libs/store/migrate.js')).migrate(database.url, boot.log);
   return database;
 }
-
-/** A command in the wrong folder would otherwise create an empty database, and report on that. */
-export async function requireData({ databaseUrl, dataDir }: StateConfig): Promise<void> {
-  // Opening a folder that cannot be read says what is wrong with it.
-  if (databaseUrl !== undefined || (await majorOf(dataDir).catch(() => 'unreadable'))) return;
-  throw new OperatorError(
-    `There is no database in ${dataDir}. Run this in the folder where Agate runs, or set AGATE_DATA_DIR or DATABASE_URL as it is set there.`,
-  );
-}
-
-type OnStore<T> = (store: Store, boot: Boot) => Promise<T>;
-
-async function runOnStore<T>(boot: Boot, run: OnStore<T>): Promise<T> {
-  const { openStore } = await import('../../libs/store/store.js');
-  const store = openStore((await openDatabase(boot, 'borrow')).url, boot.log);
-  boot.defer(store.close);
-  return run(store, boot);
-}
-
-/** Runs a short command on the database, beside a running Agate or without one. */
-export const withStore = <T>(run: OnStore<T>): Promise<T> =>
-  withBoot({ logLevel: 'warn' }, async (boot) => {
-    await requireData(boot.config.state);
-    return runOnStore(boot, run);
-  });
-
-/** As `withStore`, for a command that makes sense before the first start. */
-export const withStoreOrNew = <T>(run: OnStore<T>): Promise<T> =>
-  withBoot({ logLevel: 'warn' }, (boot) => runOnStore(boot, run));

@@ -76,13 +76,18 @@ test.concurrent("a backup moves to a fleet's database with its unsent replies dr
   expect(await there('sessions', 'list')).toMatchObject({ code: 1, stderr: expect.stringContaining('restore') });
 });
 
-test.concurrent('with no database, a command that only reads is refused, and one that adds creates it', async ({
+test.concurrent('with no database, a command that only reads says so, and one that adds creates it', async ({
   scene,
   expect,
 }) => {
   const s = await scene('telegram', { start: false, privateCluster: true });
-  const refusal = { code: 1, stdout: '', stderr: expect.stringMatching(/no database in .*\.agate\..*AGATE_DATA_DIR/) };
-  expect(await s.cli('review', 'list')).toMatchObject(refusal);
+  const refusal = {
+    code: 1,
+    stdout: '',
+    stderr: expect.stringMatching(/no database yet in .*\.agate\..*AGATE_DATA_DIR/),
+  };
+  expect(await s.cli('data', 'erase', 'telegram:1', '--yes')).toMatchObject(refusal);
+  expect(await s.cli('review', 'list', '--json')).toMatchObject({ ...refusal, code: 0, stdout: '[]\n' });
   expect(await readdir(s.dir)).toEqual(['agate.yaml']);
   await mkdir(`${s.dir}/.agate`);
   expect(await s.cli('backup', 'saved')).toMatchObject(refusal);

@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { backUp } from '../../../libs/store/backup/backup.js';
-import { openDatabase, requireData, withBoot } from '../boot.js';
+import { openDatabase, withBoot } from '../boot.js';
+import { requireData } from '../with-store.js';
 
 export const define = (command: Command): Command =>
   command

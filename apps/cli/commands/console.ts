@@ -3,8 +3,8 @@ import type { Command } from 'commander';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { LINK_MINUTES, signInLink } from '../../../libs/review/sign-in.js';
 import { dropTokens } from '../../../libs/store/console/access.js';
-import { withStore, withStoreOrNew } from '../boot.js';
 import { show } from '../output.js';
+import { withStore, withStoreOrNew } from '../with-store.js';
 
 const printLink = (options: { json?: boolean }): Promise<void> =>
   withStoreOrNew(async (store, { config }) => {

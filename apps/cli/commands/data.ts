@@ -10,7 +10,7 @@ import { erase, exportOf, isKnown, type Subject, sessionsOf } from '../../../lib
 import { listSessions } from '../../../libs/store/browse.js';
 import type { PersonId } from '../../../libs/store/personal.js';
 import type { Store } from '../../../libs/store/store.js';
-import { withStore } from '../boot.js';
+import { withStore } from '../with-store.js';
 
 const SUBJECT = "a session's id, or a person as PLATFORM:USER_ID";
 

@@ -11,8 +11,8 @@ import { caseOf } from '../../../libs/review/export.js';
 import type { Decision, PersonAction, ReviewSubject } from '../../../libs/store/records.js';
 import { findReview, listReviews, type Review } from '../../../libs/store/reviews.js';
 import type { Store } from '../../../libs/store/store.js';
-import { withStore } from '../boot.js';
 import { show, table, when } from '../output.js';
+import { showList, withStore } from '../with-store.js';
 
 type Verb = 'approve' | 'reject' | 'revise' | 'edit' | 'rejudge';
 
@@ -95,9 +95,7 @@ export function define(command: Command): Command {
     .option('--all', 'include what is decided')
     .option('--json', 'print JSON')
     .action((options) =>
-      withStore(async (store) =>
-        show(options, await listReviews(store, { decided: options.all ? undefined : false }), listed),
-      ),
+      showList(options, (store) => listReviews(store, { decided: options.all ? undefined : false }), listed),
     );
   command
     .command('show <id>')

@@ -18,8 +18,8 @@ import {
   type Schedule,
 } from '../../../libs/store/schedules.js';
 import type { Store } from '../../../libs/store/store.js';
-import { withStore, withStoreOrNew } from '../boot.js';
 import { show, table } from '../output.js';
+import { showList, withStore, withStoreOrNew } from '../with-store.js';
 
 /** A schedule as `--json` prints it. */
 interface View extends Omit<Schedule, 'definition'>, Omit<Schedule['definition'], 'asker'> {
@@ -74,7 +74,7 @@ export function define(command: Command): Command {
     command.command(usage).description(description).option('--json', 'print JSON');
 
   subcommand('list', 'list schedules, soonest first').action((options) =>
-    withStore(async (store) => show(options, (await listSchedules(store)).map(viewOf), listed)),
+    showList(options, async (store) => (await listSchedules(store)).map(viewOf), listed),
   );
   subcommand('add <prompt>', 'add a schedule, with one of --at, --every and --cron')
     .requiredOption('--chat <chat>', 'where the answer goes, such as slack:C0123ABCD')

@@ -5,9 +5,9 @@ import { clip } from '../../../libs/core/text.js';
 import { chainProblem, turnsOf } from '../../../libs/sessions/records/record.js';
 import { listSessions, type SessionSummary, sessionHeads } from '../../../libs/store/browse.js';
 import type { Store } from '../../../libs/store/store.js';
-import { withStore } from '../boot.js';
 import { show, table, when } from '../output.js';
 import { turnText } from '../views/turn.js';
+import { showList, withStore } from '../with-store.js';
 
 const MAX_LISTED = 10_000;
 
@@ -60,7 +60,7 @@ export function define(command: Command): Command {
     .description('list sessions, most recently active first')
     .option('-n, --limit <count>', 'how many', count, 30)
     .option('--json', 'print JSON')
-    .action((options) => withStore(async (store) => show(options, await listSessions(store, options.limit), listed)));
+    .action((options) => showList(options, (store) => listSessions(store, options.limit), listed));
   command
     .command('show <id>')
     .description("show each turn's whole record")
