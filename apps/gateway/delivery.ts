@@ -9,11 +9,10 @@ import type { Shift } from './shift.js';
 
 const POLL_EVERY_MS = 2000;
 const MAX_SENDS_AT_ONCE = 64;
-/**
- * About a day of sends that are known to have failed, and an hour of those that may each have shown a repeat. They are
- * counted only while the connection is up: otherwise the part is not to blame.
- */
-const MAX_FAILURES = { retry: 1000, unknown: 50 };
+/** About a day's worth. They are counted only while the connection is up: otherwise the part is not to blame. */
+const MAX_FAILURES = 1000;
+/** Each send whose outcome is unknown may have shown a repeat, so those end sooner. */
+const MAX_DOUBT = { failures: 50, ms: 3_600_000 };
 
 /** Sends the outbox, one part at a time in each conversation and the conversations side by side. */
 export async function deliverOutbox(shift: Shift): Promise<void> {
@@ -82,9 +81,11 @@ function afterFailure({ channel, log, redact }: Shift, part: ClaimedPart, error:
   const namedWaitMs = failure.kind === 'retry' ? failure.afterMs : undefined;
   const counts = error instanceof SendError && namedWaitMs === undefined && channel.health().state === 'up';
   const failures = part.failures + (counts ? 1 : 0);
+  const doubtMs = failure.kind === 'unknown' && part.uncertainSince ? Date.now() - part.uncertainSince.getTime() : 0;
+  const isLongInDoubt = failures >= MAX_DOUBT.failures && doubtMs >= MAX_DOUBT.ms;
   const fields = { part: part.key, chat: part.lane };
 
-  if (failure.kind === 'permanent' || (counts && failures >= MAX_FAILURES[failure.kind])) {
+  if (failure.kind === 'permanent' || (counts && (failures >= MAX_FAILURES || isLongInDoubt))) {
     log.error(fields, `A message cannot be delivered. ${messageOf(error)}`);
     return { state: 'failed', problem: redact(messageOf(error)) };
   }

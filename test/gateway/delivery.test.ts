@@ -76,10 +76,11 @@ test('what a 429 held back is delivered after the wait, in order', async ({ scen
 });
 
 test.for([
-  ['a short outage of sending is waited out', 503, 20, ['answer1']],
-  ['a revoked token is waited for much longer', 401, 500, ['answer1']],
-  ['a part that has failed for an hour is given up', 503, 49, []],
-])('%s', async ([, status, failures, shown], { scene }) => {
+  ['a short outage of sending is waited out', 503, 20, '20 min', ['answer1']],
+  ['a revoked token is waited for much longer', 401, 500, '9 h', ['answer1']],
+  ['and one server error after that is not the end', 503, 500, null, ['answer1']],
+  ['a part that has been in doubt for an hour is given up', 503, 49, '61 min', []],
+])('%s', async ([, status, failures, inDoubtFor, shown], { scene }) => {
   const s = await scene('telegram');
   s.server.inject({ method: 'sendMessage', status: 429, retryAfter: 60 });
   const place = s.open('hello');
@@ -87,7 +88,10 @@ test.for([
     s.until(async () => sends(s).length === times && (await s.sql("SELECT FROM outbox WHERE state <> 'sending'"))[0]);
   await failed(1);
   s.server.inject({ method: 'sendMessage', status });
-  await s.sql('UPDATE outbox SET failures = $1, not_before = now()', [failures]);
+  await s.sql('UPDATE outbox SET failures = $1, not_before = now(), uncertain_since = now() - $2::interval', [
+    failures,
+    inDoubtFor,
+  ]);
   await failed(2);
   await s.sql('UPDATE outbox SET not_before = now()');
   await s.settled();
