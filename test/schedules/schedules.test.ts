@@ -171,8 +171,13 @@ describe.concurrent('a run', () => {
   test('whose chat goes on refusing its answers pauses the schedule too', async ({ scene }) => {
     const s = await scene('telegram', { config: ALLOWED });
     await create(s, DAILY);
+    const when = ({ text }) => text.includes('done');
+    s.server.inject({ method: 'sendMessage', times: Infinity, when, status: 403, description: 'Forbidden' });
+    // One part that arrives is an answer.
+    s.main = () => ({ text: `${'word '.repeat(800)}\n\n${'more '.repeat(100)} done` });
+    for (let run = 1; run <= 2; run++) await runOnce(s);
+    expect(await s.sql('SELECT failures FROM schedule')).toEqual([{ failures: 0 }]);
     s.main = () => ({ text: 'done' });
-    s.server.inject({ method: 'sendMessage', times: Infinity, status: 403, description: 'Forbidden: bot was kicked' });
     for (let run = 1; run <= 4; run++) await runOnce(s);
     await s.until(() => s.bot.log().includes('is paused'));
     expect(await s.sql('SELECT paused FROM schedule')).toEqual([{ paused: true }]);

@@ -431,8 +431,9 @@ DECLARE
 BEGIN
   IF outcome = 'answered' THEN
     -- That a chat refused an answer is known only after its turn, so it counts at the next.
-    UPDATE schedule SET failures = CASE WHEN EXISTS (
-      SELECT FROM outbox WHERE state = 'failed' AND turn_id = (
+    UPDATE schedule SET failures = CASE WHEN (
+      SELECT bool_and(state = 'failed') FROM outbox JOIN session ON session.id = NEW.session_id
+      WHERE lane = concat(session.platform, ':', chat, '/' || thread) AND turn_id = (
         SELECT turn_id FROM timeline WHERE session_id = NEW.session_id AND turn_id <> NEW.turn_id ORDER BY id DESC LIMIT 1
       )
     ) THEN failures + 1 ELSE 0 END WHERE session_id = NEW.session_id;
