@@ -8,6 +8,8 @@ import { observationsOf, remarksOf } from './transcript.js';
 
 /** A longer prompt would use up a turn's money in a round or two, whatever the model can take. */
 const MOST_PROMPT_TOKENS = 160_000;
+/** Below this, a summary would cost more than it saves. */
+const LEAST_PROMPT_TOKENS = 8000;
 /** With room for a model that reasons first. */
 const SUMMARY_TOKENS = 8000;
 const SMALLEST_CHUNK_TOKENS = 500;
@@ -17,14 +19,16 @@ Reply with the new summary alone, under these headings: Goal, Constraints, Decis
 
 const SUMMARY_LEAD = 'Summary of the conversation up to here, written by a model:\n';
 
-export const isSummary = (message: Message | undefined): boolean =>
+const isSummary = (message: Message | undefined): boolean =>
   message?.role === 'user' &&
   message.fromAgate === true &&
   textOf(message.content).startsWith(`<agate>${SUMMARY_LEAD}`);
 
-/** The size of prompt above which history is compacted. */
-export const promptBudget = ({ contextTokens, maxOutputTokens }: ModelInfo): number =>
-  Math.min(MOST_PROMPT_TOKENS, Math.floor((contextTokens - maxOutputTokens) * 0.8));
+/** The size of prompt above which history is compacted, which has to be while a turn can still pay for a summary. */
+export function promptBudget({ contextTokens, maxOutputTokens }: ModelInfo, payableTokens = Infinity): number {
+  const payable = Math.max(LEAST_PROMPT_TOKENS, payableTokens / 2);
+  return Math.floor(Math.min(MOST_PROMPT_TOKENS, (contextTokens - maxOutputTokens) * 0.8, payable));
+}
 
 /**
  * Where the kept tail begins: it holds at most `tailTokens`, and never starts with a result. What a person has just
@@ -84,18 +88,20 @@ const abridged = (seen: Observation): Observation => ({
   result: clip(seen.result, 700),
 });
 
-/** Replaces the first `cut` messages with their summary, as a new generation. */
+const STILL_WORKING = agateNote('You are still working on that request. The summary covers your first steps on it.');
+
+/** Replaces the first `cut` messages with their summary, as a new generation. The open turn's question stays whole. */
 export function rebase(state: SessionState, cut: number, summary: string): void {
-  const head = [agateNote(`${SUMMARY_LEAD}${summary}`)];
+  const head: Message[] = [agateNote(`${SUMMARY_LEAD}${summary}`)];
   const { turn } = state;
-  if (turn && turn.progress.from < cut)
-    head.push(agateNote(`You are still working on this request:\n${turn.opening.request}`));
-  if (turn && turn.progress.from < cut) {
-    const cutOff = observationsOf(state.messages.slice(turn.progress.from, cut)).map(abridged);
+  const from = Math.min(turn?.progress.from ?? cut, cut);
+  if (turn && from < cut) {
+    head.push(...state.messages.slice(from, from + 1), STILL_WORKING);
+    const cutOff = observationsOf(state.messages.slice(from, cut)).map(abridged);
     turn.progress.compacted = [...(turn.progress.compacted ?? []), ...cutOff].slice(-KEPT_OBSERVATIONS);
   }
   if (turn) turn.progress.from = Math.max(1, turn.progress.from - cut + 1);
   state.messages = [...head, ...state.messages.slice(cut)];
-  state.plainBefore = state.plainBefore > cut ? state.plainBefore - cut + head.length : 0;
+  state.plainBefore = state.plainBefore > from ? Math.max(0, state.plainBefore - cut) + head.length : 0;
   state.generation++;
 }

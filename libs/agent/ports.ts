@@ -21,6 +21,8 @@ export interface Ports {
   time(): TimeLeft;
   /** The models that may be shown this history now, in the order in which they are tried. */
   models(role: 'main' | 'summary'): Model[];
+  /** How long a prompt the turn's whole limit pays for. */
+  payableTokens(model: Model): number;
   plan(): ToolPlan;
   /** Appends a result to the history for each call that gets one. */
   execute(calls: BatchCall[], plan: ToolPlan, resumed: boolean): Promise<Wait | undefined>;

@@ -52,6 +52,8 @@ export interface Progress {
   reflection?: Reflection;
   /** The start of each of its tool results that a summary has replaced. A judge goes by these, not by the summary. */
   compacted?: Observation[];
+  /** No other is paid for in this turn, unless the provider refuses the prompt. */
+  summaryFailed?: boolean;
   awaiting?: { for: 'review'; id: string } | { for: 'children' };
 }
 

@@ -5,7 +5,7 @@ import { withDeadline } from '../core/time.js';
 import { type Model, ModelError, type ModelErrorKind, type ModelReply, type ModelRequest } from '../models/model.js';
 import { tokensOfMessage, tokensOfRequest } from '../models/tokens.js';
 import type { ToolPlan } from '../tools/plan.js';
-import { cutPoint, isSummary, promptBudget, rebase, summarize } from './compaction.js';
+import { cutPoint, promptBudget, rebase, summarize } from './compaction.js';
 import type { Ports } from './ports.js';
 import { plainBoundary, viewOf } from './view.js';
 
@@ -66,13 +66,15 @@ function requestFor(
 /** Replaces old history with a summary. Gives false, and changes nothing, if there is none or the summary fails. */
 async function compact(ports: Ports, tailTokens: number, signal: AbortSignal): Promise<boolean> {
   const { state, hooks, log } = ports;
-  const cut = cutPoint(state.messages, tailTokens, ports.turn.progress.from);
+  const { progress } = ports.turn;
+  const cut = cutPoint(state.messages, tailTokens, progress.from);
   const old = state.messages.slice(0, cut);
-  if (old.every((message) => isSummary(message) || (message.role === 'user' && message.fromAgate))) return false;
+  if (old.every((message, at) => at === progress.from || (message.role === 'user' && message.fromAgate))) return false;
   await hooks.observe('PreCompact', { messages: cut });
   const summary = await withFallback(ports, 'summary', (model) => summarize(model, old, signal)).catch(
     (err: unknown) => {
       if (!(err instanceof ModelError)) throw err;
+      progress.summaryFailed = true;
       log.warn({ err }, 'The summary failed, so the history stays as it is');
     },
   );
@@ -86,11 +88,11 @@ async function compact(ports: Ports, tailTokens: number, signal: AbortSignal): P
 
 /** Calls one model with a history that fits it. The provider's word on what fits counts for more than our estimate. */
 async function callFitted(ports: Ports, step: Step, model: Model, signal: AbortSignal): Promise<Answered> {
-  const { state } = ports;
-  const budget = promptBudget(model.info);
+  const { state, turn } = ports;
+  const budget = promptBudget(model.info, ports.payableTokens(model));
   let call = requestFor(ports, step, model);
-  if (tokensOfRequest(call.request) > budget && (await compact(ports, budget / 4, signal)))
-    call = requestFor(ports, step, model);
+  const isDue = tokensOfRequest(call.request) > budget && !turn.progress.summaryFailed;
+  if (isDue && (await compact(ports, budget / 4, signal))) call = requestFor(ports, step, model);
 
   for (let compactions = 0; ; call = requestFor(ports, step, model)) {
     try {

@@ -8,7 +8,7 @@ export const STOPPED: Record<StopReason, string> = {
   max_rounds: 'I stopped at my limit of steps for one request. Ask me to continue, or ask for a smaller part.',
   time_budget_expired: 'I stopped because this took too long. Ask me to continue, or ask for a smaller part.',
   cost_budget_exceeded:
-    'I stopped at a spending limit. Ask for a smaller part, or ask the operator to raise the budget.',
+    'I stopped at a spending limit. Ask for a smaller part, start afresh with !new, or ask the operator to raise the budget.',
   context_exhausted: 'This is more than I can hold at once. Send less, or start afresh with !new.',
   repeated_failure: 'I stopped because my tools kept failing. Try again later, or ask in another way.',
   no_progress: 'I stopped because I was repeating the same step without progress. Try asking in another way.',

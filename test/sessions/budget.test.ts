@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { capsFor, describeSpend, grant } from '../../libs/sessions/spending/budget.js';
+import { capsFor, describeSpend, grant, NO_SPEND } from '../../libs/sessions/spending/budget.js';
 import { test, verdict } from '../support/scene.js';
 
 const priced = { price: { input: 10, output: 50 }, maxOutputTokens: 1000 };
@@ -26,6 +26,13 @@ test('whatever is granted fits under every cap, beside all that is spent and res
   });
   fc.assert(holds, { seed: 7, numRuns: 500 });
   expect(granted).toBeGreaterThan(50);
+});
+
+test('a cost that is only reported afterwards still ends at a dollar cap', () => {
+  const cap = { account: 'a', limit: { usd: 5, tokens: 1e9 } };
+  const call = { role: 'main', model: 'openrouter/any', inputTokens: 100, maxOutputTokens: 1000 };
+  const after = (usd) => grant(call, [cap], [{ account: 'a', spent: { usd, tokens: 0 }, reserved: NO_SPEND }]);
+  expect([after(4.5), after(5)]).toMatchObject([{ outputTokens: 1000 }, { refusal: 'spent' }]);
 });
 
 test('an unpriced model is never shown as free', () => {

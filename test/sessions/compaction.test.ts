@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { PNG, sendFile } from '../gateway/people.js';
 import { promptOf, test } from '../support/scene.js';
 
 const isSummary = ({ system }) => system.includes('running summary');
@@ -83,7 +84,9 @@ test('a message that is too large for the model does not jam the ones after it',
   expect(await s.sees(place, 'reply 3')).toBe('reply 3');
 });
 
-test("the judge still sees a tool's failure that a summary has replaced", async ({ scene }) => {
+test("the judge still sees the question's image, and a tool's failure, after a summary in mid-turn", async ({
+  scene,
+}) => {
   let round = 0;
   const read = (path) => ({ toolCalls: [{ name: 'read_file', input: { path } }] });
   const rounds = [read('missing.txt'), read('a.txt'), read('b.txt'), read('c.txt'), { text: 'all went well' }];
@@ -92,10 +95,39 @@ test("the judge still sees a tool's failure that a summary has replaced", async 
     config: { ...SMALL, agents: { default: { workspace: './ws' } } },
     files: Object.fromEntries(['a', 'b', 'c'].map((name) => [`ws/${name}.txt`, `${name}word `.repeat(1200)])),
   });
-  await s.sees(s.open('read them'), 'all went well');
+  await s.sees(sendFile(s, 'telegram', { name: 'cat.png', data: PNG }, 'read them'), 'all went well');
+  const illustrated = ({ messages }) => messages.filter(({ images }) => images?.length).length;
+  expect([s.asked('main').at(-1), s.asked('judge')[0]].map(illustrated)).toEqual([1, 1]);
   expect(promptOf(s.asked('main').at(-1))).not.toContain('missing.txt');
   expect(JSON.parse(s.asked('judge')[0].messages[0].text).thisTurnObservations[0]).toMatchObject({
     input: '{"path":"missing.txt"}',
     isError: true,
   });
+});
+
+test('a thread is compacted while a turn can still pay for that', async ({ scene }) => {
+  const modelInfo = { 'anthropic/main': { price: { input: 10, output: 10 }, maxOutputTokens: 1000 } };
+  const s = await scene('telegram', {
+    main: (request) => (isSummary(request) ? summarize(request) : reply(request)),
+    config: { modelInfo, agents: { default: { limits: { usd: 0.25 } } } },
+  });
+  const place = s.open('message 1');
+  await s.sees(place, 'reply 1');
+  for (let turn = 2; turn <= 9; turn++) {
+    s.say(place, `message ${turn}. ${'filler '.repeat(1300)}`);
+    await s.until(() => s.texts(place).length === turn);
+  }
+  expect(s.texts(place).at(-1)).toBe('reply 9');
+});
+
+test('a summary that fails is not paid for again in each round', async ({ scene }) => {
+  let round = 0;
+  const read = () => ({ toolCalls: [{ name: 'read_file', input: { path: `${round}.txt` } }] });
+  const s = await scene('telegram', {
+    main: (request) => (isSummary(request) ? { text: 'Go', stop: 'length' } : ++round < 6 ? read() : { text: 'over' }),
+    config: { ...SMALL, agents: { default: { workspace: './ws' } } },
+    files: Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`ws/${n}.txt`, `word${n} `.repeat(1200)])),
+  });
+  await s.sees(s.open('read them'), 'over');
+  expect(s.asked('main').filter(isSummary)).toHaveLength(1);
 });

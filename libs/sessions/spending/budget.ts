@@ -5,7 +5,7 @@ import type { Usage } from '../../models/model.js';
 import type { Spend } from '../../store/records.js';
 import type { Balance } from '../../store/spend.js';
 
-// The arithmetic of budgets. A priced call counts in dollars and an unpriced one in tokens, never in both.
+// The arithmetic of budgets. A priced call is reserved in dollars, and an unpriced one in tokens.
 
 /** A call that can pay for less output than this is not worth making. */
 const LEAST_OUTPUT_TOKENS = 256;
@@ -25,7 +25,10 @@ export function costOf(usage: Usage, price: MeteredCall['price']): Spend {
 }
 
 /** The input is counted at its dearer rate, since it is not known whether it will be written to a cache. */
-export function mostCostOf({ price, inputTokens: estimate }: MeteredCall, outputTokens: number): Spend {
+export function mostCostOf(
+  { price, inputTokens: estimate }: Pick<MeteredCall, 'price' | 'inputTokens'>,
+  outputTokens: number,
+): Spend {
   const inputTokens = Math.ceil(estimate * INPUT_MARGIN.factor) + INPUT_MARGIN.tokens;
   if (!price) return { usd: 0, tokens: inputTokens + outputTokens };
   const none = { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens };
@@ -35,8 +38,16 @@ export function mostCostOf({ price, inputTokens: estimate }: MeteredCall, output
   };
 }
 
+/** About how long a prompt `amount` pays for. */
+export function promptTokensFor(amount: Spend, price: MeteredCall['price']): number {
+  const [inputTokens, unit] = [100_000, price ? 'usd' : 'tokens'] as const;
+  return (inputTokens * amount[unit]) / mostCostOf({ price, inputTokens }, 0)[unit];
+}
+
 /** How much output `left` pays for, up to what the call asks. Nothing, if that is too little. */
 export function affordable(call: MeteredCall, left: Spend): number | undefined {
+  // A provider may report the cost of a call that could not be priced beforehand.
+  if (!call.price && left.usd <= 0) return undefined;
   const unit = call.price ? 'usd' : 'tokens';
   const [least, most] = [mostCostOf(call, 0)[unit], mostCostOf(call, call.maxOutputTokens)[unit]];
   if (most <= left[unit]) return call.maxOutputTokens;

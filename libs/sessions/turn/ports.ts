@@ -10,6 +10,7 @@ import { type Executor, type Report, runBatch } from '../../tools/executor.js';
 import type { ToolPlan } from '../../tools/plan.js';
 import { HandedOver } from '../advance.js';
 import { record } from '../endings.js';
+import { promptTokensFor } from '../spending/budget.js';
 import { reflect } from './judging.js';
 import type { Scene } from './scene.js';
 
@@ -35,6 +36,7 @@ export function portsOf(scene: Scene, draining: AbortSignal): Ports {
       claim.show({ doing: 'thinking' });
       return scene.models().map((model) => metered(model, role, meter));
     },
+    payableTokens: ({ price }) => promptTokensFor(scene.limit, price),
     async execute(calls, bound, resumed) {
       const current = resumed ? await planOnceListed(scene, calls) : bound;
       return runBatch(await executorFor(scene, calls), current, calls, resumed);
@@ -94,7 +96,7 @@ function takeReport({ claim, turn, engine }: Scene, calls: readonly BatchCall[],
   if (result.personal) draft.state.personalTo ??= engine.models[0].name;
   const sent = result.files ?? [];
   turn.progress.files = [
-    ...turn.progress.files.filter(({ name }) => !sent.some((file) => file.name === name)),
+    ...turn.progress.files.filter(({ source }) => !sent.some((file) => file.source === source)),
     ...sent,
   ];
 }
