@@ -16,6 +16,10 @@ export type LoopEnd =
   | { kind: 'stopped'; reason: StopReason }
   | { kind: 'waiting'; wait: Wait };
 
+const CALL_TOO_LONG = agateNote(
+  'Your last reply reached the limit of output inside a tool call, so nothing in it was run. Work in smaller calls.',
+);
+
 /** Runs rounds until the model has a candidate, a guard ends the turn, or a tool has to wait. */
 export async function runLoop(ports: Ports): Promise<LoopEnd> {
   const { state, turn, maxRounds } = ports;
@@ -35,6 +39,11 @@ export async function runLoop(ports: Ports): Promise<LoopEnd> {
     if (typeof answered === 'string') return stopped(answered);
     const { reply, prefix } = answered;
     progress.used.rounds++;
+    if (reply.lostCalls) {
+      state.messages.push(CALL_TOO_LONG);
+      progress.streak.failures++;
+      continue;
+    }
 
     // 6. Terminate. A candidate does not enter the history: only what is delivered does.
     const end = endOf(reply, step);

@@ -36,6 +36,8 @@ export interface MessagePart {
 
 /** A file whose bytes are in the session's store. */
 export interface StoredFile {
+  /** For one that goes with an answer, where it is in the workspace. Attached again, it replaces its earlier self. */
+  source?: string;
   id: string;
   name: string;
   bytes: number;

@@ -47,6 +47,8 @@ export interface ModelReply {
   content: AssistantPart[];
   /** `paused`: send the reply back unchanged to go on. `length` and `context_full`: the text is cut short. */
   stop: 'end' | 'tool_calls' | 'paused' | 'length' | 'context_full' | 'refusal';
+  /** The limit of output came in the midst of its tool calls, so they are left out. */
+  lostCalls?: true;
   usage: Usage;
 }
 

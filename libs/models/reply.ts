@@ -42,6 +42,7 @@ export function settleReply(draft: Draft, request: ModelRequest): ModelReply {
   return {
     content,
     stop: content.some((part) => part.type === 'tool_call') ? 'tool_calls' : draft.stop,
+    ...(draft.stop === 'length' && draft.parts.some((part) => part.type === 'tool_call') && { lostCalls: true }),
     usage: draft.usage ?? estimateUsage(request, draft),
   };
 }

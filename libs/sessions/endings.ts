@@ -64,8 +64,8 @@ export const deliver =
     if (mark) doc.children.push(paragraph({ type: 'emphasis', children: [{ type: 'text', value: mark }] }));
     draft.parts.push(...partsFor(address, doc, derivedId(opening.id, 'answer'), opening.id));
     if (address.platform !== 'local') {
-      for (const file of files) {
-        const key = derivedId(opening.id, 'file', file.id);
+      for (const [position, file] of files.entries()) {
+        const key = derivedId(opening.id, 'file', position);
         draft.parts.push({ key, address, content: { kind: 'file', sessionId, file }, turnId: opening.id });
       }
     }

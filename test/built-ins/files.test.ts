@@ -150,7 +150,7 @@ test('listing and searching go through subfolders, and say what they left out', 
 test('send_file stores a copy that goes with the answer', async () => {
   const { call, saved, root } = await site({ files: { 'work/out/chart.png': PNG, 'work/big': '' } });
   expect((await call('send_file', { path: 'out/chart.png' })).files).toEqual([
-    { id: '1', name: 'chart.png', bytes: PNG.length },
+    { id: '1', name: 'chart.png', bytes: PNG.length, source: 'out/chart.png' },
   ]);
   await truncate(join(root, 'big'), 11 * 2 ** 20);
   expect((await call('send_file', { path: 'big' })).failure).toContain('10 MiB');

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { callsOnce, FINAL_FAIL, gate, MODEL_KEY, promptOf, toolResults } from '../support/scene.js';
+import { PNG, sendFile } from '../gateway/people.js';
+import { callsOnce, FINAL_FAIL, gate, MODEL_KEY, promptOf, toolResults, verdict } from '../support/scene.js';
 import { callsThenSays, never, resultsIn, test } from './office.js';
 
 test('with no policy only reads run, each refusal says what to do, and the timeline has its rule', async ({
@@ -162,4 +163,38 @@ test('once personal data is read, the same model judges and a card has no conten
   s.say(place, 'hello');
   await s.deskShows('a public answer');
   expect(s.asked('judge').at(-1).model).toBe('judge');
+});
+
+test('files that share a name or their content are all sent, and one attached twice is sent once', async ({
+  scene,
+}) => {
+  const files = { 'work/en/index.md': 'hello', 'work/de/index.md': 'hallo', 'work/copy.md': 'hello' };
+  const s = await scene('telegram', {
+    main: callsOnce(...['en/index.md', 'de/index.md', 'copy.md', './copy.md'].map((path) => ['send_file', { path }])),
+    config: { agents: { default: { workspace: 'work', tools: { allow: ['send_file'] } } } },
+    files,
+  });
+  const place = s.open('send them');
+  await s.sees(place, 'alldone');
+  await s.settled();
+  const sent = s.shown(place).flatMap(({ document }) => document?.file_name ?? []);
+  expect(sent).toEqual(['index.md', 'index.md', 'copy.md']);
+});
+
+test('a call that the output limit cut off is not run, and the model may try a smaller one', async ({
+  scene,
+  office,
+}) => {
+  const cutOff = { text: 'I will pay now.', toolCalls: [{ name: 'office__pay', input: {} }], stop: 'length' };
+  const s = await scene('telegram', { config: office.config(), main: (_, n) => (n === 1 ? cutOff : { text: 'over' }) });
+  await s.sees(s.open('go'), 'over');
+  expect(promptOf(s.asked('main')[1])).toContain('smaller calls');
+  expect(office.calls).toEqual([]);
+});
+
+test('an image that the provider refused is not put to the judge either', async ({ scene }) => {
+  const refusing = (answer) => (request) => (request.messages[0].images?.length ? { status: 400 } : answer);
+  const s = await scene('telegram', { main: refusing({ text: 'I cannot see it' }), judge: refusing(verdict()) });
+  const place = sendFile(s, 'telegram', { name: 'cat.png', data: PNG }, 'who is this?');
+  expect(await s.sees(place, 'I cannot see it')).toBe('I cannot see it');
 });

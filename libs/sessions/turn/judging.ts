@@ -51,9 +51,11 @@ const fromReviewer = (instruction: string): string =>
   `A reviewer, whose word counts as evidence, asked of an earlier draft: ${instruction}`;
 
 export function caseFor({ claim, turn, agent }: Scene, candidate: string, files: readonly StoredFile[]): Case {
-  const { messages } = claim.draft.state;
+  const { messages, plainBefore } = claim.draft.state;
   const { from } = turn.progress;
   const now = messages.slice(from);
+  // An image that has left the agent's context may be one that the provider refuses.
+  const illustrated = messages.slice(Math.max(from, plainBefore));
   const before = messages.slice(Math.max(1, from - EARLIER_MESSAGES), from);
   // The first message may be a summary of all that came before. This turn's own is added for what it quotes.
   const opener = now.slice(0, 1).filter(({ content }) => textOf(content).includes('<quote from='));
@@ -63,7 +65,7 @@ export function caseFor({ claim, turn, agent }: Scene, candidate: string, files:
     earlier: remarksOf([...messages.slice(0, Math.min(1, from)), ...before, ...opener]),
     request: turn.opening.request,
     observations: [...(turn.progress.compacted ?? []), ...observationsOf(now)],
-    images: [...imagesIn(now, 'user'), ...toolImages(now)],
+    images: [...imagesIn(illustrated, 'user'), ...toolImages(illustrated)],
     candidate,
     files: files.map(({ name }) => name),
   };

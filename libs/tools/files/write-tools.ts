@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import { z } from 'zod';
 import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
 import { isText } from './content.js';
@@ -55,7 +55,8 @@ export const sendFileTool = (reserved: Reserved): Tool =>
       if (data.length === 0) throw new ToolFailure('The file is empty, and messengers refuse that. Write it first.');
       if (data.length > SEND_BYTES)
         throw new ToolFailure('The file is over the limit of 10 MiB. Compress or split it.');
-      const file = await context.saveFile(basename(path), data);
+      const source = relative(context.workspace, resolve(context.workspace, path));
+      const file = { ...(await context.saveFile(basename(path), data)), source };
       return { ...said(`${JSON.stringify(file.name)} (${file.bytes} bytes) will go with your answer.`), files: [file] };
     },
   });
