@@ -2,16 +2,17 @@ import type { WebClient } from '@slack/web-api';
 import type { Address } from '../../core/address.js';
 import type { Quote } from '../channel.js';
 import { messagesIn } from './api.js';
+import { flatten, flattenAttachment } from './flatten.js';
 import type { Names } from './names.js';
 import { readable } from './readable.js';
 import type { Message } from './wire.js';
 
 /** Bots are quoted too, attachments and all: a thread often starts with an alert. */
 async function toQuote(message: Message, names: Names): Promise<Quote> {
-  const { user, bot_profile, username, text, attachments = [], files = [] } = message;
+  const { user, bot_profile, username, text, blocks, attachments = [], files = [] } = message;
   const lines = [
-    text,
-    ...attachments.map((attachment) => attachment.text || attachment.fallback),
+    flatten(text, blocks),
+    ...attachments.map(flattenAttachment),
     ...files.map(({ id, name = id }) => `[file: ${name}]`),
   ];
   const [author, written] = await Promise.all([

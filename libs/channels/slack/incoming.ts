@@ -1,6 +1,7 @@
 import type { Address } from '../../core/address.js';
 import type { Incoming, Origin, Quote } from '../channel.js';
 import { timeOf } from './api.js';
+import { flattenAttachment, isShared, tablesIn } from './flatten.js';
 import type { Identity } from './identity.js';
 import type { Names } from './names.js';
 import { readable } from './readable.js';
@@ -47,10 +48,10 @@ export function messageOfEvent(event: Event, bot: Identity): Spoken | undefined 
 }
 
 async function quoteOf({ attachments = [] }: Message, names: Names): Promise<Quote | undefined> {
-  const shared = attachments.filter(({ is_share, is_msg_unfurl }) => is_share || is_msg_unfurl);
+  const shared = attachments.filter(isShared);
   if (shared.length === 0) return undefined;
   const authors = new Set(shared.map(({ author_name }) => author_name ?? 'someone'));
-  const texts = shared.map(({ text, fallback }) => text || fallback || '');
+  const texts = shared.map(flattenAttachment);
   return { author: [...authors].join(', '), text: await readable(texts.join('\n\n'), names) };
 }
 
@@ -58,9 +59,10 @@ async function quoteOf({ attachments = [] }: Message, names: Names): Promise<Quo
 export async function toIncoming(chat: string, message: Spoken, bot: Identity, names: Names): Promise<Incoming> {
   const { ts, user, text: written = '', files = [] } = message;
   const mention = `<@${bot.user}(?:\\|[^<>]*)?>`;
+  const typed = written.replace(new RegExp(`^\\s*${mention}[,:]?\\s*`), '');
   const [name, text, quote] = await Promise.all([
     names.user(user),
-    readable(written.replace(new RegExp(`^\\s*${mention}[,:]?\\s*`), ''), names),
+    readable([typed, ...tablesIn(message)].filter(Boolean).join('\n\n'), names),
     quoteOf(message, names),
   ]);
   return {

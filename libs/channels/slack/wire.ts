@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Blocks } from './blocks.js';
 
 // The parts of Slack's payloads that Agate reads.
 
@@ -16,6 +17,22 @@ export const File = z.object({
   url_private: text,
 });
 
+const MessageAttachment = z.object({
+  is_share: z.boolean().optional(),
+  is_msg_unfurl: z.boolean().optional(),
+  is_app_unfurl: z.boolean().optional(),
+  author_name: text,
+  text,
+  fallback: text,
+  blocks: Blocks.optional(),
+  /** The blocks of a shared message. */
+  message_blocks: z
+    .array(z.object({ message: z.object({ blocks: Blocks }) }))
+    .catch([])
+    .optional(),
+});
+export type MessageAttachment = z.infer<typeof MessageAttachment>;
+
 export const Message = z.object({
   ts: z.string(),
   thread_ts: text,
@@ -28,18 +45,8 @@ export const Message = z.object({
   username: text,
   text,
   files: z.array(File).optional(),
-  attachments: z
-    .array(
-      z.object({
-        is_share: z.boolean().optional(),
-        is_msg_unfurl: z.boolean().optional(),
-        author_name: text,
-        text,
-        fallback: text,
-      }),
-    )
-    .optional(),
-  blocks: z.array(z.object({ block_id: text })).nullish(),
+  attachments: z.array(MessageAttachment.catch({})).optional(),
+  blocks: Blocks.optional(),
   metadata: z.object({ event_payload: z.record(z.string(), z.unknown()).optional() }).nullish(),
 });
 export type Message = z.infer<typeof Message>;

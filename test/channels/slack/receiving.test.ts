@@ -95,6 +95,70 @@ describe('text', () => {
   });
 });
 
+describe('blocks', () => {
+  const raw = (text) => ({ type: 'raw_text', text });
+  const mrkdwn = (text) => ({ type: 'mrkdwn', text });
+  const section = (text) => ({ type: 'section', text: mrkdwn(text) });
+  const rich = (...elements) => ({ type: 'rich_text', elements: [{ type: 'rich_text_section', elements }] });
+  const words = (text) => rich({ type: 'text', text });
+  const table = {
+    type: 'table',
+    rows: [
+      [words('Who'), raw('<a|b> &amp;'), raw('Sum')],
+      [rich({ type: 'user', user_id: 'U0000000002' }), null, { type: 'raw_number', value: 1200 }],
+    ],
+  };
+  const TABLE = '| Who | <a\\|b> &amp; | Sum |\n| @bob |  | 1200 |';
+  const pasted = { fallback: '[no preview available]', blocks: [table] };
+  const alert = [
+    { type: 'header', text: { type: 'plain_text', text: 'Disk full' } },
+    { ...section('on *db1*'), fields: [mrkdwn('Free: 2%')] },
+    { type: 'context', elements: [{ type: 'image' }, mrkdwn('<https://example.com|runbook>')] },
+  ];
+  const ALERT = 'Disk full\non *db1*\nFree: 2%\nrunbook (https://example.com)';
+  const deep = Array.from({ length: 500 }).reduce((inner) => rich(inner), raw('lost'));
+
+  test.each([
+    ['pasted', { blocks: [words('sum this')], attachments: [pasted] }],
+    ['written in place', { blocks: [words('sum this'), table] }],
+    ["pasted beside a link's preview", { attachments: [{ is_app_unfurl: true, blocks: [table] }, pasted] }],
+    ['among malformed blocks', { blocks: 7, attachments: [null, { blocks: [null, { type: 'table' }, deep, table] }] }],
+  ])('a table follows the text (%s)', async (_, fields) => {
+    const { hear } = await connectSlack();
+    expect((await hear({ text: 'sum this', in: 'dm', fields })).text).toBe(`sum this\n\n${TABLE}`);
+  });
+
+  test("a shared message's blocks are in the quote alone", async () => {
+    const { hear } = await connectSlack();
+    const attachments = [
+      { is_share: true, blocks: [...alert, table], message_blocks: [{ message: { blocks: alert } }] },
+    ];
+    expect(await hear({ text: 'why', in: 'dm', fields: { attachments } })).toMatchObject({
+      text: 'why',
+      quote: { text: `${ALERT}\n${TABLE}` },
+    });
+  });
+
+  test('history has what blocks say, once', async () => {
+    const { slack, channel } = await connectSlack();
+    const cases = [
+      [{ blocks: alert }, ALERT],
+      [{ text: 'Disk full on db1', blocks: alert }, ALERT],
+      [{ text: 'Alert: Disk full', blocks: alert }, `Alert: ${ALERT}`],
+      [{ text: 'db15 is down', blocks: [section('5')] }, 'db15 is down\n5'],
+      [{ text: 'un*believ*able', blocks: [words('unbelievable')] }, 'un*believ*able'],
+      [{ text: 'The bu…', blocks: [words('The build is green')] }, 'The build is green'],
+      [{ text: 'sum this', attachments: [pasted] }, `sum this\n${TABLE}`],
+      [{ blocks: [{ type: 'section', text: 7, fields: [7, mrkdwn('kept')] }, deep] }, 'kept'],
+    ];
+    const root = slack.say({ text: 'alerts' });
+    for (const [fields] of cases) slack.say({ bot: true, thread: root.id, fields });
+    const { id } = slack.say({ text: 'why', thread: root.id });
+    const quotes = await channel.history({ platform: 'slack', chat: root.channel, thread: root.id }, id, cases.length);
+    expect(quotes.map(({ text }) => text)).toEqual(cases.map(([, text]) => text));
+  });
+});
+
 describe('files', () => {
   async function withFile(file) {
     const scene = await connectSlack();
