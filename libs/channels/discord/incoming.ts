@@ -2,7 +2,16 @@ import { ChannelType, MessageFlags, MessageType } from 'discord.js';
 import type { Person } from '../../core/address.js';
 import type { Attachment, Incoming, Origin, Quote } from '../channel.js';
 import type { Directory } from './directory.js';
-import { type Body, type ChannelInfo, isThread, type Message, type Post, timeOf, type User } from './payloads.js';
+import {
+  type Body,
+  type ChannelInfo,
+  type Embed,
+  isThread,
+  type Message,
+  type Post,
+  timeOf,
+  type User,
+} from './payloads.js';
 
 type Names = Pick<Directory, 'role' | 'known'>;
 
@@ -35,11 +44,14 @@ const lines = (...texts: (string | undefined)[]): string => texts.filter(Boolean
 const textOf = ({ content, mentions, sticker_items }: Body, names: Names): string =>
   lines(readable(content, mentions, names), ...sticker_items.map(({ name }) => `[sticker: ${name}]`));
 
+const embedText = ({ title, description, fields }: Embed): string =>
+  lines(title, description, ...fields.map(({ name, value }) => [name, value].filter(Boolean).join(': ')));
+
 /** Alerts from other bots, which people often ask about, tend to be all embed. */
 const quotedText = (body: Body, names: Names): string =>
   lines(
     textOf(body, names),
-    ...body.embeds.map(({ title, description }) => readable(lines(title, description), body.mentions, names)),
+    ...body.embeds.map((embed) => readable(embedText(embed), body.mentions, names)),
     ...body.attachments.map(({ filename }) => `[file: ${filename}]`),
   );
 

@@ -34,13 +34,20 @@ export const guild = identified.extend({
   roles: z.array(role).default([]),
 });
 
+const embed = z.object({
+  title: z.string().optional(),
+  description: z.string().optional(),
+  fields: z.array(z.object({ name: z.string(), value: z.string() }).catch({ name: '', value: '' })).catch([]),
+});
+export type Embed = z.infer<typeof embed>;
+
 /** What a message shares with a forwarded copy of it. */
 const body = z.object({
   content: z.string().default(''),
   flags: z.number().default(0),
   mentions: z.array(user.extend({ member: member.optional() })).default([]),
   attachments: z.array(identified.extend({ filename: z.string(), size: z.number(), url: z.string() })).default([]),
-  embeds: z.array(z.object({ title: z.string().optional(), description: z.string().optional() })).default([]),
+  embeds: z.array(embed.catch({ fields: [] })).default([]),
   sticker_items: z.array(z.object({ name: z.string() })).default([]),
 });
 export type Body = z.infer<typeof body>;

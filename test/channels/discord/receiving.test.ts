@@ -40,6 +40,14 @@ describe('messages', () => {
     expect(quote.text).toBe('look\nAlert\ndisk full');
   });
 
+  test("an alert's fields are quoted, and a malformed one costs only itself", async () => {
+    const { discord, hear } = await connectDiscord();
+    const fields = [{ name: 'Host', value: 'db1' }, { name: 7 }, { name: 'Free', value: '2%' }];
+    const alert = discord.say({ bot: true, fields: { embeds: [{ title: 7 }, { title: 'Disk full', fields }] } });
+    const { quote } = await hear({ text: 'why', in: 'chat', replyTo: alert.id });
+    expect(quote.text).toBe('Disk full\nHost: db1\nFree: 2%');
+  });
+
   test("a long thread's history is read across pages, from the message that it began with", async () => {
     const { discord, channel } = await connectDiscord();
     const root = discord.say({ text: 'disk full', bot: true });
