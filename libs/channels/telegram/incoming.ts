@@ -51,14 +51,21 @@ function read(message: Message, bot: Bot): Pick<Incoming, 'text' | 'addressed'> 
   const mentions = written.entities.filter((entity) => mentionsBot(written.text, entity, bot));
   const leading = mentions.find(({ offset }) => offset === 0);
   const text = leading ? textOf(message, leading.length).replace(/^[,:]?\s*/, '') : textOf(message);
+  const isCalled = mentions.length > 0 || repliedTo(message)?.from?.id === bot.id;
 
-  const [typed, name, target = bot.username] = COMMAND.exec(text) ?? [];
-  if (!typed || !name) return { text, addressed: mentions.length > 0 || repliedTo(message)?.from?.id === bot.id };
-  if (!isUsername(target, bot)) return { text, addressed: false };
-  const command = name.toLowerCase();
-  if (command === 'start') return { text: '!help', addressed: true };
-  const known = Object.hasOwn(COMMANDS, command);
-  return { text: known ? `!${command} ${text.slice(typed.length)}`.trimEnd() : text, addressed: true };
+  const [typed, name, target] = COMMAND.exec(text) ?? [];
+  if (!typed || !name) return { text, addressed: isCalled };
+  if (target && !isUsername(target, bot)) return { text, addressed: false };
+  const own = ownCommand(name.toLowerCase(), text.slice(typed.length));
+  // Any other `/word` may be a path, or a command for another bot.
+  return own ? { text: own, addressed: true } : { text, addressed: isCalled || target !== undefined };
+}
+
+/** One of Agate's commands, as it is typed on every messenger. */
+function ownCommand(name: string, rest: string): string | undefined {
+  if (name === 'start') return '!help';
+  if (name === 'console' && !rest) return '!console';
+  return Object.hasOwn(COMMANDS, name) ? `!${name} ${rest}`.trimEnd() : undefined;
 }
 
 const isUsername = (name: string, bot: Bot): boolean => name.toLowerCase() === bot.username.toLowerCase();

@@ -16,7 +16,15 @@ describe('commands and mentions', () => {
     ['/start from-a-link', '!help', true],
     ['/ask@agate_bot what is\na quince', '!ask what is\na quince', true],
     ['/stop@other_bot', '/stop@other_bot', false],
-    ['/constructor', '/constructor', true],
+    ['/memory search tea', '!memory search tea', true],
+    ['/console', '!console', true],
+    ['/console@agate_bot', '!console', true],
+    ['/console is down', '/console is down', false],
+    ['/constructor', '/constructor', false],
+    ['/tmp is full again', '/tmp is full again', false],
+    ['/roll@agate_bot', '/roll@agate_bot', true],
+    ['@agate_bot /tmp is full', '/tmp is full', true],
+    ['/tmp is full, @agate_bot', '/tmp is full, @agate_bot', true],
     ['/etc/hosts is wrong', '/etc/hosts is wrong', false],
     ['@Agate_Bot, hello', 'hello', true],
     ['👋 ask @agate_bot', '👋 ask @agate_bot', true],
@@ -25,6 +33,12 @@ describe('commands and mentions', () => {
   ])('%j is read as %j (addressed: %s)', async (typed, text, addressed) => {
     const { write } = await connectTelegram();
     expect(await write({ text: typed })).toMatchObject({ text, addressed });
+  });
+
+  test('an unknown command in a reply to the bot addresses it', async () => {
+    const { write, send } = await connectTelegram();
+    const replyTo = Number(await send(at(GROUP), page('Which folder?')));
+    expect(await write({ text: '/tmp', replyTo })).toMatchObject({ text: '/tmp', addressed: true });
   });
 
   test('a forwarded message names its author, and commands nothing', async () => {
