@@ -1,3 +1,4 @@
+import type { IncomingFile } from '../../libs/channels/channel.js';
 import { partsFor } from '../../libs/channels/parts.js';
 import { bindingOf } from '../../libs/config/bindings.js';
 import type { Quote } from '../../libs/core/content.js';
@@ -19,6 +20,8 @@ const ALBUM_WAIT_MS = 1000;
 const MAX_FILES = 10;
 const HISTORY_MESSAGES = 50;
 const HISTORY_TIMEOUT_MS = 20_000;
+const ATTACHED_UNREAD = '[An attached file could not be read. The person has been told.]';
+const QUOTED_UNREAD = '[A file in the quoted message could not be read. Say so if the answer depends on it.]';
 
 type Prepared = Parameters<typeof markReady>[2];
 
@@ -68,23 +71,27 @@ export function prepareMessages(shift: Shift): Repeating {
 async function prepare(shift: Shift, row: UnreadyRow): Promise<Prepared> {
   const { toFetch, ...body } = row.body;
   if (row.stopped) return { kind: 'message', body, replies: [] };
-  const { files = [], history = false } = toFetch ?? {};
+  const files: IncomingFile[] = toFetch?.files ?? [];
   const agent = shift.config.agents[bindingOf(shift.config, body.asker)?.agent ?? ''];
   const hasShell = agent !== undefined && ruleOn({ name: 'run_bash' }, agent.tools, 'DAEMON').verdict !== 'deny';
 
   const fetched: Fetched[] = [];
   for (const file of files.slice(0, MAX_FILES)) fetched.push(await fetchUpload(shift, row.sessionId, file, hasShell));
-  if (files.length > MAX_FILES)
-    fetched.push({ problem: `I take ${MAX_FILES} files a message, and have left out the rest.` });
+  const ownCount = files.filter(({ quoted }) => !quoted).length;
+  const problems = fetched.slice(0, ownCount).flatMap((each) => ('problem' in each ? each.problem : []));
+  if (ownCount > MAX_FILES) problems.push(`I take ${MAX_FILES} files a message, and have left out the rest.`);
   const uploads = fetched.flatMap((each) => ('upload' in each ? each.upload : []));
-  const problems = fetched.flatMap((each) => ('problem' in each ? each.problem : []));
+  const quotedRead = fetched.slice(ownCount).filter((each) => 'upload' in each).length;
 
-  const isEmpty = files.length > 0 && uploads.length === 0 && body.text.trim() === '';
-  const text =
-    problems.length > 0 ? `${body.text}\n[An attached file could not be read. The person has been told.]` : body.text;
+  const isEmpty = ownCount > 0 && uploads.length === 0 && body.text.trim() === '';
+  const text = [
+    body.text,
+    ...(problems.length > 0 ? [ATTACHED_UNREAD] : []),
+    ...(ownCount + quotedRead < files.length ? [QUOTED_UNREAD] : []),
+  ].join('\n');
   return {
     kind: isEmpty ? 'handled' : 'message',
-    body: { ...body, text, uploads, earlier: history ? await historyOf(shift, row) : undefined },
+    body: { ...body, text, uploads, earlier: toFetch?.history ? await historyOf(shift, row) : undefined },
     replies: partsFor(body.asker.address, problems.join('\n'), derivedId(row.sessionId, row.seq, 'files')),
   };
 }

@@ -73,10 +73,19 @@ export interface Incoming extends Origin {
   addressed: boolean;
   /** The message that it replies to or quotes. */
   quote?: Quote;
-  files: Attachment[];
+  /** Its own, and then those of the message that it quotes. */
+  files: IncomingFile[];
   /** One of several messages that the person sent as a single album. */
   inAlbum?: boolean;
 }
+
+export interface IncomingFile extends Attachment {
+  /** It belongs to the quoted message, so the question may not be about it. */
+  quoted?: boolean;
+}
+
+/** Never a voice note, whose transcript would count as the words of the one who quotes it. */
+export const asQuoted = ({ ref, name, bytes }: Attachment): IncomingFile => ({ ref, name, bytes, quoted: true });
 
 export const COMMANDS = {
   ask: 'Ask a question',

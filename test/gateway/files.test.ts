@@ -2,7 +2,7 @@ import { describe, expect } from 'vitest';
 import { safeName } from '../../apps/gateway/uploads.js';
 import { startModel } from '../fakes/model/server.js';
 import { callsOnce, FINAL_FAIL, PLATFORMS, test, toolResults } from '../support/scene.js';
-import { allSentToModels, atRest, lastPrompt, PNG, sendFile } from './people.js';
+import { allSentToModels, atRest, GROUP, inGroup, lastPrompt, PNG, sendFile } from './people.js';
 
 const PDF = Buffer.from(`%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
@@ -84,6 +84,20 @@ test('an album is one turn, with its caption', async ({ scene }) => {
   await s.settled();
   expect(s.asked('main')).toHaveLength(1);
   expect(lastPrompt(s)).toMatchObject({ text: expect.stringContaining('compare these'), images: { length: 3 } });
+});
+
+test('a replied-to photo is seen, and a file that cannot be read gets no refusal', async ({ scene }) => {
+  const s = await scene('telegram', { config: inGroup });
+  const write = (message) => s.server.pushMessage({ userId: s.people.asker, chatId: GROUP, ...message }).message_id;
+  write({ text: '@agate_bot what is this?', replyTo: write({ photo: PNG }) });
+  await s.sees(GROUP, 'answer1');
+  expect(lastPrompt(s).images).toHaveLength(1);
+
+  write({ text: '/ask', replyTo: write({ file: { name: 'clip.mp4', data: BINARY } }) });
+  await s.sees(GROUP, 'answer2');
+  await s.settled();
+  expect(lastPrompt(s).text).toMatch(/clip\.mp4.*quoted message could not be read/s);
+  expect(s.texts(GROUP)).toEqual(['answer1', 'answer2']);
 });
 
 test('a voice note is transcribed when there is a model for it', async ({ scene, onTestFinished }) => {

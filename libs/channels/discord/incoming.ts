@@ -1,6 +1,6 @@
 import { ChannelType, MessageFlags, MessageType } from 'discord.js';
 import type { Person } from '../../core/address.js';
-import type { Attachment, Incoming, Origin, Quote } from '../channel.js';
+import { type Attachment, asQuoted, type Incoming, type IncomingFile, type Origin, type Quote } from '../channel.js';
 import type { Directory } from './directory.js';
 import {
   type Body,
@@ -72,7 +72,7 @@ function quoteIn(
   return replied ? quoteOf(replied, names) : undefined;
 }
 
-const filesOf = (message: Message): Attachment[] =>
+const filesOf = (message: Post): Attachment[] =>
   bodiesOf(message).flatMap(({ attachments, flags }) =>
     attachments.map(({ id, filename, size }) => ({
       ref: `${message.channel_id}/${message.id}/${id}`,
@@ -81,6 +81,9 @@ const filesOf = (message: Message): Attachment[] =>
       ...(flags & MessageFlags.IsVoiceMessage ? { voice: true } : {}),
     })),
   );
+
+const quotedFiles = ({ referenced_message: replied }: Message, botId: string): IncomingFile[] =>
+  replied && replied.author.id !== botId ? filesOf(replied).map(asQuoted) : [];
 
 export const isFromPerson = ({ type, author, webhook_id }: Message): boolean =>
   !author.bot && !webhook_id && (type === MessageType.Default || type === MessageType.Reply);
@@ -111,6 +114,6 @@ export function toIncoming(message: Message, channel: ChannelInfo, botId: string
     text: textOf({ ...message, content: message.content.slice(leading.length) }, names),
     addressed: mentions.length > 0 || message.referenced_message?.author.id === botId,
     ...(quote && { quote }),
-    files: filesOf(message),
+    files: [...filesOf(message), ...quotedFiles(message, botId)],
   };
 }

@@ -1,5 +1,5 @@
 import type { Address } from '../../core/address.js';
-import type { Incoming, Origin, Quote } from '../channel.js';
+import { type Attachment, asQuoted, type Incoming, type Origin, type Quote } from '../channel.js';
 import { timeOf } from './api.js';
 import { flattenAttachment, isShared, tablesIn } from './flatten.js';
 import type { Identity } from './identity.js';
@@ -55,9 +55,17 @@ async function quoteOf({ attachments = [] }: Message, names: Names): Promise<Quo
   return { author: [...authors].join(', '), text: await readable(texts.join('\n\n'), names) };
 }
 
+const filesOf = ({ files = [] }: Pick<Message, 'files'>): Attachment[] =>
+  files.map((file) => ({
+    ref: file.id,
+    name: file.name ?? file.id,
+    bytes: file.size,
+    ...(file.subtype === 'slack_audio' && { voice: true }),
+  }));
+
 /** Reads only what `message`, `app_mention` and history have in common, so all three give the same result. */
 export async function toIncoming(chat: string, message: Spoken, bot: Identity, names: Names): Promise<Incoming> {
-  const { ts, user, text: written = '', files = [] } = message;
+  const { ts, user, text: written = '', attachments = [] } = message;
   const mention = `<@${bot.user}(?:\\|[^<>]*)?>`;
   const typed = written.replace(new RegExp(`^\\s*${mention}[,:]?\\s*`), '');
   const [name, text, quote] = await Promise.all([
@@ -74,11 +82,6 @@ export async function toIncoming(chat: string, message: Spoken, bot: Identity, n
     text,
     addressed: new RegExp(mention).test(written),
     ...(quote && { quote }),
-    files: files.map((file) => ({
-      ref: file.id,
-      name: file.name ?? file.id,
-      bytes: file.size,
-      ...(file.subtype === 'slack_audio' && { voice: true }),
-    })),
+    files: [...filesOf(message), ...attachments.filter(isShared).flatMap(filesOf).map(asQuoted)],
   };
 }

@@ -24,6 +24,7 @@ const MessageAttachment = z.object({
   author_name: text,
   text,
   fallback: text,
+  files: z.array(File).catch([]).optional(),
   blocks: Blocks.optional(),
   /** The blocks of a shared message. */
   message_blocks: z

@@ -1,4 +1,4 @@
-import { COMMANDS, type Incoming, type Quote } from '../channel.js';
+import { asQuoted, COMMANDS, type Incoming, type IncomingFile, type Quote } from '../channel.js';
 import { filesOf, textOf, writtenIn } from './content.js';
 import {
   addressOf,
@@ -34,7 +34,7 @@ export function toIncoming(message: Message, bot: Bot): Incoming | undefined {
     sentAt: new Date(message.date * 1000),
     ...read(message, bot),
     quote: quoteOf(message),
-    files,
+    files: [...files, ...quotedFiles(message, bot)],
     inAlbum: message.media_group_id === undefined ? undefined : true,
   };
 }
@@ -76,6 +76,13 @@ const mentionsBot = (text: string, { type, offset, length, user }: Entity, bot: 
 /** In a topic, a message that replies to nothing is delivered as a reply to the topic's creation. */
 const repliedTo = ({ reply_to_message: parent }: Message): Post | undefined =>
   parent?.forum_topic_created ? undefined : parent;
+
+function quotedFiles(message: Message, bot: Bot): IncomingFile[] {
+  const parent = repliedTo(message);
+  // Every item of an album replies to the same message, so only the one with the caption brings its file.
+  if (message.media_group_id && !message.caption) return [];
+  return parent && parent.from?.id !== bot.id ? filesOf(parent).map(asQuoted) : [];
+}
 
 function quoteOf(message: Message): Quote | undefined {
   const { quote, external_reply } = message;

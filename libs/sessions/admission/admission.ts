@@ -90,7 +90,8 @@ export async function admit(door: Door, message: Incoming): Promise<void> {
   }
   // A stranger's words go no further, but their joining in still means that the bot now needs a mention.
   if (isOverheard) {
-    const said = [message.text, ...message.files.map(({ name }) => `[File: ${name}]`)].join('\n').trim();
+    const own = message.files.filter(({ quoted }) => !quoted);
+    const said = [message.text, ...own.map(({ name }) => `[File: ${name}]`)].join('\n').trim();
     await keep(door, caller, isListed ? 'context' : 'handled', {
       text: isListed ? redact(head(said, QUOTE_CHARACTERS)) : '',
     });

@@ -115,6 +115,25 @@ export function describeReceiving(start: StartHarness) {
       expect(await hear({ ...withFile, text: '' })).toMatchObject({ text: '', files: [{ name: 'data.bin' }] });
     });
 
+    test("a reply brings the file that it replies to after its own, unless that is the bot's", async (context) => {
+      const { harness, channel, hear, send } = await connect(start);
+      context.skip(!harness.can.replies, 'The platform has no replies.');
+      const earlier = await hear(withFile);
+      const { files } = await hear({
+        ...withFile,
+        file: { name: 'new.bin', data: Buffer.from('x') },
+        replyTo: earlier.id,
+      });
+      expect(files.map(({ name, quoted }) => [name, quoted])).toEqual([
+        ['new.bin', undefined],
+        ['data.bin', true],
+      ]);
+      expect([...(await channel.download(files[1], EVERY_BYTE.length, unaborted))]).toEqual([...EVERY_BYTE]);
+
+      const own = await send(earlier.address, { kind: 'file', ...withFile.file });
+      expect((await hear({ text: 'thanks', in: 'dm', replyTo: own })).files).toEqual([]);
+    });
+
     test('a file over the limit is refused, even when its size was not stated', async () => {
       const { channel, hear, errorOf } = await connect(start);
       const [file] = (await hear(withFile)).files;

@@ -185,6 +185,14 @@ describe('files', () => {
     expect(await download()).toEqual(data);
   });
 
+  test("a shared message's file comes with it", async () => {
+    const { channel, hear, file } = await withFile({ name: 'notes.txt' });
+    const attachments = [{ is_share: true, files: [{ id: file.ref, name: file.name }] }, { files: [{ id: 'F0' }] }];
+    const { files } = await hear({ text: 'read it', in: 'dm', fields: { attachments } });
+    expect(files).toEqual([{ ref: file.ref, name: 'notes.txt', quoted: true }]);
+    expect(String(await channel.download(files[0], 1000, unaborted))).toBe('some text');
+  });
+
   test('an audio clip is a voice note', async () => {
     expect((await withFile({ name: 'clip.m4a', subtype: 'slack_audio' })).file.voice).toBe(true);
   });

@@ -144,6 +144,14 @@ describe('content', () => {
     expect((await write({ text: 'why', replyTo, fields: { quote: { text: 'March' } } })).quote.text).toBe('March');
   });
 
+  test('a voice note that is replied to is not speech, and an album brings it once', async () => {
+    const { write } = await connectTelegram();
+    const replyTo = Number((await write({ fields: { voice: { file_id: 'f', file_size: 9 } } })).id);
+    const item = async (text?) => (await write({ photo: PHOTO, text, replyTo, fields: { media_group_id: 'a' } })).files;
+    expect((await item('these')).slice(1)).toEqual([{ ref: 'f', name: 'voice.ogg', bytes: 9, quoted: true }]);
+    expect(await item()).toHaveLength(1);
+  });
+
   test('service messages, channel posts and unreadable updates are passed over, and confirmed', async () => {
     const { server, listener, output, push, write } = await connectTelegram();
     push({ fields: { new_chat_title: 'Quinces' } });
