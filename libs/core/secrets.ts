@@ -1,6 +1,8 @@
 /** Anything shorter would blank out ordinary words. */
 const MIN_SECRET_LENGTH = 8;
 
+export const REDACTED = '[redacted]';
+
 export type Redact = (text: string) => string;
 
 /** Replaces each secret, as written and as it looks inside JSON or a URL. */
@@ -9,5 +11,5 @@ export function redactor(secrets: readonly string[]): Redact {
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)]);
   const longestFirst = [...new Set(spellings)].sort((a, b) => b.length - a.length);
-  return (text) => longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
+  return (text) => longestFirst.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
 }

@@ -3,6 +3,7 @@ import type { DataClass, Effect } from '../core/authority.js';
 import type { StoredFile } from '../core/content.js';
 import type { Json, JsonObject } from '../core/json.js';
 import { textPart } from '../core/messages.js';
+import type { Redact } from '../core/secrets.js';
 import type { HookScope } from '../hooks/events.js';
 import type { ToolSpec } from '../models/model.js';
 import type { ToolResult } from '../store/records.js';
@@ -43,6 +44,8 @@ export interface ToolContext {
   approved: boolean;
   /** An absolute path. The folder exists. */
   workspace: string;
+  /** Results are redacted anyway. This is for text that is cut first, or that leaves in another way. */
+  redact: Redact;
   /** Keeps bytes with the session. */
   saveFile(name: string, data: Uint8Array): Promise<StoredFile>;
   loadFile(id: string): Promise<Uint8Array | undefined>;

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { replaceOnce } from '../../libs/tools/files/edit.js';
 import { RESULT_CHARACTERS } from '../../libs/tools/long-result.js';
-import { PNG, pdfOf, site } from './site.js';
+import { PNG, pdfIn, pdfOf, SECRET, site } from './site.js';
 
 test('a file with a BOM and CRLF reads like a clean one, whole or by range', async () => {
   const { call } = await site({ files: { 'work/a.txt': '\ufeffone\r\ntwo\r\nthree\r\n', 'work/empty': '' } });
@@ -138,7 +138,7 @@ test('listing and searching go through subfolders, and say what they left out', 
   expect((await call('list_files', { name: '*.csv' })).text).toBe('b.CSV');
   expect((await call('search_files', { text: 'price (NET)' })).text.split('\n')).toEqual([
     'b.CSV:2: The Price (net)',
-    `a/c.txt:1: ${'-'.repeat(50)}price (net)`,
+    `a/c.txt:1: …${'-'.repeat(50)}price (net)`,
     '[Files not searched, being too large or not UTF-8 text: 1]',
   ]);
   expect((await call('search_files', { text: 'price', path: 'node_modules' })).text).toMatch(
@@ -155,4 +155,22 @@ test('send_file stores a copy that goes with the answer', async () => {
   await truncate(join(root, 'big'), 11 * 2 ** 20);
   expect((await call('send_file', { path: 'big' })).failure).toContain('10 MiB');
   expect(saved).toEqual([PNG]);
+});
+
+test('a secret in a file is not sent, found, shown in part or overwritten', async () => {
+  const conf = `port ${'x'.repeat(185)} ${SECRET} and more`;
+  const { call, read } = await site({ files: { 'work/app.conf': conf } });
+  expect((await call('send_file', { path: 'app.conf' })).failure).toContain('holds a secret');
+  expect((await call('search_files', { text: 'port' })).text).toContain('x [redacted… ');
+  expect((await call('search_files', { text: 'sk-not' })).text).toBe('No matches.');
+  expect((await call('write_file', { path: 'app.conf', content: 'key [redacted]' })).failure).toContain('edit_file');
+  expect(await read('app.conf')).toBe(conf);
+});
+
+test('a PDF says when a font of it cannot be read', async () => {
+  const system = '/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>';
+  const inner = `<</Type/Font/Subtype/CIDFontType0/BaseFont/HeiseiMin-W3${system}/FontDescriptor<</FontName/HeiseiMin-W3>>>>`;
+  const font = `/Subtype/Type0/BaseFont/HeiseiMin-W3/Encoding/UniJIS-UCS2-H/DescendantFonts[${inner}]`;
+  const { call } = await site({ files: { 'work/ja.pdf': pdfIn(font, ['g,']) } });
+  expect((await call('read_file', { path: 'ja.pdf' })).text).toContain('Text is missing');
 });

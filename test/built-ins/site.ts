@@ -5,8 +5,11 @@ import { onTestFinished } from 'vitest';
 import { loadConfig } from '../../libs/config/load.js';
 import { createLog } from '../../libs/core/log.js';
 import { textOf } from '../../libs/core/messages.js';
+import { redactor } from '../../libs/core/secrets.js';
 import { builtInTools } from '../../libs/tools/built-in.js';
 import { ToolFailure } from '../../libs/tools/tool.js';
+
+export const SECRET = 'sk-not-a-real-key';
 
 /** An installation in a temporary folder, whose tools are called with no executor in between. */
 export async function site({ files = {}, agent = {}, config = {}, env = {}, workspace = 'work', options = {} } = {}) {
@@ -27,6 +30,7 @@ export async function site({ files = {}, agent = {}, config = {}, env = {}, work
   const context = {
     operationId: 'op',
     workspace: root,
+    redact: redactor([SECRET]),
     saveFile: async (name, data) => ({ id: String(saved.push(data)), name, bytes: data.length }),
   };
   const tool = (name) => tools.find((each) => each.name === name);
@@ -52,11 +56,13 @@ export const PNG = Buffer.from(
 );
 
 /** A PDF with one line of text a page. */
-export function pdfOf(...pages) {
+export const pdfOf = (...pages) => pdfIn('/Subtype/Type1/BaseFont/Helvetica', pages);
+
+export function pdfIn(font, pages) {
   const objects = [
     '<</Type/Catalog/Pages 2 0 R>>',
     `<</Type/Pages/Count ${pages.length}/Kids[${pages.map((_, at) => `${4 + 2 * at} 0 R`).join(' ')}]>>`,
-    '<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>',
+    `<</Type/Font${font}>>`,
     ...pages.flatMap((text, at) => {
       const stream = `BT /F 12 Tf 20 100 Td (${text}) Tj ET`;
       return [

@@ -62,17 +62,19 @@ test('a local server is not reached by address, by name or by redirect', async (
   expect(local.requests).toEqual([]);
 });
 
-test('an article comes without what surrounds it, with its links and tables', async () => {
+test('a page comes whole but for its menus, with its links, tables and figures', async () => {
   const prose = `<p>${'Quinces ripen late, and keep well in a cool room. '.repeat(12)}</p>`;
   const html = `<!doctype html><html><head><title>Quince</title><script>track()</script></head><body>
     <nav><a href="/">Menu</a></nav><article>${prose}${prose}<p>See <a href="../jam?a=1&amp;b">jam</a>.</p>
-    <table><tr><th>Kind</th><th>Days</th></tr><tr><td>Vranja</td><td>12</td></tr></table></article></body></html>`;
+    <table><tr><th>Kind</th><th>Days</th></tr><tr><td>Vranja</td><td>12</td></tr></table></article>
+    <aside>Sold out</aside><dl><dt>Box 1</dt><dd><del>99</del><ins>79</ins></dd></dl>10<sup>6</sup></body></html>`;
   const { text, url } = await fetchFrom((request, response) =>
     (request.url === '/' ? redirects('/fruit/quince') : sends('text/html', html))(request, response),
   );
   expect(text).toContain(`[Redirected to ${url}/fruit/quince]\nQuince\n\nQuinces ripen`);
   expect(text).toContain(`jam [${url}/jam?a=1&b]`);
   expect(text).toMatch(/Kind \| Days.*\nVranja \| 12/);
+  expect(text).toMatch(/Sold out\s+Box 1\n~~99~~ 79\n10\^6$/);
   expect(text).not.toMatch(/track|Menu/);
 });
 

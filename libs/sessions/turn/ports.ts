@@ -76,6 +76,7 @@ async function executorFor(scene: Scene, calls: readonly BatchCall[]): Promise<E
     hooks,
     context: {
       scope,
+      redact,
       workspace: await scene.workspace(),
       saveFile: (name, data) => saveFile(store, sessionId, name, data),
       loadFile: (id) => loadFile(store, sessionId, id),

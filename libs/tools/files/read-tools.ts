@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { head, matchesPattern } from '../../core/text.js';
+import { clip, matchesPattern } from '../../core/text.js';
 import { defineTool, said, type Tool } from '../tool.js';
 import { isText, linesOf, present, rangeArguments } from './content.js';
 import { pathArgument } from './paths.js';
@@ -50,7 +50,7 @@ export const listFilesTool = (reserved: Reserved): Tool =>
 
 function excerpt(line: string, at: number): string {
   const start = line.length > EXCERPT_CHARACTERS ? Math.max(0, at - EXCERPT_CHARACTERS / 4) : 0;
-  return head(line.slice(start), EXCERPT_CHARACTERS).toWellFormed();
+  return (start > 0 ? '…' : '') + clip(line.slice(start), EXCERPT_CHARACTERS).toWellFormed();
 }
 
 /** It takes no regular expression, since one can run for hours on a short line. */
@@ -66,6 +66,7 @@ export const searchFilesTool = (reserved: Reserved): Tool =>
     async run({ text, path = '.' }, context, signal) {
       const workspace = await openWorkspace(context.workspace, reserved);
       const wanted = text.normalize().toLowerCase();
+      const find = (line: string): number => line.normalize().toLowerCase().indexOf(wanted);
       const matches: string[] = [];
       let skipped = 0;
       for await (const entry of walk(workspace, path, signal)) {
@@ -75,8 +76,11 @@ export const searchFilesTool = (reserved: Reserved): Tool =>
           skipped++;
           continue;
         }
-        for (const [index, line] of linesOf(data).entries()) {
-          const at = line.normalize().toLowerCase().indexOf(wanted);
+        for (const [index, written] of linesOf(data).entries()) {
+          if (find(written) < 0) continue;
+          // A secret can neither be searched for, nor be cut in two by the excerpt.
+          const line = context.redact(written);
+          const at = find(line);
           if (at < 0) continue;
           if (matches.length === MAX_MATCHES)
             return said(`${matches.join('\n')}\n[There are more. Narrow text or path.]`);

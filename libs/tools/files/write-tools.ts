@@ -1,5 +1,6 @@
 import { basename, relative, resolve } from 'node:path';
 import { z } from 'zod';
+import { REDACTED, type Redact } from '../../core/secrets.js';
 import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
 import { isText } from './content.js';
 import { replaceOnce } from './edit.js';
@@ -10,6 +11,11 @@ import { openWorkspace, readBytes, wholeWorkspace, writeBytes } from './workspac
 /** What Discord takes from a bot, which is the least of the three messengers. */
 const SEND_BYTES = 10 * 1024 * 1024;
 
+function holdsSecret(data: Buffer, redact: Redact): boolean {
+  const text = data.toString();
+  return redact(text) !== text;
+}
+
 export const writeFileTool = (reserved: Reserved): Tool =>
   defineTool({
     name: 'write_file',
@@ -18,8 +24,13 @@ export const writeFileTool = (reserved: Reserved): Tool =>
     input: z.strictObject({ path: pathArgument, content: z.string() }),
     resources: wholeWorkspace,
     async run({ path, content }, context) {
+      const workspace = await openWorkspace(context.workspace, reserved);
+      const old = content.includes(REDACTED) && (await readBytes(workspace, path).catch(() => undefined));
+      if (old && holdsSecret(old, context.redact)) {
+        throw new ToolFailure(`The file holds a secret that you see as ${REDACTED}. Use edit_file, which keeps it.`);
+      }
       const data = Buffer.from(content);
-      await writeBytes(await openWorkspace(context.workspace, reserved), path, data);
+      await writeBytes(workspace, path, data);
       return said(`Wrote ${data.length} bytes to ${JSON.stringify(path)}.`);
     },
   });
@@ -55,6 +66,7 @@ export const sendFileTool = (reserved: Reserved): Tool =>
       if (data.length === 0) throw new ToolFailure('The file is empty, and messengers refuse that. Write it first.');
       if (data.length > SEND_BYTES)
         throw new ToolFailure('The file is over the limit of 10 MiB. Compress or split it.');
+      if (holdsSecret(data, context.redact)) throw new ToolFailure('The file holds a secret. Send a copy without it.');
       const source = relative(context.workspace, resolve(context.workspace, path));
       const file = { ...(await context.saveFile(basename(path), data)), source };
       return { ...said(`${JSON.stringify(file.name)} (${file.bytes} bytes) will go with your answer.`), files: [file] };

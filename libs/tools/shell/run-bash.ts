@@ -28,12 +28,12 @@ export const runBashTool = (bwrap: string, reach: Reach): Tool =>
         .refine((command) => Buffer.byteLength(command) <= COMMAND_BYTES, 'Over 100,000 bytes. Put it in a file.'),
     }),
     resources: wholeWorkspace,
-    async run({ command }, { workspace }, signal) {
+    async run({ command }, { workspace, redact }, signal) {
       const { output, end } = await runSandboxed({ ...reach, bwrap, workspace, command }, signal);
       if (end === 0) return said(output.trim() === '' ? '[No output.]' : output);
       // The code comes first, where shortening a long result keeps it.
       if (typeof end === 'number') return failed(`[Exit code ${end}]\n${output}`);
-      const lastWords = output.slice(-LAST_WORDS_CHARACTERS).toWellFormed();
+      const lastWords = redact(output).slice(-LAST_WORDS_CHARACTERS).toWellFormed();
       throw new ToolFailure(`${KILLED[end]} What it had changed stays changed. Its last output:\n${lastWords}`);
     },
   });

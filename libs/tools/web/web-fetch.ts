@@ -1,7 +1,7 @@
 import { MIMEType } from 'node:util';
 import { z } from 'zod';
 import { clip } from '../../core/text.js';
-import { isPdf, isText, present } from '../files/content.js';
+import { isPdf, isText, present, rangeArguments } from '../files/content.js';
 import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
 import type { Download } from './download.js';
 
@@ -26,15 +26,16 @@ async function readable(page: Download, signal: AbortSignal): Promise<string> {
 export const webFetchTool = (internalHosts: readonly string[]): Tool =>
   defineTool({
     name: 'web_fetch',
-    description: 'Read a public web page, PDF or image.',
+    description: 'Read a public web page, PDF or image. from and to are PDF pages.',
     effect: 'read',
     input: z.strictObject({
       url: z
         .string()
         .refine((url) => url.length <= URL_CHARACTERS, `A URL has at most ${URL_CHARACTERS} characters.`)
         .refine((url) => URL.canParse(url), 'Give a whole URL, starting with https://.'),
+      ...rangeArguments,
     }),
-    async run({ url }, _, signal) {
+    async run({ url, ...range }, _, signal) {
       const { download } = await import('./download.js');
       const asked = new URL(url);
       const page = await download(asked, internalHosts, signal);
@@ -45,7 +46,7 @@ export const webFetchTool = (internalHosts: readonly string[]): Tool =>
           `The server answered HTTP ${page.status}. Check the URL, or use another source.\n${words}`,
         );
       }
-      if (!textual) return present(page.data, {}, signal);
+      if (!textual) return present(page.data, range, signal);
       const moved = page.url.href === asked.href ? '' : `[Redirected to ${page.url.href}]\n`;
       return said(moved + ((await readable(page, signal)).trim() || '[The page has no text. It may need JavaScript.]'));
     },

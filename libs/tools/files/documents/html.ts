@@ -1,11 +1,13 @@
-import { isProbablyReaderable, Readability } from '@mozilla/readability';
 import { convert, type FormatCallback } from 'html-to-text';
-import { parseHTML } from 'linkedom';
 import type { Document } from './extract.js';
 
-/** Readability's time grows faster than the page, so a page beyond this is shown whole. */
-const ARTICLE_ELEMENTS = 30_000;
 const MAX_DEPTH = 500;
+
+/** Only what says itself that it is no content. A guess at the article would drop prices, warnings and replies. */
+const SKIPPED = ['nav', '[role=navigation]', 'img', 'svg', 'template'];
+const LINES = ['tr', 'dt', 'dd', 'caption', 'figcaption', 'summary', 'legend', 'address', 'option'];
+/** Unmarked, 10⁶ would read as 106, and a price that is struck out would run into the new one. */
+const MARKED = { sup: ['^', ''], sub: ['_', ''], del: ['~~', '~~ '], s: ['~~', '~~ '] };
 
 /** Left alone, the cells of a row would run together. */
 const cell: FormatCallback = (element, walk, builder) => {
@@ -22,34 +24,28 @@ const linkFrom =
     if (target && /^(https?|mailto):$/.test(target.protocol)) builder.addInline(` [${target.href}]`);
   };
 
-function articleIn(html: string): { title: string; body?: string } {
-  const { document } = parseHTML(html);
-  const title: string = document.querySelector('title')?.textContent ?? '';
-  try {
-    if (!isProbablyReaderable(document)) return { title };
-    return {
-      title,
-      body: new Readability(document, { maxElemsToParse: ARTICLE_ELEMENTS }).parse()?.content ?? undefined,
-    };
-  } catch {
-    return { title };
-  }
-}
-
-/** The title, then the article or, on a page that is none, all of its text. Links keep their addresses. */
-export function htmlText({ html, url }: Document & { kind: 'html' }): string {
-  const { title, body = html } = articleIn(html);
-  const text = convert(body, {
+/** The title, and all of the page's text but its menus. Links keep their addresses. */
+export const htmlText = ({ html, url }: Document & { kind: 'html' }): string =>
+  convert(html, {
+    baseElements: { selectors: [] },
     wordwrap: false,
     limits: { maxDepth: MAX_DEPTH },
     formatters: { cell, link: linkFrom(url) },
     selectors: [
       { selector: 'a', format: 'link' },
-      { selector: 'tr', format: 'block', options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
+      { selector: 'title', format: 'block' },
+      ...SKIPPED.map((selector) => ({ selector, format: 'skip' })),
+      ...LINES.map((selector) => ({
+        selector,
+        format: 'block',
+        options: { leadingLineBreaks: 1, trailingLineBreaks: 1 },
+      })),
       ...['td', 'th'].map((selector) => ({ selector, format: 'cell' })),
-      ...['img', 'svg', 'title', 'template'].map((selector) => ({ selector, format: 'skip' })),
+      ...Object.entries(MARKED).map(([selector, [prefix, suffix]]) => ({
+        selector,
+        format: 'inlineSurround',
+        options: { prefix, suffix },
+      })),
       ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
     ],
-  });
-  return `${title.trim()}\n\n${text}`.trim();
-}
+  }).trim();
