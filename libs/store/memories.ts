@@ -30,7 +30,7 @@ export async function saveMemory({ prisma }: Store, memory: NewMemory, limit: nu
       INSERT INTO memory (id, audience, platform, author_id, session_id, turn_id, body, terms)
       SELECT ${id}, ${audience}, ${asker.address.platform}, ${asker.person.id}, ${sessionId}, ${turnId},
         ${JSON.stringify({ text, from: asker.person.name })}, ${vectorOf(sql`${terms.join(' ')}`)}
-      WHERE ${limit} > (SELECT count(*) FROM memory WHERE audience = ${audience} AND id <> ${id})
+      WHERE ${limit} > (SELECT count(*) FROM memory WHERE audience = ${audience} AND id <> ${id} AND forgotten_in IS NULL)
       ON CONFLICT (id) DO UPDATE SET id = memory.id`,
   ]);
   return saved > 0;
@@ -52,13 +52,21 @@ export async function findMemories({ prisma }: Store, recall: Recall): Promise<M
   const rows = await prisma.$queryRaw<{ id: string; body: string; at: Date }[]>`
     SELECT id, body, at FROM memory, (SELECT ${queryOf(terms ?? [])} AS query) AS wanted
     WHERE audience = ANY (${audiences}::text[]) AND (kept OR turn_id = ${turnId})
-      AND (${terms === undefined} OR terms @@ query)
+      AND forgotten_in IS NULL AND (${terms === undefined} OR terms @@ query)
     ORDER BY ts_rank(terms, query) DESC, at DESC, id LIMIT ${limit} OFFSET ${offset}`;
   return rows.map(({ id, body, at }) => ({ id, ...JSON.parse(body), at }));
 }
 
-/** Also takes the turn that saved it out of the search of history. Gives false if these audiences have no such memory. */
-export async function forgetMemory({ prisma }: Store, audiences: string[], id: string): Promise<boolean> {
+/**
+ * Also takes the turn that saved it out of the search of history. Gives false if these audiences have no such memory.
+ * What the turn of a session forgets is only hidden until that turn is answered, as what it saves in its place is.
+ */
+export async function forgetMemory(
+  { prisma }: Store,
+  audiences: string[],
+  id: string,
+  forgottenIn?: string,
+): Promise<boolean> {
   const turn = await prisma.memory.findFirst({
     where: { id, audience: { in: audiences } },
     select: { sessionId: true, turnId: true },
@@ -68,7 +76,9 @@ export async function forgetMemory({ prisma }: Store, audiences: string[], id: s
   await prisma.$transaction([
     prisma.unindexed.deleteMany({ where: turn }),
     prisma.exchange.deleteMany({ where: turn }),
-    prisma.memory.deleteMany({ where: { id } }),
+    forgottenIn
+      ? prisma.memory.updateMany({ where: { id }, data: { forgottenIn } })
+      : prisma.memory.deleteMany({ where: { id } }),
   ]);
   return true;
 }

@@ -164,7 +164,7 @@ const wipe = ({ id, lane }: { id: string; lane: string }): Sql => sql`
   receipts AS (DELETE FROM receipt WHERE session_id = ${id}),
   reviews AS (DELETE FROM review WHERE session_id = ${id}),
   files AS (DELETE FROM file WHERE session_id = ${id}),
-  memories AS (DELETE FROM memory WHERE session_id = ${id}),
+  memories AS (DELETE FROM memory WHERE session_id = ${id} OR forgotten_in = ${id}),
   finished_schedules AS (DELETE FROM schedule WHERE session_id = ${id} AND next_at IS NULL AND source <> 'config'),
   exchanges AS (DELETE FROM exchange WHERE session_id = ${id}),
   unindexed AS (DELETE FROM unindexed WHERE session_id = ${id}),

@@ -115,6 +115,21 @@ describe.concurrent('memory', () => {
     ]);
   });
 
+  test('an update whose answer is not sent leaves the memory as it was', async ({ scene }) => {
+    const s = await scene('telegram', { config });
+    const { place } = await calling(s, () => s.open('note it'), ['save_memory', { text: 'The phone is 123' }]);
+    const memories = () => s.sql('SELECT id, body, kept, forgotten_in FROM memory');
+    const before = await memories();
+    const toolCalls = [
+      { name: 'forget_memory', input: { id: before[0].id } },
+      { name: 'save_memory', input: { text: 'The phone is 456' } },
+    ];
+    s.main = ({ messages }) => (messages.at(-1).role === 'tool' ? { status: 401 } : { toolCalls });
+    s.say(place, 'it is 456 now');
+    await s.sees(place, "couldn't get an answer");
+    expect(await memories()).toEqual(before);
+  });
+
   test('forgetting a memory also takes the turn that saved it out of the search', async ({ scene }) => {
     const s = await scene('telegram', { config });
     await calling(s, () => s.open('I like zebras'), ['save_memory', { text: 'Likes zebras' }]);
@@ -122,6 +137,7 @@ describe.concurrent('memory', () => {
     const [memory, history] = await recall(s, undefined, 'zebra');
     expect(history).toContain('I like zebras');
     await use(s, undefined, ['forget_memory', { id: JSON.parse(memory).id }]);
+    expect(await s.sql('SELECT FROM memory')).toEqual([]);
     expect(await recall(s, undefined, 'zebra')).toEqual([NOTHING, NOTHING]);
   });
 

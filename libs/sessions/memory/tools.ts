@@ -63,7 +63,8 @@ const forgetTool = ({ claim, turn }: Scene): Tool =>
     repeatable: true,
     input: oneMemory,
     async run({ id }) {
-      if (await forgetMemory(claim.store, audiencesOf(turn.opening.asker), id)) return said(`Memory ${id} is deleted.`);
+      if (await forgetMemory(claim.store, audiencesOf(turn.opening.asker), id, claim.sessionId))
+        return said(`Memory ${id} is deleted, for good if your answer is sent.`);
       throw new ToolFailure(`This chat has no memory ${id}, or no longer.`);
     },
   });

@@ -227,6 +227,7 @@ CREATE TABLE "memory" (
     "session_id" TEXT NOT NULL,
     "turn_id" TEXT NOT NULL,
     "kept" BOOLEAN NOT NULL DEFAULT false,
+    "forgotten_in" TEXT,
     "body" TEXT NOT NULL,
     "terms" tsvector NOT NULL,
     "at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
@@ -357,6 +358,9 @@ CREATE INDEX "memory_audience_at_idx" ON "memory"("audience", "at");
 CREATE INDEX "memory_session_id_turn_id_idx" ON "memory"("session_id", "turn_id");
 
 -- CreateIndex
+CREATE INDEX "memory_forgotten_in_idx" ON "memory"("forgotten_in");
+
+-- CreateIndex
 CREATE INDEX "exchange_audience_idx" ON "exchange"("audience");
 
 -- CreateIndex
@@ -437,14 +441,19 @@ BEGIN
         SELECT turn_id FROM timeline WHERE session_id = NEW.session_id AND turn_id <> NEW.turn_id ORDER BY id DESC LIMIT 1
       )
     ) THEN failures + 1 ELSE 0 END WHERE session_id = NEW.session_id;
-    -- What a reviewer had to rewrite vouches for nothing that the model saved on the way.
-    DELETE FROM memory WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id AND NEW.event LIKE '%"by":"edit"%';
-    UPDATE memory SET kept = true WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id;
+    -- What a reviewer had to rewrite vouches for nothing that the model did to memory on the way.
+    IF NEW.event NOT LIKE '%"by":"edit"%' THEN
+      UPDATE memory SET kept = true WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id;
+      DELETE FROM memory WHERE forgotten_in = NEW.session_id;
+    END IF;
     INSERT INTO unindexed (outcome_id, session_id, turn_id, checkpoint)
       SELECT NEW.id, id, NEW.turn_id, head FROM session WHERE id = NEW.session_id;
   ELSIF outcome <> 'held' THEN
     UPDATE schedule SET failures = failures + 1 WHERE session_id = NEW.session_id;
-    DELETE FROM memory WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id;
+  END IF;
+  IF outcome <> 'held' THEN
+    DELETE FROM memory WHERE session_id = NEW.session_id AND turn_id = NEW.turn_id AND NOT kept;
+    UPDATE memory SET forgotten_in = NULL WHERE forgotten_in = NEW.session_id;
   END IF;
   RETURN NULL;
 END $$;

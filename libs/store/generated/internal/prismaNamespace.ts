@@ -2298,6 +2298,7 @@ export const MemoryScalarFieldEnum = {
   sessionId: 'sessionId',
   turnId: 'turnId',
   kept: 'kept',
+  forgottenIn: 'forgottenIn',
   body: 'body',
   at: 'at'
 } as const
