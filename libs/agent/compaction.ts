@@ -47,6 +47,13 @@ export function cutPoint(messages: readonly Message[], tailTokens: number, from 
   return cut;
 }
 
+/** The last reply with its results. Nothing, if a person has spoken since. */
+export function tokensOfLatestRound(messages: readonly Message[]): number {
+  const start = messages.findLastIndex((message) => message.role === 'assistant');
+  const round = start < 0 ? [] : messages.slice(start);
+  return round[1]?.role === 'tool' ? round.reduce((sum, message) => sum + tokensOfMessage(message), 0) : 0;
+}
+
 /** Folds the messages into one summary, a chunk at a time. A chunk that the model finds too long is halved. */
 export async function summarize(model: Model, messages: readonly Message[], signal: AbortSignal): Promise<string> {
   let summary = isSummary(messages[0]) ? textOf(messages[0]?.content ?? []) : '';

@@ -54,6 +54,8 @@ export interface Progress {
   compacted?: Observation[];
   /** No other is paid for in this turn, unless the provider refuses the prompt. */
   summaryFailed?: boolean;
+  /** The provider has refused a request that held images or reasoning. */
+  refusedRich?: boolean;
   awaiting?: { for: 'review'; id: string } | { for: 'children' };
 }
 

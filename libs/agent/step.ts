@@ -5,7 +5,7 @@ import { withDeadline } from '../core/time.js';
 import { type Model, ModelError, type ModelErrorKind, type ModelReply, type ModelRequest } from '../models/model.js';
 import { tokensOfMessage, tokensOfRequest } from '../models/tokens.js';
 import type { ToolPlan } from '../tools/plan.js';
-import { cutPoint, promptBudget, rebase, summarize } from './compaction.js';
+import { cutPoint, promptBudget, rebase, summarize, tokensOfLatestRound } from './compaction.js';
 import type { Ports } from './ports.js';
 import { plainBoundary, viewOf } from './view.js';
 
@@ -25,7 +25,7 @@ export interface Answered {
 const ANSWER_NOW = agateNote(
   'No more tools can be used in this turn. Answer now with what you have, and say what is missing.',
 );
-const UNAVAILABLE: readonly ModelErrorKind[] = ['overloaded', 'unreachable', 'rate_limit'];
+const UNAVAILABLE: readonly ModelErrorKind[] = ['overloaded', 'unreachable', 'rate_limit', 'bad_reply'];
 const MAX_COMPACTIONS_PER_STEP = 3;
 
 const kindOf = (error: unknown): ModelErrorKind | undefined => (error instanceof ModelError ? error.kind : undefined);
@@ -91,8 +91,12 @@ async function callFitted(ports: Ports, step: Step, model: Model, signal: AbortS
   const { state, turn } = ports;
   const budget = promptBudget(model.info, ports.payableTokens(model));
   let call = requestFor(ports, step, model);
-  const isDue = tokensOfRequest(call.request) > budget && !turn.progress.summaryFailed;
-  if (isDue && (await compact(ports, budget / 4, signal))) call = requestFor(ports, step, model);
+  const tokens = tokensOfRequest(call.request);
+  if (tokens > budget && !turn.progress.summaryFailed) {
+    // Where only the cost is in the way, results that the model has yet to see stay as they are.
+    const unseen = tokens <= promptBudget(model.info) ? tokensOfLatestRound(state.messages) : 0;
+    if (await compact(ports, Math.max(budget / 4, unseen), signal)) call = requestFor(ports, step, model);
+  }
 
   for (let compactions = 0; ; call = requestFor(ports, step, model)) {
     try {
@@ -104,6 +108,7 @@ async function callFitted(ports: Ports, step: Step, model: Model, signal: AbortS
       if (kindOf(error) === 'invalid_request' && isRich) {
         // An image or a signature that the provider refuses would otherwise fail every later turn too.
         state.plainBefore = state.messages.length;
+        turn.progress.refusedRich = true;
         continue;
       }
       if (kindOf(error) !== 'context_overflow' || ++compactions > MAX_COMPACTIONS_PER_STEP) throw error;

@@ -13,6 +13,8 @@ export interface RetryPolicy {
   maxDelayMs: number;
   /** How long a provider may send nothing at all, not even a keep-alive. */
   idleTimeoutMs: number;
+  /** A second silence would take the time that a fallback needs. */
+  retriesSilence: boolean;
 }
 
 export const DEFAULT_RETRY: RetryPolicy = {
@@ -20,6 +22,7 @@ export const DEFAULT_RETRY: RetryPolicy = {
   baseDelayMs: 500,
   maxDelayMs: 30_000,
   idleTimeoutMs: 120_000,
+  retriesSilence: true,
 };
 
 const PASSING: ReadonlySet<ModelErrorKind> = new Set(['rate_limit', 'overloaded', 'unreachable', 'bad_reply']);
@@ -35,6 +38,8 @@ export interface Retrying extends RetryPolicy {
   redact: Redact;
 }
 
+class Silence extends ModelError {}
+
 /** Fetch and the SDKs each wrap a network error, and only the innermost one says what happened. */
 const rootCause = (error: unknown): unknown => (error instanceof Error && error.cause ? rootCause(error.cause) : error);
 
@@ -47,7 +52,7 @@ async function tryOnce<T>(attempt: Attempt<T>, idleTimeoutMs: number, signal: Ab
     return await attempt(inner.signal, () => idle.refresh());
   } catch (error) {
     signal.throwIfAborted();
-    if (inner.signal.aborted) return new ModelError('unreachable', `silent for ${idleTimeoutMs} ms`);
+    if (inner.signal.aborted) return new Silence('unreachable', `silent for ${idleTimeoutMs} ms`);
     return error instanceof ModelError ? error : new ModelError('unreachable', messageOf(rootCause(error)));
   } finally {
     clearTimeout(idle);
@@ -63,7 +68,8 @@ export async function withRetries<T>(policy: Retrying, signal: AbortSignal, atte
     if (!(outcome instanceof ModelError)) return outcome;
     const { kind, message, retryAfterMs } = outcome;
     const waitMs = Math.max(retryAfterMs ?? 0, backoffMs(tries, policy.baseDelayMs, policy.maxDelayMs));
-    if (!PASSING.has(kind) || tries >= policy.attempts || waitMs > policy.maxDelayMs) {
+    const mayPass = outcome instanceof Silence ? policy.retriesSilence : PASSING.has(kind);
+    if (!mayPass || tries >= policy.attempts || waitMs > policy.maxDelayMs) {
       throw new ModelError(kind, `${policy.name}: ${clip(policy.redact(message), MAX_MESSAGE_LENGTH)}`, retryAfterMs);
     }
     await pause(waitMs, signal);

@@ -73,7 +73,7 @@ export const deliver =
     const { messages } = draft.state;
     messages.push({ role: 'assistant', content: [textPart(text.trim() === '' ? '(files only)' : text)] });
     if (by === 'edit') messages.push(agateNote('A reviewer wrote that answer, and it was sent in place of yours.'));
-    conclude(draft, { kind: 'answered', by, text, files });
+    conclude(draft, { kind: 'answered', by, text, files, cutShort });
   };
 
 /** Opens a review, and posts its card. */

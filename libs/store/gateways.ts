@@ -38,6 +38,9 @@ export async function lastHeardAt({ prisma }: Store, platform: Platform): Promis
   return first?.activeAt;
 }
 
+export const hasBeenServed = async ({ prisma }: Store, platform: Platform): Promise<boolean> =>
+  (await prisma.gateway.count({ where: { platform } })) > 0;
+
 export const restoredAt = async ({ prisma }: Store, platform: Platform): Promise<Date | undefined> =>
   (await prisma.gateway.findUnique({ where: { platform } }))?.restoredAt ?? undefined;
 

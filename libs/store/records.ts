@@ -125,7 +125,13 @@ export interface Decision {
 
 export type Outcome =
   /** `nobody`: the judge was skipped at a terminal, or this is a sub-agent's report. */
-  | { kind: 'answered'; by: 'judge' | 'release' | 'edit' | 'nobody'; text: string; files: StoredFile[] }
+  | {
+      kind: 'answered';
+      by: 'judge' | 'release' | 'edit' | 'nobody';
+      text: string;
+      files: StoredFile[];
+      cutShort?: boolean;
+    }
   | { kind: 'held'; reviewId: string }
   | { kind: 'rejected' }
   | { kind: 'stopped'; reason: StopReason };

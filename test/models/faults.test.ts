@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { textPart } from '../../libs/core/messages.js';
+import { DEFAULT_RETRY, withRetries } from '../../libs/models/retry.js';
 import { APIS, KEY, standIn } from './harness.js';
 
 const LONG = 'never to be seen '.repeat(20);
@@ -90,4 +92,19 @@ describe.each(APIS)('%s', (api) => {
     expect(headers.map(({ authorization }) => authorization)).toEqual([`Bearer ${KEY}`, undefined]);
     expect(JSON.stringify(headers)).not.toContain('of-another');
   });
+});
+
+test.each([
+  [true, 4],
+  [false, 1],
+])('with retriesSilence %s, a silent provider gets %i tries', async (retriesSilence, expected) => {
+  const policy = { ...DEFAULT_RETRY, idleTimeoutMs: 1, baseDelayMs: 1, retriesSilence, name: 'm', redact: String };
+  let tries = 0;
+  async function silent(signal) {
+    tries++;
+    await once(signal, 'abort');
+    throw signal.reason;
+  }
+  await expect(withRetries(policy, new AbortController().signal, silent)).rejects.toThrow('silent');
+  expect(tries).toBe(expected);
 });

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { PNG, sendFile } from '../gateway/people.js';
-import { promptOf, test } from '../support/scene.js';
+import { callsOnce, promptOf, test } from '../support/scene.js';
 
 const isSummary = ({ system }) => system.includes('running summary');
 const SMALL = {
@@ -130,4 +130,15 @@ test('a summary that fails is not paid for again in each round', async ({ scene 
   });
   await s.sees(s.open('read them'), 'over');
   expect(s.asked('main').filter(isSummary)).toHaveLength(1);
+});
+
+test('results that the model has yet to see are not summarised merely for their cost', async ({ scene }) => {
+  const modelInfo = { 'anthropic/main': { price: { input: 10, output: 10 }, maxOutputTokens: 1000 } };
+  const s = await scene('telegram', {
+    main: callsOnce(['read_file', { path: 'a.txt' }], ['read_file', { path: 'b.txt' }]),
+    config: { modelInfo, agents: { default: { workspace: './ws', limits: { usd: 0.25 } } } },
+    files: { 'ws/a.txt': 'word '.repeat(3400), 'ws/b.txt': 'more '.repeat(3400) },
+  });
+  await s.sees(s.open('read them'), 'alldone');
+  expect(s.asked('main').filter(isSummary)).toEqual([]);
 });

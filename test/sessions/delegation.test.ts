@@ -18,7 +18,10 @@ test.concurrent('with one lane, children run with a subset of the tools, and onl
   const hooks =
     "import { appendFileSync as add } from 'node:fs'; const to = new URL('seen', import.meta.url); export default { SubagentStart: () => add(to, '<'), SubagentStop: () => add(to, '>') };";
   const s = await scene('telegram', {
-    main: (request) => (isChild(request) ? { text: `report on ${taskOf(request)}` } : parent(request)),
+    main: (request) =>
+      isChild(request)
+        ? { text: `report on ${taskOf(request)}`, stop: taskOf(request) === 'task-b' ? 'length' : undefined }
+        : parent(request),
     config: { agents: agents(), lanes: { global: 1 }, hooks: ['hooks.mjs'] },
     files: { 'hooks.mjs': hooks },
   });
@@ -27,7 +30,9 @@ test.concurrent('with one lane, children run with a subset of the tools, and onl
   await s.settled();
 
   expect(s.texts(place).filter((text) => text.includes('report'))).toEqual([]);
-  expect(toolResults(s.asked('main').at(-1))[0].text).toMatch(/Nobody has verified.*on task-a.*on task-b.*on task-c/s);
+  expect(toolResults(s.asked('main').at(-1))[0].text).toMatch(
+    /Nobody has verified.*on task-a\n\n.*on task-b\n.*cut short.*on task-c$/s,
+  );
   expect(s.asked('judge')).toHaveLength(1);
   const offered = s
     .asked('main')

@@ -42,3 +42,10 @@ test("a reviewer's approval of the call takes the place of the judge", async ({ 
   await s.sees(NEWS, 'the release is out');
   expect(s.asked('judge')).toHaveLength(1);
 });
+
+test('a message for a messenger that is not connected is refused', async ({ scene }) => {
+  const agents = { default: { tools: { allow: ['send_message'] }, sendTo: ['slack:C0123ABCD'] } };
+  const s = await scene('telegram', { main: post('slack:C0123ABCD'), config: { agents } });
+  await s.sees(s.open('announce it'), 'alldone');
+  expect(toolResults(s.asked('main')[1])).toMatchObject([{ text: expect.stringContaining('not connected to slack') }]);
+});

@@ -30,7 +30,7 @@ async function endOf({ claim }: Scene, childId: string): Promise<{ outcome: Outc
 
 const reportOf = (outcome: Outcome): string =>
   outcome.kind === 'answered'
-    ? outcome.text
+    ? `${outcome.text}${outcome.cutShort ? '\n[This report was cut short at the limit of output.]' : ''}`
     : `It ended with no report (${'reason' in outcome ? outcome.reason : outcome.kind}).`;
 
 /** Each child is a session of its own, whose id follows from the call. So making the call again only looks in on them. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { parseMarkdown } from '../../channels/markdown/parse.js';
 import { partsFor } from '../../channels/parts.js';
 import { addressKey } from '../../core/address.js';
+import { hasBeenServed } from '../../store/gateways.js';
 import { queueParts } from '../../store/outbox.js';
 import { defineTool, said, type Tool, ToolFailure } from '../../tools/tool.js';
 import { verify } from '../../verify/verify.js';
@@ -25,6 +26,8 @@ export const sendMessageTool = (scene: Scene): Tool =>
       const { claim, agent, turn } = scene;
       const address = agent.sendTo.find((each) => addressKey(each) === chat);
       if (!address) throw new ToolFailure('That chat is not listed.');
+      if (!(await hasBeenServed(claim.store, address.platform)))
+        throw new ToolFailure(`The bot is not connected to ${address.platform}, so nothing was sent. Tell the person.`);
       const text = claim.redact(given);
 
       if (!approved) {

@@ -1,4 +1,4 @@
-import type { Config } from '../../config/config.js';
+import type { Config, ModelRef } from '../../config/config.js';
 import type { Mode } from '../../core/authority.js';
 import type { Log } from '../../core/log.js';
 import { type Redact, redactor } from '../../core/secrets.js';
@@ -57,8 +57,10 @@ async function openCritics(config: Config, log: Log): Promise<Critics> {
 export async function openEngine(config: Config, log: Log, { terminal = false } = {}): Promise<Engine> {
   const { main } = chooseModels(config);
   const { fallbacks, transcribe } = config.models;
+  const open = (ref: ModelRef): Promise<Model> =>
+    openModel(ref, config, { retriesSilence: ref === (fallbacks.at(-1) ?? main) });
   return {
-    models: [await openModel(main, config), ...(await Promise.all(fallbacks.map((ref) => openModel(ref, config))))],
+    models: [await open(main), ...(await Promise.all(fallbacks.map(open)))],
     critics: await openCritics(config, log),
     transcribe: transcribe && (await openTranscriber(transcribe, config)),
     builtIn: await builtInTools(config, log, { terminal }),

@@ -13,6 +13,8 @@ import type { Scene } from './scene.js';
 /** How far back the judge can be shown. It is then cut to what its model has room for. */
 const EARLIER_MESSAGES = 60;
 const TOOL_IMAGES = 8;
+/** As sent, and well within what a provider takes in one request. */
+const IMAGE_BYTES = 20_000_000;
 const REFLECTION_TIMEOUT_MS = 30_000;
 
 /** While the history holds personal data, only the model that has seen it may look at the work. */
@@ -47,6 +49,16 @@ function toolImages(messages: readonly Message[]): ImagePart[] {
   return [...imagesIn(others, 'tool').slice(-TOOL_IMAGES), ...imagesIn(messages.filter(isScreen), 'tool').slice(-1)];
 }
 
+/** The latest count first. */
+function asManyAsFit(images: readonly ImagePart[]): ImagePart[] {
+  let bytes = 0;
+  const lastOver = images.findLastIndex(({ base64 }) => {
+    bytes += base64.length;
+    return bytes > IMAGE_BYTES;
+  });
+  return images.slice(lastOver + 1);
+}
+
 const fromReviewer = (instruction: string): string =>
   `A reviewer, whose word counts as evidence, asked of an earlier draft: ${instruction}`;
 
@@ -54,8 +66,8 @@ export function caseFor({ claim, turn, agent }: Scene, candidate: string, files:
   const { messages, plainBefore } = claim.draft.state;
   const { from } = turn.progress;
   const now = messages.slice(from);
-  // An image that has left the agent's context may be one that the provider refuses.
-  const illustrated = messages.slice(Math.max(from, plainBefore));
+  // The judge's provider would refuse the same image.
+  const illustrated = turn.progress.refusedRich ? messages.slice(Math.max(from, plainBefore)) : now;
   const before = messages.slice(Math.max(1, from - EARLIER_MESSAGES), from);
   // The first message may be a summary of all that came before. This turn's own is added for what it quotes.
   const opener = now.slice(0, 1).filter(({ content }) => textOf(content).includes('<quote from='));
@@ -65,7 +77,7 @@ export function caseFor({ claim, turn, agent }: Scene, candidate: string, files:
     earlier: remarksOf([...messages.slice(0, Math.min(1, from)), ...before, ...opener]),
     request: turn.opening.request,
     observations: [...(turn.progress.compacted ?? []), ...observationsOf(now)],
-    images: [...imagesIn(illustrated, 'user'), ...toolImages(illustrated)],
+    images: asManyAsFit([...imagesIn(illustrated, 'user'), ...toolImages(illustrated)]),
     candidate,
     files: files.map(({ name }) => name),
   };
