@@ -164,7 +164,7 @@ test('a secret in a file is not sent, found, shown in part or overwritten', asyn
   expect((await call('search_files', { text: 'port' })).text).toContain('x [redacted… ');
   expect((await call('search_files', { text: 'sk-not' })).text).toBe('No matches.');
   expect((await call('write_file', { path: 'app.conf', content: 'key [redacted]' })).failure).toContain('edit_file');
-  expect(await read('app.conf')).toBe(conf);
+  expect(await read('work/app.conf')).toBe(conf);
 });
 
 test('a PDF says when a font of it cannot be read', async () => {
