@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdir, readdir } from 'node:fs/promises';
 import { runAgate } from '../support/agate-process.js';
 import { createEmptyDatabase, query } from '../support/postgres.js';
@@ -26,7 +27,8 @@ test.concurrent('a backup of a running bot is restored whole into an empty folde
   s.say(place, 'write second');
   const card = await s.card('Allow');
   const [{ id }] = JSON.parse((await s.cli('sessions', 'list', '--json')).stdout);
-  expect(await s.cli('backup', 'saved')).toMatchObject({ code: 0 });
+  execFileSync('mkfifo', [`${s.dir}/.agate/workspaces/pipe`]);
+  expect(await s.cli('backup', 'saved')).toMatchObject({ code: 0, stderr: expect.stringMatching(/Left out .*pipe: /) });
   expect(await s.cli('backup', 'saved')).toMatchObject({ code: 1, stderr: expect.stringContaining('exists already') });
 
   // After the backup, the call is allowed and run, and another message is answered.
@@ -59,6 +61,7 @@ test.concurrent("a backup moves to a fleet's database with its unsent replies dr
   await s.sees(s.open('hello'), 'answer1');
   await s.bot.stop();
   await s.sql("UPDATE outbox SET state = 'pending'");
+  expect((await s.cli('backup', 'agate.yaml/x')).stderr).toMatch(/No backup was made.*EEXIST.*\n$/);
   await s.cli('backup', 'saved');
   const url = await createEmptyDatabase();
   const there = (...args) => runAgate(s.dir, { DATABASE_URL: url }, args);

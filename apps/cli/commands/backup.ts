@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { backUp } from '../../../libs/store/backup/backup.js';
 import { openDatabase, withBoot } from '../boot.js';
+import { reportLeftOut } from '../views/left-out.js';
 import { requireData } from '../with-store.js';
 
 export const define = (command: Command): Command =>
@@ -12,7 +13,8 @@ export const define = (command: Command): Command =>
       withBoot({ logLevel: 'warn' }, async (boot) => {
         const { state } = boot.config;
         await requireData(state);
-        await backUp(state, (await openDatabase(boot, 'borrow')).url, resolve(folder));
+        const leftOut = await backUp(state, (await openDatabase(boot, 'borrow')).url, resolve(folder));
         console.log(`Backed up to ${resolve(folder)}. It holds every conversation, so keep it private.`);
+        reportLeftOut(leftOut);
       }),
     );

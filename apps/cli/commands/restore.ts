@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { requireBackup, restore } from '../../../libs/store/backup/restore.js';
 import { startCluster } from '../../../libs/store/cluster/cluster.js';
 import { type Boot, withBoot } from '../boot.js';
+import { reportLeftOut } from '../views/left-out.js';
 
 async function unmigratedDatabase({ config: { state }, log, defer }: Boot): Promise<string> {
   if (state.databaseUrl) return state.databaseUrl;
@@ -20,11 +21,13 @@ export const define = (command: Command): Command =>
         const folder = resolve(typed);
         requireBackup(folder);
         const url = await unmigratedDatabase(boot);
-        const { sessions, stopped, dropped, pausedSchedules } = await restore(boot.config.state, url, folder, boot.log);
+        const restored = await restore(boot.config.state, url, folder, boot.log);
+        const { sessions, stopped, dropped, pausedSchedules, leftOut } = restored;
         console.log(
           `Restored. Sessions: ${sessions}. Unfinished, and so stopped: ${stopped}. Unsent parts dropped: ${dropped}.`,
         );
         for (const id of pausedSchedules)
           console.log(`A schedule came due since, and is paused. To go on: agate schedules resume ${id}`);
+        reportLeftOut(leftOut);
       }),
     );

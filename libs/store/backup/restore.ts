@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { StateConfig } from '../../config/config.js';
 import { makeDataFolder } from '../../config/folders.js';
-import { OperatorError } from '../../core/errors.js';
+import { messageOf, OperatorError } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
 import { connect, migrateRestored, RESTORING } from '../migrate.js';
-import { copyFolders, DUMP } from './backup.js';
+import { DUMP } from './backup.js';
+import { copyFolders, type LeftOut } from './copy.js';
 import { runClient } from './programs.js';
 
 export interface Restored {
@@ -15,6 +16,7 @@ export interface Restored {
   /** Replies and cards that had not been sent. */
   dropped: number;
   pausedSchedules: string[];
+  leftOut: LeftOut[];
 }
 
 /**
@@ -71,14 +73,19 @@ export async function restore(state: StateConfig, url: string, folder: string, l
     await migrateRestored(url, log);
     // With DATABASE_URL there may be nothing to copy, and the copy reports a folder that cannot be made.
     await makeDataFolder(state.dataDir).catch(() => {});
-    await copyFolders(folder, state.dataDir);
+    const leftOut = await copyFolders(folder, state.dataDir).catch((cause: unknown) => {
+      throw new OperatorError(
+        `The files were not copied: ${messageOf(cause)}\nPut that right, and restore into a new data folder or a new database.`,
+        { cause },
+      );
+    });
 
-    const { rows } = await client.query<Restored>(SET_ASIDE, [
+    const { rows } = await client.query<Omit<Restored, 'leftOut'>>(SET_ASIDE, [
       JSON.stringify({ ...BY_THE_RESTORE, sentAt: new Date() }),
     ]);
     if (!rows[0]) throw new Error('Restoring gave no result');
     await client.query(`DROP TABLE ${RESTORING}; ANALYZE`);
-    return rows[0];
+    return { ...rows[0], leftOut };
   } finally {
     await client.end();
   }
