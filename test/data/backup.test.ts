@@ -61,6 +61,7 @@ test.concurrent("a backup moves to a fleet's database with its unsent replies dr
   await s.sees(s.open('hello'), 'answer1');
   await s.bot.stop();
   await s.sql("UPDATE outbox SET state = 'pending'");
+  await s.sql("INSERT INTO console_token VALUES ('hash', 'cookie', '{}', now() + interval '1 hour')");
   expect((await s.cli('backup', 'agate.yaml/x')).stderr).toMatch(/No backup was made.*EEXIST.*\n$/);
   await s.cli('backup', 'saved');
   const url = await createEmptyDatabase();
@@ -73,6 +74,7 @@ test.concurrent("a backup moves to a fleet's database with its unsent replies dr
   });
   expect((await there('restore', 'saved')).stdout).toContain('Unsent parts dropped: 1');
   expect(await query(url, 'SELECT state FROM outbox')).toEqual([{ state: 'failed' }]);
+  expect(await query(url, 'SELECT FROM console_token')).toEqual([]);
   expect(await query(url, 'SELECT * FROM checkpoint')).toEqual(await s.sql('SELECT * FROM checkpoint'));
 
   await query(url, 'CREATE TABLE agate_restoring ()');

@@ -40,6 +40,8 @@ const SET_ASIDE = `
     UPDATE schedule SET paused = true WHERE next_at <= now() AND NOT paused RETURNING id
   ), deaf AS (
     UPDATE gateway SET lease_until = now(), restored_at = now()
+  ), signed_out AS (
+    DELETE FROM console_token
   )
   SELECT (SELECT count(*)::int FROM session WHERE chat <> '') AS sessions, (SELECT count(*)::int FROM stopped) AS stopped,
     (SELECT count(*)::int FROM dropped) AS dropped, ARRAY(SELECT id FROM paused) AS "pausedSchedules"`;
