@@ -39,9 +39,11 @@ test.concurrent('a backup of a running bot is restored whole into an empty folde
     expect(await s.cli('restore', 'saved')).toMatchObject({ code: 1, stderr: expect.stringContaining('not empty') });
     s.env.AGATE_DATA_DIR = 'fresh';
     expect((await s.cli('restore', 'saved')).stdout).toContain('Sessions: 1. Unfinished, and so stopped: 1.');
+    expect((await s.cli('review', 'list', '--json')).stdout).toBe('[]\n');
   });
   const calls = s.asked('main').length;
   await s.sees(place, 'Stopped');
+  await s.deskShows('Withdrawn by a restore');
   s.say(place, 'still there?');
   await s.until(() => s.count(place, 'done') === 3);
 

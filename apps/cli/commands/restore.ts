@@ -1,7 +1,10 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { decide } from '../../../libs/review/decide.js';
 import { requireBackup, restore } from '../../../libs/store/backup/restore.js';
 import { startCluster } from '../../../libs/store/cluster/cluster.js';
+import { listReviews } from '../../../libs/store/reviews.js';
+import { openStore } from '../../../libs/store/store.js';
 import { type Boot, withBoot } from '../boot.js';
 import { reportLeftOut } from '../views/left-out.js';
 
@@ -10,6 +13,17 @@ async function unmigratedDatabase({ config: { state }, log, defer }: Boot): Prom
   const cluster = await startCluster(state, log);
   defer(cluster.stop);
   return cluster.url;
+}
+
+/** Their turns are stopped, so no decision could take effect. Uncertain effects and samples stay open. */
+async function withdrawReviews({ log, defer }: Boot, url: string): Promise<void> {
+  const store = openStore(url, log);
+  defer(store.close);
+  const by = { id: 'local:restore', name: 'a restore' };
+  for (const review of await listReviews(store, { decided: false })) {
+    const { kind } = review.item.subject;
+    if (kind === 'answer' || kind === 'tool') await decide(store, review, { action: 'withdraw', by });
+  }
 }
 
 export const define = (command: Command): Command =>
@@ -22,6 +36,7 @@ export const define = (command: Command): Command =>
         requireBackup(folder);
         const url = await unmigratedDatabase(boot);
         const restored = await restore(boot.config.state, url, folder, boot.log);
+        await withdrawReviews(boot, url);
         const { sessions, stopped, dropped, pausedSchedules, leftOut } = restored;
         console.log(
           `Restored. Sessions: ${sessions}. Unfinished, and so stopped: ${stopped}. Unsent parts dropped: ${dropped}.`,

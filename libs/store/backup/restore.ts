@@ -21,7 +21,7 @@ export interface Restored {
 
 /**
  * Whatever was unfinished at the backup may have been finished since, so none of it goes on. Each such session gets a
- * /stop, which tells its asker, withdraws its card and sends any effect in doubt to the desk.
+ * /stop, which tells its asker and sends any effect in doubt to the desk.
  */
 const SET_ASIDE = `
   WITH dropped AS (
