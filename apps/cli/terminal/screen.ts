@@ -30,6 +30,7 @@ export function openScreen(output: NodeJS.WriteStream, history: string[] = []): 
   const typedAhead: string[] = [];
   let unfinished: string[] = [];
   let pasting = false;
+  let afterPaste = '';
   let ended = false;
   let waiter: { isQuestion: boolean; settle(text?: string): void } | undefined;
   let interrupted = (): void => {};
@@ -70,8 +71,26 @@ export function openScreen(output: NodeJS.WriteStream, history: string[] = []): 
     if (waiter?.isQuestion) waiter.settle();
   }
 
+  /** What follows the cursor is set aside, and comes back after the paste's last line. */
+  function startPaste(): void {
+    pasting = true;
+    afterPaste += editor.line.slice(editor.cursor);
+    if (afterPaste) editor.write(null, { ctrl: true, name: 'k' });
+  }
+
+  function endPaste(): void {
+    pasting = false;
+    if (afterPaste) editor.write(afterPaste);
+    for (const _ of afterPaste) editor.write(null, { name: 'left' });
+    afterPaste = '';
+  }
+
   function onKey(_: unknown, key?: Key): void {
-    if (key?.name === 'paste-start' || key?.name === 'paste-end') pasting = key.name === 'paste-start';
+    if (ended) return;
+    // Node turns this off for keys that arrive together, and then adds them at the end, wherever the cursor is.
+    if (editor.cursor < editor.line.length) Object.assign(editor, { isCompletionEnabled: true });
+    if (key?.name === 'paste-start') startPaste();
+    if (key?.name === 'paste-end') endPaste();
   }
 
   editor.on('line', (line) => {
@@ -92,7 +111,7 @@ export function openScreen(output: NodeJS.WriteStream, history: string[] = []): 
     waiter?.settle();
   });
   process.on('SIGINT', interrupt);
-  input.on('keypress', onKey);
+  input.prependListener('keypress', onKey);
   if (terminal) output.write(PASTE_MARKS_ON);
 
   return {

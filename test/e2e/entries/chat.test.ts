@@ -13,9 +13,10 @@ const onRequest = (call) => (request, n) =>
 test.concurrent.for(WAYS)('a chat in %s mode', async ([mode, daemon], { desk, expect }) => {
   const s = await desk({ daemon, main: onRequest(WRITE), config: withWorkspace() });
   const pty = s.pty('chat');
-  await pty.answer(PROMPT, '\x1b[200~first line\rsecond line\x1b[201~');
+  const left = '\x1b[D';
+  await pty.answer(PROMPT, `<👍>${left.repeat(2)}a \x1b[200~first line\rsecond line\x1b[201~, `);
   await pty.sees(/\nanswer1/);
-  expect(lastSaid(s.asked('main')[0])).toContain('first line\nsecond line');
+  expect(lastSaid(s.asked('main')[0])).toContain('<a first line\nsecond line, 👍>');
   expect(s.asked('main')[0].tools.map(({ name }) => name)).toContain('run_bash');
 
   await pty.answer(PROMPT, 'do it');
