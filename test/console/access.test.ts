@@ -38,6 +38,11 @@ test('links and sign-ins expire, and the operator can end them all', async ({ sc
   expect((await person.signIn(await askForLink(s))).status).toBe(303);
   await s.cli('console', '--sign-out-all');
   expect((await person.get('/')).status).toBe(401);
+
+  const edit = (headers) => person.post('/reviews/abc', { action: 'edit', input: 'my <b>words' }, headers);
+  expect(await edit()).toMatchObject({ status: 401, text: expect.stringContaining('my &lt;b&gt;words') });
+  for (const type of ['application/x-www-form-urlencoded', 'application/x-www-form-urlencoded2', 'text/plain'])
+    expect((await edit({ origin: 'http://elsewhere.test', 'content-type': type })).text).not.toContain('words');
 });
 
 test.for(['slack', 'discord'])(

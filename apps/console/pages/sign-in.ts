@@ -7,13 +7,14 @@ import { COOKIE_HOURS, holderOf, issueToken, LINK_MINUTES, spendToken } from '..
 import { hasSeat, isOperator, scopeOf } from '../../../libs/review/viewer.js';
 import type { Runtime } from '../../../libs/sessions/claim.js';
 import { countOpenReviews } from '../../../libs/store/console/open-reviews.js';
-import { words } from '../views/format.js';
+import { prose, words } from '../views/format.js';
 import { notice } from '../views/layout.js';
 import { parsed, type SignedIn } from '../visit.js';
 
 const COOKIE = 'agate_console';
 
 const linkSchema = z.object({ token: z.string().trim().default('') });
+const typedSchema = z.object({ input: z.string() });
 
 const HOW = html`
   <p>If you are a reviewer, send <code>!console</code> to the bot in a direct message.</p>
@@ -24,6 +25,13 @@ const spent = (c: Context): Response | Promise<Response> =>
     notice('This link no longer works', html`<p>A link works once, within ${LINK_MINUTES} minutes.</p>${HOW}`),
     401,
   );
+
+/** A reviewer's text must not be lost. The guards have refused any form from another site. */
+async function signedOut(c: Context): Promise<Response> {
+  const typed = typedSchema.safeParse(await c.req.parseBody().catch(() => undefined)).data?.input;
+  const kept = typed ? html`<h3>Your text, which was not sent</h3>${prose(typed)}` : '';
+  return c.html(notice('You are not signed in', html`${HOW}${kept}`), 401);
+}
 
 export function signInPages({ config, store }: Runtime): Hono {
   const { url } = config.console;
@@ -63,7 +71,7 @@ export const signedIn =
   async (c, next) => {
     const token = getCookie(c, COOKIE);
     const viewer = token && (await holderOf(store, 'cookie', token));
-    if (!viewer || !hasSeat(config, viewer)) return c.html(notice('You are not signed in', HOW), 401);
+    if (!viewer || !hasSeat(config, viewer)) return signedOut(c);
     const scope = scopeOf(config, viewer);
     c.set('viewer', viewer);
     c.set('scope', scope);
