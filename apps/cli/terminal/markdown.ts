@@ -2,7 +2,7 @@ import { gapBefore, layout, lead } from '../../../libs/channels/markdown/layout.
 import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { type Span, spelledOut } from '../../../libs/channels/markdown/spans.js';
 import { inert } from '../output.js';
-import type { Paint } from './paint.js';
+import { type Paint, unstyled } from './paint.js';
 
 function styled(span: Span, paint: Paint): string {
   const styles = [
@@ -17,6 +17,8 @@ function styled(span: Span, paint: Paint): string {
 
 /** Only the styles are escape sequences. Any in the text itself are spelled out, and a link shows where it leads. */
 export function renderMarkdown(text: string, paint: Paint): string {
+  // With no style to stand for them, the marks stay.
+  if (paint === unstyled) return inert(text);
   const blocks = layout(parseMarkdown(text)).map((block, position) => {
     const body =
       block.kind === 'code'
