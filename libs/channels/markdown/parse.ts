@@ -8,6 +8,8 @@ import { plainDoc } from './build.js';
 import { layout } from './layout.js';
 import { MAX_NESTING, resolve } from './resolve.js';
 
+type Extension = NonNullable<Options['extensions']>[number];
+
 const MAX_LENGTH = 500_000;
 /** Of the characters `*`, `_`, `~`, `[` and `]` outside code. Pairing them takes quadratic time. */
 const MAX_MARKS_PER_PARAGRAPH = 2000;
@@ -18,8 +20,14 @@ const ONE_PLAIN_LINE = /^\p{L}[^\\`*_~[<&@\p{Cc}]*$/u;
 const LINK_OR_TRAILING_SPACE = /:\/\/|www\.| $/i;
 const DEEP_LINE = new RegExp(String.raw`^(?:[ \t]*(?:>|(?:[-+*]|\d{1,9}[.)])[ \t])){${MAX_NESTING}}`, 'm');
 
-// A single tilde means "about" far more often than it strikes out.
-const SYNTAX = [gfm({ singleTilde: false }), cjkFriendlyExtension()];
+const SYNTAX = [
+  // A single tilde means "about" far more often than it strikes out.
+  gfm({ singleTilde: false }),
+  cjkFriendlyExtension(),
+  // 2*3*4 and __init__.py hold no emphasis.
+  literal('*', { before: /\d/, each: /\*/, whole: /^\*+\d$/ }),
+  literal('_', { before: /\W/, each: /\w/, whole: /^__[a-z]\w*__\W$/ }),
+];
 // GFM's one transform is a second search for bare links, in quadratic time. `spansOf` finds those anyway.
 const TREE = gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] }));
 
@@ -41,8 +49,34 @@ export function parseMarkdown(text: string): Doc {
   }
 }
 
+/** Takes a run of `each` that starts at `mark` as text, if the run and the next character match `whole`. */
+function literal(mark: string, { before, each, whole }: Record<'before' | 'each' | 'whole', RegExp>): Extension {
+  const character = (code: number | null): string => (code === null || code < 0 ? ' ' : String.fromCharCode(code));
+  return {
+    text: {
+      [mark.charCodeAt(0)]: {
+        tokenize(effects, ok, nok) {
+          if (!before.test(character(this.previous))) return nok;
+          let run = '';
+          const next: typeof ok = (code) => {
+            if (run === '') effects.enter('data');
+            run += character(code);
+            if (each.test(character(code))) {
+              effects.consume(code);
+              return next;
+            }
+            effects.exit('data');
+            return whole.test(run) ? ok(code) : nok(code);
+          };
+          return next;
+        },
+      },
+    },
+  };
+}
+
 /** A syntax extension that matches nothing, and only counts. Each paragraph and cell has a tokenizer of its own. */
-function markLimit(): NonNullable<Options['extensions']>[number] {
+function markLimit(): Extension {
   let paragraph: unknown;
   let marks = 0;
   return {

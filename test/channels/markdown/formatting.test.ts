@@ -38,6 +38,12 @@ describe.each(PLATFORMS)('%s shows', (platform) => {
     expect(shown('**注意：**请重试')).toMatchObject([{ bold: ['注意：'], text: '注意：请重试' }]);
   });
 
+  test('bold around a product, a dunder name or a number, with no stray marks', () => {
+    expect(shown('**2*3**, **__init__.py**, __two words__, **4**')).toMatchObject([
+      { text: '2*3, __init__.py, two words, 4' },
+    ]);
+  });
+
   test('a table in monospace, padded by display width', () => {
     const table = ['Name   |  N', '-------+---', '日本語 |  1', '👍     | 20'].join('\n');
     expect(shown('| Name | N |\n|---|--:|\n| 日本語 | 1 |\n| 👍 | 20 |')).toMatchObject([{ code: [table] }]);
@@ -54,6 +60,8 @@ describe.each(PLATFORMS)('%s shows', (platform) => {
     'Use <!channel>, <@U0123ABCD> or <@&123>',
     'if a < b && c > d then <b>x</b>',
     'snake_case_name costs ~5 or ~6, and 2 * 3 * 4',
+    '2*3*4 = 24, and 2**3 < 3**2',
+    '__init__.py, pkg/__main__.py and __init_subclass__',
     '#',
   ])('%j as typed', (text) => {
     expect(shown(text)).toMatchObject([{ text }]);
