@@ -117,7 +117,11 @@ test("a tolerance is the run's own, and is stated in its report", async () => {
   const probabilities = { supported: 0.33, contradicted: 0.33, insufficient_evidence: 0.33 };
   const { cli } = await bench({ jev: () => ({ answers: { verdict: { ...chosen('supported'), probabilities } } }) });
   const args = [...EVAL, '--judge', 'jev', '--out', 'strict'];
-  expect(await cli(...args)).toMatchObject({ code: 1, stdout: expect.stringContaining('do not sum to 1') });
+  expect(await cli(...args)).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('do not sum to 1'),
+    stderr: expect.stringContaining('a new folder with --out'),
+  });
   expect((await cli(...args, '--tolerance', '0.02')).stderr).toContain('other cases, judges or settings');
   const { stdout } = await cli(...EVAL, '--judge', 'jev', '--tolerance', '0.02');
   expect(stdout).toMatch(/tolerance of 0\.02.*Unusable +0\/6/s);

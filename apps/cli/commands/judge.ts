@@ -7,7 +7,7 @@ import { readCases } from '../../../libs/verify/eval/cases.js';
 import { openEntrants } from '../../../libs/verify/eval/entrants.js';
 import { evaluate } from '../../../libs/verify/eval/evaluate.js';
 import { reportOf } from '../../../libs/verify/eval/report.js';
-import { defaultFolder, isRun, openRun, readRun, runsFolder } from '../../../libs/verify/eval/run-folder.js';
+import { defaultFolder, isRun, openRun, readRun, repliesOf, runsFolder } from '../../../libs/verify/eval/run-folder.js';
 import { listRuns } from '../../../libs/verify/eval/runs.js';
 import { withBoot } from '../boot.js';
 import { listingText, reportText } from '../judge/report-text.js';
@@ -59,7 +59,9 @@ const measure = (file: string, options: EvalOptions): Promise<void> =>
     show(options, report, reportText);
     const silent = report.judges.find(({ accuracy }) => accuracy.of === 0);
     if (silent) {
-      throw new OperatorError(`${silent.name} gave no usable verdict. Once the cause is fixed, add --retry-failed.`);
+      const hasReplied = [...repliesOf(run, silent.name).values()].some(({ raw }) => raw !== undefined);
+      const remedy = hasReplied ? 'name a new folder with --out' : 'add --retry-failed';
+      throw new OperatorError(`${silent.name} gave no usable verdict. Once the cause is fixed, ${remedy}.`);
     }
   });
 
