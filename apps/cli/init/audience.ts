@@ -24,13 +24,28 @@ export interface Audience {
 }
 
 /** Takes `--user 1 2` and `--user 1,2` alike. */
-function parseFlag<T>(flag: string, typed: string[] | undefined, schema: z.ZodType<T>): T[] {
-  const words = (typed ?? []).flatMap((each) => each.split(',')).map((word) => word.trim());
-  return [...new Set(words.filter(Boolean))].map((word) => {
+function wordsOf(typed: string | string[] = []): string[] {
+  const words = [typed].flat().flatMap((each) => each.split(','));
+  return [...new Set(words.map((word) => word.trim()).filter(Boolean))];
+}
+
+function parseFlag<T>(flag: string, typed: string | string[] | undefined, schema: z.ZodType<T>): T[] {
+  return wordsOf(typed).map((word) => {
     const { data, error } = schema.safeParse(word);
     if (error) throw new OperatorError(`${flag} ${word}: ${error.issues[0]?.message}`);
     return data;
   });
+}
+
+const hasFlags = ({ user, chat, everyone, reviewChat, reviewer }: InitFlags): boolean =>
+  Boolean(user ?? chat ?? everyone ?? reviewChat ?? reviewer);
+
+function requireComplete({ user, chat, everyone, reviewChat, reviewer }: InitFlags): void {
+  const has = (typed?: string | string[]): boolean => wordsOf(typed).length > 0;
+  if (!has(user)) throw new OperatorError('Pass --user, with the id of each person who may talk to the bot.');
+  if (wordsOf(reviewChat).length > 1) throw new OperatorError('--review-chat takes one chat. Remove the others.');
+  if (has(reviewer) && !has(reviewChat)) throw new OperatorError('Reviewers need a chat. Pass --review-chat too.');
+  if (everyone && !has(chat)) throw new OperatorError('--everyone covers chats only. Pass --chat too.');
 }
 
 function fromFlags(platform: Platform, flags: InitFlags): Audience {
@@ -43,13 +58,17 @@ function fromFlags(platform: Platform, flags: InitFlags): Audience {
   const users = parseFlag('--user', flags.user, user);
   const reviewers = parseFlag('--reviewer', flags.reviewer, user);
   const chats = parseFlag('--chat', flags.chat, wholeChat);
-  const [desk, second] = parseFlag('--review-chat', flags.reviewChat ? [flags.reviewChat] : [], chat);
-  if (users.length === 0) throw new OperatorError('Pass --user, with the id of each person who may talk to the bot.');
-  if (second) throw new OperatorError('--review-chat takes one chat. Remove the others.');
-  if (reviewers.length > 0 && !desk) throw new OperatorError('Reviewers need a chat. Pass --review-chat too.');
-  if (flags.everyone && chats.length === 0) throw new OperatorError('--everyone covers chats only. Pass --chat too.');
+  const [desk] = parseFlag('--review-chat', flags.reviewChat, chat);
+  requireComplete(flags);
   const everyone = flags.everyone === true;
   return { users, chats, everyone, desk: desk && { chat: desk, reviewers: reviewers.length > 0 ? reviewers : users } };
+}
+
+/** Refuses flags before anyone has typed a key in vain. The form of an id depends on the messenger. */
+export function checkAudienceFlags({ flags, dialogue }: Wizard): void {
+  if (!dialogue.canAsk || !(flags.offline || hasFlags(flags))) return;
+  if (flags.messenger) fromFlags(flags.messenger, flags);
+  else requireComplete(flags);
 }
 
 async function interview(dialogue: Dialogue, find: (purpose: string) => Promise<Sighting>): Promise<Audience> {
@@ -110,9 +129,8 @@ export async function setUpAudience(messenger: Messenger, wizard: Wizard): Promi
   const { platform, config } = messenger;
   if (flags.offline) return fromFlags(platform, flags);
   const wording = await GUIDES[platform].invite(config, dialogue);
-  const hasFlags = flags.user ?? flags.chat ?? flags.everyone ?? flags.reviewChat ?? flags.reviewer;
   const audience =
-    hasFlags || !dialogue.canAsk ? fromFlags(platform, flags) : await byMessages(messenger, wizard, wording);
+    hasFlags(flags) || !dialogue.canAsk ? fromFlags(platform, flags) : await byMessages(messenger, wizard, wording);
   await checkChats(messenger, audience, wizard);
   return audience;
 }

@@ -5,7 +5,7 @@ import { type Variables, variablesOf } from '../../../libs/config/variables.js';
 import type { Platform } from '../../../libs/core/address.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { ok, warning } from '../../../libs/core/finding.js';
-import { setUpAudience } from './audience.js';
+import { checkAudienceFlags, setUpAudience } from './audience.js';
 import type { Dialogue } from './dialogue.js';
 import { conflictsIn, textIfPresent, writeFiles } from './files.js';
 import { setUpMessenger } from './messenger.js';
@@ -47,6 +47,7 @@ export async function runWizard(given: Omit<Wizard, 'variables'>): Promise<void>
   const variables = variablesOf(env, envFile, envText);
   if (variables.problems.length > 0) throw configError(variables.problems, []);
   const wizard = { ...given, variables };
+  checkAudienceFlags(wizard);
   const configFile = resolve(cwd, variables.get('AGATE_CONFIG') ?? 'agate.yaml');
   if (existsSync(configFile)) await askToReplace(configFile, wizard);
 

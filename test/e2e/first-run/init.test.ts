@@ -104,6 +104,13 @@ describe.concurrent('at a terminal', () => {
     expect(s.asked('main')).toHaveLength(3);
   });
 
+  test('flags that cannot work are refused before the first question', async ({ empty }) => {
+    const s = await empty('telegram');
+    const pty = s.pty(['init', '--review-chat', '-1000500']);
+    expect((await pty.sees(/Pass --user|Whose models/))[0]).toBe('Pass --user');
+    expect(await pty.exited).toBe(1);
+  });
+
   test('`start` offers the wizard, and Ctrl-C while it waits writes nothing', async ({ empty }) => {
     const s = await empty('telegram');
     const pty = s.pty(['start'], s.env);
