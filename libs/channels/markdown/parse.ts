@@ -20,13 +20,17 @@ const ONE_PLAIN_LINE = /^\p{L}[^\\`*_~[<&@\p{Cc}]*$/u;
 const LINK_OR_TRAILING_SPACE = /:\/\/|www\.| $/i;
 const DEEP_LINE = new RegExp(String.raw`^(?:[ \t]*(?:>|(?:[-+*]|\d{1,9}[.)])[ \t])){${MAX_NESTING}}`, 'm');
 
+/** A name that is called, has several words or is well known. Any other `__word__` is bold. */
+const DUNDER =
+  /^__([a-z]+__\(|([a-z]+_[a-z_]+|init|main|name|file|dict|class|call|str|repr|len|eq|future|pycache|tests|proto)__\W)$/;
+
 const SYNTAX = [
   // A single tilde means "about" far more often than it strikes out.
   gfm({ singleTilde: false }),
   cjkFriendlyExtension(),
   // 2*3*4 and __init__.py hold no emphasis.
   literal('*', { before: /\d/, each: /\*/, whole: /^\*+\d$/ }),
-  literal('_', { before: /\W/, each: /\w/, whole: /^__[a-z]\w*__\W$/ }),
+  literal('_', { before: /\W/, each: /\w/, whole: DUNDER }),
 ];
 // GFM's one transform is a second search for bare links, in quadratic time. `spansOf` finds those anyway.
 const TREE = gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] }));

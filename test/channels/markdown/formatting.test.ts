@@ -39,9 +39,7 @@ describe.each(PLATFORMS)('%s shows', (platform) => {
   });
 
   test('bold around a product, a dunder name or a number, with no stray marks', () => {
-    expect(shown('**2*3**, **__init__.py**, __two words__, **4**')).toMatchObject([
-      { text: '2*3, __init__.py, two words, 4' },
-    ]);
+    expect(shown('**2*3**, **__init__.py**, __word__, **4**')).toMatchObject([{ text: '2*3, __init__.py, word, 4' }]);
   });
 
   test('a table in monospace, padded by display width', () => {
