@@ -135,8 +135,8 @@ async function settle(world, timeoutMs) {
 }
 
 /**
- * Gives `{breaches, repeats, crashes, evidence}`. After a failure it also gives `dir`, where the database, the logs
- * and the evidence are kept. `report` is told of each step, and `signal` ends the run early.
+ * Gives `{breaches, repeats, crashes, evidence}`. After a failure, or with `keep`, it also gives `dir`, which holds the
+ * database, the logs and the evidence. `report` is told of each step, and `signal` ends the run early.
  */
 export async function runDrill(options, { report = () => {}, signal } = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'agate-drill-'));
@@ -161,7 +161,7 @@ export async function runDrill(options, { report = () => {}, signal } = {}) {
 
   const evidence = evidenceOf(world);
   const result = { ...check(evidence), crashes: world.fleet.crashes, evidence };
-  if (result.breaches.length > 0 || result.crashes.length > 0) {
+  if (options.keep || result.breaches.length > 0 || result.crashes.length > 0) {
     await writeFile(join(dir, 'evidence.json'), JSON.stringify(evidence));
     return { ...result, dir };
   }

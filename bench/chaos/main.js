@@ -22,6 +22,7 @@ const options = program
   .option('--faults <n>', 'how many to inject', wholeFrom(0), 100)
   .option('--seconds <n>', 'the time to spread both over (default: grows with the counts)', wholeFrom(1))
   .option('--patience <seconds>', 'how long to wait for outcomes after that', wholeFrom(1), 200)
+  .option('--keep', 'keep the logs, the database and the evidence even if all held')
   .addOption(new Option('--break <name>', 'run a copy of Agate that lacks one safeguard').choices(Object.keys(BREAKS)))
   .parse()
   .opts();
@@ -68,4 +69,4 @@ for (const [name, claim] of Object.entries(GUARANTEES)) {
 }
 printCheck('no process ended by itself', crashes);
 if (dir) console.log(`\nThe logs, the database and the evidence are kept in ${dir}`);
-process.exitCode = dir ? 1 : 0;
+process.exitCode = breaches.length + crashes.length > 0 ? 1 : 0;
