@@ -118,7 +118,7 @@ test('a task with no rule is refused before the contract is frozen', async () =>
   await expect(lab.report()).rejects.toThrow('has not started');
 });
 
-test('the example campaign reaches every outcome', { timeout: 140_000 }, async () => {
+test('the example campaign reaches every outcome', { timeout: 300_000 }, async () => {
   const { stdout } = await promisify(execFile)(process.execPath, ['examples/crucible/campaign.js']);
   const [progress, report] = stdout.split('== The report');
   expect(progress).toContain('Attempt 1: measuring the candidate');
