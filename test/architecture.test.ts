@@ -5,7 +5,21 @@ import { expect, test } from 'vitest';
 /** Imports point down this list, never up. */
 const LAYERS = [
   ...['cli', 'console', 'mcp', 'gateway', 'worker'].map((name) => `apps/${name}`),
-  ...['crucible', 'sessions', 'review', 'schedules', 'verify', 'agent', 'tools', 'hooks', 'channels', 'models']
+  ...[
+    'crucible',
+    'sessions',
+    'memory',
+    'delegation',
+    'turns',
+    'review',
+    'schedules',
+    'verify',
+    'agent',
+    'tools',
+    'hooks',
+    'channels',
+    'models',
+  ]
     .concat(['queue', 'store', 'programs', 'config', 'core'])
     .map((name) => `libs/${name}`),
 ];
