@@ -8,7 +8,8 @@ import { head } from '../../libs/core/text.js';
 import { pause, withDeadline } from '../../libs/core/time.js';
 import { QUOTE_CHARACTERS } from '../../libs/sessions/admission/admission.js';
 import { markReady, type UnreadyRow, unreadyRows } from '../../libs/store/inbox.js';
-import { ruleOn } from '../../libs/tools/policy.js';
+import { mayUse } from '../../libs/tools/policy.js';
+import { RUN_BASH } from '../../libs/tools/shell/manifests.js';
 import type { Shift } from './shift.js';
 import { type Fetched, fetchUpload } from './uploads.js';
 
@@ -73,7 +74,7 @@ async function prepare(shift: Shift, row: UnreadyRow): Promise<Prepared> {
   if (row.stopped) return { kind: 'message', body, replies: [] };
   const files: IncomingFile[] = toFetch?.files ?? [];
   const agent = shift.config.agents[bindingOf(shift.config, body.asker)?.agent ?? ''];
-  const hasShell = agent !== undefined && ruleOn({ name: 'run_bash' }, agent.tools, 'DAEMON').verdict !== 'deny';
+  const hasShell = agent !== undefined && mayUse(RUN_BASH, agent.tools, 'DAEMON');
 
   const fetched: Fetched[] = [];
   for (const file of files.slice(0, MAX_FILES)) fetched.push(await fetchUpload(shift, row.sessionId, file, hasShell));

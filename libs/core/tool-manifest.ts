@@ -18,6 +18,8 @@ export interface ToolManifest {
   inherited: boolean;
   /** Whether it only reads the agent's own workspace, memory or skills, and so needs no policy rule. */
   readsOwnData: boolean;
+  /** Another tool whose work this one only reads. An agent that is granted that one needs no rule for this one. */
+  comesWith?: ToolManifest;
 }
 
 export const toolManifest = (

@@ -4,5 +4,10 @@ import { toolManifest } from '../core/tool-manifest.js';
 const IN_CHATS = { modes: ['DAEMON'], inherited: false } as const;
 
 export const CREATE_SCHEDULE = toolManifest({ ...IN_CHATS, name: 'create_schedule', effect: 'mutate' });
-export const LIST_SCHEDULES = toolManifest({ ...IN_CHATS, name: 'list_schedules', effect: 'read' });
+export const LIST_SCHEDULES = toolManifest({
+  ...IN_CHATS,
+  name: 'list_schedules',
+  effect: 'read',
+  comesWith: CREATE_SCHEDULE,
+});
 export const CANCEL_SCHEDULE = toolManifest({ ...IN_CHATS, name: 'cancel_schedule', effect: 'mutate' });

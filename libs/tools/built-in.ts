@@ -3,10 +3,12 @@ import type { Mode } from '../core/authority.js';
 import type { Log } from '../core/log.js';
 import { computerTool } from './computer/computer.js';
 import { openDisplay } from './computer/display.js';
+import { COMPUTER } from './computer/manifests.js';
 import { listFilesTool, readFileTool, searchFilesTool } from './files/read-tools.js';
 import { reservedBy } from './files/reserved.js';
 import { editFileTool, sendFileTool, writeFileTool } from './files/write-tools.js';
-import { ruleOn } from './policy.js';
+import { mayUse } from './policy.js';
+import { RUN_BASH } from './shell/manifests.js';
 import { runBashTool } from './shell/run-bash.js';
 import { findSandbox } from './shell/sandbox.js';
 import { loadSkills } from './skills/load.js';
@@ -38,8 +40,7 @@ async function computerTools({ computer }: Config, log: Log): Promise<Tool[]> {
   return [];
 }
 
-const mayUseShell = ({ tools }: AgentConfig, mode: Mode): boolean =>
-  ruleOn({ name: 'run_bash' }, tools, mode).verdict !== 'deny';
+const mayUseShell = ({ tools }: AgentConfig, mode: Mode): boolean => mayUse(RUN_BASH, tools, mode);
 
 /**
  * The tools that exist for each agent in each mode; its policy decides which it may use. Heavy packages load on a
@@ -68,7 +69,7 @@ export async function builtInTools(
       return [
         ...always,
         ...(skills.length > 0 ? [readSkillTool(skills, reserved, { shell })] : []),
-        ...(mode !== 'DAEMON' || config.computer?.inChats ? computer : []),
+        ...(COMPUTER.whyMissing?.(config, agent, mode) ? [] : computer),
       ];
     };
   }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { textOf, textPart } from '../core/messages.js';
 import { head } from '../core/text.js';
+import { READ_RESULT } from './manifests.js';
 import { defineTool, said, type ToolContext, ToolFailure, type ToolResult } from './tool.js';
 
 /** The most text that one result puts before the model. */
@@ -24,10 +25,8 @@ export async function shorten(result: ToolResult, { saveFile }: Pick<ToolContext
 }
 
 export const readResult = defineTool({
-  name: 'read_result',
+  ...READ_RESULT,
   description: 'Read on in a tool result that was cut short.',
-  effect: 'read',
-  readsOwnData: true,
   input: z.strictObject({ id: z.string().regex(/^[0-9a-f]+$/), offset: z.int().min(0).max(1e9) }),
   async run({ id, offset }, { loadFile }) {
     const data = await loadFile(id);

@@ -1,23 +1,17 @@
 import { z } from 'zod';
-import type { DataClass, Effect } from '../core/authority.js';
 import type { StoredFile } from '../core/content.js';
 import type { Json, JsonObject } from '../core/json.js';
 import { textPart } from '../core/messages.js';
 import type { Redact } from '../core/secrets.js';
+import type { ToolManifest } from '../core/tool-manifest.js';
 import type { HookScope } from '../hooks/events.js';
 import type { ToolSpec } from '../models/model.js';
 import type { ToolResult } from '../store/records.js';
 
 export type { ToolResult } from '../store/records.js';
 
-export interface Tool extends ToolSpec {
-  /** The name that an operator would write, where the model has to be given an alias. A policy may use either. */
-  fullName?: string;
-  effect: Effect;
-  dataClass: DataClass;
+export interface Tool extends ToolManifest, ToolSpec {
   timeoutMs: number;
-  /** It only reads the agent's own workspace, memory or skills, and so needs no policy. */
-  readsOwnData?: boolean;
   /** Running one operation again changes nothing more, so it needs no receipt. True of every read. */
   repeatable?: boolean;
   /** Checks the model's arguments. A `problem` tells it what to send instead. */
@@ -67,10 +61,7 @@ export const failed = (text: string): ToolResult => ({ content: [textPart(text)]
 const DEFAULT_TIMEOUT_MS = 30_000;
 const jsonObject = z.record(z.string(), z.json());
 
-export interface ToolDefinition<Args> extends Pick<Tool, 'readsOwnData' | 'repeatable'> {
-  name: string;
-  description: string;
-  effect: Effect;
+export interface ToolDefinition<Args> extends ToolManifest, Pick<Tool, 'description' | 'repeatable'> {
   timeoutMs?: number;
   input: z.ZodType<Args>;
   resources?(args: Args, context: ToolContext): string[];
@@ -95,7 +86,6 @@ export function defineTool<Args>({ input, resources, run, ...declared }: ToolDef
   return {
     timeoutMs: DEFAULT_TIMEOUT_MS,
     ...declared,
-    dataClass: 'public',
     schema: jsonSchemaOf(input),
     bind(given) {
       const { success, data, error } = input.safeParse(given);

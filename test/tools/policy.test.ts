@@ -1,20 +1,23 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
+import { TOOL_MANIFESTS } from '../../apps/console/policy.js';
 import { DATA_CLASSES, EFFECTS, MODES } from '../../libs/core/authority.js';
+import { toolManifest } from '../../libs/core/tool-manifest.js';
 import { authorize } from '../../libs/tools/authorize.js';
+import { mcpManifest } from '../../libs/tools/mcp/manifests.js';
 import { bindPlan } from '../../libs/tools/plan.js';
 import { ruleOn } from '../../libs/tools/policy.js';
 import { defineTool, said } from '../../libs/tools/tool.js';
 
 const policyOf = (given) => ({ allow: [], ask: [], deny: [], ...given });
-const reader = { name: 'read_file', readsOwnData: true };
-const aliased = { name: 'crm__users_9c72026e_delete', fullName: 'crm__users.delete' };
+const manifestOf = (name) => TOOL_MANIFESTS.find((each) => each.name === name);
+const aliased = mcpManifest('crm', { effect: 'mutate', tools: {} }, 'users.delete');
 
 test.for([
-  [reader, {}, 'DAEMON', 'allow', 'reading its own data needs no rule'],
-  [reader, { deny: ['read_*'] }, 'DAEMON', 'deny', 'deny: read_*'],
-  [reader, { ask: ['*'] }, 'DAEMON', 'ask', 'ask: *'],
+  ['read_file', {}, 'DAEMON', 'allow', 'reading its own data needs no rule'],
+  ['read_file', { deny: ['read_*'] }, 'DAEMON', 'deny', 'deny: read_*'],
+  ['read_file', { ask: ['*'] }, 'DAEMON', 'ask', 'ask: *'],
   ['write_file', {}, 'DAEMON', 'deny', 'no rule allows it'],
   ['write_file', {}, 'SCHEDULER', 'deny', 'no rule allows it'],
   ['write_file', {}, 'HEADLESS', 'deny', 'no rule allows it'],
@@ -33,17 +36,23 @@ test.for([
   ['run_bash', { allow: ['run_bash'], deny: ['run_*'] }, 'DAEMON', 'deny', 'deny: run_*'],
   ['run_bash', { allow: ['run_bash'] }, 'HEADLESS', 'deny', 'removed in HEADLESS mode'],
   ['computer', { allow: ['computer'] }, 'SCHEDULER', 'deny', 'removed in SCHEDULER mode'],
+  ['list_schedules', {}, 'DAEMON', 'deny', 'no rule allows it'],
+  ['list_schedules', { ask: ['create_schedule'] }, 'DAEMON', 'allow', 'reading its own data needs no rule'],
+  ['read_result', { deny: ['*'] }, 'DAEMON', 'deny', 'deny: *'],
   [aliased, { allow: ['crm__users.delete'] }, 'DAEMON', 'allow', 'allow: crm__users.delete'],
   [aliased, { allow: ['crm__*'], deny: ['crm__users.*'] }, 'DAEMON', 'deny', 'deny: crm__users.*'],
   [aliased, { allow: ['crm__users.delete'], deny: [aliased.name] }, 'DAEMON', 'deny', `deny: ${aliased.name}`],
 ])('%j under %j in %s: %s', ([tool, policy, mode, verdict, rule]) => {
-  expect(ruleOn(typeof tool === 'string' ? { name: tool } : tool, policyOf(policy), mode)).toEqual({ verdict, rule });
+  expect(ruleOn(typeof tool === 'string' ? manifestOf(tool) : tool, policyOf(policy), mode)).toEqual({ verdict, rule });
 });
 
-const toolOf = (name, effect, dataClass = 'public') => ({
-  ...defineTool({ name, effect, description: name, input: z.strictObject({ n: z.int() }), run: async () => said('') }),
-  dataClass,
-});
+const toolOf = (name, effect, dataClass = 'public') =>
+  defineTool({
+    ...(manifestOf(name) ?? toolManifest({ name, effect, dataClass })),
+    description: name,
+    input: z.strictObject({ n: z.int() }),
+    run: async () => said(''),
+  });
 const TOOLS = [
   toolOf('a__look', 'read'),
   toolOf('a__mail', 'read', 'personal'),

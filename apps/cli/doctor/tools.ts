@@ -5,7 +5,8 @@ import { createLog, silentLog } from '../../../libs/core/log.js';
 import { loadHooks } from '../../../libs/hooks/load.js';
 import { findBubblewrap } from '../../../libs/programs/find.js';
 import { connectServers, type ServerStatus } from '../../../libs/tools/mcp/servers.js';
-import { ruleOn } from '../../../libs/tools/policy.js';
+import { mayUse } from '../../../libs/tools/policy.js';
+import { RUN_BASH } from '../../../libs/tools/shell/manifests.js';
 import { findSandbox } from '../../../libs/tools/shell/sandbox.js';
 import { loadSkills } from '../../../libs/tools/skills/load.js';
 
@@ -40,9 +41,7 @@ export async function checkMcp({ mcp }: Config): Promise<Finding[]> {
 export async function checkSandbox({ agents }: Config, find = findBubblewrap): Promise<Finding[]> {
   const sandbox = await findSandbox(find);
   if ('bwrap' in sandbox) return [ok('sandbox', 'bubblewrap runs commands')];
-  const isUsed = Object.values(agents).some(
-    ({ tools }) => ruleOn({ name: 'run_bash' }, tools, 'DAEMON').verdict !== 'deny',
-  );
+  const isUsed = Object.values(agents).some(({ tools }) => mayUse(RUN_BASH, tools, 'DAEMON'));
   if (!isUsed) return [ok('sandbox', 'unavailable, and no agent has run_bash')];
   return [failed('sandbox', `${sandbox.problem} To do without it, take run_bash from each agent's tools.`)];
 }

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { AgentConfig, Config } from '../../../libs/config/config.js';
 import type { Mode } from '../../../libs/core/authority.js';
 import type { Ruling } from '../../../libs/tools/policy.js';
-import { BUILT_IN, effectiveRuling, mcpPatterns } from '../policy.js';
+import { effectiveRuling, toolNames } from '../policy.js';
 import { badge, dollars, type Html, type Tone, table, words } from '../views/format.js';
 import { page } from '../views/layout.js';
 import { parsed, type SignedIn } from '../visit.js';
@@ -21,7 +21,7 @@ const TONES: Record<Ruling['verdict'], Tone> = { allow: 'good', ask: 'warn', den
 const querySchema = z.object({ tool: z.string().trim().max(200, 'A name has at most 200 characters.').default('') });
 
 function agentView(config: Config, name: string, agent: AgentConfig, only: string): Html {
-  const rows = (only ? [only] : [...BUILT_IN, ...mcpPatterns(config, agent)]).map((tool) => {
+  const rows = (only ? [only] : toolNames(config, agent)).map((tool) => {
     const rulings = ENTRIES.map(([, mode]) => effectiveRuling(config, agent, tool, mode));
     return [
       html`<code>${words(tool)}</code>`,

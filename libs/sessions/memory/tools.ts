@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { derivedId } from '../../core/ids.js';
 import { clip, head } from '../../core/text.js';
+import { FORGET_MEMORY, SAVE_MEMORY, SEARCH_HISTORY, SEARCH_MEMORY } from '../../memory/manifests.js';
 import { findExchanges } from '../../store/exchanges.js';
 import { findMemories, forgetMemory, saveMemory } from '../../store/memories.js';
 import { defineTool, said, type Tool, ToolFailure, type ToolResult } from '../../tools/tool.js';
@@ -34,9 +35,8 @@ function excerpt(text: string, terms: readonly string[]): string {
 
 const saveTool = ({ claim, turn }: Scene): Tool =>
   defineTool({
-    name: 'save_memory',
+    ...SAVE_MEMORY,
     description: 'Remember one lasting fact for later conversations in this chat.',
-    effect: 'mutate',
     repeatable: true,
     input: newMemory,
     async run({ text: given }, { operationId }) {
@@ -57,9 +57,8 @@ const saveTool = ({ claim, turn }: Scene): Tool =>
 
 const forgetTool = ({ claim, turn }: Scene): Tool =>
   defineTool({
-    name: 'forget_memory',
+    ...FORGET_MEMORY,
     description: 'Delete a memory, by its id from search_memory.',
-    effect: 'mutate',
     repeatable: true,
     input: oneMemory,
     async run({ id }) {
@@ -71,10 +70,8 @@ const forgetTool = ({ claim, turn }: Scene): Tool =>
 
 const searchTool = ({ claim, turn: { opening } }: Scene): Tool =>
   defineTool({
-    name: 'search_memory',
+    ...SEARCH_MEMORY,
     description: 'Search facts saved in this chat. "" lists the latest.',
-    effect: 'read',
-    readsOwnData: true,
     input: search,
     async run({ query }) {
       const terms = query.trim() === '' ? undefined : queryTerms(query);
@@ -85,10 +82,8 @@ const searchTool = ({ claim, turn: { opening } }: Scene): Tool =>
 
 const historyTool = ({ claim, turn }: Scene): Tool =>
   defineTool({
-    name: 'search_history',
+    ...SEARCH_HISTORY,
     description: "Search this chat's earlier conversations.",
-    effect: 'read',
-    readsOwnData: true,
     input: search,
     async run({ query }) {
       const terms = queryTerms(query);

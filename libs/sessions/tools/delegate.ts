@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { Parent } from '../../core/authority.js';
+import { DELEGATE_TASK } from '../../delegation/manifests.js';
 import type { Outcome, Spend } from '../../store/records.js';
 import { readTimeline } from '../../store/timeline.js';
 import { defineTool, said, type Tool, ToolPending } from '../../tools/tool.js';
 import { minus, plus } from '../spending/budget.js';
 import type { Scene } from '../turn/scene.js';
-import { childIdOf, DELEGATE, MAX_CHILDREN, sendToChild } from './children.js';
+import { childIdOf, MAX_CHILDREN, sendToChild } from './children.js';
 
 /** What speaks to people, or outlives the turn, stays with the parent. */
 const NOT_INHERITED = /^(delegate_task|send_file|send_message|computer|save_memory|forget_memory|\w+_schedules?)$/;
@@ -36,10 +37,9 @@ const reportOf = (outcome: Outcome): string =>
 /** Each child is a session of its own, whose id follows from the call. So making the call again only looks in on them. */
 export const delegateTool = (scene: Scene): Tool =>
   defineTool({
-    name: DELEGATE,
+    ...DELEGATE_TASK,
     description:
       'Run tasks side by side in sub-agents, and get their reports. Each has your workspace but sees only its task, so make it complete.',
-    effect: 'execute',
     repeatable: true,
     input: taskList,
     async run({ tasks }, { operationId, workspace }) {

@@ -3,6 +3,7 @@ import { partsFor } from '../../channels/parts.js';
 import { MAX_PROMPT_CHARACTERS, scheduleName, zoneName } from '../../config/schedules-schema.js';
 import { readTiming } from '../../config/timing.js';
 import { derivedId } from '../../core/ids.js';
+import { CANCEL_SCHEDULE, CREATE_SCHEDULE, LIST_SCHEDULES } from '../../schedules/manifests.js';
 import { SCHEDULE_ID_LENGTH } from '../../schedules/operator.js';
 import { describeTiming, firstRun, localTime } from '../../schedules/time.js';
 import {
@@ -13,14 +14,12 @@ import {
   type NewSchedule,
   removeSchedule,
 } from '../../store/schedules.js';
-import { ruleOn } from '../../tools/policy.js';
 import { defineTool, said, type Tool, ToolFailure } from '../../tools/tool.js';
 import { audienceIn, audiencesOf } from '../memory/audience.js';
 import type { Scene } from '../turn/scene.js';
 
 type Owner = Definition['asker'];
 
-const CREATE = 'create_schedule';
 const PERSONAL =
   'This conversation holds personal data, which a schedule would carry out of it. The person can ask again after !new.';
 
@@ -39,9 +38,8 @@ const summaryOf = ({ id, definition: { timing, zone }, nextAt }: NewSchedule): s
 
 const createTool = ({ claim, turn }: Scene, asker: Owner): Tool =>
   defineTool({
-    name: CREATE,
+    ...CREATE_SCHEDULE,
     description: `Run a task later, or repeatedly, and post the answer here. Give one of at, every and cron. The default zone is ${claim.config.timezone}.`,
-    effect: 'mutate',
     repeatable: true,
     input: newSchedule,
     async run({ prompt, zone: typedZone, ...written }, { operationId }) {
@@ -69,13 +67,10 @@ const createTool = ({ claim, turn }: Scene, asker: Owner): Tool =>
     },
   });
 
-const listTool = ({ claim, agent, scope }: Scene, owner: Owner): Tool =>
+const listTool = ({ claim }: Scene, owner: Owner): Tool =>
   defineTool({
-    name: 'list_schedules',
+    ...LIST_SCHEDULES,
     description: "List the person's schedules in this chat.",
-    effect: 'read',
-    // An agent that can make none is spared it in every prompt.
-    readsOwnData: ruleOn({ name: CREATE }, agent.tools, scope.mode).verdict !== 'deny',
     input: noInput,
     async run() {
       const schedules = await listSchedules(claim.store, { owner, audiences: audiencesOf(owner) });
@@ -89,9 +84,8 @@ const listTool = ({ claim, agent, scope }: Scene, owner: Owner): Tool =>
 
 const cancelTool = ({ claim }: Scene, owner: Owner): Tool =>
   defineTool({
-    name: 'cancel_schedule',
+    ...CANCEL_SCHEDULE,
     description: "Cancel one of the person's schedules.",
-    effect: 'mutate',
     repeatable: true,
     input: oneSchedule,
     async run({ id }) {

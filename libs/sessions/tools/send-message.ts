@@ -5,6 +5,7 @@ import { addressKey } from '../../core/address.js';
 import { hasBeenServed } from '../../store/gateways.js';
 import { queueParts } from '../../store/outbox.js';
 import { defineTool, said, type Tool, ToolFailure } from '../../tools/tool.js';
+import { SEND_MESSAGE } from '../../turns/manifests.js';
 import { verify } from '../../verify/verify.js';
 import { caseFor, verifierFor } from '../turn/judging.js';
 import type { Scene } from '../turn/scene.js';
@@ -16,10 +17,9 @@ const requirement = (chat: string): string =>
 /** The text passes the same checks as an answer, unless a person has allowed this very call. */
 export const sendMessageTool = (scene: Scene): Tool =>
   defineTool({
-    name: 'send_message',
+    ...SEND_MESSAGE,
     description:
       'Post a Markdown message to another chat. It is checked first. Your answer to the person needs no tool.',
-    effect: 'communicate',
     timeoutMs: scene.claim.config.verify.timeoutMs + 30_000,
     input: z.strictObject({ chat: z.enum(scene.agent.sendTo.map(addressKey)), text: z.string().min(1).max(20_000) }),
     async run({ chat, text: given }, { operationId, approved }, signal) {

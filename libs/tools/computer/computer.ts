@@ -4,6 +4,7 @@ import { pause } from '../../core/time.js';
 import { imageOf } from '../files/content.js';
 import { defineTool, said, type Tool, ToolFailure, type ToolResult } from '../tool.js';
 import type { Display } from './display.js';
+import { COMPUTER } from './manifests.js';
 
 /** How long a window gets to redraw before the screenshot that follows an action. */
 const SETTLE_MS = 300;
@@ -93,10 +94,9 @@ async function act(display: Display, action: Action, signal: AbortSignal): Promi
 
 export const computerTool = (display: Display): Tool =>
   defineTool({
-    name: 'computer',
+    ...COMPUTER,
     description:
       'Work a desktop. click and scroll take x and y, in pixels from the top left. Every action gives a screenshot.',
-    effect: 'execute',
     timeoutMs: TIMEOUT_MS,
     input,
     // `:1` and `:1.0` share one keyboard and one pointer.

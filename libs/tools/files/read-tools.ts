@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { clip, matchesPattern } from '../../core/text.js';
 import { defineTool, said, type Tool } from '../tool.js';
 import { isText, linesOf, present, rangeArguments } from './content.js';
+import { LIST_FILES, READ_FILE, SEARCH_FILES } from './manifests.js';
 import { pathArgument } from './paths.js';
 import type { Reserved } from './reserved.js';
 import { walk } from './walk.js';
@@ -12,12 +13,9 @@ const MAX_LISTED = 500;
 const MAX_MATCHES = 100;
 const EXCERPT_CHARACTERS = 200;
 
-const reading = { effect: 'read', readsOwnData: true } as const;
-
 export const readFileTool = (reserved: Reserved): Tool =>
   defineTool({
-    ...reading,
-    name: 'read_file',
+    ...READ_FILE,
     description: 'Read a workspace file: text, PDF or image. from and to are lines, or PDF pages.',
     input: z.strictObject({ path: pathArgument, ...rangeArguments }),
     async run({ path, ...range }, context, signal) {
@@ -27,8 +25,7 @@ export const readFileTool = (reserved: Reserved): Tool =>
 
 export const listFilesTool = (reserved: Reserved): Tool =>
   defineTool({
-    ...reading,
-    name: 'list_files',
+    ...LIST_FILES,
     description: 'List workspace files, in subfolders too. name filters, as in *.csv.',
     input: z.strictObject({
       path: pathArgument.optional(),
@@ -56,8 +53,7 @@ function excerpt(line: string, at: number): string {
 /** It takes no regular expression, since one can run for hours on a short line. */
 export const searchFilesTool = (reserved: Reserved): Tool =>
   defineTool({
-    ...reading,
-    name: 'search_files',
+    ...SEARCH_FILES,
     description: 'Find lines in workspace text files that hold this literal text, in any case.',
     input: z.strictObject({
       text: z.string().regex(/^.+$/, 'Give one line of text.').max(500),

@@ -4,6 +4,7 @@ import { REDACTED, type Redact } from '../../core/secrets.js';
 import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
 import { isText } from './content.js';
 import { replaceOnce } from './edit.js';
+import { EDIT_FILE, SEND_FILE, WRITE_FILE } from './manifests.js';
 import { pathArgument } from './paths.js';
 import type { Reserved } from './reserved.js';
 import { openWorkspace, readBytes, wholeWorkspace, writeBytes } from './workspace.js';
@@ -18,9 +19,8 @@ function holdsSecret(data: Buffer, redact: Redact): boolean {
 
 export const writeFileTool = (reserved: Reserved): Tool =>
   defineTool({
-    name: 'write_file',
+    ...WRITE_FILE,
     description: 'Create or replace a text file in the workspace.',
-    effect: 'mutate',
     input: z.strictObject({ path: pathArgument, content: z.string() }),
     resources: wholeWorkspace,
     async run({ path, content }, context) {
@@ -37,9 +37,8 @@ export const writeFileTool = (reserved: Reserved): Tool =>
 
 export const editFileTool = (reserved: Reserved): Tool =>
   defineTool({
-    name: 'edit_file',
+    ...EDIT_FILE,
     description: 'In a workspace file, replace old, which must occur exactly once, with new.',
-    effect: 'mutate',
     input: z.strictObject({ path: pathArgument, old: z.string().min(1), new: z.string() }),
     resources: wholeWorkspace,
     async run({ path, old, new: replacement }, context) {
@@ -55,9 +54,8 @@ export const editFileTool = (reserved: Reserved): Tool =>
 /** Repeatable, because it only stores a copy: the file leaves with the answer, once that has passed. */
 export const sendFileTool = (reserved: Reserved): Tool =>
   defineTool({
-    name: 'send_file',
+    ...SEND_FILE,
     description: 'Attach a workspace file to your answer.',
-    effect: 'communicate',
     repeatable: true,
     input: z.strictObject({ path: pathArgument }),
     resources: wholeWorkspace,

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { McpServerConfig, McpToolPolicy } from '../../config/config.js';
+import type { McpServerConfig } from '../../config/config.js';
 import { messageOf } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
-import { clip, matchesPattern } from '../../core/text.js';
+import { clip } from '../../core/text.js';
 import type { Tool } from '../tool.js';
-import { aliasOf } from './alias.js';
+import { type McpManifest, mcpManifest } from './manifests.js';
 import { readResult } from './result.js';
 import { compileSchema } from './schema.js';
 
@@ -20,25 +20,12 @@ const listedTool = z.object({
 
 export type Call = (tool: string, args: JsonObject, signal: AbortSignal) => Promise<unknown>;
 
-export interface McpTool extends Tool {
-  /** `SERVER__TOOL` as the operator knows it. It differs from `name` where that had to be an alias. */
-  fullName: string;
-}
+export type McpTool = Tool & McpManifest;
 
 export interface Offer {
   tools: McpTool[];
   /** One sentence for each tool that has a policy but cannot be used. */
   skipped: string[];
-}
-
-/** A wide pattern hides neither a tool's own entry, nor what it leaves unsaid itself. */
-function policyOf(config: McpServerConfig, tool: string): McpToolPolicy {
-  const matches = Object.entries(config.tools).filter(([pattern]) => matchesPattern(pattern, tool));
-  const inOrder = [...matches.filter(([pattern]) => pattern === tool), ...matches].map(([, policy]) => policy);
-  return {
-    effect: inOrder.find(({ effect }) => effect)?.effect ?? config.effect,
-    data: inOrder.find(({ data }) => data)?.data ?? config.data,
-  };
 }
 
 function toolOf(
@@ -47,19 +34,16 @@ function toolOf(
   { name, description, inputSchema, execution }: z.infer<typeof listedTool>,
   call: Call,
 ): McpTool | undefined {
-  const { effect, data = 'public' } = policyOf(config, name);
-  if (!effect) return undefined;
+  const manifest = mcpManifest(server, config, name);
+  if (!manifest) return undefined;
   if (execution?.taskSupport === 'required') throw new Error('it runs only as an MCP task, which is not supported');
   const { shown, check } = compileSchema(inputSchema ?? {});
-  const fullName = `${server}__${name}`;
+  const isRead = manifest.effect === 'read';
   return {
-    name: aliasOf(fullName),
-    fullName,
+    ...manifest,
     description: clip(description || name, DESCRIPTION_CHARACTERS),
     schema: shown,
-    effect,
-    dataClass: data,
-    repeatable: effect === 'read',
+    repeatable: isRead,
     timeoutMs: config.timeoutMs,
     bind(args) {
       if (typeof args !== 'object' || args === null || Array.isArray(args)) return { problem: 'Send one JSON object.' };
@@ -68,7 +52,7 @@ function toolOf(
       return {
         args,
         // What an effect touches is not known, so one server's effects run one after another.
-        resources: () => (effect === 'read' ? [] : [`mcp:${server}`]),
+        resources: () => (isRead ? [] : [`mcp:${server}`]),
         run: async (_, signal) => readResult(await call(name, args, signal)),
       };
     },

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { wholeWorkspace } from '../files/workspace.js';
 import { defineTool, failed, said, type Tool, ToolFailure } from '../tool.js';
+import { RUN_BASH } from './manifests.js';
 import type { Reach } from './mounts.js';
 import { type Finished, runSandboxed } from './sandbox.js';
 
@@ -17,9 +18,8 @@ const KILLED: Record<Exclude<Finished['end'], number>, string> = {
 
 export const runBashTool = (bwrap: string, reach: Reach): Tool =>
   defineTool({
-    name: 'run_bash',
+    ...RUN_BASH,
     description: `Run bash in the workspace, for up to ${TIMEOUT_SECONDS} s${reach.network ? '' : ', with no network'}. Only workspace files outlast the call.`,
-    effect: 'execute',
     timeoutMs: TIMEOUT_SECONDS * 1000,
     input: z.strictObject({
       command: z

@@ -6,6 +6,7 @@ import { walk } from '../files/walk.js';
 import { openWorkspace, readBytes, type Workspace } from '../files/workspace.js';
 import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
 import type { Skill } from './load.js';
+import { READ_SKILL } from './manifests.js';
 
 const MAX_LISTED = 100;
 
@@ -23,10 +24,8 @@ async function fileList(folder: Workspace, signal: AbortSignal): Promise<string>
 export function readSkillTool(skills: readonly Skill[], reserved: Reserved, { shell }: { shell: boolean }): Tool {
   const catalog = skills.map(({ name, description }) => `- ${name}: ${description}`).join('\n');
   return defineTool({
-    name: 'read_skill',
+    ...READ_SKILL,
     description: `Before a task that one of these skills fits, read it and follow it. file reads one of its files.\n${catalog}`,
-    effect: 'read',
-    readsOwnData: true,
     input: z.strictObject({ name: z.string(), file: pathArgument.optional(), from: rangeArguments.from }),
     async run({ name, file, from }, _, signal) {
       const skill = skills.find((each) => each.name === name.normalize().toLowerCase());

@@ -4,6 +4,7 @@ import { clip } from '../../core/text.js';
 import { isPdf, isText, present, rangeArguments } from '../files/content.js';
 import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
 import type { Download } from './download.js';
+import { WEB_FETCH } from './manifests.js';
 
 const URL_CHARACTERS = 8000;
 const ERROR_CHARACTERS = 500;
@@ -25,9 +26,8 @@ async function readable(page: Download, signal: AbortSignal): Promise<string> {
 
 export const webFetchTool = (internalHosts: readonly string[]): Tool =>
   defineTool({
-    name: 'web_fetch',
+    ...WEB_FETCH,
     description: 'Read a public web page, PDF or image. from and to are PDF pages.',
-    effect: 'read',
     input: z.strictObject({
       url: z
         .string()

@@ -3,6 +3,7 @@ import type { WebConfig } from '../../config/config.js';
 import { clip } from '../../core/text.js';
 import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
 import { readBody, requestFailure } from './body.js';
+import { WEB_SEARCH } from './manifests.js';
 
 const MAX_RESULTS = 8;
 const SNIPPET_CHARACTERS = 500;
@@ -74,9 +75,8 @@ const entry = ({ title, url, content }: Hit): string =>
 
 export const webSearchTool = (search: Search): Tool =>
   defineTool({
-    name: 'web_search',
+    ...WEB_SEARCH,
     description: 'Search the web.',
-    effect: 'read',
     input: z.strictObject({ query: z.string().trim().min(1).max(400) }),
     async run({ query }, _, signal) {
       const hits = await ask(engineFor(search, query), signal).catch((error: unknown) => {
