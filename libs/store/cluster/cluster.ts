@@ -77,7 +77,7 @@ async function keepRunning(start: () => Promise<Server>, log: Log): Promise<() =
   };
 }
 
-async function claim(state: StateConfig, log: Log, options: ClusterOptions): Promise<Cluster> {
+async function lockAndStart(state: StateConfig, log: Log, options: ClusterOptions): Promise<Cluster> {
   const { settings = {}, onCreating = () => {} } = options;
   const postgres = await programsFor(state);
   await makeDataFolder(state.dataDir);
@@ -108,7 +108,7 @@ async function claim(state: StateConfig, log: Log, options: ClusterOptions): Pro
 /** Runs the private cluster of a data folder, creating it the first time. */
 export async function startCluster(state: StateConfig, log: Log, options: ClusterOptions = {}): Promise<Cluster> {
   try {
-    return await claim(state, log, options);
+    return await lockAndStart(state, log, options);
   } catch (error) {
     if (codeOf(error) === undefined) throw error;
     throw new OperatorError(

@@ -2,9 +2,9 @@ import { mkdir, open, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { OperatorError } from '../../core/errors.js';
 import type { Postgres } from '../../programs/find.js';
-import { unprivileged } from './account.js';
 import { launch } from './launch.js';
 import { type Layout, ROLE } from './layout.js';
+import { nonRootPrefix } from './os-user.js';
 
 const OPTIONS = [
   `--username=${ROLE}`,
@@ -37,7 +37,7 @@ export async function createCluster(layout: Layout, postgres: Postgres, onCreati
     await rm(layout.draft, { recursive: true, force: true });
     await mkdir(layout.draft, { mode: 0o700 });
     const initdb = [join(postgres.folder, 'initdb'), `--pgdata=${layout.draft}`, ...OPTIONS];
-    return { words: [...(await unprivileged(layout.draft)), ...initdb] };
+    return { words: [...(await nonRootPrefix(layout.draft)), ...initdb] };
   });
   onCreating();
   const lastLines = await ended;

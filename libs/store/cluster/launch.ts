@@ -28,7 +28,7 @@ async function stopOrphan(layout: Layout): Promise<void> {
 }
 
 /** Waits until nothing is left of an earlier run, whose Agate may have been killed, and gives the server lock. */
-async function clearLeftovers(layout: Layout): Promise<number> {
+async function waitForServerLock(layout: Layout): Promise<number> {
   const deadline = Date.now() + LEFTOVER_TIMEOUT_MS;
   while (Date.now() < deadline) {
     const lock = await tryLock(layout.serverLock);
@@ -42,7 +42,7 @@ async function clearLeftovers(layout: Layout): Promise<number> {
 }
 
 /** Interrupts a program once Agate is gone, however that came about: the kernel then closes the pipe that `read` is on. */
-function tether(child: ChildProcess): void {
+function interruptWhenAgateEnds(child: ChildProcess): void {
   if (child.pid === undefined) return;
   const watcher = spawn('/bin/sh', ['-c', `read _; kill -INT ${child.pid}`], {
     cwd: '/',
@@ -62,7 +62,7 @@ export interface Command {
 
 /** Runs one of Postgres's programs. `prepare` runs under the server lock, which the program and its children inherit. */
 export async function launch(layout: Layout, prepare: () => Promise<Command>): Promise<Launched> {
-  const lock = await clearLeftovers(layout);
+  const lock = await waitForServerLock(layout);
   try {
     const { words, env, onLine } = await prepare();
     const [program = '', ...args] = words;
@@ -74,7 +74,7 @@ export async function launch(layout: Layout, prepare: () => Promise<Command>): P
       // A session of its own: Ctrl-C at the terminal reaches only Agate, which needs the database to finish its work.
       detached: true,
     });
-    tether(child);
+    interruptWhenAgateEnds(child);
     let lastLines: string[] = [];
     const record = (line: string): void => {
       lastLines = [...lastLines, line].slice(-QUOTED_LINES);

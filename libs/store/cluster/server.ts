@@ -2,9 +2,9 @@ import { chmod, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { OperatorError } from '../../core/errors.js';
 import type { Postgres } from '../../programs/find.js';
-import { unprivileged } from './account.js';
 import { launch } from './launch.js';
 import { isListening, type Layout, lastServerOf, makePrivate } from './layout.js';
+import { nonRootPrefix } from './os-user.js';
 import { type Settings, settingsFor } from './settings.js';
 
 const READY = 'database system is ready to accept connections';
@@ -30,7 +30,7 @@ export async function startServer(layout: Layout, postgres: Postgres, overrides:
     await chmod(layout.data, 0o700); // A copy or a volume mount may have widened it, which Postgres refuses.
     if (!(await isListening(layout))) await rm(`${layout.socket}.lock`, { force: true });
     return {
-      words: [...(await unprivileged(layout.data)), join(postgres.folder, 'postgres'), ...args],
+      words: [...(await nonRootPrefix(layout.data)), join(postgres.folder, 'postgres'), ...args],
       // Postgres takes any process with the pid in its lock file for a rival, except this one. It still refuses to
       // start while the old shared memory is in use, as by a server started by hand, and otherwise frees it.
       env: { PG_GRANDPARENT_PID: String((await lastServerOf(layout)).pid ?? 0) },

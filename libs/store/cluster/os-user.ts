@@ -16,7 +16,7 @@ const succeeds = ([program = '', ...args]: string[]): Promise<boolean> =>
  * Postgres refuses to run as root. This gives the words to put before a command so that it sees another user, who
  * owns `folder` and can reach it even below a folder of mode 700.
  */
-export async function unprivileged(folder: string): Promise<string[]> {
+export async function nonRootPrefix(folder: string): Promise<string[]> {
   if (process.geteuid?.() !== 0) return [];
 
   const unshare = await findProgram('unshare');
