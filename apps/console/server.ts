@@ -8,7 +8,7 @@ import { localUrl } from '../../libs/review/sign-in.js';
 import type { Runtime } from '../../libs/sessions/claim.js';
 import { announceConsole, withdrawConsole } from '../../libs/store/console/access.js';
 import { type Probed, probes } from './probes.js';
-import type { Site } from './visit.js';
+import type { Site } from './views/visit.js';
 
 export interface Console {
   url: string;

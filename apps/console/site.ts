@@ -13,7 +13,7 @@ import { schedulesPage } from './pages/schedules.js';
 import { sessionPages } from './pages/sessions.js';
 import { operatorOnly, signedIn, signInPages } from './pages/sign-in.js';
 import { notice } from './views/layout.js';
-import { notFound, type SignedIn, type Site } from './visit.js';
+import { notFound, type SignedIn, type Site } from './views/visit.js';
 
 const HOME = html`<p><a href="/">Back to the overview</a></p>`;
 

@@ -4,10 +4,10 @@ import { z } from 'zod';
 import type { AgentConfig, Config } from '../../../libs/config/config.js';
 import type { Mode } from '../../../libs/core/authority.js';
 import type { Ruling } from '../../../libs/tools/policy.js';
-import { effectiveRuling, toolNames } from '../policy.js';
 import { badge, dollars, type Html, type Tone, table, words } from '../views/format.js';
 import { page } from '../views/layout.js';
-import { parsed, type SignedIn } from '../visit.js';
+import { effectiveRuling, toolNames } from '../views/policy.js';
+import { parsed, type SignedIn } from '../views/visit.js';
 
 const ENTRIES: [label: string, mode: Mode][] = [
   ['Chat', 'DAEMON'],

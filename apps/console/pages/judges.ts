@@ -6,7 +6,7 @@ import type { Rate } from '../../../libs/verify/eval/statistics.js';
 import { interval } from '../views/chart.js';
 import { badge, counted, empty, type Html, percent, table, utc, words } from '../views/format.js';
 import { page } from '../views/layout.js';
-import type { SignedIn } from '../visit.js';
+import type { SignedIn } from '../views/visit.js';
 
 function rate({ count, of, value, interval: bounds }: Rate): Html | string {
   if (value === undefined) return '–';

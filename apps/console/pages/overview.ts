@@ -11,7 +11,7 @@ import { chart } from '../views/chart.js';
 import { badge, count, counted, dollars, type Html, percent, span, unitFor } from '../views/format.js';
 import { page } from '../views/layout.js';
 import { OUTCOME_TONES } from '../views/turn.js';
-import { parsed, type SignedIn } from '../visit.js';
+import { parsed, type SignedIn } from '../views/visit.js';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;

@@ -13,7 +13,7 @@ import { findReview, listReviews, type Review } from '../../../libs/store/review
 import { count, empty, type Html, words } from '../views/format.js';
 import { page } from '../views/layout.js';
 import { reviewRow, reviewView } from '../views/review.js';
-import { notFound, parsed, type SignedIn, type Site, type Visit } from '../visit.js';
+import { notFound, parsed, type SignedIn, type Site, type Visit } from '../views/visit.js';
 
 const LISTED = 100;
 

@@ -8,7 +8,7 @@ import type { Runtime } from '../../../libs/sessions/claim.js';
 import { listSchedules, type Schedule } from '../../../libs/store/schedules.js';
 import { badge, count, counted, empty, type Html, table, words } from '../views/format.js';
 import { page } from '../views/layout.js';
-import type { SignedIn } from '../visit.js';
+import type { SignedIn } from '../views/visit.js';
 
 const LISTED = 500;
 const PROMPT_CHARACTERS = 300;

@@ -7,7 +7,7 @@ import { entriesOf, findSessions, type TurnSummary, turnsIn } from '../../../lib
 import { ago, badge, empty, type Html, table, words } from '../views/format.js';
 import { page } from '../views/layout.js';
 import { outcomeBadge, turnView } from '../views/turn.js';
-import { notFound, parsed, type SignedIn, type Site, type Visit } from '../visit.js';
+import { notFound, parsed, type SignedIn, type Site, type Visit } from '../views/visit.js';
 
 const SESSIONS_PER_PAGE = 50;
 const TURNS_PER_PAGE = 10;

@@ -9,7 +9,7 @@ import type { Runtime } from '../../../libs/sessions/claim.js';
 import { countOpenReviews } from '../../../libs/store/console/open-reviews.js';
 import { prose, words } from '../views/format.js';
 import { notice } from '../views/layout.js';
-import { parsed, type SignedIn } from '../visit.js';
+import { parsed, type SignedIn } from '../views/visit.js';
 
 const COOKIE = 'agate_console';
 

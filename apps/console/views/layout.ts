@@ -1,8 +1,8 @@
 import { html } from 'hono/html';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { isOperator } from '../../../libs/review/viewer.js';
-import type { Visit } from '../visit.js';
 import { count, type Html, words } from './format.js';
+import type { Visit } from './visit.js';
 
 const TABS = [
   { path: '/', label: 'Overview' },

@@ -1,13 +1,13 @@
-import type { AgentConfig, Config } from '../../libs/config/config.js';
-import type { Mode } from '../../libs/core/authority.js';
-import * as delegation from '../../libs/delegation/manifests.js';
-import * as memory from '../../libs/memory/manifests.js';
-import * as schedules from '../../libs/schedules/manifests.js';
-import { BUILT_IN_MANIFESTS } from '../../libs/tools/manifests.js';
-import { mcpManifest } from '../../libs/tools/mcp/manifests.js';
-import type { OptionalManifest } from '../../libs/tools/optional.js';
-import { type Ruling, ruleOn } from '../../libs/tools/policy.js';
-import * as turns from '../../libs/turns/manifests.js';
+import type { AgentConfig, Config } from '../../../libs/config/config.js';
+import type { Mode } from '../../../libs/core/authority.js';
+import * as delegation from '../../../libs/delegation/manifests.js';
+import * as memory from '../../../libs/memory/manifests.js';
+import * as schedules from '../../../libs/schedules/manifests.js';
+import { BUILT_IN_MANIFESTS } from '../../../libs/tools/manifests.js';
+import { mcpManifest } from '../../../libs/tools/mcp/manifests.js';
+import type { OptionalManifest } from '../../../libs/tools/optional.js';
+import { type Ruling, ruleOn } from '../../../libs/tools/policy.js';
+import * as turns from '../../../libs/turns/manifests.js';
 
 export const TOOL_MANIFESTS: readonly OptionalManifest[] = [
   ...BUILT_IN_MANIFESTS,

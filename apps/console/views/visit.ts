@@ -1,9 +1,9 @@
 import type { Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import type { z } from 'zod';
-import type { Viewer } from '../../libs/store/console/access.js';
-import type { Waiting } from '../../libs/store/console/open-reviews.js';
-import type { Scope } from '../../libs/store/console/scope.js';
+import type { Viewer } from '../../../libs/store/console/access.js';
+import type { Waiting } from '../../../libs/store/console/open-reviews.js';
+import type { Scope } from '../../../libs/store/console/scope.js';
 
 /** What every page knows of the person who asked for it. */
 export interface SignedIn {
