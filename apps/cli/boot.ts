@@ -9,6 +9,7 @@ import { type Redact, redactor } from '../../libs/core/secrets.js';
 import { type ClusterOptions, findCluster, startCluster } from '../../libs/store/cluster/cluster.js';
 import { layoutOf } from '../../libs/store/cluster/layout.js';
 import { tryLock } from '../../libs/store/cluster/lock.js';
+import { catalog } from './catalog.js';
 import { joinSharedCluster, shareCluster } from './keeper/tenancy.js';
 
 /** What every command starts from. */
@@ -38,7 +39,7 @@ export async function createBoot({
   logLevel,
   logTo,
 }: BootOptions): Promise<Boot> {
-  const config = await loadConfig({ cwd, env });
+  const config = await loadConfig({ cwd, env, catalog });
   const redact = redactor(config.secrets);
   const log = createLog(logLevel ?? config.logLevel, redact, logTo);
   const closers: (() => Promise<unknown>)[] = [];

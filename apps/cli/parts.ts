@@ -13,8 +13,8 @@ import { startGateway } from '../gateway/gateway.js';
 import { startWorker } from '../worker/worker.js';
 import type { Boot } from './boot.js';
 import { serveLines } from './local/ipc.js';
+import type { Roles } from './roles.js';
 import { loadRuntime, openRuntime } from './runtime.js';
-import type { Roles } from './serve.js';
 
 interface Ground {
   url: string;

@@ -1,22 +1,19 @@
 import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
+import { MESSENGERS } from '../../libs/channels/messengers.js';
 import type { Config } from '../../libs/config/config.js';
+import { tokensToSet } from '../../libs/config/messengers-schema.js';
 import { messageOf, OperatorError } from '../../libs/core/errors.js';
 import { loadHooks } from '../../libs/hooks/load.js';
 import { chooseModels } from '../../libs/models/choose.js';
 import { type Boot, openDatabase, withBoot } from './boot.js';
+import type { Roles } from './roles.js';
 
-export interface Roles {
-  gateway: boolean;
-  worker: boolean;
-}
-
-const NO_MESSENGER =
-  'No messenger has a token. Set TELEGRAM_BOT_TOKEN, DISCORD_BOT_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, in .env or the environment.';
+const NO_MESSENGER = `No messenger has a token. Set ${tokensToSet(MESSENGERS)}, in .env or the environment.`;
 const DEMO = 'To see Agate work with no account and no key, run `npm run demo`.';
 
 function checkReady(config: Config, { gateway, worker }: Roles): void {
-  const missing = gateway && Object.values(config.messengers).every((each) => !each) ? [NO_MESSENGER] : [];
+  const missing = gateway && Object.keys(config.messengers).length === 0 ? [NO_MESSENGER] : [];
   try {
     if (worker) chooseModels(config);
   } catch (error) {

@@ -1,8 +1,15 @@
-import type { Platform } from '../core/address.js';
+import type { MessengerSchema } from '../config/catalog.js';
+import type { MessengerSettings } from '../config/config.js';
+import type { Log } from '../core/log.js';
+import type { Channel } from './channel.js';
+import type { Fill } from './markdown/tape.js';
+import type { Probe } from './probe.js';
 
-/** What a messenger is, declared once in its own folder. */
-export interface MessengerDefinition {
-  platform: Platform;
+/**
+ * What a messenger is, declared once in its own folder. Every command loads every definition, so a definition reaches
+ * its SDK only through `import()`.
+ */
+export interface MessengerDefinition<Token extends string = string> extends MessengerSchema<Token> {
   /** The sentence that `!help` ends with: how else the commands can be given here. */
   commandHint: string;
   /** Whether a message at the top of a channel is answered in a new thread, so that the top is no conversation. */
@@ -11,4 +18,28 @@ export interface MessengerDefinition {
   threadsMayBePrivate: boolean;
   /** Whether catching up reads recent history, and so may offer an old message again. */
   readsHistoryBack: boolean;
+  /**
+   * Renders a page and gives the share of one message's limits that it takes. It must count the escaped plain text
+   * too, which is sent if the markup is refused.
+   */
+  fill: Fill;
+  guide: SetupGuide<Token>;
+  probe(settings: MessengerSettings<Token>): Promise<Probe>;
+  open(settings: MessengerSettings<Token>, log: Log): Promise<Channel>;
+}
+
+/** What `agate init` says and does on this messenger. */
+export interface SetupGuide<Token extends string> {
+  /** Tells how to make the bot and get its tokens. */
+  introduce(terminal: GuideOutput): Promise<void>;
+  /** Tells how to bring the bot into a chat, and gives the wording of the request to write a code there. */
+  invite(settings: MessengerSettings<Token>, terminal: GuideOutput): Promise<(code: string) => string>;
+  /** Keeps the codes from being delivered again. */
+  tidy?(settings: MessengerSettings<Token>): Promise<void>;
+}
+
+export interface GuideOutput {
+  say(text: string): void;
+  /** Prints with no margin, so that the text can be copied. */
+  quote(text: string): void;
 }

@@ -1,32 +1,10 @@
 import type { Platform } from '../core/address.js';
 import { head } from '../core/text.js';
 import type { Doc } from './channel.js';
-import * as discord from './discord/render.js';
 import { layout } from './markdown/layout.js';
-import { plainText } from './markdown/plain.js';
 import { type Fill, lastPassing, type Tape, tapeOf } from './markdown/tape.js';
 import { bareUrls } from './markdown/urls.js';
-import * as slack from './slack/render.js';
-import * as telegram from './telegram/render.js';
-
-const DISCORD_LENGTH = 2000;
-/** Slack refuses about 13,000 characters of blocks, and does not say how it counts. Their JSON is the most it could. */
-const SLACK_LENGTH = 12_000;
-/** Leaves room for the line that marks a possible repeat. */
-const TELEGRAM_LENGTH = 4096 - 100;
-const TELEGRAM_ENTITIES = 100;
-
-/** A page must fit as rendered, and also as the escaped plain text that is sent if the markup is refused. */
-const FILL: Record<Platform, Fill> = {
-  slack: (page) =>
-    Math.max(JSON.stringify(slack.render(page).blocks).length, slack.escapeText(plainText(page)).length) / SLACK_LENGTH,
-  discord: (page) => Math.max(discord.render(page).length, discord.escapeText(plainText(page)).length) / DISCORD_LENGTH,
-  telegram: (page) => {
-    const { text, entities } = telegram.render(page);
-    const length = Math.max(text.length, plainText(page).length);
-    return Math.max(length / TELEGRAM_LENGTH, entities.length / TELEGRAM_ENTITIES);
-  },
-};
+import { messengerOf } from './messengers.js';
 
 const graphemes = new Intl.Segmenter();
 
@@ -35,7 +13,7 @@ const graphemes = new Intl.Segmenter();
  * is cut only if it is larger than a whole message.
  */
 export function paginate(platform: Platform, doc: Doc): Doc[] {
-  const fill = FILL[platform];
+  const { fill } = messengerOf(platform);
   const pages = fill(doc) <= 1 ? [doc] : split(tapeOf(doc, fill), fill);
   return pages.filter((page) => layout(page).length > 0);
 }

@@ -1,8 +1,8 @@
-import type { MessengerConfig } from '../config/config.js';
-import type { Address, Platform } from '../core/address.js';
+import type { Address } from '../core/address.js';
 import type { Finding } from '../core/finding.js';
 
-const TIMEOUT_MS = 15_000;
+/** How long `agate doctor` and `agate init` wait for a call to a messenger. */
+export const PROBE_TIMEOUT_MS = 15_000;
 
 /** In a `bound` chat the bot hears and answers. In the others it only posts. */
 export type ChatUse = 'bound' | 'review' | 'schedule' | 'sendTo';
@@ -18,16 +18,3 @@ export interface Probe {
 }
 
 export const subjectOf = ({ platform, chat }: Address, use: ChatUse): string => `${use} chat ${platform}:${chat}`;
-
-/** Nothing, for a messenger that has no token. Only that messenger's SDK is loaded. */
-export async function openProbe(platform: Platform, messengers: MessengerConfig): Promise<Probe | undefined> {
-  const { slack, discord, telegram } = messengers;
-  switch (platform) {
-    case 'slack':
-      return slack && (await import('./slack/probe.js')).slackProbe(slack, TIMEOUT_MS);
-    case 'discord':
-      return discord && (await import('./discord/probe.js')).discordProbe(discord, TIMEOUT_MS);
-    case 'telegram':
-      return telegram && (await import('./telegram/probe.js')).telegramProbe(telegram, TIMEOUT_MS);
-  }
-}

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { address } from './chat-ids.js';
+import type { Catalog } from './catalog.js';
+import { destinationSchema } from './chat-ids.js';
 import type { AgentConfig } from './config.js';
 import { dollars, flag, isMapping, list, named, ownName, refuse, section, text, whole } from './fields.js';
 import { readTextFile } from './text-file.js';
@@ -42,14 +43,18 @@ const skillsFolder = (folder: string): z.ZodType<string> =>
       : refuse(context, `There is no folder at ${path}. Create it, or correct the path.`);
   });
 
-const agentSchema = (folder: string, servers: readonly string[]): z.ZodType<AgentConfig> =>
+const agentSchema = (
+  folder: string,
+  servers: readonly string[],
+  { messengers, tools }: Catalog,
+): z.ZodType<AgentConfig> =>
   section({
     instructions: instructionsFile(folder).default(''),
     workspace: pathFrom(folder).optional(),
     tools: section({
-      allow: list(toolPattern(servers, { grants: true })),
-      ask: list(toolPattern(servers, { grants: true })),
-      deny: list(toolPattern(servers, { grants: false })),
+      allow: list(toolPattern(tools, servers, { grants: true })),
+      ask: list(toolPattern(tools, servers, { grants: true })),
+      deny: list(toolPattern(tools, servers, { grants: false })),
     }),
     limits: section({
       rounds: whole(1, 1000).default(30),
@@ -58,13 +63,17 @@ const agentSchema = (folder: string, servers: readonly string[]): z.ZodType<Agen
       tokens: whole(1, 1_000_000_000).default(2_000_000),
     }),
     shell: section({ network: flag.default(false) }),
-    sendTo: list(address.refine(({ chat }) => chat !== 'dm', 'Write the id of a channel, a group or one DM.')),
+    sendTo: list(destinationSchema(messengers)),
     reflection: flag.default(false),
     skills: list(skillsFolder(folder)).default(() => [resolve(folder, 'skills')].filter((path) => existsSync(path))),
   });
 
 /** There is always a `default` agent, and it alone takes AGENT.md without being told to. */
-export function agentsSchema(folder: string, servers: readonly string[]): z.ZodType<Record<string, AgentConfig>> {
+export function agentsSchema(
+  folder: string,
+  servers: readonly string[],
+  catalog: Catalog,
+): z.ZodType<Record<string, AgentConfig>> {
   const withDefault = (agents: unknown = {}): unknown => {
     if (!isMapping(agents)) return agents;
     const agent = agents.default ?? {};
@@ -72,5 +81,5 @@ export function agentsSchema(folder: string, servers: readonly string[]): z.ZodT
     const usual = existsSync(resolve(folder, 'AGENT.md')) ? 'AGENT.md' : undefined;
     return { ...agents, default: { ...agent, instructions: agent.instructions ?? usual } };
   };
-  return z.preprocess(withDefault, named(ownName, agentSchema(folder, servers)));
+  return z.preprocess(withDefault, named(ownName, agentSchema(folder, servers, catalog)));
 }

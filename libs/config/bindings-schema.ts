@@ -1,43 +1,55 @@
 import type { z } from 'zod';
-import type { Address, Platform } from '../core/address.js';
-import { address, parseId } from './chat-ids.js';
+import type { Address } from '../core/address.js';
+import type { Catalog } from './catalog.js';
+import { addressSchema, parseId } from './chat-ids.js';
 import type { Binding, Desk, ReviewConfig } from './config.js';
 import { durationMs, list, refuse, section, share, text } from './fields.js';
 import { suggest } from './problems.js';
 
 const people = list(text('a user id'));
 
-const userIds = (platform: Platform, key: string, typed: string[], context: z.RefinementCtx): string[] =>
-  typed.map((id, index) => parseId(platform, 'user', id, context, [key, index]));
+/** Checks the ids under `key` against the format of the messenger that `chat` is on. */
+function userIds(
+  { messengers }: Catalog,
+  chat: Address,
+  key: string,
+  typed: string[],
+  context: z.RefinementCtx,
+): string[] {
+  const messenger = messengers.find(({ platform }) => platform === chat.platform);
+  return messenger ? typed.map((id, index) => parseId(messenger, 'user', id, context, [key, index])) : typed;
+}
 
-const deskChat = address.refine(
-  ({ chat }) => chat !== 'dm',
-  'Cards need one place, and "dm" means every direct message. Write the id of a channel, a group or one DM.',
-);
+const deskChat = ({ messengers }: Catalog): z.ZodType<Address> =>
+  addressSchema(messengers).refine(
+    ({ chat }) => chat !== 'dm',
+    'Cards need one place, and "dm" means every direct message. Write the id of a channel, a group or one DM.',
+  );
 
-function deskOf(chat: Address, reviewers: string[], context: z.RefinementCtx): Desk {
+function deskOf(catalog: Catalog, chat: Address, reviewers: string[], context: z.RefinementCtx): Desk {
   if (reviewers.length === 0 || reviewers.includes('*')) {
     return refuse(context, 'A review chat needs named reviewers. List the user ids of those who may decide.', [
       'reviewers',
     ]);
   }
-  return { chat, reviewers: userIds(chat.platform, 'reviewers', reviewers, context) };
+  return { chat, reviewers: userIds(catalog, chat, 'reviewers', reviewers, context) };
 }
 
-export const reviewSchema: z.ZodType<ReviewConfig> = section({
-  chat: deskChat.optional(),
-  reviewers: people,
-  expireAfter: durationMs.prefault('24h'),
-  sample: share.default(0),
-}).transform(({ chat, reviewers, expireAfter, sample }, context) => ({
-  desk: chat && deskOf(chat, reviewers, context),
-  expireAfterMs: expireAfter,
-  sample,
-}));
+export const reviewSchema = (catalog: Catalog): z.ZodType<ReviewConfig> =>
+  section({
+    chat: deskChat(catalog).optional(),
+    reviewers: people,
+    expireAfter: durationMs.prefault('24h'),
+    sample: share.default(0),
+  }).transform(({ chat, reviewers, expireAfter, sample }, context) => ({
+    desk: chat && deskOf(catalog, chat, reviewers, context),
+    expireAfterMs: expireAfter,
+    sample,
+  }));
 
-function audienceOf(platform: Platform, users: string[], context: z.RefinementCtx): Binding['users'] {
+function audienceOf(catalog: Catalog, chat: Address, users: string[], context: z.RefinementCtx): Binding['users'] {
   if (users.length === 0) return refuse(context, 'Missing. List user ids, or write "*" for everyone.', ['users']);
-  if (!users.includes('*')) return userIds(platform, 'users', users, context);
+  if (!users.includes('*')) return userIds(catalog, chat, 'users', users, context);
   return users.length === 1 ? '*' : refuse(context, '"*" means everyone. Remove either it or the ids.', ['users']);
 }
 
@@ -48,16 +60,19 @@ export const agentName = (agents: readonly string[]): z.ZodType<string> =>
     )
     .default('default');
 
-export const bindingSchema = (agents: readonly string[]): z.ZodType<Binding> =>
+export const bindingSchema = (agents: readonly string[], catalog: Catalog): z.ZodType<Binding> =>
   section({
-    chat: address.refine(({ thread }) => !thread, 'A binding covers a whole chat. Remove the part from the slash.'),
+    chat: addressSchema(catalog.messengers).refine(
+      ({ thread }) => !thread,
+      'A binding covers a whole chat. Remove the part from the slash.',
+    ),
     users: people,
     agent: agentName(agents),
-    review: section({ chat: deskChat, reviewers: people })
-      .transform(({ chat, reviewers }, context) => deskOf(chat, reviewers, context))
+    review: section({ chat: deskChat(catalog), reviewers: people })
+      .transform(({ chat, reviewers }, context) => deskOf(catalog, chat, reviewers, context))
       .optional(),
   }).transform(({ chat, users, ...rest }, context) => ({
     ...chat,
-    users: audienceOf(chat.platform, users, context),
+    users: audienceOf(catalog, chat, users, context),
     ...rest,
   }));

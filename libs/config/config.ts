@@ -192,11 +192,11 @@ export interface WebConfig {
   search?: { engine: 'brave'; url: string; apiKey?: string } | { engine: 'searxng'; url: string };
 }
 
-export interface MessengerConfig {
-  slack?: { botToken: string; appToken: string; apiUrl: string };
-  discord?: { token: string; apiUrl: string };
-  telegram?: { token: string; apiUrl: string };
-}
+/** A messenger's API root, and its tokens under the names that its definition gives them. */
+export type MessengerSettings<Token extends string = string> = Record<Token, string> & { apiUrl: string };
+
+/** The messengers that are on. */
+export type MessengerConfig = Partial<Record<Platform, MessengerSettings>>;
 
 export interface StateConfig {
   dataDir: string;

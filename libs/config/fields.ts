@@ -23,6 +23,12 @@ export const ownName = z
   .string()
   .regex(/^[\p{L}\d][\p{L}\p{M}\w.-]*$/u, 'Rename it with letters, digits, _, - and dots.');
 
+/** A key or token from the environment. */
+export const credential = z
+  .string()
+  .regex(/^[!#-&(-~]+$/, 'The value holds a space, a quote or a character outside ASCII. Paste it again, alone.')
+  .optional();
+
 /** A fixed set of keys. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const keys = Object.keys(shape);

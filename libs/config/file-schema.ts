@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { agentsSchema, hookFile } from './agents-schema.js';
 import { bindingSchema, reviewSchema } from './bindings-schema.js';
 import { budgetSchema } from './budget-schema.js';
+import type { Catalog } from './catalog.js';
 import type { Config, WebConfig } from './config.js';
 import {
   durationMs,
@@ -55,22 +56,27 @@ function namesUnder(document: unknown, key: string): string[] {
 }
 
 /** The schema of one `agate.yaml`, whose paths start from `folder`. */
-export function fileSchema(document: unknown, folder: string, variables: Variables): z.ZodType<FileConfig> {
+export function fileSchema(
+  document: unknown,
+  folder: string,
+  variables: Variables,
+  catalog: Catalog,
+): z.ZodType<FileConfig> {
   const providers = [...new Set([...Object.keys(BUILT_IN_PROVIDERS), ...namesUnder(document, 'providers')])];
   const agents = [...new Set(['default', ...namesUnder(document, 'agents')])];
   return section({
     models: modelsSchema(providers),
     providers: named(ownName, providerSchema(variables)),
     modelInfo: modelInfoSchema([...providers, 'typesafe']),
-    bindings: list(bindingSchema(agents)),
-    review: reviewSchema,
+    bindings: list(bindingSchema(agents, catalog)),
+    review: reviewSchema(catalog),
     verify: section({
       engine: oneOf(['llm', 'jev']).default('llm'),
       provider: oneOf(['auto', 'typesafe', 'openrouter']).default('auto'),
       maxRepairs: whole(0, 10).default(2),
       timeoutSeconds: whole(1, 120).default(120),
     }).transform(({ timeoutSeconds, ...rest }) => ({ ...rest, timeoutMs: timeoutSeconds * 1000 })),
-    agents: agentsSchema(folder, namesUnder(document, 'mcp')),
+    agents: agentsSchema(folder, namesUnder(document, 'mcp'), catalog),
     mcp: named(serverName, mcpServerSchema(folder, variables)),
     web: section({ internalHosts: list(internalHost), search: searchSchema(variables).optional() }),
     computer: section({
@@ -87,7 +93,7 @@ export function fileSchema(document: unknown, folder: string, variables: Variabl
       scheduleInterval: durationMs.prefault('5m'),
     }).transform(({ scheduleInterval, ...rest }) => ({ ...rest, scheduleIntervalMs: scheduleInterval })),
     timezone: zoneName.default('UTC'),
-    schedules: named(scheduleName, scheduleSchema(agents)),
+    schedules: named(scheduleName, scheduleSchema(agents, catalog)),
     budgets: list(budgetSchema),
     retention: retentionMs.optional(),
     console: section({

@@ -1,21 +1,29 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import type { Catalog } from './catalog.js';
 import type { Config } from './config.js';
-import { environmentSchema, readSettings, VARIABLE_NAMES } from './environment-schema.js';
+import { environmentSchema, readSettings } from './environment-schema.js';
 import { messageFor } from './fields.js';
 import { fileSchema } from './file-schema.js';
+import { messengersSchema, readMessengerVariables } from './messengers-schema.js';
 import { builtInProviders } from './models-schema.js';
 import { configError, type Problem } from './problems.js';
 import { readTextFile } from './text-file.js';
 import { type Variables, variablesOf } from './variables.js';
 import { parseYaml } from './yaml-file.js';
 
+export interface ConfigSources {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  catalog: Catalog;
+}
+
 /**
  * Reads `agate.yaml` (or AGATE_CONFIG) and `.env` from `cwd`. `env` wins over `.env`, and neither it nor
  * `process.env` is changed. Every mistake found is listed in one `OperatorError`.
  */
-export async function loadConfig({ cwd, env }: { cwd: string; env: NodeJS.ProcessEnv }): Promise<Config> {
+export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<Config> {
   const problems: Problem[] = [];
   const envFile = resolve(cwd, '.env');
   const variables = variablesOf(env, envFile, await textIfPresent(envFile, problems));
@@ -23,10 +31,16 @@ export async function loadConfig({ cwd, env }: { cwd: string; env: NodeJS.Proces
   const yaml = parseYaml(file, await textIfPresent(file, problems));
 
   const schema = z.object({
-    file: fileSchema(yaml.value, dirname(file), variables),
+    file: fileSchema(yaml.value, dirname(file), variables, catalog),
     environment: environmentSchema(cwd),
+    messengers: messengersSchema(catalog.messengers),
   });
-  const { data, error } = await schema.safeParseAsync({ file: yaml.value, environment: readSettings(variables) });
+  const input = {
+    file: yaml.value,
+    environment: readSettings(variables),
+    messengers: readMessengerVariables(catalog.messengers, variables),
+  };
+  const { data, error } = await schema.safeParseAsync(input);
   const issues = (error?.issues ?? []).map((issue) => {
     const [source, ...path] = issue.path;
     const place = source === 'file' ? yaml.placeOf(path) : variables.placeOf(String(path[0]));
@@ -35,7 +49,7 @@ export async function loadConfig({ cwd, env }: { cwd: string; env: NodeJS.Proces
   const mistakes = [
     ...problems,
     ...variables.problems,
-    ...variables.misspellings(VARIABLE_NAMES),
+    ...variables.misspellings(Object.keys({ ...input.messengers, ...input.environment })),
     ...yaml.problems,
     ...issues,
   ];
@@ -43,7 +57,14 @@ export async function loadConfig({ cwd, env }: { cwd: string; env: NodeJS.Proces
 
   const { baseUrls, ...environment } = data.environment;
   const providers = { ...builtInProviders(baseUrls, variables), ...data.file.providers };
-  return { file, ...data.file, providers, ...environment, secrets: [...variables.secrets] };
+  return {
+    file,
+    ...data.file,
+    providers,
+    ...environment,
+    messengers: data.messengers,
+    secrets: [...variables.secrets],
+  };
 }
 
 function findFile(cwd: string, variables: Variables, problems: Problem[]): string {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { agentName } from './bindings-schema.js';
-import { address } from './chat-ids.js';
+import type { Catalog } from './catalog.js';
+import { destinationSchema } from './chat-ids.js';
 import type { ScheduleConfig } from './config.js';
 import { refuse, section, text } from './fields.js';
 
@@ -28,9 +29,9 @@ export const zoneName: z.ZodType<string> = text(ZONE).transform(
   (typed, context) => knownZone(typed) ?? refuse(context, `Not a time zone. Write ${ZONE}.`),
 );
 
-export const scheduleSchema = (agents: readonly string[]): z.ZodType<ScheduleConfig> =>
+export const scheduleSchema = (agents: readonly string[], { messengers }: Catalog): z.ZodType<ScheduleConfig> =>
   section({
-    chat: address.refine(({ chat }) => chat !== 'dm', 'Write the id of a channel, a group or one DM.'),
+    chat: destinationSchema(messengers),
     prompt: text('the task').max(MAX_PROMPT_CHARACTERS, `Shorten it to ${MAX_PROMPT_CHARACTERS} characters.`),
     at: text('a date and time').optional(),
     every: text('an interval').optional(),

@@ -1,5 +1,13 @@
-export const PLATFORMS = ['slack', 'discord', 'telegram'] as const;
-export type Platform = (typeof PLATFORMS)[number];
+/**
+ * The names of the messengers, as a type. Those here are the ones that the published hook types promise. Another
+ * messenger adds its name from its own folder, with `declare module`.
+ */
+export interface Platforms {
+  slack: true;
+  discord: true;
+  telegram: true;
+}
+export type Platform = keyof Platforms;
 
 /** Where a conversation takes place, and so where its replies go. */
 export interface Address {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { BUILT_IN_TOOLS } from '../../libs/config/tool-patterns.js';
+import { TOOL_MANIFESTS } from '../../apps/worker/manifests.js';
 import { bindPlan } from '../../libs/tools/plan.js';
 import { site } from './site.js';
 
@@ -17,7 +17,7 @@ test('all tools together take under 4,000 bytes of a request, and a policy can n
     options: { terminal: true },
   });
   const { specs } = bindPlan({ generation: 0, tools }, { allow: [], ask: [], deny: [] }, 'REPL');
-  expect(BUILT_IN_TOOLS).toEqual(expect.arrayContaining(specs.map(({ name }) => name)));
+  expect(TOOL_MANIFESTS.map(({ name }) => name)).toEqual(expect.arrayContaining(specs.map(({ name }) => name)));
   expect(specs.length).toBeGreaterThanOrEqual(9);
   expect(JSON.stringify(specs).length).toBeLessThan(4000);
 });

@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promi
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { catalog } from '../../apps/cli/catalog.js';
 import { loadConfig } from '../../libs/config/load.js';
 import { createLog } from '../../libs/core/log.js';
 import { textOf } from '../../libs/core/messages.js';
@@ -25,7 +26,7 @@ export async function site({ files = {}, agent = {}, config = {}, env = {}, work
 
   const logged = [];
   const log = createLog('info', (text) => text, { write: (line) => logged.push(JSON.parse(line)) });
-  const tools = (await builtInTools(await loadConfig({ cwd: dir, env }), log, options))('default');
+  const tools = (await builtInTools(await loadConfig({ cwd: dir, env, catalog }), log, options))('default');
   const saved = [];
   const context = {
     operationId: 'op',

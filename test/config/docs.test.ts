@@ -2,9 +2,10 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { VARIABLE_NAMES } from '../../libs/config/environment-schema.js';
+import { catalog } from '../../apps/cli/catalog.js';
+import { readSettings } from '../../libs/config/environment-schema.js';
 import { fileSchema } from '../../libs/config/file-schema.js';
-import { BUILT_IN_TOOLS } from '../../libs/config/tool-patterns.js';
+import { readMessengerVariables } from '../../libs/config/messengers-schema.js';
 import { variablesOf } from '../../libs/config/variables.js';
 import { folder } from './folder.js';
 
@@ -69,15 +70,17 @@ describe('docs/configuration.md', () => {
   const isVariable = (name) => /^[A-Z_]+$/.test(name);
 
   test('has a row for each key of agate.yaml, and for no other', () => {
-    const keys = keysOf(fileSchema({}, '.', variablesOf({}, '.env', '')), '');
+    const keys = keysOf(fileSchema({}, '.', variablesOf({}, '.env', ''), catalog), '');
     expect(described.filter((name) => !isVariable(name))).toEqual(keys.sort());
   });
 
   test('has a row for each variable', () => {
-    expect(described).toEqual(expect.arrayContaining([...VARIABLE_NAMES, 'AGATE_CONFIG']));
+    const none = variablesOf({}, '.env', '');
+    const read = { ...readSettings(none), ...readMessengerVariables(catalog.messengers, none) };
+    expect(described).toEqual(expect.arrayContaining([...Object.keys(read), 'AGATE_CONFIG']));
   });
 
   test('names each built-in tool', () => {
-    expect(BUILT_IN_TOOLS.filter((name) => !reference.includes(`\`${name}\``))).toEqual([]);
+    expect(catalog.tools.filter(({ name }) => !reference.includes(`\`${name}\``))).toEqual([]);
   });
 });

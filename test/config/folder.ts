@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { catalog } from '../../apps/cli/catalog.js';
 import { loadConfig } from '../../libs/config/load.js';
 import { OperatorError } from '../../libs/core/errors.js';
 
@@ -15,7 +16,7 @@ export function folder() {
       mkdirSync(dirname(join(cwd, name)), { recursive: true });
       writeFileSync(join(cwd, name), content);
     }
-    return loadConfig({ cwd, env });
+    return loadConfig({ cwd, env, catalog });
   }
 
   /** The lines of the refusal, with paths relative to the folder. */

@@ -1,6 +1,8 @@
 // agate.schema.json: the zod schema's keys and types, with the meanings that docs/configuration.md gives them.
+
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
+import { catalog } from '../../apps/cli/catalog.js';
 import { fileSchema } from '../../libs/config/file-schema.js';
 import { variablesOf } from '../../libs/config/variables.js';
 
@@ -44,6 +46,6 @@ function asTyped(node, path, described) {
 
 export function configSchema() {
   const options = { io: 'input', unrepresentable: 'any', target: 'draft-7' };
-  const root = z.toJSONSchema(fileSchema({}, '.', variablesOf({}, '.env', '')), options);
+  const root = z.toJSONSchema(fileSchema({}, '.', variablesOf({}, '.env', ''), catalog), options);
   return { $schema: root.$schema, title: 'agate.yaml', ...asTyped(root, '', meanings()) };
 }

@@ -1,10 +1,10 @@
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { z } from 'zod';
+import { MESSENGERS } from '../../../libs/channels/messengers.js';
 import { parseId } from '../../../libs/config/chat-ids.js';
 import type { Config } from '../../../libs/config/config.js';
 import { messageFor } from '../../../libs/config/fields.js';
-import { PLATFORMS } from '../../../libs/core/address.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { erase, exportOf, isKnown, type Subject, sessionsOf } from '../../../libs/sessions/records/personal.js';
 import { listSessions } from '../../../libs/store/browse.js';
@@ -18,14 +18,14 @@ function personOf(typed: string): PersonId | undefined {
   const [, prefix = '', id = ''] = /^(\w+):\s*(.+)$/.exec(typed.trim()) ?? [];
   // A terminal's sessions are listed as local, and its decisions are signed cli.
   if (/^(local|cli)$/i.test(prefix)) return { platform: 'local', id };
-  const platform = PLATFORMS.find((name) => name === prefix.toLowerCase());
-  if (!platform) return undefined;
+  const messenger = MESSENGERS.find(({ platform }) => platform === prefix.toLowerCase());
+  if (!messenger) return undefined;
   const { data, error } = z
     .string()
-    .transform((each, context) => parseId(platform, 'user', each, context))
-    .safeParse(id.toUpperCase());
+    .transform((each, context) => parseId(messenger, 'user', each, context))
+    .safeParse(messenger.ids.user.pattern.test(id) ? id : id.toUpperCase());
   if (error) throw new OperatorError(`${JSON.stringify(typed)}: ${error.issues.map(messageFor).join(' ')}`);
-  return { platform, id: data };
+  return { platform: messenger.platform, id: data };
 }
 
 async function subjectOf(config: Config, store: Store, typed: string): Promise<Subject> {

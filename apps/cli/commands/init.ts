@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
-import { PLATFORMS } from '../../../libs/core/address.js';
+import { MESSENGERS } from '../../../libs/channels/messengers.js';
 import { VENDORS } from '../../../libs/models/catalog.js';
-import type { InitFlags } from '../init/wizard.js';
+import type { InitFlags } from '../init/context.js';
 
 const smallLetters = (flags: string, description: string, choices: readonly string[]): Option => {
   const option = new Option(flags, description).choices(choices);
@@ -22,7 +22,13 @@ export const define = (command: Command): Command =>
     .description('set up a bot in this folder, by questions or by flags; keys come from the environment or a prompt')
     .addOption(smallLetters('--provider <name>', "the model's provider", [...VENDORS.keys()]))
     .option('--model <id>', "the main model, in place of the provider's usual one")
-    .addOption(smallLetters('--messenger <name>', 'where the bot lives', PLATFORMS))
+    .addOption(
+      smallLetters(
+        '--messenger <name>',
+        'where the bot lives',
+        MESSENGERS.map(({ platform }) => platform),
+      ),
+    )
     .option('--user <id...>', 'who may talk to the bot')
     .option('--chat <id...>', 'channels or groups in which it answers, besides direct messages')
     .option('--everyone', 'let everyone in those chats talk to it')

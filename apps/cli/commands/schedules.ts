@@ -18,6 +18,7 @@ import {
   type Schedule,
 } from '../../../libs/store/schedules.js';
 import type { Store } from '../../../libs/store/store.js';
+import { catalog } from '../catalog.js';
 import { show, table } from '../output.js';
 import { showList, withStore, withStoreOrNew } from '../with-store.js';
 
@@ -63,7 +64,7 @@ async function report(store: Store, options: { json?: boolean }, id: string): Pr
 
 /** The options are the keys of a schedule in agate.yaml, and pass the same schema. */
 async function parse({ agents }: Config, written: unknown): Promise<ScheduleConfig> {
-  const { data, error } = await scheduleSchema(Object.keys(agents)).safeParseAsync(written);
+  const { data, error } = await scheduleSchema(Object.keys(agents), catalog).safeParseAsync(written);
   if (data) return data;
   throw new OperatorError(error.issues.map((issue) => [...issue.path, messageFor(issue)].join(': ')).join('\n'));
 }

@@ -6,6 +6,7 @@ import { ensureInstalled, type Installer } from '../../../libs/programs/install.
 import { BUBBLEWRAP, postgresPackage, REDIS } from '../../../libs/programs/packages.js';
 import { placesHere } from '../../../libs/programs/places.js';
 import { majorOf } from '../../../libs/store/cluster/layout.js';
+import { catalog } from '../catalog.js';
 
 async function ask(message: string): Promise<boolean> {
   const { confirm } = await import('@clack/prompts');
@@ -14,7 +15,7 @@ async function ask(message: string): Promise<boolean> {
 
 /** Installs the programs that are missing, and prints nothing when none is. */
 async function setup(options: { yes?: boolean; redis?: boolean }): Promise<void> {
-  const { state } = await loadConfig({ cwd: process.cwd(), env: process.env });
+  const { state } = await loadConfig({ cwd: process.cwd(), env: process.env, catalog });
   const atTerminal = process.stdin.isTTY === true && process.stderr.isTTY === true;
   const installer: Installer = {
     places: placesHere(),

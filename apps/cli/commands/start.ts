@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { loadConfig } from '../../../libs/config/load.js';
+import { catalog } from '../catalog.js';
 import { serve } from '../serve.js';
 
 async function offerWizard(): Promise<void> {
   const where = { cwd: process.cwd(), env: process.env };
-  if (existsSync((await loadConfig(where)).file)) return;
+  if (existsSync((await loadConfig({ ...where, catalog })).file)) return;
   const dialogue = (await import('../init/dialogue.js')).dialogueHere();
   if (!(await dialogue.confirm('There is no agate.yaml here. Set up a bot now?', true))) return;
   await (await import('../init/wizard.js')).runWizard({ ...where, flags: {}, dialogue });

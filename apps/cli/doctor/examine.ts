@@ -6,6 +6,7 @@ import { loadConfig } from '../../../libs/config/load.js';
 import { messageOf, OperatorError } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
 import { redactor } from '../../../libs/core/secrets.js';
+import { catalog } from '../catalog.js';
 import { checkMessengers } from './messengers.js';
 import { checkModels } from './models.js';
 import { checkPostgres, checkRedis } from './state.js';
@@ -47,7 +48,7 @@ function failureOf(subject: string, error: unknown): Finding {
 export async function examine(where: { cwd: string; env: NodeJS.ProcessEnv }, role?: Role): Promise<Finding[]> {
   let config: Config;
   try {
-    config = await loadConfig(where);
+    config = await loadConfig({ ...where, catalog });
   } catch (error) {
     return [failureOf('config', error)];
   }

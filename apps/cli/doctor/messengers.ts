@@ -1,13 +1,10 @@
-import { type ChatUse, openProbe, subjectOf } from '../../../libs/channels/probe.js';
+import type { MessengerDefinition } from '../../../libs/channels/definition.js';
+import { MESSENGERS } from '../../../libs/channels/messengers.js';
+import { type ChatUse, subjectOf } from '../../../libs/channels/probe.js';
 import type { Config } from '../../../libs/config/config.js';
-import { type Address, addressKey, PLATFORMS, type Platform } from '../../../libs/core/address.js';
+import { tokensToSet } from '../../../libs/config/messengers-schema.js';
+import { type Address, addressKey } from '../../../libs/core/address.js';
 import { type Finding, failed, isFailure, warning } from '../../../libs/core/finding.js';
-
-const TOKENS: Record<Platform, string> = {
-  slack: 'SLACK_BOT_TOKEN and SLACK_APP_TOKEN',
-  discord: 'DISCORD_BOT_TOKEN',
-  telegram: 'TELEGRAM_BOT_TOKEN',
-};
 
 interface UsedChat {
   address: Address;
@@ -25,13 +22,15 @@ function chatsOf({ bindings, review, schedules, agents }: Config): UsedChat[] {
   return [...new Map(all.map((each) => [`${each.use} ${addressKey(each.address)}`, each])).values()];
 }
 
-async function checkPlatform(platform: Platform, config: Config): Promise<Finding[]> {
+async function checkMessenger(messenger: MessengerDefinition, config: Config): Promise<Finding[]> {
+  const { platform } = messenger;
   const chats = chatsOf(config).filter(({ address }) => address.platform === platform);
-  const probe = await openProbe(platform, config.messengers);
-  if (!probe) {
-    const fix = `That messenger is off. Set ${TOKENS[platform]}, or remove the chat from the configuration.`;
+  const settings = config.messengers[platform];
+  if (!settings) {
+    const fix = `That messenger is off. Set ${tokensToSet([messenger])}, or remove the chat from the configuration.`;
     return chats.map(({ address, use }) => failed(subjectOf(address, use), fix));
   }
+  const probe = await messenger.probe(settings);
   const findings = (await Promise.all(Object.values(probe.tokens).map((check) => check()))).flat();
   // Each chat would only repeat what is wrong with the token.
   if (findings.some(isFailure)) return findings;
@@ -45,10 +44,8 @@ async function checkPlatform(platform: Platform, config: Config): Promise<Findin
 }
 
 export async function checkMessengers(config: Config): Promise<Finding[]> {
-  if (PLATFORMS.every((platform) => !config.messengers[platform])) {
-    return [
-      failed('messengers', `None has a token. Run \`agate init\`, or set ${Object.values(TOKENS).join(', or ')}.`),
-    ];
+  if (Object.keys(config.messengers).length === 0) {
+    return [failed('messengers', `None has a token. Run \`agate init\`, or set ${tokensToSet(MESSENGERS)}.`)];
   }
-  return (await Promise.all(PLATFORMS.map((platform) => checkPlatform(platform, config)))).flat();
+  return (await Promise.all(MESSENGERS.map((messenger) => checkMessenger(messenger, config)))).flat();
 }

@@ -1,17 +1,16 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { openProbe } from '../../../libs/channels/probe.js';
-import { address, parseId } from '../../../libs/config/chat-ids.js';
+import { MESSENGERS, messengerOf } from '../../../libs/channels/messengers.js';
+import { addressSchema, parseId } from '../../../libs/config/chat-ids.js';
 import type { Desk } from '../../../libs/config/config.js';
 import type { Address, Platform } from '../../../libs/core/address.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { isFailure, ok } from '../../../libs/core/finding.js';
 import { findCluster } from '../../../libs/store/cluster/cluster.js';
+import type { InitFlags, Wizard } from './context.js';
 import type { Choice, Dialogue } from './dialogue.js';
-import { GUIDES } from './guides.js';
 import { type Sighting, whileListening } from './listen.js';
 import type { Messenger } from './messenger.js';
-import type { InitFlags, Wizard } from './wizard.js';
 
 /** Who may talk to the bot and where, and who reviews. */
 export interface Audience {
@@ -49,9 +48,9 @@ function requireComplete({ user, chat, everyone, reviewChat, reviewer }: InitFla
 }
 
 function fromFlags(platform: Platform, flags: InitFlags): Audience {
-  const user = z.string().transform((typed, context) => parseId(platform, 'user', typed, context));
+  const user = z.string().transform((typed, context) => parseId(messengerOf(platform), 'user', typed, context));
   const chat = z
-    .preprocess((typed) => (String(typed).includes(':') ? typed : `${platform}:${typed}`), address)
+    .preprocess((typed) => (String(typed).includes(':') ? typed : `${platform}:${typed}`), addressSchema(MESSENGERS))
     .refine((each) => each.platform === platform && each.chat !== 'dm', `Write the id of one chat on ${platform}.`);
   const wholeChat = chat.refine(({ thread }) => !thread, 'The bot answers in a whole chat. Remove the thread.');
 
@@ -112,12 +111,11 @@ async function byMessages(messenger: Messenger, wizard: Wizard, wording: (code: 
 
 /** What is wrong in a chat is put right in the messenger, so it does not keep the files from being written. */
 async function checkChats(
-  { platform, config }: Messenger,
+  { definition, settings }: Messenger,
   { chats, desk }: Audience,
   { dialogue }: Wizard,
 ): Promise<void> {
-  const probe = await openProbe(platform, config);
-  if (!probe) return;
+  const probe = await definition.probe(settings);
   const bound = chats.map((chat) => probe.chat(chat, 'bound'));
   const findings = await Promise.all(desk ? [...bound, probe.chat(desk.chat, 'review')] : bound);
   for (const finding of findings) dialogue.report(finding);
@@ -126,9 +124,9 @@ async function checkChats(
 
 export async function setUpAudience(messenger: Messenger, wizard: Wizard): Promise<Audience> {
   const { flags, dialogue } = wizard;
-  const { platform, config } = messenger;
+  const { platform, guide } = messenger.definition;
   if (flags.offline) return fromFlags(platform, flags);
-  const wording = await GUIDES[platform].invite(config, dialogue);
+  const wording = await guide.invite(messenger.settings, dialogue);
   const audience =
     hasFlags(flags) || !dialogue.canAsk ? fromFlags(platform, flags) : await byMessages(messenger, wizard, wording);
   await checkChats(messenger, audience, wizard);

@@ -1,21 +1,30 @@
+import type { z } from 'zod';
+import { MESSENGERS } from '../../../libs/channels/messengers.js';
 import type { Config } from '../../../libs/config/config.js';
 import { environmentSchema, readSettings } from '../../../libs/config/environment-schema.js';
+import { messengersSchema, readMessengerVariables } from '../../../libs/config/messengers-schema.js';
 import { builtInProviders } from '../../../libs/config/models-schema.js';
 import { variablesOf } from '../../../libs/config/variables.js';
 import { messageOf, OperatorError } from '../../../libs/core/errors.js';
 import { type Finding, failed, isFailure } from '../../../libs/core/finding.js';
 import { redactor } from '../../../libs/core/secrets.js';
-import type { Wizard } from './wizard.js';
+import type { Wizard } from './context.js';
 
 export type Values = Record<string, string>;
 export type Settings = Pick<Config, 'messengers' | 'providers' | 'modelInfo'>;
 
+function parse<T>(schema: z.ZodType<T>, input: unknown): T {
+  const { data, error } = schema.safeParse(input);
+  if (error) throw new OperatorError(error.issues.map(({ path, message }) => `${path.join()}: ${message}`).join('\n'));
+  return data;
+}
+
 /** What Agate would make of these variables alone. */
 export function settingsOf(values: Values): Settings {
   const variables = variablesOf(values, '', '');
-  const { data, error } = environmentSchema('.').safeParse(readSettings(variables));
-  if (!data) throw new OperatorError(error.issues.map(({ path, message }) => `${path.join()}: ${message}`).join('\n'));
-  return { messengers: data.messengers, providers: builtInProviders(data.baseUrls, variables), modelInfo: {} };
+  const { baseUrls } = parse(environmentSchema('.'), readSettings(variables));
+  const messengers = parse(messengersSchema(MESSENGERS), readMessengerVariables(MESSENGERS, variables));
+  return { messengers, providers: builtInProviders(baseUrls, variables), modelInfo: {} };
 }
 
 export interface Credential {

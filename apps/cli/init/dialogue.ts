@@ -1,4 +1,5 @@
 import * as clack from '@clack/prompts';
+import type { GuideOutput } from '../../../libs/channels/definition.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import type { Finding } from '../../../libs/core/finding.js';
 import { inert } from '../output.js';
@@ -11,15 +12,12 @@ export interface Choice<Value extends string> {
 }
 
 /** How the wizard talks. Without a terminal nothing can be asked: a question fails, saying what to pass `instead`. */
-export interface Dialogue {
+export interface Dialogue extends GuideOutput {
   canAsk: boolean;
   choose<Value extends string>(question: string, choices: Choice<Value>[], instead: string): Promise<Value>;
   secret(question: string, instead: string): Promise<string>;
   /** Without a terminal the answer is no. */
   confirm(question: string, usual: boolean): Promise<boolean>;
-  say(text: string): void;
-  /** With no margin, so that it can be copied. */
-  quote(text: string): void;
   report(finding: Finding): void;
   end(text: string): void;
 }

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { Channel, Incoming, Listener } from '../../../libs/channels/channel.js';
 import { plainDoc } from '../../../libs/channels/markdown/build.js';
+import { messengerOf } from '../../../libs/channels/messengers.js';
 import { newSetupCode, setupCodeIn } from '../../../libs/channels/setup-code.js';
 import { type Address, addressKey, type Person } from '../../../libs/core/address.js';
 import { messageOf, OperatorError } from '../../../libs/core/errors.js';
@@ -8,9 +9,7 @@ import { warning } from '../../../libs/core/finding.js';
 import { derivedId } from '../../../libs/core/ids.js';
 import { silentLog } from '../../../libs/core/log.js';
 import { pause } from '../../../libs/core/time.js';
-import { openChannels } from '../../gateway/channels.js';
 import { CANCELLED, type Dialogue } from './dialogue.js';
-import { GUIDES } from './guides.js';
 import type { Messenger } from './messenger.js';
 
 const WAIT_MINUTES = 15;
@@ -28,9 +27,9 @@ export interface Sighting {
 /** Shows a new code with `prompt`, and waits for it. Anyone can write to a bot, but only its operator sees the code. */
 export type AwaitCode = (prompt: (code: string) => void) => Promise<Sighting>;
 
-/** A Telegram topic is a place of its own. Elsewhere a thread is only where a reply would go. */
+/** Where the bot answers in threads, a thread is only where a reply would go. Elsewhere it is a place of its own. */
 const chatOf = ({ address }: Incoming): Address =>
-  address.platform === 'telegram' ? address : { platform: address.platform, chat: address.chat };
+  messengerOf(address.platform).answersInThreads ? { platform: address.platform, chat: address.chat } : address;
 
 /** Emits each code as an event. Whoever else writes is told to come back, since nothing stores their message. */
 function setupListener(channel: Channel, codes: EventEmitter, dialogue: Dialogue): Listener {
@@ -72,12 +71,11 @@ async function connected(channel: Channel, signal: AbortSignal): Promise<void> {
 
 /** Connects the bot for as long as `use` runs. */
 export async function whileListening<T>(
-  { platform, config }: Messenger,
+  { definition, settings }: Messenger,
   dialogue: Dialogue,
   use: (awaitCode: AwaitCode) => Promise<T>,
 ): Promise<T> {
-  const [channel] = await openChannels(config, silentLog);
-  if (!channel) throw new Error(`${platform} has no token`);
+  const channel = await definition.open(settings, silentLog);
   const codes = new EventEmitter();
   const life = new AbortController();
   const end = (): void => life.abort();
@@ -101,7 +99,7 @@ export async function whileListening<T>(
     process.off('SIGINT', end);
     end();
     await running;
-    await GUIDES[platform].tidy?.(config).catch(() => {
+    await definition.guide.tidy?.(settings).catch(() => {
       dialogue.report(warning('The code', 'It could not be marked as read. If the bot answers it, ignore that.'));
     });
   }

@@ -1,45 +1,50 @@
-import { openProbe } from '../../../libs/channels/probe.js';
-import type { MessengerConfig } from '../../../libs/config/config.js';
+import type { MessengerDefinition } from '../../../libs/channels/definition.js';
+import { MESSENGERS, messengerOf } from '../../../libs/channels/messengers.js';
+import type { MessengerSettings } from '../../../libs/config/config.js';
+import { tokenVariablesOf } from '../../../libs/config/messengers-schema.js';
 import type { Platform } from '../../../libs/core/address.js';
 import type { Finding } from '../../../libs/core/finding.js';
+import type { Wizard } from './context.js';
 import { obtain, rootIn, type Settings, settingsOf, type Values } from './credentials.js';
-import { GUIDES } from './guides.js';
-import type { Wizard } from './wizard.js';
 
-const QUICKEST_FIRST: Platform[] = ['telegram', 'slack', 'discord'];
-
-/** Slack's two tokens are only valid together, yet each is checked as soon as it is entered. */
-const NOT_YET_ENTERED: Partial<Record<Platform, Values>> = { slack: { SLACK_BOT_TOKEN: 'xoxb-' } };
-
+/** The messenger that was chosen, with tokens that have passed their checks. */
 export interface Messenger {
-  platform: Platform;
-  /** Holds this messenger alone. */
-  config: MessengerConfig;
+  definition: MessengerDefinition;
+  settings: MessengerSettings;
+  /** The variables to write to `.env`. */
   values: Values;
 }
 
-const hasTokens = (platform: Platform, { variables }: Wizard): boolean =>
-  Object.keys(GUIDES[platform].tokens).every((variable) => variables.get(variable));
+const hasTokens = (messenger: MessengerDefinition, { variables }: Wizard): boolean =>
+  tokenVariablesOf(messenger).every((variable) => variables.get(variable));
 
 async function choosePlatform(wizard: Wizard): Promise<Platform> {
   const { flags, dialogue } = wizard;
-  const [only, ...others] = QUICKEST_FIRST.filter((platform) => hasTokens(platform, wizard));
-  const evident = flags.messenger ?? (!dialogue.canAsk && others.length === 0 ? only : undefined);
-  const choices = QUICKEST_FIRST.map((value) => ({ value, label: GUIDES[value].label }));
-  return evident ?? dialogue.choose('Where will it live?', choices, `Pass --messenger: ${QUICKEST_FIRST.join(', ')}.`);
+  const [only, ...others] = MESSENGERS.filter((messenger) => hasTokens(messenger, wizard));
+  const evident = flags.messenger ?? (!dialogue.canAsk && others.length === 0 ? only?.platform : undefined);
+  const choices = MESSENGERS.map(({ platform, label }) => ({ value: platform, label }));
+  const instead = `Pass --messenger: ${choices.map(({ value }) => value).join(', ')}.`;
+  return evident ?? dialogue.choose('Where will it live?', choices, instead);
+}
+
+function settingsFor({ platform }: MessengerDefinition, { messengers }: Settings): MessengerSettings {
+  const settings = messengers[platform];
+  if (!settings) throw new Error(`${platform} has no token`);
+  return settings;
 }
 
 export async function setUpMessenger(wizard: Wizard): Promise<Messenger> {
-  const platform = await choosePlatform(wizard);
-  const guide = GUIDES[platform];
-  if (!hasTokens(platform, wizard)) await guide.introduce(wizard.dialogue);
+  const definition = messengerOf(await choosePlatform(wizard));
+  if (!hasTokens(definition, wizard)) await definition.guide.introduce(wizard.dialogue);
 
-  const values = rootIn(wizard, `${platform.toUpperCase()}_API_URL`);
-  for (const [variable, question] of Object.entries(guide.tokens)) {
-    const check = async ({ messengers }: Settings): Promise<Finding[]> =>
-      (await openProbe(platform, messengers))?.tokens[variable]?.() ?? [];
-    const beside = { ...NOT_YET_ENTERED[platform], ...values };
-    values[variable] = await obtain({ variable, question, beside, check }, wizard);
+  const tokens = Object.values(definition.tokens);
+  // A messenger's tokens are only valid together, yet each is checked as soon as it is entered.
+  const placeholders = Object.fromEntries(tokens.map(({ variable, prefix = 'placeholder' }) => [variable, prefix]));
+  const values = rootIn(wizard, definition.apiRoot.variable);
+  for (const { variable, question } of tokens) {
+    const check = async (settings: Settings): Promise<Finding[]> =>
+      (await definition.probe(settingsFor(definition, settings))).tokens[variable]?.() ?? [];
+    values[variable] = await obtain({ variable, question, beside: { ...placeholders, ...values }, check }, wizard);
   }
-  return { platform, config: settingsOf(values).messengers, values };
+  return { definition, settings: settingsFor(definition, settingsOf(values)), values };
 }

@@ -2,8 +2,8 @@ import type { ModelRef } from '../../../libs/config/config.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { VENDORS } from '../../../libs/models/catalog.js';
 import { probeModel } from '../../../libs/models/probe.js';
+import type { Wizard } from './context.js';
 import { obtain, rootIn, type Values } from './credentials.js';
-import type { Wizard } from './wizard.js';
 
 const LABELS: Record<string, string> = {
   anthropic: 'Anthropic',

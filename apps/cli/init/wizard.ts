@@ -1,38 +1,14 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { configError } from '../../../libs/config/problems.js';
-import { type Variables, variablesOf } from '../../../libs/config/variables.js';
-import type { Platform } from '../../../libs/core/address.js';
+import { variablesOf } from '../../../libs/config/variables.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { ok, warning } from '../../../libs/core/finding.js';
 import { checkAudienceFlags, setUpAudience } from './audience.js';
-import type { Dialogue } from './dialogue.js';
+import type { Wizard } from './context.js';
 import { conflictsIn, textIfPresent, writeFiles } from './files.js';
 import { setUpMessenger } from './messenger.js';
 import { setUpProvider } from './provider.js';
-
-/** Answers that are given ahead. None is a secret, since other users can read a command line. */
-export interface InitFlags {
-  provider?: string;
-  model?: string;
-  messenger?: Platform;
-  user?: string[];
-  chat?: string[];
-  everyone?: boolean;
-  reviewChat?: string;
-  reviewer?: string[];
-  offline?: boolean;
-  force?: boolean;
-}
-
-export interface Wizard {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-  flags: InitFlags;
-  dialogue: Dialogue;
-  /** The environment, laid over the `.env` that is there already. */
-  variables: Variables;
-}
 
 async function askToReplace(what: string, { flags, dialogue }: Wizard): Promise<void> {
   if (flags.force || (await dialogue.confirm(`Replace ${what}?`, false))) return;
@@ -58,7 +34,12 @@ export async function runWizard(given: Omit<Wizard, 'variables'>): Promise<void>
   if (conflicts.length > 0) await askToReplace(`${conflicts.join(' and ')} in .env`, wizard);
   const audience = await setUpAudience(messenger, wizard);
 
-  const written = await writeFiles(cwd, configFile, { model, platform: messenger.platform, audience }, values);
+  const written = await writeFiles(
+    cwd,
+    configFile,
+    { model, platform: messenger.definition.platform, audience },
+    values,
+  );
   dialogue.report(ok('Written', written.join(', ')));
   for (const [name, value] of Object.entries(values)) {
     if ((env[name]?.trim() ?? value) === value) continue;

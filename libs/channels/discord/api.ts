@@ -1,8 +1,11 @@
 import { REST, type RequestData, RequestMethod, type RouteLike, Routes } from 'discord.js';
 import type { ZodType } from 'zod';
+import type { MessengerSettings } from '../../config/config.js';
 import { withDeadline } from '../../core/time.js';
 import { classify } from './failure.js';
 import { identified } from './payloads.js';
+
+export type DiscordConfig = MessengerSettings<'token'>;
 
 /** Discord's REST API, which needs no gateway socket. A call is one attempt, and rejects only with a `SendError`. */
 export interface Api {
@@ -14,7 +17,7 @@ export interface Api {
   botId(signal?: AbortSignal): Promise<string>;
 }
 
-export function createApi({ token, apiUrl }: { token: string; apiUrl: string }, timeoutMs: number): Api {
+export function createApi({ token, apiUrl }: DiscordConfig, timeoutMs: number): Api {
   const rest = new REST({
     api: apiUrl,
     timeout: timeoutMs,

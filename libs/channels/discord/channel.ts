@@ -1,8 +1,8 @@
-import type { MessengerConfig } from '../../config/config.js';
 import { messageOf } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
 import type { Channel } from '../channel.js';
 import { createConnection } from '../connection.js';
+import type { DiscordConfig } from './api.js';
 import { createApi } from './api.js';
 import { downloadAttachment } from './attachments.js';
 import { createDirectory } from './directory.js';
@@ -12,11 +12,7 @@ import { createSender } from './send.js';
 import { createThreads } from './threads.js';
 import { DEFAULT_TIMING, type Timing } from './timing.js';
 
-export function createDiscordChannel(
-  config: NonNullable<MessengerConfig['discord']>,
-  log: Log,
-  overrides: Partial<Timing> = {},
-): Channel {
+export function createDiscordChannel(config: DiscordConfig, log: Log, overrides: Partial<Timing> = {}): Channel {
   const timing = { ...DEFAULT_TIMING, ...overrides };
   const api = createApi(config, timing.requestTimeoutMs);
   const directory = createDirectory(api);

@@ -2,9 +2,8 @@ import { ButtonStyle, ComponentType, MessageFlags } from 'discord.js';
 import { head } from '../../core/text.js';
 import type { Button, MessagePart } from '../channel.js';
 import { plainText } from '../markdown/plain.js';
-import { escapeText, render } from './render.js';
+import { escapeText, MAX_CONTENT_LENGTH, render } from './render.js';
 
-export const MAX_CONTENT_LENGTH = 2000;
 const MAX_LABEL_LENGTH = 80;
 
 const STYLES = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger };

@@ -1,8 +1,8 @@
-import { ChannelType, GatewayDispatchEvents as Event, Routes } from 'discord.js';
+import { GatewayDispatchEvents as Event, Routes } from 'discord.js';
 import { z } from 'zod';
 import type { Api } from './api.js';
 import * as payloads from './payloads.js';
-import { type ChannelInfo, isThread, type Message, type Role } from './payloads.js';
+import { type ChannelInfo, isDm, isThread, type Message, type Role } from './payloads.js';
 import { remember } from './recent.js';
 
 const MAX_CHANNELS = 10_000;
@@ -12,6 +12,7 @@ export interface Directory {
   /** Learns from a gateway event. */
   observe(event: Event, data: unknown): void;
   noteChannel(channel: ChannelInfo): void;
+  /** Records a known channel's latest message. What kind of channel it is can never be told from a message. */
   noteMessage(message: Message): void;
   /** For a new session, which describes every guild again. */
   clear(): void;
@@ -65,8 +66,8 @@ export function createDirectory(api: Api): Directory {
   return {
     observe,
     noteChannel,
-    noteMessage({ id, channel_id, guild_id }) {
-      const channel = guild_id ? channels.get(channel_id) : { id: channel_id, type: ChannelType.DM };
+    noteMessage({ id, channel_id }) {
+      const channel = channels.get(channel_id);
       if (channel) noteChannel({ ...channel, last_message_id: id });
     },
     clear() {
@@ -77,7 +78,7 @@ export function createDirectory(api: Api): Directory {
     known: (id) => channels.get(id),
     isTopLevel(id) {
       const channel = channels.get(id);
-      return channel !== undefined && channel.type !== ChannelType.DM && !isThread(channel);
+      return channel !== undefined && !isDm(channel) && !isThread(channel);
     },
     async fetch(id) {
       const known = channels.get(id);

@@ -1,8 +1,10 @@
 // A slash command leaves no message, so the bot repeats the question of an `/ask`. Its thread opens from that echo.
+
 import { MessageType } from 'discord.js';
 import type { Person } from '../../core/address.js';
-import { literalPages, MAX_CONTENT_LENGTH } from './content.js';
+import { literalPages } from './content.js';
 import type { Message } from './payloads.js';
+import { MAX_CONTENT_LENGTH } from './render.js';
 
 const ASKED = ' asked: ';
 /** A mark behind a backslash, or a URL in angle brackets. */

@@ -1,4 +1,4 @@
-import { ChannelType, MessageFlags, MessageType } from 'discord.js';
+import { MessageFlags, MessageType } from 'discord.js';
 import type { Person } from '../../core/address.js';
 import { type Attachment, asQuoted, type Incoming, type IncomingFile, type Origin, type Quote } from '../channel.js';
 import type { Directory } from './directory.js';
@@ -6,6 +6,7 @@ import {
   type Body,
   type ChannelInfo,
   type Embed,
+  isDm,
   isThread,
   type Message,
   type Post,
@@ -91,7 +92,7 @@ export const isFromPerson = ({ type, author, webhook_id }: Message): boolean =>
 /** A thread takes the id of the message that it is opened from, so a message's thread has an id before it exists. */
 export function placeOf(channel: ChannelInfo, messageId?: string): Pick<Origin, 'address' | 'place'> {
   const address = { platform: 'discord', chat: channel.id } as const;
-  if (channel.type === ChannelType.DM) return { place: 'dm', address };
+  if (isDm(channel)) return { place: 'dm', address };
   if (isThread(channel) && channel.parent_id) {
     return { place: 'thread', address: { ...address, chat: channel.parent_id, thread: channel.id } };
   }

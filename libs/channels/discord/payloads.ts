@@ -67,8 +67,6 @@ const post = body.extend({
 export type Post = z.infer<typeof post>;
 
 export const message = post.extend({
-  /** Only on gateway events. */
-  guild_id: z.string().optional(),
   referenced_message: post.nullish(),
   interaction_metadata: z.object({ user }).optional(),
 });
@@ -104,6 +102,9 @@ export const gatewayInfo = z.object({
   }),
 });
 export type GatewayInfo = z.infer<typeof gatewayInfo>;
+
+/** Only a channel's type says so. A missing `guild_id` does not: history and ephemeral replies have none either. */
+export const isDm = ({ type }: { type: number }): boolean => type === ChannelType.DM;
 
 const THREAD_TYPES = [ChannelType.AnnouncementThread, ChannelType.PublicThread, ChannelType.PrivateThread];
 export const isThread = ({ type }: ChannelInfo): boolean => THREAD_TYPES.includes(type);

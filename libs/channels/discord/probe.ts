@@ -1,16 +1,14 @@
 import { ApplicationFlags, Routes } from 'discord.js';
 import { z } from 'zod';
-import type { MessengerConfig } from '../../config/config.js';
 import type { Address } from '../../core/address.js';
 import { messageOf } from '../../core/errors.js';
 import { type Finding, failed, ok, warning } from '../../core/finding.js';
 import { type ChatUse, type Probe, subjectOf } from '../probe.js';
+import type { DiscordConfig } from './api.js';
 import { type Api, createApi } from './api.js';
 import { checkIdentifyAllowance } from './identify.js';
-import { gatewayInfo } from './payloads.js';
+import { gatewayInfo, isDm } from './payloads.js';
 import { NEEDED, PERMISSIONS, permissionsOf } from './permissions.js';
-
-type DiscordConfig = NonNullable<MessengerConfig['discord']>;
 
 const TOKEN = 'Discord token';
 const INTENT = 'Discord intents';
@@ -25,6 +23,7 @@ const Application = z.object({
   interactions_endpoint_url: z.string().nullish(),
 });
 const Chat = z.object({
+  type: z.number(),
   name: z.string().nullish(),
   guild_id: z.string().optional(),
   parent_id: z.string().nullish(),
@@ -63,7 +62,8 @@ async function checkChat(api: Api, address: Address, use: ChatUse): Promise<Find
   const subject = subjectOf(address, use);
   const chat = await api.get(Routes.channel(address.chat), Chat);
   const { guild_id: guildId, permission_overwrites: overwrites } = chat;
-  if (!guildId) return ok(subject, 'a direct message');
+  if (isDm(chat)) return ok(subject, 'a direct message');
+  if (!guildId) return failed(subject, "This is neither a server's channel nor a direct message. Check the id.");
   if (chat.thread_metadata) {
     const meant = use === 'bound' ? chat.parent_id : `${chat.parent_id}/${address.chat}`;
     return failed(subject, `This is a thread, not a channel. Write discord:${meant}.`);

@@ -3,6 +3,8 @@ import { type CodeBlock, joinBlocks, layout, lead, type TextBlock } from '../mar
 import { type Span, spelledOut } from '../markdown/spans.js';
 import { bareUrls } from '../markdown/urls.js';
 
+export const MAX_CONTENT_LENGTH = 2000;
+
 /** Discord has no longer fences and no escapes in code, so a zero-width space keeps marks from running together. */
 const SEPARATOR = '\u200b';
 const MAX_HEADING = 3;

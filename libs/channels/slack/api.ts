@@ -1,8 +1,11 @@
 import { type Logger, LogLevel, type WebClient, type WebClientOptions } from '@slack/web-api';
+import type { MessengerSettings } from '../../config/config.js';
 import type { Address } from '../../core/address.js';
 import type { Log } from '../../core/log.js';
 import { clip } from '../../core/text.js';
 import { type Message, Page } from './wire.js';
+
+export type SlackConfig = MessengerSettings<'appToken' | 'botToken'>;
 
 const PAGE_SIZE = 200;
 const MAX_SDK_LINE = 300;

@@ -2,7 +2,7 @@ import { WebAPIHTTPError, type WebClient } from '@slack/web-api';
 import type { Address } from '../../core/address.js';
 import type { Channel } from '../channel.js';
 import { allowing, toSendError } from './failures.js';
-import { createLanes, keyOf } from './lanes.js';
+import { conversationKey, createInOrder } from './in-order.js';
 
 const REACTION = 'eyes';
 
@@ -19,17 +19,17 @@ function unlessRefused(error: unknown): void {
 export function createBusy(web: WebClient): Channel['showBusy'] {
   const statuses = new Set<string>();
   const reactions = new Set<string>();
-  const inOrder = createLanes();
+  const inOrder = createInOrder();
   let notBefore = 0;
 
   const setStatus = ({ chat, thread }: Address, status: 'processing' | 'active'): Promise<unknown> =>
     web.agents.sessions.setStatus({ channel_id: chat, thread_ts: thread, status });
 
   async function show(at: Address, ts: string, message: string): Promise<void> {
-    if (statuses.has(keyOf(at)) || reactions.has(message) || Date.now() < notBefore) return;
+    if (statuses.has(conversationKey(at)) || reactions.has(message) || Date.now() < notBefore) return;
     try {
       if (at.thread && (await setStatus(at, 'processing').catch(unlessRefused))) {
-        statuses.add(keyOf(at));
+        statuses.add(conversationKey(at));
         return;
       }
       reactions.add(message);
@@ -44,7 +44,7 @@ export function createBusy(web: WebClient): Channel['showBusy'] {
   }
 
   async function hide(at: Address, ts: string, message: string): Promise<void> {
-    const hadStatus = statuses.delete(keyOf(at));
+    const hadStatus = statuses.delete(conversationKey(at));
     const hadReaction = reactions.delete(message);
     // After a restart or a lost response, a sign may be up that is not remembered.
     await Promise.all([

@@ -6,8 +6,8 @@ import { type Gap, SendError } from '../channel.js';
 import type { Backoff } from '../connection.js';
 import { type Caller, messagesIn, timeOf, tsOf } from './api.js';
 import { toSendError } from './failures.js';
+import { conversationKey } from './in-order.js';
 import { addressOf, isDm, threadOf } from './incoming.js';
-import { keyOf } from './lanes.js';
 import type { Message } from './wire.js';
 
 /** History lists a thread only by its root, so older roots are read too, to see which have new replies. */
@@ -94,8 +94,8 @@ export function createCatchUp({ since, places }: Gap, needs: Needs): CatchUp {
   }
 
   function once(place: Address): Promise<Message[]> {
-    const read = reads.get(keyOf(place)) ?? readAndReport(place);
-    reads.set(keyOf(place), read);
+    const read = reads.get(conversationKey(place)) ?? readAndReport(place);
+    reads.set(conversationKey(place), read);
     return read;
   }
 

@@ -1,23 +1,20 @@
 import { WebClient } from '@slack/web-api';
-import type { MessengerConfig } from '../../config/config.js';
 import type { Log } from '../../core/log.js';
 import type { Channel } from '../channel.js';
 import { createConnection } from '../connection.js';
+import type { SlackConfig } from './api.js';
 import { oneAttempt } from './api.js';
 import { createBusy } from './busy.js';
+import type { Slack } from './context.js';
 import { failSend, toSendError } from './failures.js';
 import { download } from './files.js';
 import { readHistory } from './history.js';
-import { listen, type Slack } from './listen.js';
+import { listen } from './listen.js';
 import { createNames } from './names.js';
 import { edit, remove, send } from './send.js';
 import { TIMING, type Timing } from './timing.js';
 
-export function createSlackChannel(
-  config: NonNullable<MessengerConfig['slack']>,
-  log: Log,
-  overrides: Partial<Timing> = {},
-): Channel {
+export function createSlackChannel(config: SlackConfig, log: Log, overrides: Partial<Timing> = {}): Channel {
   const timing = { ...TIMING, ...overrides };
   const web = new WebClient(config.botToken, oneAttempt(config.apiUrl, timing.callMs, log));
   const names = createNames(web, timing.nameMs, log);

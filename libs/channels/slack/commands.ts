@@ -4,9 +4,9 @@ import { COMMANDS, type CommandName, type Origin, type SlashCommand } from '../c
 import { doc, paragraph, strong } from '../markdown/build.js';
 import { timeOf } from './api.js';
 import { literal } from './content.js';
+import type { Listening } from './context.js';
 import { toSendError } from './failures.js';
 import { addressOf, isDm, locate } from './incoming.js';
-import type { Listening } from './listen.js';
 import { readable } from './readable.js';
 import { post } from './send.js';
 import type { Ack } from './socket.js';

@@ -3,8 +3,8 @@ import { withDeadline } from '../../core/time.js';
 import { type Attachment, DownloadError, type FilePart, SendError } from '../channel.js';
 import { fetchFile } from '../download.js';
 import { refusesBlocks } from './content.js';
+import type { Slack } from './context.js';
 import { failUnsent, toSendError } from './failures.js';
-import type { Slack } from './listen.js';
 import { escapeText } from './render.js';
 import { File } from './wire.js';
 

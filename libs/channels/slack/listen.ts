@@ -1,33 +1,15 @@
-import type { WebClient } from '@slack/web-api';
-import type { MessengerConfig } from '../../config/config.js';
 import { messageOf } from '../../core/errors.js';
-import type { Log } from '../../core/log.js';
 import { withDeadline } from '../../core/time.js';
 import type { Listener } from '../channel.js';
 import { type CatchUp, createCatchUp } from './catch-up.js';
 import { onCommand } from './commands.js';
-import { type Identity, identify } from './identity.js';
+import type { Listening, Slack } from './context.js';
+import { identify } from './identity.js';
+import { createInOrder } from './in-order.js';
 import { isSpoken, locate, messageOfEvent, toIncoming } from './incoming.js';
-import { createLanes } from './lanes.js';
-import type { Names } from './names.js';
 import { onInteraction } from './presses.js';
 import { type Envelope, holdSocket } from './socket.js';
-import type { Timing } from './timing.js';
 import { type Event, type Message, Payload } from './wire.js';
-
-export interface Slack {
-  config: NonNullable<MessengerConfig['slack']>;
-  web: WebClient;
-  names: Names;
-  timing: Timing;
-  log: Log;
-}
-
-/** What the handler of an envelope works with. */
-export interface Listening extends Slack {
-  bot: Identity;
-  listener: Listener;
-}
 
 /** Listens on one socket, and catches up behind it, so that nothing falls between the two. */
 async function listenOnce(listening: Listening, up: () => void, outer: AbortSignal): Promise<void> {
@@ -35,7 +17,7 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
   const life = new AbortController();
   const { signal } = life;
   const end = (): void => life.abort();
-  const inOrder = createLanes();
+  const inOrder = createInOrder();
   let failure: Error | undefined;
 
   // Slack repeats an event for only five minutes. Ending this life makes the next one look for it in history.

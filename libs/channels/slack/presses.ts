@@ -4,9 +4,9 @@ import type { Address } from '../../core/address.js';
 import { head } from '../../core/text.js';
 import type { Press, PressReply } from '../channel.js';
 import { literal } from './content.js';
+import type { Listening } from './context.js';
 import { failSend } from './failures.js';
 import { addressOf, threadOf } from './incoming.js';
-import type { Listening } from './listen.js';
 import type { Ack } from './socket.js';
 import type { Interaction } from './wire.js';
 

@@ -1,8 +1,8 @@
 import { WebClient } from '@slack/web-api';
-import type { MessengerConfig } from '../../config/config.js';
 import { type Finding, failed, ok } from '../../core/finding.js';
 import { silentLog } from '../../core/log.js';
 import { type Probe, subjectOf } from '../probe.js';
+import type { SlackConfig } from './api.js';
 import { oneAttempt } from './api.js';
 import { allowing, isBadToken, refusalOf, toSendError } from './failures.js';
 import { SCOPES } from './identity.js';
@@ -45,7 +45,7 @@ async function checkChat(web: WebClient, subject: string, chat: string): Promise
   return ok(subject, `the bot is in ${name ? `#${name}` : 'it'}`);
 }
 
-export function slackProbe(config: NonNullable<MessengerConfig['slack']>, timeoutMs: number): Probe {
+export function slackProbe(config: SlackConfig, timeoutMs: number): Probe {
   const clientFor = (token: string): WebClient => new WebClient(token, oneAttempt(config.apiUrl, timeoutMs, silentLog));
   const web = clientFor(config.botToken);
   return {

@@ -4,9 +4,9 @@ import { type Attempt, type MessagePart, type Part, SendError } from '../channel
 import { paragraph } from '../markdown/build.js';
 import { messagesIn, tsOf } from './api.js';
 import { withContent } from './content.js';
+import type { Slack } from './context.js';
 import { allowing, failUnsent, toSendError } from './failures.js';
 import { upload } from './files.js';
-import type { Slack } from './listen.js';
 
 /** How far this machine's clock may be ahead of Slack's. */
 const CLOCK_SKEW_MS = 300_000;

@@ -1,7 +1,7 @@
 import { SocketModeReceiver } from '@slack/bolt';
-import type { MessengerConfig } from '../../config/config.js';
 import type { Log } from '../../core/log.js';
 import { withDeadline } from '../../core/time.js';
+import type { SlackConfig } from './api.js';
 import { oneAttempt, sdkLogger } from './api.js';
 import { isBadToken, refusalOf, toSendError } from './failures.js';
 import type { Timing } from './timing.js';
@@ -35,7 +35,7 @@ function explain(error: unknown): string {
  * is off because it gives up with an unhandled rejection, and tells nobody that events may have been missed.
  */
 export async function holdSocket(
-  { appToken, apiUrl }: NonNullable<MessengerConfig['slack']>,
+  { appToken, apiUrl }: SlackConfig,
   { log, timing, signal }: { log: Log; timing: Timing; signal: AbortSignal },
   on: { shared(): void; open(): void; envelope(envelope: Envelope): void },
 ): Promise<void> {

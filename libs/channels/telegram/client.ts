@@ -1,10 +1,10 @@
 import { AbortController, type AbortSignal as ApiSignal } from 'abort-controller';
 import { Api } from 'grammy';
-import type { MessengerConfig } from '../../config/config.js';
+import type { MessengerSettings } from '../../config/config.js';
 import { redactor } from '../../core/secrets.js';
 import { withDeadline } from '../../core/time.js';
 
-export type TelegramConfig = NonNullable<MessengerConfig['telegram']>;
+export type TelegramConfig = MessengerSettings<'token'>;
 
 export interface Client {
   /** The bot's id, which is also the public half of its token. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import type { StartHarness } from '../conformance.js';
-import { connect, eventually, page } from './scene.js';
+import { connect, eventually, page } from './fixture.js';
 
 const LONGEST_DATA = 'revise:'.padEnd(64, '0');
 const BUTTONS = [
@@ -14,11 +14,11 @@ const FORM = { title: 'Revise the answer', label: 'What should change', initial:
 
 export function describePresses(start: StartHarness) {
   async function withCard() {
-    const scene = await connect(start);
-    const place = await scene.asked(await scene.harness.openThread());
-    const card = await scene.send(place, page('A held answer', BUTTONS));
-    const told = (text) => eventually(() => expect(scene.harness.toldToPresser(place)).toContain(text));
-    return { scene, harness: scene.harness, listener: scene.listener, place, card, told };
+    const fixture = await connect(start);
+    const place = await fixture.asked(await fixture.harness.openThread());
+    const card = await fixture.send(place, page('A held answer', BUTTONS));
+    const told = (text) => eventually(() => expect(fixture.harness.toldToPresser(place)).toContain(text));
+    return { fixture, harness: fixture.harness, listener: fixture.listener, place, card, told };
   }
 
   describe('buttons', () => {
@@ -32,15 +32,15 @@ export function describePresses(start: StartHarness) {
     });
 
     test('a form comes back as a press with input, across a restart, and not as a message', async () => {
-      const { scene, harness, listener, place, card, told } = await withCard();
+      const { fixture, harness, listener, place, card, told } = await withCard();
       listener.reply = async ({ input }) => (input === undefined ? { form: FORM } : { say: 'Sent back.' });
       await harness.press(place, card, 'Revise');
       await eventually(() => {
         for (const text of Object.values(FORM)) expect(harness.openForm(place)).toContain(text);
       });
       // Whatever the platform has still to be told about the press is settled before the next message is.
-      await scene.hear({ text: 'meanwhile', in: 'dm' });
-      await scene.restart();
+      await fixture.hear({ text: 'meanwhile', in: 'dm' });
+      await fixture.restart();
       const input = 'Say <five> & no more\nthan that';
       await harness.submitForm(place, input);
       await told('Sent back.');
@@ -50,15 +50,15 @@ export function describePresses(start: StartHarness) {
     });
 
     test('a press that could not be stored leaves the channel listening', async () => {
-      const { scene, harness, listener, place, card } = await withCard();
+      const { fixture, harness, listener, place, card } = await withCard();
       listener.reply = async () => {
         if (listener.presses.length === 1) throw new Error('rawerror7');
         return { say: 'Noted.' };
       };
       await harness.press(place, card, 'Approve');
       await eventually(() => expect(listener.presses).not.toEqual([]));
-      await scene.hear({ text: 'still there', in: 'dm' });
-      expect([...harness.toldToPresser(place), ...scene.texts(place)].join()).not.toContain('rawerror7');
+      await fixture.hear({ text: 'still there', in: 'dm' });
+      expect([...harness.toldToPresser(place), ...fixture.texts(place)].join()).not.toContain('rawerror7');
     });
   });
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DownloadError } from '../../../libs/channels/channel.js';
 import type { StartHarness } from '../conformance.js';
-import { connect, eventually, page } from './scene.js';
+import { connect, eventually, page } from './fixture.js';
 
 const EVERY_BYTE = Uint8Array.from({ length: 2048 }, (_, index) => index % 256);
 const unaborted = new AbortController().signal;
@@ -102,11 +102,11 @@ export function describeReceiving(start: StartHarness) {
     const withFile = { text: 'see this', in: 'dm' as const, file: { name: 'data.bin', data: EVERY_BYTE } };
 
     test('a file is downloaded byte for byte, after a restart too', async () => {
-      const scene = await connect(start);
-      const message = await scene.hear(withFile);
+      const fixture = await connect(start);
+      const message = await fixture.hear(withFile);
       expect(message).toMatchObject({ text: 'see this', files: [{ name: 'data.bin', bytes: EVERY_BYTE.length }] });
-      await scene.restart();
-      const data = await scene.channel.download(message.files[0], EVERY_BYTE.length, unaborted);
+      await fixture.restart();
+      const data = await fixture.channel.download(message.files[0], EVERY_BYTE.length, unaborted);
       expect([...data]).toEqual([...EVERY_BYTE]);
     });
 

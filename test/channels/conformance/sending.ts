@@ -3,7 +3,7 @@ import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { paginate } from '../../../libs/channels/paginate.js';
 import { newId } from '../../../libs/core/ids.js';
 import type { StartHarness } from '../conformance.js';
-import { connect, eventually, page } from './scene.js';
+import { connect, eventually, page } from './fixture.js';
 
 export function describeSending(start: StartHarness) {
   describe('sending', () => {
@@ -129,19 +129,19 @@ export function describeSending(start: StartHarness) {
     test.each(['lost_request', 'lost_response', 'server_error', 'silence'] as const)(
       'is unknown after %s, and is settled by the next attempt, across a restart',
       async (fault) => {
-        const scene = await connect(start);
-        const { harness, send, texts } = scene;
-        const place = await scene.asked();
+        const fixture = await connect(start);
+        const { harness, send, texts } = fixture;
+        const place = await fixture.asked();
         // An earlier answer with the same words must not be mistaken for this one.
         await send(place, page('answer'));
         const attempt = { id: newId() };
         const uncertainSince = new Date();
         await harness.failNextSend(fault);
-        expect((await scene.errorOf(send(place, page('answer'), attempt))).failure).toEqual({ kind: 'unknown' });
+        expect((await fixture.errorOf(send(place, page('answer'), attempt))).failure).toEqual({ kind: 'unknown' });
         const before = fault === 'lost_response' ? ['answer', 'answer'] : ['answer'];
         expect(texts(place)).toEqual(before);
 
-        await scene.restart();
+        await fixture.restart();
         const id = await send(place, page('answer'), { ...attempt, uncertainSince });
         const marked = expect.stringMatching(/^.+\n+answer$/);
         expect(texts(place)).toEqual(harness.can.exactlyOnce ? ['answer', 'answer'] : [...before, marked]);

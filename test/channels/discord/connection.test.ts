@@ -3,19 +3,19 @@ import { describe, expect, test } from 'vitest';
 import { createIdentifyPacer } from '../../../libs/channels/discord/identify.js';
 import { DEFAULT_TIMING } from '../../../libs/channels/discord/timing.js';
 import { OP } from '../../fakes/discord/gateway.js';
-import { eventually } from '../conformance/scene.js';
+import { eventually } from '../conformance/fixture.js';
 import { addressOf, connectDiscord, prepareDiscord, skipTime } from './harness.js';
 
 const logins = ({ frames }) => frames.map(({ op }) => op).filter((op) => op !== OP.heartbeat);
 
 describe('the gateway', () => {
   test('a disabled intent names its fix, and the bot connects once it is on', async () => {
-    const scene = await prepareDiscord();
-    scene.discord.portal.messageContent = false;
-    scene.run();
-    expect((await scene.reaches('down')).problem).toMatch(/Message Content.*Developer Portal/);
-    scene.discord.portal.messageContent = true;
-    await scene.reaches('up');
+    const fixture = await prepareDiscord();
+    fixture.discord.portal.messageContent = false;
+    fixture.run();
+    expect((await fixture.reaches('down')).problem).toMatch(/Message Content.*Developer Portal/);
+    fixture.discord.portal.messageContent = true;
+    await fixture.reaches('up');
   });
 
   test.each(['dropSocket', 'refreshSocket', 'stallSocket'])('after %s the session is resumed', async (fault) => {
@@ -35,11 +35,11 @@ describe('the gateway', () => {
   });
 
   test("the last of the day's logins are not spent, since that would reset the token", async () => {
-    const scene = await prepareDiscord();
-    scene.discord.portal.identifiesLeft = 100;
-    scene.run();
-    expect((await scene.reaches('down')).problem).toContain('restart loop');
-    expect(logins(scene.discord)).toEqual([]);
+    const fixture = await prepareDiscord();
+    fixture.discord.portal.identifiesLeft = 100;
+    fixture.run();
+    expect((await fixture.reaches('down')).problem).toContain('restart loop');
+    expect(logins(fixture.discord)).toEqual([]);
   });
 
   test('however often it reconnects, logins are five seconds apart and few in a day', () => {
@@ -60,18 +60,18 @@ describe('the gateway', () => {
 describe('after downtime', () => {
   /** A bot that is down, in a server with one earlier thread. */
   async function down() {
-    const scene = await prepareDiscord();
-    const { discord, listener } = scene;
+    const fixture = await prepareDiscord();
+    const { discord, listener } = fixture;
     const [general, random] = discord.channels.map((channel) => addressOf({ channel }));
-    const earlier = scene.harness.openThread();
+    const earlier = fixture.harness.openThread();
     discord.say({ text: 'long ago', channel: random.chat });
     skipTime(60_000);
     const since = new Date(Date.now());
     function start(...places) {
       listener.missed = { since, places };
-      scene.run();
+      fixture.run();
     }
-    return { ...scene, general, random, earlier, start };
+    return { ...fixture, general, random, earlier, start };
   }
 
   test('bound channels are read with their threads, archived ones too, and a quiet one costs no call', async () => {
@@ -130,14 +130,14 @@ describe('after downtime', () => {
   });
 
   test('an /ask that the last process did not live to store is recovered from its echo, as it was typed', async () => {
-    const scene = await connectDiscord();
-    const { discord, listener } = scene;
+    const fixture = await connectDiscord();
+    const { discord, listener } = fixture;
     const text = 'is a_b * 2 > c\\d, as <b> and https://example.com/a_b say';
     listener.missed = { since: new Date(), places: [addressOf({ channel: discord.channels[0] })] };
     listener.store = () => Promise.reject(new Error('The database is down.'));
     discord.command({ name: 'ask', text });
     await eventually(() => expect(listener.offered).not.toEqual([]));
-    await scene.restart(async () => {
+    await fixture.restart(async () => {
       listener.store = async () => {};
     });
     const { id, author, address } = listener.offered[0];

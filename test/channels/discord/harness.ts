@@ -1,7 +1,7 @@
 import { expect, onTestFinished, vi } from 'vitest';
 import { createDiscordChannel } from '../../../libs/channels/discord/channel.js';
 import { BOT_TOKEN, startDiscord } from '../../fakes/discord/server.js';
-import { connect, eventually, prepare } from '../conformance/scene.js';
+import { connect, eventually, prepare } from '../conformance/fixture.js';
 
 const QUICK = {
   backoff: { baseMs: 5, capMs: 20 },
@@ -71,21 +71,21 @@ export async function startHarness(timing = {}) {
   };
 }
 
-function withDiscord(scene) {
-  const { discord } = scene.harness;
+function withDiscord(fixture) {
+  const { discord } = fixture.harness;
   const callsOf = (name) => discord.calls.filter(({ method }) => method === name);
-  const storedTexts = () => scene.listener.stored.map(({ text }) => text);
-  return Object.assign(scene, { discord, callsOf, storedTexts });
+  const storedTexts = () => fixture.listener.stored.map(({ text }) => text);
+  return Object.assign(fixture, { discord, callsOf, storedTexts });
 }
 
-/** The conformance suite's scene, with the fake itself in reach. */
+/** The conformance suite's fixture, with the fake itself in reach. */
 export const prepareDiscord = async (timing?) => withDiscord(await prepare(() => startHarness(timing)));
 
 /** As `prepareDiscord`, once the channel is up and its commands are registered. */
 export async function connectDiscord(timing?) {
-  const scene = withDiscord(await connect(() => startHarness(timing)));
-  await eventually(() => expect(scene.discord.commands()).not.toEqual([]));
-  return scene;
+  const fixture = withDiscord(await connect(() => startHarness(timing)));
+  await eventually(() => expect(fixture.discord.commands()).not.toEqual([]));
+  return fixture;
 }
 
 /** Moves the wall clock forward, for the channel and the fake alike, until the test ends. Timers are not affected. */

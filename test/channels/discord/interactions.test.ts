@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { COMMANDS } from '../../../libs/channels/channel.js';
 import { literalPages } from '../../../libs/channels/discord/content.js';
-import { eventually, page } from '../conformance/scene.js';
+import { eventually, page } from '../conformance/fixture.js';
 import { addressOf, connectDiscord, prepareDiscord, skipTime } from './harness.js';
 
 const EXPIRED = { method: 'interactionCallback', status: 404, code: 10062, message: 'Unknown interaction' };
@@ -32,6 +32,20 @@ describe('commands', () => {
     discord.command({ name: 'stop', thread: address.thread });
     await whispered(discord, 'Stopped by');
     expect(listener.command.mock.calls).toMatchObject([[{ name: 'stop', place: 'thread', address }]]);
+  });
+
+  test.for(['chat', 'thread', 'dm'])('a private answer in a %s does not change what that place is', async (place) => {
+    const { discord, harness, listener } = await connectDiscord();
+    const where = { dm: place === 'dm', thread: place === 'thread' ? harness.openThread().thread : undefined };
+    const { channel } = discord.command({ name: 'status', ...where });
+    await discord.waitFor(() =>
+      discord
+        .messages()
+        .concat(discord.messages(channel))
+        .some(({ visibleTo }) => visibleTo),
+    );
+    discord.say({ text: 'chatter', ...where });
+    await eventually(() => expect(listener.stored.at(-1)).toMatchObject({ text: 'chatter', place, addressed: false }));
   });
 
   test('a slow one is deferred, and a long answer comes in several messages', async () => {
@@ -112,10 +126,10 @@ describe('/ask', () => {
 
 describe('forms', () => {
   async function withCard(timing?) {
-    const scene = await connectDiscord(timing);
-    const place = addressOf({ channel: scene.discord.channels[1] });
-    const message = await scene.send(place, page('A held answer', [{ label: 'Revise', data: 'revise:1' }]));
-    return { ...scene, press: () => scene.discord.press({ message, label: 'Revise' }) };
+    const fixture = await connectDiscord(timing);
+    const place = addressOf({ channel: fixture.discord.channels[1] });
+    const message = await fixture.send(place, page('A held answer', [{ label: 'Revise', data: 'revise:1' }]));
+    return { ...fixture, press: () => fixture.discord.press({ message, label: 'Revise' }) };
   }
 
   test('long captions are cut, and a text too long for the form is left out', async () => {

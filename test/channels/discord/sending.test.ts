@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { newId } from '../../../libs/core/ids.js';
-import { page } from '../conformance/scene.js';
+import { page } from '../conformance/fixture.js';
 import { addressOf, connectDiscord, skipTime } from './harness.js';
 
 const FILE = { kind: 'file', name: 'report.txt', data: Buffer.from('figures') };
@@ -16,12 +16,12 @@ describe('threads', () => {
   });
 
   test('a process that never saw the question opens its thread', async () => {
-    const scene = await connectDiscord();
-    const place = await scene.asked();
-    await scene.restart();
-    await scene.send(place, page('answer'));
-    expect(scene.texts(place)).toEqual(['answer']);
-    expect(scene.callsOf('startThread')).toMatchObject([{ params: { name: 'hello' } }]);
+    const fixture = await connectDiscord();
+    const place = await fixture.asked();
+    await fixture.restart();
+    await fixture.send(place, page('answer'));
+    expect(fixture.texts(place)).toEqual(['answer']);
+    expect(fixture.callsOf('startThread')).toMatchObject([{ params: { name: 'hello' } }]);
   });
 
   test('a thread whose opening got no response is used by the next attempt', async () => {
@@ -52,15 +52,15 @@ describe('threads', () => {
   });
 
   test('a card in an archived thread can be edited by a process that has read its question again', async () => {
-    const scene = await connectDiscord();
+    const fixture = await connectDiscord();
     const since = new Date();
-    const place = await scene.asked();
-    const id = await scene.send(place, page('held'));
-    scene.discord.archiveThread(place.thread);
-    scene.listener.missed = { since, places: [addressOf({ channel: place.chat })] };
-    await scene.restart();
-    await scene.channel.edit(place, id, page('decided'));
-    expect(scene.texts(place)).toEqual(['decided']);
+    const place = await fixture.asked();
+    const id = await fixture.send(place, page('held'));
+    fixture.discord.archiveThread(place.thread);
+    fixture.listener.missed = { since, places: [addressOf({ channel: place.chat })] };
+    await fixture.restart();
+    await fixture.channel.edit(place, id, page('decided'));
+    expect(fixture.texts(place)).toEqual(['decided']);
   });
 });
 

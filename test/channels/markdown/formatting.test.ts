@@ -5,9 +5,8 @@ import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { plainText } from '../../../libs/channels/markdown/plain.js';
 import * as slack from '../../../libs/channels/slack/render.js';
 import * as telegram from '../../../libs/channels/telegram/render.js';
-import { PLATFORMS } from '../../../libs/core/address.js';
 import { pingsOf, writtenBy } from '../../fakes/telegram/content.js';
-import { shownPages } from './shown.js';
+import { PLATFORMS, shownPages } from './shown.js';
 
 describe.each(PLATFORMS)('%s shows', (platform) => {
   const shown = (markdown) => shownPages(platform, markdown);

@@ -3,8 +3,7 @@ import { plainDoc } from '../../../libs/channels/markdown/build.js';
 import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { plainText } from '../../../libs/channels/markdown/plain.js';
 import { paginate } from '../../../libs/channels/paginate.js';
-import { PLATFORMS } from '../../../libs/core/address.js';
-import { FITS } from './shown.js';
+import { FITS, PLATFORMS } from './shown.js';
 
 vi.mock('../../../libs/channels/markdown/plain.js', { spy: true });
 

@@ -1,10 +1,13 @@
 import * as discord from '../../../libs/channels/discord/render.js';
 import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { plainText } from '../../../libs/channels/markdown/plain.js';
+import { MESSENGERS } from '../../../libs/channels/messengers.js';
 import { paginate } from '../../../libs/channels/paginate.js';
 import * as slack from '../../../libs/channels/slack/render.js';
 import * as telegram from '../../../libs/channels/telegram/render.js';
 import { REPEAT_NOTE } from '../../../libs/channels/telegram/send.js';
+
+export const PLATFORMS = MESSENGERS.map(({ platform }) => platform);
 
 // What a reader would see of a page, read back from each platform's wire form without the renderers' help.
 

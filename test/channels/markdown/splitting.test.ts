@@ -3,8 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { plainText } from '../../../libs/channels/markdown/plain.js';
 import { paginate } from '../../../libs/channels/paginate.js';
-import { PLATFORMS } from '../../../libs/core/address.js';
-import { FITS, shownPages } from './shown.js';
+import { FITS, PLATFORMS, shownPages } from './shown.js';
 
 const RUNS = { seed: 4, numRuns: 10 };
 const URL = 'https://example.com/a_b,c?d=1';

@@ -4,7 +4,7 @@ import { WebSocket } from 'ws';
 import { SCOPES } from '../../../libs/channels/slack/identity.js';
 import { APP_TOKEN } from '../../fakes/slack/server.js';
 import { MANIFEST } from '../../fakes/slack/workspace.js';
-import { eventually } from '../conformance/scene.js';
+import { eventually } from '../conformance/fixture.js';
 import { connectSlack, FOREVER, prepareSlack } from './harness.js';
 
 describe('setting up', () => {
@@ -16,24 +16,24 @@ describe('setting up', () => {
     ['botToken', 'SLACK_BOT_TOKEN'],
     ['appToken', 'SLACK_APP_TOKEN'],
   ])('a wrong %s names %s', async (token, variable) => {
-    const scene = await prepareSlack({ tokens: { [token]: 'mistyped-token' } });
-    scene.run();
-    expect((await scene.reaches('down')).problem).toContain(variable);
+    const fixture = await prepareSlack({ tokens: { [token]: 'mistyped-token' } });
+    fixture.run();
+    expect((await fixture.reaches('down')).problem).toContain(variable);
   });
 
   test('an app-level token without its scope names it', async () => {
-    const scene = await prepareSlack();
-    scene.slack.inject({ method: 'apps.connections.open', error: 'missing_scope', times: FOREVER });
-    scene.run();
-    expect((await scene.reaches('down')).problem).toMatch(/SLACK_APP_TOKEN.*connections:write/);
+    const fixture = await prepareSlack();
+    fixture.slack.inject({ method: 'apps.connections.open', error: 'missing_scope', times: FOREVER });
+    fixture.run();
+    expect((await fixture.reaches('down')).problem).toMatch(/SLACK_APP_TOKEN.*connections:write/);
   });
 
   test('a missing scope is named at start, and the bot runs', async () => {
-    const scene = await prepareSlack();
-    scene.slack.scopes.delete('im:history');
-    scene.run();
-    await scene.reaches('up');
-    expect(scene.logged()).toMatch(/lacks im:history\..*reinstall/);
+    const fixture = await prepareSlack();
+    fixture.slack.scopes.delete('im:history');
+    fixture.run();
+    await fixture.reaches('up');
+    expect(fixture.logged()).toMatch(/lacks im:history\..*reinstall/);
   });
 });
 
@@ -55,8 +55,8 @@ describe('the socket', () => {
 describe('after downtime longer than Slack retries for', () => {
   /** A bot that is down, in a workspace with two earlier threads. */
   async function down() {
-    const scene = await prepareSlack();
-    const { slack, listener } = scene;
+    const fixture = await prepareSlack();
+    const { slack, listener } = fixture;
     const [general, random] = slack.channels.map((chat) => ({ platform: 'slack', chat }));
     const [quiet, lively] = [slack.say({ text: 'quiet topic' }), slack.say({ text: 'lively topic' })];
     const since = new Date(Date.now() + 1);
@@ -64,10 +64,10 @@ describe('after downtime longer than Slack retries for', () => {
     function start(...places) {
       slack.expireEvents();
       listener.missed = { since, places };
-      scene.run();
+      fixture.run();
     }
     const storedTexts = () => listener.stored.map(({ text }) => text);
-    return { ...scene, general, random, quiet, lively, start, storedTexts };
+    return { ...fixture, general, random, quiet, lively, start, storedTexts };
   }
 
   test('new messages and replies are read from history, and a quiet thread costs no call', async () => {

@@ -13,7 +13,7 @@ import { onInteraction } from '../../../libs/channels/slack/presses.js';
 import { TIMING } from '../../../libs/channels/slack/timing.js';
 import { newId } from '../../../libs/core/ids.js';
 import { silentLog as log } from '../../../libs/core/log.js';
-import { page, recordingListener } from '../conformance/scene.js';
+import { page, recordingListener } from '../conformance/fixture.js';
 
 const { signal } = new AbortController();
 const DATA = Buffer.from(Array.from({ length: 512 }, (_, index) => index % 256));

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { createSlackChannel } from '../../../libs/channels/slack/channel.js';
 import { APP_TOKEN, BOT_TOKEN, startSlack } from '../../fakes/slack/server.js';
 import { TEAM } from '../../fakes/slack/workspace.js';
-import { connect, eventually, prepare } from '../conformance/scene.js';
+import { connect, eventually, prepare } from '../conformance/fixture.js';
 
 export const FOREVER = Number.POSITIVE_INFINITY;
 export const NEVER = new Promise(() => {});
@@ -66,9 +66,9 @@ export async function startHarness({ timing = {}, tokens = {} } = {}) {
   };
 }
 
-function withServer(scene) {
-  const { slack } = scene.harness;
-  return Object.assign(scene, {
+function withServer(fixture) {
+  const { slack } = fixture.harness;
+  return Object.assign(fixture, {
     slack,
     /** The names of the calls that `act` makes. */
     async callsOf(act) {
@@ -77,7 +77,7 @@ function withServer(scene) {
       return slack.calls.slice(from).map(({ method }) => method);
     },
     allAcked: () => eventually(() => expect(slack.envelopes.filter(({ ackedAt }) => !ackedAt)).toEqual([])),
-    logged: () => scene.output.join('\n'),
+    logged: () => fixture.output.join('\n'),
   });
 }
 

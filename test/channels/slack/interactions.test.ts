@@ -1,13 +1,13 @@
 import { describe, expect, test, vi } from 'vitest';
 import { parseCommand } from '../../../libs/channels/slack/commands.js';
-import { eventually, page } from '../conformance/scene.js';
+import { eventually, page } from '../conformance/fixture.js';
 import { connectSlack } from './harness.js';
 
 async function connect(timing?) {
-  const scene = await connectSlack({ timing });
-  const { slack } = scene;
+  const fixture = await connectSlack({ timing });
+  const { slack } = fixture;
   return {
-    ...scene,
+    ...fixture,
     agate: (text, place?) => slack.command({ name: 'agate', text, ...place }),
     /** Waits until the only message besides `others` is one that just the user sees. */
     whispered: (text, others = 0) =>
@@ -92,14 +92,14 @@ describe('/agate', () => {
 
 describe('forms', () => {
   async function withCard(form) {
-    const scene = await connect();
-    const { slack, listener } = scene;
+    const fixture = await connect();
+    const { slack, listener } = fixture;
     const place = { platform: 'slack', chat: slack.channels[1] };
-    const message = await scene.send(place, page('A held answer', [{ label: 'Revise', data: 'revise:1' }]));
+    const message = await fixture.send(place, page('A held answer', [{ label: 'Revise', data: 'revise:1' }]));
     listener.reply = async () => ({ form: { title: 'Revise', label: 'What should change', ...form } });
     const press = () => slack.press({ message, label: 'Revise' });
     const open = () => press() && slack.waitFor(() => slack.modal());
-    return { ...scene, place, press, open };
+    return { ...fixture, place, press, open };
   }
 
   test('a long title is cut, and a text too long for the form is left out with a word on why', async () => {

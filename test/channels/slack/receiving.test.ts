@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DownloadError } from '../../../libs/channels/channel.js';
 import { mayHoldToken } from '../../../libs/channels/slack/files.js';
-import { eventually } from '../conformance/scene.js';
+import { eventually } from '../conformance/fixture.js';
 import { connectSlack, FOREVER, NEVER } from './harness.js';
 
 const unaborted = new AbortController().signal;
@@ -161,10 +161,10 @@ describe('blocks', () => {
 
 describe('files', () => {
   async function withFile(file) {
-    const scene = await connectSlack();
-    const { files } = await scene.hear({ text: '', in: 'dm', file: { data: Buffer.from('some text'), ...file } });
-    const download = () => scene.channel.download(files[0], 1000, unaborted);
-    return { ...scene, file: files[0], download, failure: () => scene.errorOf(download(), DownloadError) };
+    const fixture = await connectSlack();
+    const { files } = await fixture.hear({ text: '', in: 'dm', file: { data: Buffer.from('some text'), ...file } });
+    const download = () => fixture.channel.download(files[0], 1000, unaborted);
+    return { ...fixture, file: files[0], download, failure: () => fixture.errorOf(download(), DownloadError) };
   }
   const NAMES_SCOPE = { kind: 'unreadable', message: expect.stringContaining('files:read') };
 

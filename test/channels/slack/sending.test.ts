@@ -4,16 +4,16 @@ import { plainDoc } from '../../../libs/channels/markdown/build.js';
 import { sectionTexts } from '../../../libs/channels/slack/content.js';
 import { escapeText } from '../../../libs/channels/slack/render.js';
 import { newId } from '../../../libs/core/ids.js';
-import { page } from '../conformance/scene.js';
+import { page } from '../conformance/fixture.js';
 import { connectSlack, FOREVER } from './harness.js';
 
 const FILE = { kind: 'file', name: 'report.txt', data: Buffer.from('figures') };
 const uncertain = () => ({ id: newId(), uncertainSince: new Date() });
 
 async function inThread() {
-  const scene = await connectSlack();
-  const { id, address: place } = await scene.hear({ text: 'hello', in: 'chat', mention: true });
-  return { ...scene, place, question: id, showBusy: (busy) => scene.channel.showBusy(place, id, busy) };
+  const fixture = await connectSlack();
+  const { id, address: place } = await fixture.hear({ text: 'hello', in: 'chat', mention: true });
+  return { ...fixture, place, question: id, showBusy: (busy) => fixture.channel.showBusy(place, id, busy) };
 }
 
 describe('a send whose response was lost', () => {
@@ -118,13 +118,13 @@ describe('being busy', () => {
   });
 
   test.each(['dm', 'chat'])('is ended by the process after the one that began it (%s)', async (where) => {
-    const scene = await connectSlack();
-    const message = await scene.hear({ text: 'hello', in: where });
-    await scene.channel.showBusy(message.address, message.id, true);
-    expect(scene.harness.isBusy(message)).toBe(true);
-    await scene.restart();
-    await scene.channel.showBusy(message.address, message.id, false);
-    expect(scene.harness.isBusy(message)).toBe(false);
+    const fixture = await connectSlack();
+    const message = await fixture.hear({ text: 'hello', in: where });
+    await fixture.channel.showBusy(message.address, message.id, true);
+    expect(fixture.harness.isBusy(message)).toBe(true);
+    await fixture.restart();
+    await fixture.channel.showBusy(message.address, message.id, false);
+    expect(fixture.harness.isBusy(message)).toBe(false);
   });
 
   test('ends a status whose response was lost, though a reaction took its place', async () => {

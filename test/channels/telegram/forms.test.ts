@@ -1,23 +1,23 @@
 import { describe, expect, test } from 'vitest';
 import { pingsOf } from '../../fakes/telegram/content.js';
-import { eventually, page } from '../conformance/scene.js';
+import { eventually, page } from '../conformance/fixture.js';
 import { at, connectTelegram, GROUP, USER } from './harness.js';
 
 const PLACE = at(GROUP);
 const FORM = { title: 'Revise the answer', label: 'What should change' };
 
 async function pressed(reply) {
-  const scene = await connectTelegram();
-  scene.listener.reply = async ({ input }) => (input === undefined ? reply : { say: 'Sent back.' });
-  const card = await scene.send(PLACE, page('A held answer', [{ label: 'Revise', data: 'revise:1' }]));
-  scene.harness.press(PLACE, card, 'Revise');
-  return scene;
+  const fixture = await connectTelegram();
+  fixture.listener.reply = async ({ input }) => (input === undefined ? reply : { say: 'Sent back.' });
+  const card = await fixture.send(PLACE, page('A held answer', [{ label: 'Revise', data: 'revise:1' }]));
+  fixture.harness.press(PLACE, card, 'Revise');
+  return fixture;
 }
 
 async function prompted(form = FORM) {
-  const scene = await pressed({ form });
-  const prompt = await scene.server.waitFor(() => scene.server.botMessages(GROUP).find((each) => each.forcesReply));
-  return { ...scene, prompt };
+  const fixture = await pressed({ form });
+  const prompt = await fixture.server.waitFor(() => fixture.server.botMessages(GROUP).find((each) => each.forcesReply));
+  return { ...fixture, prompt };
 }
 
 describe('a form', () => {

@@ -1,7 +1,7 @@
 import { createTelegramChannel } from '../../../libs/channels/telegram/channel.js';
 import { buttonsOf, pingsOf } from '../../fakes/telegram/content.js';
 import { BOT_TOKEN, startTelegram } from '../../fakes/telegram/server.js';
-import { connect } from '../conformance/scene.js';
+import { connect } from '../conformance/fixture.js';
 import type { Harness } from '../conformance.js';
 
 export const USER = 100001;
@@ -93,12 +93,12 @@ export async function startHarness(timing = {}) {
 
 /** A running channel, with the stand-in itself at hand. `write` resolves with what the listener got. */
 export async function connectTelegram(timing?) {
-  const scene = await connect(() => startHarness(timing));
-  const { server } = scene.harness;
+  const fixture = await connect(() => startHarness(timing));
+  const { server } = fixture.harness;
   const push = (message) => server.pushMessage({ userId: USER, chatId: GROUP, ...message });
   const write = (message) => {
     const { message_id, chat } = push(message);
-    return scene.stored({ id: String(message_id), address: at(chat.id) });
+    return fixture.stored({ id: String(message_id), address: at(chat.id) });
   };
-  return Object.assign(scene, { server, push, write });
+  return Object.assign(fixture, { server, push, write });
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { COMMANDS } from '../../../libs/channels/channel.js';
 import { CONFLICT } from '../../fakes/telegram/updates.js';
-import { eventually, prepare } from '../conformance/scene.js';
+import { eventually, prepare } from '../conformance/fixture.js';
 import { connectTelegram, startHarness } from './harness.js';
 
 const pollsOf = (server) => server.calls.filter(({ method }) => method === 'getUpdates');
@@ -87,12 +87,12 @@ describe('refused polls', () => {
   });
 
   test.each([401, 404])('a token refused with %i names its variable and where to get one', async (status) => {
-    const scene = await prepare(startHarness);
-    const lift = scene.harness.server.inject({ status, times: Infinity });
-    scene.run();
-    expect((await scene.reaches('down')).problem).toMatch(/TELEGRAM_BOT_TOKEN.*@BotFather/);
+    const fixture = await prepare(startHarness);
+    const lift = fixture.harness.server.inject({ status, times: Infinity });
+    fixture.run();
+    expect((await fixture.reaches('down')).problem).toMatch(/TELEGRAM_BOT_TOKEN.*@BotFather/);
     lift();
-    await scene.reaches('up');
+    await fixture.reaches('up');
   });
 });
 
@@ -103,10 +103,10 @@ describe('the command menu', () => {
   });
 
   test('is no condition of listening', async () => {
-    const scene = await prepare(startHarness);
-    scene.harness.server.inject({ method: 'setMyCommands', status: 500 });
-    scene.run();
-    expect((await scene.hear({ text: '/help', in: 'dm' })).text).toBe('!help');
-    await eventually(() => expect(scene.output.join()).toContain('The command menu was not updated'));
+    const fixture = await prepare(startHarness);
+    fixture.harness.server.inject({ method: 'setMyCommands', status: 500 });
+    fixture.run();
+    expect((await fixture.hear({ text: '/help', in: 'dm' })).text).toBe('!help');
+    await eventually(() => expect(fixture.output.join()).toContain('The command menu was not updated'));
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DownloadError } from '../../../libs/channels/channel.js';
-import { eventually, page } from '../conformance/scene.js';
+import { eventually, page } from '../conformance/fixture.js';
 import { at, connectTelegram, GROUP, USER } from './harness.js';
 
 const PHOTO = Buffer.from('the full-size picture');

@@ -8,7 +8,7 @@ import { newId } from '../../../libs/core/ids.js';
 import { silentLog } from '../../../libs/core/log.js';
 import { serve } from '../../fakes/http.js';
 import { BOT_TOKEN } from '../../fakes/telegram/server.js';
-import { page } from '../conformance/scene.js';
+import { page } from '../conformance/fixture.js';
 import { at, connectTelegram, GROUP } from './harness.js';
 
 const PLACE = at(GROUP);

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { imageSize } from 'image-size';
 import { describe } from 'vitest';
+import { catalog } from '../../../apps/cli/catalog.js';
 import { loadConfig } from '../../../libs/config/load.js';
 import { MODES } from '../../../libs/core/authority.js';
 import { silentLog } from '../../../libs/core/log.js';
@@ -101,7 +102,9 @@ describe.skipIf(!installed)('the computer tool', () => {
     ],
   ])('every mode against every restricted tool, with computer: %j', async ([computer, offered], { scene, expect }) => {
     const s = await scene('telegram', { start: false, config: { computer } });
-    const builtIn = await builtInTools(await loadConfig({ cwd: s.dir, env: {} }), silentLog, { terminal: true });
+    const builtIn = await builtInTools(await loadConfig({ cwd: s.dir, env: {}, catalog }), silentLog, {
+      terminal: true,
+    });
     const ruled = (mode, allow, verdict) => {
       const tools = [...builtIn('default', mode), { name: 'delegate_task' }];
       const { entries } = bindPlan({ generation: 0, tools }, { allow, ask: [], deny: [] }, mode);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { symlink } from 'node:fs/promises';
+import { catalog } from '../../../apps/cli/catalog.js';
 import { findingsIn } from '../../../apps/cli/trust/findings.js';
 import { loadConfig } from '../../../libs/config/load.js';
 import { test } from './desk.js';
@@ -57,6 +58,6 @@ test.for([
   const s = await desk({ trusted: false, config, files: { '.env': dotEnv } });
   const where = { cwd: s.dir, env: s.env };
   await symlink('..', `${s.dir}/link`);
-  const findings = await findingsIn({ ...where, config: await loadConfig(where) });
+  const findings = await findingsIn({ ...where, config: await loadConfig({ ...where, catalog }) });
   expect(findings.map((each) => each.shown)).toEqual(shown ? [expect.stringContaining(shown)] : []);
 });

@@ -3,6 +3,7 @@ import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
+import { catalog } from '../../../apps/cli/catalog.js';
 import { withValues } from '../../../apps/cli/init/files.js';
 import { parseEnvFile } from '../../../libs/config/env-file.js';
 import { loadConfig } from '../../../libs/config/load.js';
@@ -21,7 +22,7 @@ const test = withScene.extend({
       await rm(join(s.dir, 'agate.yaml'));
       const addresses = Object.fromEntries(Object.entries(s.env).filter(([name]) => name.endsWith('_URL')));
       return Object.assign(s, {
-        written: () => loadConfig({ cwd: s.dir, env: {} }),
+        written: () => loadConfig({ cwd: s.dir, env: {}, catalog }),
         pty(args, env = addresses) {
           terminals.push(openPty(s.dir, env, args));
           return terminals.at(-1);

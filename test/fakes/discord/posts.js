@@ -14,8 +14,9 @@ export function createPosts({ guild, gateway, cdnUrl }) {
   function announce(type, { raw, visibleTo }) {
     const { guild_id: guildId } = guild.channelOf(raw.channel_id);
     gateway.dispatch(type, (intents) => {
-      if (visibleTo || !(intents & (guildId ? INTENT.guildMessages : INTENT.directMessages))) return undefined;
-      if (!guildId) return raw;
+      // The bot's own ephemeral message comes back as a DM would, with no `guild_id`, wherever it was shown.
+      if (visibleTo || !guildId) return intents & INTENT.directMessages ? raw : undefined;
+      if (!(intents & INTENT.guildMessages)) return undefined;
       const readable = intents & INTENT.messageContent || [raw.author, ...raw.mentions].some(({ id }) => id === BOT.id);
       return { ...raw, ...(!readable && BLANK), guild_id: guildId, member: { nick: null } };
     });

@@ -51,7 +51,7 @@ export async function prepare(startHarness: StartHarness) {
   // Nothing is redacted here: a channel has to keep its tokens out by itself.
   const log = createLog('debug', (line) => line, { write: (line) => output.push(line) });
 
-  const scene = {
+  const fixture = {
     harness,
     listener,
     output,
@@ -60,26 +60,26 @@ export async function prepare(startHarness: StartHarness) {
 
     run() {
       const controller = new AbortController();
-      const running = scene.channel.run(listener, controller.signal);
-      scene.stop = () => {
+      const running = fixture.channel.run(listener, controller.signal);
+      fixture.stop = () => {
         controller.abort();
         return running;
       };
     },
     /** Runs a new channel, as a new process would. */
     launch() {
-      scene.channel = harness.createChannel(log);
-      scene.run();
+      fixture.channel = harness.createChannel(log);
+      fixture.run();
     },
     async restart(whileDown = async () => {}) {
-      await scene.stop();
+      await fixture.stop();
       await whileDown();
-      scene.launch();
-      await scene.reaches('up');
+      fixture.launch();
+      await fixture.reaches('up');
     },
     reaches: (state) =>
       eventually(() => {
-        const health = scene.channel.health();
+        const health = fixture.channel.health();
         expect(health).toMatchObject({ state });
         return health;
       }),
@@ -91,12 +91,12 @@ export async function prepare(startHarness: StartHarness) {
         return found;
       }),
     /** Says something, and resolves with what the listener got. */
-    hear: async (saying: Saying) => scene.stored(await harness.say(saying)),
+    hear: async (saying: Saying) => fixture.stored(await harness.say(saying)),
     /** The address of a conversation in which the bot has been asked something. */
     asked: async (where: Saying['in'] = 'chat') =>
-      (await scene.hear({ text: 'hello', in: where, mention: where !== 'dm' })).address,
+      (await fixture.hear({ text: 'hello', in: where, mention: where !== 'dm' })).address,
 
-    send: (to, part, attempt = { id: newId() }) => scene.channel.send(to, part, attempt),
+    send: (to, part, attempt = { id: newId() }) => fixture.channel.send(to, part, attempt),
     texts: (at) => harness.shown(at).map(({ text }) => text),
     /** The error with which a call must fail. */
     async errorOf(call, type = SendError) {
@@ -111,18 +111,18 @@ export async function prepare(startHarness: StartHarness) {
   };
 
   onTestFinished(async () => {
-    output.push(JSON.stringify([scene.channel.health(), listener.offered]));
-    await scene.stop();
+    output.push(JSON.stringify([fixture.channel.health(), listener.offered]));
+    await fixture.stop();
     await harness.close();
     for (const secret of harness.secrets) expect(output.join('\n')).not.toContain(secret);
   });
-  return scene;
+  return fixture;
 }
 
 /** As `prepare`, with the channel running and up. */
 export async function connect(startHarness: StartHarness) {
-  const scene = await prepare(startHarness);
-  scene.run();
-  await scene.reaches('up');
-  return scene;
+  const fixture = await prepare(startHarness);
+  fixture.run();
+  await fixture.reaches('up');
+  return fixture;
 }

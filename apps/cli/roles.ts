@@ -1,0 +1,5 @@
+/** The parts of Agate that one process runs. */
+export interface Roles {
+  gateway: boolean;
+  worker: boolean;
+}
