@@ -1,8 +1,8 @@
 import type { JsonObject } from '../core/json.js';
 import type { Redact } from '../core/secrets.js';
 import type { Observation, Remark } from '../core/verdict.js';
-import { type JevRequest, spareBytes } from '../models/jev/jev.js';
 import type { Questions } from '../models/jev/questions.js';
+import { type JevRequest, spareBytes } from '../models/jev/request.js';
 import { fitObservations, fitRemarks } from './fit.js';
 
 export interface JevInput {

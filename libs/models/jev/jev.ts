@@ -1,23 +1,10 @@
-import type { Config, JevProvider, VerifyConfig } from '../../config/config.js';
-import type { JsonObject } from '../../core/json.js';
+import type { Config, VerifyConfig } from '../../config/config.js';
 import type { ModelRole } from '../../store/records.js';
 import { nameOf } from '../catalog.js';
 import type { Meter } from '../meter.js';
-import type { Usage } from '../model.js';
 import { type Pricer, pricerOf } from '../prices.js';
 import { tokensOfText } from '../tokens.js';
-import type { Questions } from './questions.js';
-
-export interface JevRequest {
-  state: JsonObject;
-  questions: Questions;
-}
-
-export interface JevReply {
-  /** The body as it came. Nothing in it counts until `admit` has taken it. */
-  raw: string;
-  usage: Usage;
-}
+import type { JevReply, JevRequest, JevRoute } from './request.js';
 
 /** A decision-only model: it answers closed questions about a state, and writes no text. */
 export interface Jev {
@@ -27,28 +14,14 @@ export interface Jev {
   ask(request: JevRequest, signal: AbortSignal): Promise<JevReply>;
 }
 
-export interface JevRoute {
-  provider: JevProvider;
-  id: string;
-  baseUrl: string;
-  apiKey: string;
-}
-
 export const JEV_KEYS: Record<VerifyConfig['provider'], string> = {
   auto: 'TYPESAFE_API_KEY or OPENROUTER_API_KEY',
   typesafe: 'TYPESAFE_API_KEY',
   openrouter: 'OPENROUTER_API_KEY',
 };
 
-/** A body may have 65,536 bytes, and the model's id takes some of them. */
-const MAX_REQUEST_BYTES = 65_536 - 64;
-
 /** What is reserved for a reply, which is a few numbers. */
 const REPLY_TOKENS = 200;
-
-/** How many more bytes a request could hold. Below zero, it is too large to send. */
-export const spareBytes = (request: JevRequest): number =>
-  MAX_REQUEST_BYTES - Buffer.byteLength(JSON.stringify(request));
 
 /** The first of the wanted providers that has a key. */
 export function jevRoute(

@@ -7,7 +7,7 @@ import { nameOf } from '../catalog.js';
 import { providerError } from '../failure.js';
 import { ModelError, type Usage } from '../model.js';
 import { tokensOfText } from '../tokens.js';
-import { type Jev, type JevRequest, type JevRoute, spareBytes } from './jev.js';
+import { type JevReply, type JevRequest, type JevRoute, spareBytes } from './request.js';
 
 /** The longest that any judge is given. The caller's signal is the real deadline. */
 const TIMEOUT_MS = 120_000;
@@ -37,7 +37,7 @@ const failureOf = (error: unknown): ModelError =>
     ? providerError({ error: error.body, status: error.status, headers: error.headers, message: error.message })
     : new ModelError('unreachable', messageOf(error));
 
-export function systemOne(route: JevRoute): Jev['ask'] {
+export function systemOne(route: JevRoute): (request: JevRequest, signal: AbortSignal) => Promise<JevReply> {
   const redact = redactor([route.apiKey]);
   const client = new TypeSafeClient({
     apiKey: route.apiKey,

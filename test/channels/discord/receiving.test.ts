@@ -19,10 +19,11 @@ describe('messages', () => {
     expect(await hear({ text, in: 'chat' })).toMatchObject(expected);
   });
 
-  test('a DM in a channel that the bot was never told of is heard, with no look-up', async () => {
+  test('a DM in a channel that the bot was never told of is heard, after one look-up', async () => {
     const { hear, callsOf } = await connectDiscord();
     expect(await hear({ text: 'hello', in: 'dm', user: '300000000000000009' })).toMatchObject({ place: 'dm' });
-    expect(callsOf('getChannel')).toEqual([]);
+    await hear({ text: 'again', in: 'dm', user: '300000000000000009' });
+    expect(callsOf('getChannel')).toHaveLength(1);
   });
 
   test('webhooks and service messages are not reported', async () => {
