@@ -3,7 +3,9 @@ import { defineConfig } from 'vitest/config';
 
 /** A run that includes none of these files starts no Postgres. */
 const WITH_DATABASE = [
-  'test/{store,queue,sessions,review,data,gateway,worker,tools,verify,schedules,console,e2e}/**/*.test.ts',
+  'test/{store,queue,sessions,review,data,gateway,worker,verify,schedules,console,e2e}/**/*.test.ts',
+  'test/tools/{approvals,crash,pipeline,uncertain}.test.ts',
+  'test/tools/files/{conversations,old-layouts}.test.ts',
 ];
 
 export default defineConfig({

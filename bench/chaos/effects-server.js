@@ -2,7 +2,7 @@
 import { appendFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { answer, listed, text } from '../../test/mcp-client/protocol.js';
+import { answer, listed, text } from '../../test/tools/mcp/protocol.js';
 import { now } from './clock.js';
 import { POLICY } from './kinds.js';
 

@@ -3,10 +3,15 @@ import { join } from 'node:path';
 import type { StateConfig } from './config.js';
 
 export const WORKSPACES = 'workspaces';
+export const CONVERSATIONS = 'conversations';
 
-/** Where a session works when its agent has no workspace of its own. */
+/** The private workspace of a conversation's first agent, which in most conversations is the only one. */
 export const privateWorkspace = ({ dataDir }: StateConfig, sessionId: string): string =>
   join(dataDir, WORKSPACES, sessionId);
+
+/** Holds all other files of a conversation. `libs/tools/files/conversation.ts` lays it out. */
+export const conversationFolder = ({ dataDir }: StateConfig, sessionId: string): string =>
+  join(dataDir, CONVERSATIONS, sessionId);
 
 /** Where a terminal saves a file that came with an answer. */
 export const receivedFolder = (dataDir: string, fileId: string): string => join(dataDir, 'received', fileId);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { StoredFile } from '../core/content.js';
+import type { Folders } from '../core/folders.js';
 import type { Json, JsonObject } from '../core/json.js';
 import { textPart } from '../core/messages.js';
 import type { Redact } from '../core/secrets.js';
@@ -30,14 +31,12 @@ export interface BoundCall {
   run(context: ToolContext, signal: AbortSignal): Promise<ToolResult>;
 }
 
-export interface ToolContext {
+export interface ToolContext extends Folders {
   operationId: string;
   /** The turn in which the call was proposed. */
   scope: HookScope;
   /** A person has allowed this very call. */
   approved: boolean;
-  /** An absolute path. The folder exists. */
-  workspace: string;
   /** Results are redacted anyway. This is for text that is cut first, or that leaves in another way. */
   redact: Redact;
   /** Keeps bytes with the session. */

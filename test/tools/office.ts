@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { answer, listed, text } from '../mcp-client/protocol.js';
 import { test as base, toolResults } from '../support/scene.js';
+import { answer, listed, text } from './mcp/protocol.js';
 
 /** Its `look` is a read, `mail` a read of personal data, and `pay` an effect. Each can be replaced at any time. */
 async function startOffice() {

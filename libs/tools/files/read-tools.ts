@@ -19,7 +19,7 @@ export const readFileTool = (reserved: Reserved): Tool =>
     description: 'Read a workspace file: text, PDF or image. from and to are lines, or PDF pages.',
     input: z.strictObject({ path: pathArgument, ...rangeArguments }),
     async run({ path, ...range }, context, signal) {
-      return present(await readBytes(await openWorkspace(context.workspace, reserved), path), range, signal);
+      return present(await readBytes(await openWorkspace(context, reserved), path), range, signal);
     },
   });
 
@@ -36,7 +36,7 @@ export const listFilesTool = (reserved: Reserved): Tool =>
     }),
     async run({ path = '.', name }, context, signal) {
       const listed: string[] = [];
-      for await (const entry of walk(await openWorkspace(context.workspace, reserved), path, signal)) {
+      for await (const entry of walk(await openWorkspace(context, reserved), path, signal)) {
         if (name && !matchesPattern(name.toLowerCase(), basename(entry.path).toLowerCase())) continue;
         if (listed.length === MAX_LISTED) return said(`${listed.join('\n')}\n[There are more. Narrow path or name.]`);
         listed.push(entry.kind === 'folder' ? `${entry.path}/` : entry.path);
@@ -60,7 +60,7 @@ export const searchFilesTool = (reserved: Reserved): Tool =>
       path: pathArgument.optional(),
     }),
     async run({ text, path = '.' }, context, signal) {
-      const workspace = await openWorkspace(context.workspace, reserved);
+      const workspace = await openWorkspace(context, reserved);
       const wanted = text.normalize().toLowerCase();
       const find = (line: string): number => line.normalize().toLowerCase().indexOf(wanted);
       const matches: string[] = [];

@@ -2,10 +2,12 @@ import { constants, mkdir, open, realpath } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { codeOf } from '../../core/errors.js';
+import type { Folders } from '../../core/folders.js';
 import { type ToolContext, ToolFailure } from '../tool.js';
 import { inFolder, replaceFile } from './folder.js';
-import { follow, isWithin } from './paths.js';
+import { follow, inOverlay, isWithin } from './paths.js';
 import type { Reserved } from './reserved.js';
+import { type Overlays, uploadOverlays } from './uploads.js';
 
 export const FILE_BYTES = 20 * 1024 * 1024;
 
@@ -14,20 +16,22 @@ export interface Workspace {
   root: string;
   hidden: readonly string[];
   readOnly: readonly string[];
+  overlays: Overlays;
 }
 
 /** A shell command may touch any file, so all that change a workspace take turns. */
 export const wholeWorkspace = (_: unknown, { workspace }: ToolContext): string[] => [`workspace:${workspace}`];
 
 /** What is reserved around the workspace does not count: a session's own folder lies in the data folder. */
-export async function openWorkspace(folder: string, reserved: Reserved): Promise<Workspace> {
-  const root = await explained('.', () => realpath(folder));
+export async function openWorkspace({ workspace, uploads }: Folders, reserved: Reserved): Promise<Workspace> {
+  const root = await explained('.', () => realpath(workspace));
   const inside = async (paths: readonly string[]): Promise<string[]> =>
     (await Promise.all(paths.map((path) => follow(path)))).filter((path) => isWithin(root, path));
   return {
     root,
     hidden: await inside(reserved.hidden.map(({ path }) => path)),
     readOnly: await inside(reserved.readOnly),
+    overlays: await uploadOverlays(root, uploads),
   };
 }
 
@@ -40,13 +44,17 @@ export const isAmong = (paths: readonly string[], path: string): boolean =>
 const outside = (path: string): ToolFailure =>
   new ToolFailure(`${JSON.stringify(path)} leads out of the folder that you may use. Give a path inside it.`);
 
-/** The real path behind one that a model gave. */
-export async function locate({ root, hidden }: Workspace, path: string): Promise<string> {
-  const real = await follow(resolve(root, path));
-  if (!isWithin(root, real)) throw outside(path);
-  if (isAmong(hidden, real)) throw new ToolFailure(`${JSON.stringify(path)} is private to Agate. Do without it.`);
-  return real;
+/** Turns a path that a model gave into an absolute one in the workspace that holds no link. */
+export async function locate({ root, hidden, overlays }: Workspace, path: string): Promise<string> {
+  const located = await follow(resolve(root, path), [], overlays);
+  if (!isWithin(root, located)) throw outside(path);
+  if (isAmong(hidden, located)) throw new ToolFailure(`${JSON.stringify(path)} is private to Agate. Do without it.`);
+  return located;
 }
+
+/** Where a located path is on the disk, and the folder from which to reach it. */
+export const onDisk = ({ root, overlays }: Workspace, located: string): { root: string; real: string } =>
+  inOverlay(overlays, located) ?? { root, real: located };
 
 const IS_FOLDER = 'is a folder. Name a file.';
 const PROBLEMS: Record<string, string> = {
@@ -70,8 +78,7 @@ export async function explained<T>(path: string, work: () => Promise<T>): Promis
 }
 
 export async function readBytes(workspace: Workspace, path: string): Promise<Buffer> {
-  const { root } = workspace;
-  const real = await locate(workspace, path);
+  const { root, real } = onDisk(workspace, await locate(workspace, path));
   const refusal = (problem: string): ToolFailure => new ToolFailure(`${JSON.stringify(path)} ${problem}`);
   if (real === root) throw refusal(IS_FOLDER);
   // Without O_NONBLOCK, opening a named pipe waits for ever.
@@ -89,20 +96,20 @@ export async function readBytes(workspace: Workspace, path: string): Promise<Buf
   });
 }
 
-function write(root: string, real: string, data: Uint8Array): Promise<void> {
-  if (real === root) throw new ToolFailure(`"." ${IS_FOLDER}`);
-  return explained(relative(root, real), () =>
+function write(path: string, { root, real }: { root: string; real: string }, data: Uint8Array): Promise<void> {
+  if (real === root) throw new ToolFailure(`${JSON.stringify(path)} ${IS_FOLDER}`);
+  return explained(path, () =>
     inFolder({ root, folder: dirname(real), create: true }, (pinned) => replaceFile(pinned, basename(real), data)),
   );
 }
 
 export async function writeBytes(workspace: Workspace, path: string, data: Uint8Array): Promise<void> {
-  const real = await locate(workspace, path);
+  const located = await locate(workspace, path);
   const name = JSON.stringify(path);
   if (path.endsWith('/')) throw new ToolFailure(`${name} ${IS_FOLDER}`);
-  if (isAmong(workspace.readOnly, real)) throw new ToolFailure(`${name} is read-only. Write somewhere else.`);
+  if (isAmong(workspace.readOnly, located)) throw new ToolFailure(`${name} is read-only. Write somewhere else.`);
   if (data.length > FILE_BYTES) throw new ToolFailure(`${name} would be over the limit of 20 MiB. Split it.`);
-  await write(workspace.root, real, data);
+  await write(relative(workspace.root, located) || '.', onDisk(workspace, located), data);
 }
 
 /**
@@ -110,9 +117,9 @@ export async function writeBytes(workspace: Workspace, path: string, data: Uint8
  * `path` or a `ToolFailure` says why not. Nothing is reserved from it: keep names that users chose in a subfolder.
  */
 export async function writeInWorkspace(workspace: string, path: string, data: Uint8Array): Promise<void> {
-  await mkdir(workspace, { recursive: true });
+  await mkdir(workspace, { recursive: true, mode: 0o700 });
   const root = await realpath(workspace);
   const target = resolve(root, path);
   if (!isWithin(root, target)) throw outside(path);
-  await write(root, target, data);
+  await write(path, { root, real: target }, data);
 }

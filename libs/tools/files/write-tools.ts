@@ -24,7 +24,7 @@ export const writeFileTool = (reserved: Reserved): Tool =>
     input: z.strictObject({ path: pathArgument, content: z.string() }),
     resources: wholeWorkspace,
     async run({ path, content }, context) {
-      const workspace = await openWorkspace(context.workspace, reserved);
+      const workspace = await openWorkspace(context, reserved);
       const old = content.includes(REDACTED) && (await readBytes(workspace, path).catch(() => undefined));
       if (old && holdsSecret(old, context.redact)) {
         throw new ToolFailure(`The file holds a secret that you see as ${REDACTED}. Use edit_file, which keeps it.`);
@@ -42,7 +42,7 @@ export const editFileTool = (reserved: Reserved): Tool =>
     input: z.strictObject({ path: pathArgument, old: z.string().min(1), new: z.string() }),
     resources: wholeWorkspace,
     async run({ path, old, new: replacement }, context) {
-      const workspace = await openWorkspace(context.workspace, reserved);
+      const workspace = await openWorkspace(context, reserved);
       const data = await readBytes(workspace, path);
       if (!isText(data)) throw new ToolFailure('Only UTF-8 text can be edited. Convert the file, or write a new one.');
       // Unlike TextDecoder, toString keeps a BOM.
@@ -60,7 +60,7 @@ export const sendFileTool = (reserved: Reserved): Tool =>
     input: z.strictObject({ path: pathArgument }),
     resources: wholeWorkspace,
     async run({ path }, context) {
-      const data = await readBytes(await openWorkspace(context.workspace, reserved), path);
+      const data = await readBytes(await openWorkspace(context, reserved), path);
       if (data.length === 0) throw new ToolFailure('The file is empty, and messengers refuse that. Write it first.');
       if (data.length > SEND_BYTES)
         throw new ToolFailure('The file is over the limit of 10 MiB. Compress or split it.');

@@ -72,7 +72,7 @@ const foldersBetween = (root: string, path: string): string[] =>
 export async function workspaceMounts(root: string, reserved: Reserved): Promise<string[]> {
   const hidden = await hiddenIn(root, reserved);
   for (const each of hidden) await explained(relative(root, each.path), () => ensurePresent(each));
-  const readOnly = (await openWorkspace(root, reserved)).readOnly.filter((path) => existsSync(path));
+  const readOnly = (await openWorkspace({ workspace: root }, reserved)).readOnly.filter((path) => existsSync(path));
   // A mount point cannot be renamed. Otherwise a command could move a folder aside and put its own hook in its place.
   const pinned = new Set(
     [...readOnly, ...hidden.map(({ path }) => path)].flatMap((path) => foldersBetween(root, path)),

@@ -28,8 +28,8 @@ export const runBashTool = (bwrap: string, reach: Reach): Tool =>
         .refine((command) => Buffer.byteLength(command) <= COMMAND_BYTES, 'Over 100,000 bytes. Put it in a file.'),
     }),
     resources: wholeWorkspace,
-    async run({ command }, { workspace, redact }, signal) {
-      const { output, end } = await runSandboxed({ ...reach, bwrap, workspace, command }, signal);
+    async run({ command }, { workspace, uploads, redact }, signal) {
+      const { output, end } = await runSandboxed({ ...reach, bwrap, workspace, uploads, command }, signal);
       if (end === 0) return said(output.trim() === '' ? '[No output.]' : output);
       // The code comes first, where shortening a long result keeps it.
       if (typeof end === 'number') return failed(`[Exit code ${end}]\n${output}`);

@@ -1,10 +1,13 @@
 import { spawn } from 'node:child_process';
 import { realpath } from 'node:fs/promises';
 import { messageOf } from '../../core/errors.js';
+import type { Folders } from '../../core/folders.js';
 import { findBubblewrap } from '../../programs/find.js';
 import { NOTHING_RESERVED } from '../files/reserved.js';
+import { uploadOverlays } from '../files/uploads.js';
 import { ToolFailure } from '../tool.js';
 import { type Reach, systemMounts, workspaceMounts } from './mounts.js';
+import { withOverlays } from './overlays.js';
 
 export const OUTPUT_BYTES = 1024 * 1024;
 const PROBE_TIMEOUT_MS = 10_000;
@@ -77,12 +80,15 @@ function start(bwrap: string, options: string[], command: string, signal: AbortS
 }
 
 export async function runSandboxed(
-  { bwrap, workspace, command, ...reach }: Reach & { bwrap: string; workspace: string; command: string },
+  { bwrap, workspace, uploads, command, ...reach }: Reach & Folders & { bwrap: string; command: string },
   signal: AbortSignal,
 ): Promise<Finished> {
   const root = await realpath(workspace);
   const mounts = [...(await systemMounts(reach, root)), ...(await workspaceMounts(root, reach.reserved))];
-  return start(bwrap, [...(reach.network ? ['--share-net'] : []), ...mounts, '--chdir', root], command, signal);
+  const network = reach.network ? ['--share-net'] : [];
+  return withOverlays(root, await uploadOverlays(root, uploads), (overlays) =>
+    start(bwrap, [...network, ...mounts, ...overlays, '--chdir', root], command, signal),
+  );
 }
 
 /** Runs a command, since an installed bubblewrap may still be refused by the kernel or a container. */

@@ -31,7 +31,7 @@ export function readSkillTool(skills: readonly Skill[], reserved: Reserved, { sh
       const skill = skills.find((each) => each.name === name.normalize().toLowerCase());
       if (!skill)
         throw new ToolFailure(`There is no such skill. Use one of: ${skills.map((each) => each.name).join(', ')}.`);
-      const folder = await openWorkspace(skill.folder, reserved);
+      const folder = await openWorkspace({ workspace: skill.folder }, reserved);
       if (file) return present(await readBytes(folder, file), { from }, signal);
       const files = await fileList(folder, signal);
       const place = shell ? `. In run_bash they are under ${skill.folder}` : '';

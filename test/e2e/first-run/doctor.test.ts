@@ -119,7 +119,7 @@ test('models, the judge, MCP servers, skills and hooks each report their own tro
     files: { 'hooks.mjs': 'export default { Stpo() {} }', 'skills/a/SKILL.md': 'No header' },
     config: {
       hooks: 'hooks.mjs',
-      mcp: { good: { ...server, args: resolve('test/mcp-client/stdio-server.js') }, bad: { ...server, args: 'no.js' } },
+      mcp: { good: { ...server, args: resolve('test/tools/mcp/stdio-server.js') }, bad: { ...server, args: 'no.js' } },
     },
   });
   expect(await troubles(s, {}, 'worker')).toEqual([

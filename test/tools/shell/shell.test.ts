@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { findSandbox } from '../../libs/tools/shell/sandbox.js';
-import { serve } from '../fakes/http.js';
-import { site } from './site.js';
+import { findSandbox } from '../../../libs/tools/shell/sandbox.js';
+import { serve } from '../../fakes/http.js';
+import { site } from '../site.js';
 
 const sandbox = await findSandbox();
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { matchesPattern } from '../../libs/core/text.js';
-import { aliasOf } from '../../libs/tools/mcp/alias.js';
+import { matchesPattern } from '../../../libs/core/text.js';
+import { aliasOf } from '../../../libs/tools/mcp/alias.js';
 import { connect, http, SMALL, startHttp, stdio, until } from './harness.js';
 import { listed } from './protocol.js';
 

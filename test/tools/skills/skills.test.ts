@@ -1,7 +1,7 @@
 import { symlink } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { site } from './site.js';
+import { site } from '../site.js';
 
 const skill = (name, description = 'Makes jam.') =>
   `---\nname: ${name}\ndescription: ${description}\n---\n\nBoil it.\n`;

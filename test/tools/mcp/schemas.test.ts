@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { compileSchema } from '../../libs/tools/mcp/schema.js';
+import { compileSchema } from '../../../libs/tools/mcp/schema.js';
 
 const object = (properties, rest = {}) => ({ type: 'object', properties, ...rest });
 

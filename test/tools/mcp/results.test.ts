@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { textOf } from '../../libs/core/messages.js';
-import { MAX_IMAGE_BYTES, MAX_IMAGES, readResult } from '../../libs/tools/mcp/result.js';
+import { textOf } from '../../../libs/core/messages.js';
+import { MAX_IMAGE_BYTES, MAX_IMAGES, readResult } from '../../../libs/tools/mcp/result.js';
 
 const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 const image = (data) => ({ type: 'image', mimeType: 'image/webp', data });

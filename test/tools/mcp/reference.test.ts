@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createServer } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { serve } from '../fakes/http.js';
+import { serve } from '../../fakes/http.js';
 import { connect, http, reference, stdio } from './harness.js';
 
 test('server-filesystem writes and reads under the declared policies', async () => {

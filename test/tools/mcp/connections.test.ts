@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ToolFailure } from '../../libs/tools/tool.js';
+import { ToolFailure } from '../../../libs/tools/tool.js';
 import { connect, frame, http, openStream, SMALL, startHttp, stdio, until } from './harness.js';
 import { text } from './protocol.js';
 

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished, vi } from 'vitest';
-import { silentLog } from '../../libs/core/log.js';
-import { textOf } from '../../libs/core/messages.js';
-import { connectServers } from '../../libs/tools/mcp/servers.js';
-import { sendJson, serve } from '../fakes/http.js';
+import { silentLog } from '../../../libs/core/log.js';
+import { textOf } from '../../../libs/core/messages.js';
+import { connectServers } from '../../../libs/tools/mcp/servers.js';
+import { sendJson, serve } from '../../fakes/http.js';
 import { answer, LIST_CHANGED, listed, text } from './protocol.js';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const SMALL = here('stdio-server.js');
-export const reference = (name) => here(`../../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
+export const reference = (name) => here(`../../../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
 
 const entry = (transport, rest) => ({
   transport,

@@ -48,7 +48,7 @@ export async function site({ files = {}, agent = {}, config = {}, env = {}, work
       throw error;
     }
   }
-  return { dir, root, tools, tool, call, logged, saved, read: (name) => readFile(join(dir, name), 'utf8') };
+  return { dir, root, context, tools, tool, call, logged, saved, read: (name) => readFile(join(dir, name), 'utf8') };
 }
 
 export const PNG = Buffer.from(

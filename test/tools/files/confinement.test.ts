@@ -2,9 +2,9 @@ import { readdir, rename, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { inFolder, replaceFile } from '../../libs/tools/files/folder.js';
-import { writeInWorkspace } from '../../libs/tools/files/workspace.js';
-import { site } from './site.js';
+import { inFolder, replaceFile } from '../../../libs/tools/files/folder.js';
+import { writeInWorkspace } from '../../../libs/tools/files/workspace.js';
+import { site } from '../site.js';
 
 const everyCall = (path) => [
   ['read_file', { path }],

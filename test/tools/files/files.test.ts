@@ -3,9 +3,9 @@ import { chmod, readdir, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { replaceOnce } from '../../libs/tools/files/edit.js';
-import { RESULT_CHARACTERS } from '../../libs/tools/long-result.js';
-import { PNG, pdfIn, pdfOf, SECRET, site } from './site.js';
+import { replaceOnce } from '../../../libs/tools/files/edit.js';
+import { RESULT_CHARACTERS } from '../../../libs/tools/long-result.js';
+import { PNG, pdfIn, pdfOf, SECRET, site } from '../site.js';
 
 test('a file with a BOM and CRLF reads like a clean one, whole or by range', async () => {
   const { call } = await site({ files: { 'work/a.txt': '\ufeffone\r\ntwo\r\nthree\r\n', 'work/empty': '' } });
@@ -84,7 +84,7 @@ test('what cannot be read or written is refused with its cause', async () => {
 
 test('a PDF that is still being parsed is given up on a stop', async () => {
   const { call } = await site({ files: { 'work/a.pdf': pdfOf('text') } });
-  const { extractText } = await import('../../libs/tools/files/documents/extract.js');
+  const { extractText } = await import('../../../libs/tools/files/documents/extract.js');
   const stop = new AbortController();
   const parsing = extractText({ kind: 'pdf', data: pdfOf('text') }, stop.signal);
   setImmediate(() => stop.abort());

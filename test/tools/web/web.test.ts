@@ -1,9 +1,9 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { isListed, isPublicAddress } from '../../libs/tools/web/address-rule.js';
-import { sendJson, serve } from '../fakes/http.js';
-import { pdfOf, site } from './site.js';
+import { isListed, isPublicAddress } from '../../../libs/tools/web/address-rule.js';
+import { sendJson, serve } from '../../fakes/http.js';
+import { pdfOf, site } from '../site.js';
 
 async function server(handle) {
   const requests = [];
