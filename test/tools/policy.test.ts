@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { TOOL_MANIFESTS } from '../../apps/console/views/policy.js';
+import { TOOL_MANIFESTS } from '../../apps/worker/manifests.js';
 import { DATA_CLASSES, EFFECTS, MODES } from '../../libs/core/authority.js';
 import { toolManifest } from '../../libs/core/tool-manifest.js';
 import { authorize } from '../../libs/tools/authorize.js';

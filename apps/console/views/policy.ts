@@ -1,18 +1,9 @@
 import type { AgentConfig, Config } from '../../../libs/config/config.js';
 import type { Mode } from '../../../libs/core/authority.js';
-import * as delegation from '../../../libs/delegation/manifests.js';
-import * as memory from '../../../libs/memory/manifests.js';
-import * as schedules from '../../../libs/schedules/manifests.js';
-import { BUILT_IN_MANIFESTS } from '../../../libs/tools/manifests.js';
 import { mcpManifest } from '../../../libs/tools/mcp/manifests.js';
 import type { OptionalManifest } from '../../../libs/tools/optional.js';
 import { type Ruling, ruleOn } from '../../../libs/tools/policy.js';
-import * as turns from '../../../libs/turns/manifests.js';
-
-export const TOOL_MANIFESTS: readonly OptionalManifest[] = [
-  ...BUILT_IN_MANIFESTS,
-  ...[turns, memory, schedules, delegation].flatMap((feature) => Object.values<OptionalManifest>(feature)),
-];
+import { TOOL_MANIFESTS } from '../../worker/manifests.js';
 
 // A gateway has no tools, so all of this follows from the manifests and the config. A test compares it with what a
 // model is offered.
