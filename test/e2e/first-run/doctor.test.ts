@@ -105,8 +105,8 @@ test('the chats of schedules and of sendTo are checked', async ({ scene }) => {
     when: ({ chat_id }) => chat_id === '-1009',
   });
   expect(await troubles(s, {}, 'gateway')).toEqual([
-    expect.stringMatching(/^failed schedule chat slack:C0123: .*SLACK_BOT_TOKEN/),
     expect.stringMatching(/^failed sendTo chat telegram:-1009: /),
+    expect.stringMatching(/^failed schedule chat slack:C0123: .*SLACK_BOT_TOKEN/),
   ]);
 });
 
