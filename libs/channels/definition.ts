@@ -2,7 +2,7 @@ import type { MessengerSchema } from '../config/catalog.js';
 import type { MessengerSettings } from '../config/config.js';
 import type { Log } from '../core/log.js';
 import type { Channel } from './channel.js';
-import type { Fill } from './markdown/tape.js';
+import type { Block } from './markdown/blocks.js';
 import type { Probe } from './probe.js';
 
 /**
@@ -22,7 +22,7 @@ export interface MessengerDefinition<Token extends string = string> extends Mess
    * Renders a page and gives the share of one message's limits that it takes. It must count the escaped plain text
    * too, which is sent if the markup is refused.
    */
-  fill: Fill;
+  fill(page: Block[]): number;
   guide: SetupGuide<Token>;
   probe(settings: MessengerSettings<Token>): Promise<Probe>;
   open(settings: MessengerSettings<Token>, log: Log): Promise<Channel>;

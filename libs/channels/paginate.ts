@@ -13,7 +13,8 @@ const graphemes = new Intl.Segmenter();
  * is cut only if it is larger than a whole message.
  */
 export function paginate(platform: Platform, doc: Doc): Doc[] {
-  const { fill } = messengerOf(platform);
+  const messenger = messengerOf(platform);
+  const fill: Fill = (page) => messenger.fill(layout(page));
   const pages = fill(doc) <= 1 ? [doc] : split(tapeOf(doc, fill), fill);
   return pages.filter((page) => layout(page).length > 0);
 }

@@ -1,8 +1,10 @@
 // A messenger that the source has never heard of works once its definition is in the list.
+
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { checkMessengers } from '../../apps/cli/doctor/messengers.js';
 import { setUpMessenger } from '../../apps/cli/init/messenger.js';
 import { openChannels } from '../../apps/gateway/channels.js';
+import { unformatted } from '../../libs/channels/markdown/blocks.js';
 import { plainText } from '../../libs/channels/markdown/plain.js';
 import { MESSENGERS } from '../../libs/channels/messengers.js';
 import { partsFor } from '../../libs/channels/parts.js';
@@ -25,7 +27,7 @@ const pigeon = {
   answersInThreads: false,
   threadsMayBePrivate: false,
   readsHistoryBack: false,
-  fill: (page) => plainText(page).length / 12,
+  fill: (page) => unformatted(page).length / 12,
   guide: { introduce: async ({ say }) => say('Get a pigeon.'), invite: async () => (code) => code },
   probe: async ({ ring }) => ({
     tokens: { PIGEON_RING: async () => [ok('Ring', `${ring.length} characters`)] },

@@ -62,6 +62,6 @@ test('the catalog, which every command loads, brings no SDK and no tool with it'
   const packages = Object.values(metafile.outputs)
     .flatMap(({ imports }) => imports.map(({ path }) => path))
     .filter((path) => !/^(\.|node:)/.test(path));
-  // The renderers need these two.
-  expect([...new Set(packages)].sort()).toEqual(['mdast-util-to-string', 'string-width']);
+  // The renderers need this one. `string-width`, which lays out tables, is too slow to load for every command.
+  expect([...new Set(packages)]).toEqual(['mdast-util-to-string']);
 });

@@ -1,4 +1,5 @@
-import { gapBefore, layout, lead } from '../../../libs/channels/markdown/layout.js';
+import { gapBefore, lead } from '../../../libs/channels/markdown/blocks.js';
+import { layout } from '../../../libs/channels/markdown/layout.js';
 import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { type Span, spelledOut } from '../../../libs/channels/markdown/spans.js';
 import { inert } from '../output.js';

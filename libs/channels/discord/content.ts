@@ -1,6 +1,7 @@
 import { ButtonStyle, ComponentType, MessageFlags } from 'discord.js';
 import { head } from '../../core/text.js';
 import type { Button, MessagePart } from '../channel.js';
+import { layout } from '../markdown/layout.js';
 import { plainText } from '../markdown/plain.js';
 import { escapeText, MAX_CONTENT_LENGTH, render } from './render.js';
 
@@ -28,7 +29,7 @@ export function buttonRows(buttons: Button[] = []): object[] {
 export function spellings({ doc }: MessagePart): [rich: string, plain: string] {
   const plain = plainText(doc);
   const escaped = escapeText(plain);
-  return [render(doc), escaped.length <= MAX_CONTENT_LENGTH ? escaped : plain];
+  return [render(layout(doc)), escaped.length <= MAX_CONTENT_LENGTH ? escaped : plain];
 }
 
 /** Text that shows as it was typed, cut into as many messages as it needs. */

@@ -1,5 +1,5 @@
 import type { MessengerDefinition } from '../definition.js';
-import { plainText } from '../markdown/plain.js';
+import { unformatted } from '../markdown/blocks.js';
 import { PROBE_TIMEOUT_MS } from '../probe.js';
 import { askInChannel } from '../setup-code.js';
 import { escapeText, MAX_CONTENT_LENGTH, render } from './render.js';
@@ -29,7 +29,7 @@ export const discord: MessengerDefinition<'token'> = {
   answersInThreads: true,
   threadsMayBePrivate: true,
   readsHistoryBack: true,
-  fill: (page) => Math.max(render(page).length, escapeText(plainText(page)).length) / MAX_CONTENT_LENGTH,
+  fill: (page) => Math.max(render(page).length, escapeText(unformatted(page)).length) / MAX_CONTENT_LENGTH,
 
   guide: {
     async introduce({ say }) {

@@ -1,5 +1,4 @@
-import type { Doc } from '../channel.js';
-import { type CodeBlock, joinBlocks, layout, lead, type TextBlock } from '../markdown/layout.js';
+import { type Block, type CodeBlock, joinBlocks, lead, type TextBlock } from '../markdown/blocks.js';
 import { type Span, spelledOut } from '../markdown/spans.js';
 import { bareUrls } from '../markdown/urls.js';
 
@@ -16,8 +15,8 @@ const MARKS = [
 ] as const;
 
 /** `@everyone` is left as typed: it is `allowed_mentions` that keeps it from pinging. */
-export function render(doc: Doc): string {
-  return joinBlocks(layout(doc), (block) => (block.kind === 'code' ? fenced(block) : prose(block)));
+export function render(blocks: Block[]): string {
+  return joinBlocks(blocks, (block) => (block.kind === 'code' ? fenced(block) : prose(block)));
 }
 
 /** Makes text show as typed. A URL stays whole and clickable, in the angle brackets that suppress its preview. */

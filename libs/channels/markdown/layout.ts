@@ -1,10 +1,9 @@
 import type { Heading, List, ListItem, Paragraph, PhrasingContent, RootContent } from 'mdast';
 import { toString as textOf } from 'mdast-util-to-string';
 import type { Doc } from '../channel.js';
+import type { Block, CodeBlock, Place, TextBlock } from './blocks.js';
 import { isVisible, printable, type Span, spansOf } from './spans.js';
 import { tableText } from './table.js';
-
-// No messenger nests blocks freely, so every renderer starts from the same flat list of them.
 
 declare module 'mdast' {
   interface ListItemData {
@@ -12,34 +11,6 @@ declare module 'mdast' {
     continued?: boolean;
   }
 }
-
-interface Place {
-  quoted: boolean;
-  /** How many lists it is in. */
-  depth: number;
-}
-
-interface Placed extends Place {
-  /** It follows the block before it with no blank line between. */
-  tight?: boolean;
-}
-
-export interface TextBlock extends Placed {
-  kind: 'text';
-  spans: Span[];
-  /** The level of a heading, whose spans are bold. */
-  heading?: number;
-  /** Set on the first block of a list item. */
-  marker?: 'bullet' | number;
-}
-
-export interface CodeBlock extends Placed {
-  kind: 'code';
-  text: string;
-  language?: string;
-}
-
-export type Block = TextBlock | CodeBlock;
 
 /** Deeper lists are indented no further. */
 const MAX_LIST_DEPTH = 8;
@@ -49,26 +20,6 @@ export const isLanguage = (name: string): boolean => /^[\w+#.-]{1,32}$/.test(nam
 /** Every block has something visible in it. */
 export const layout = (doc: Doc): Block[] =>
   doc.children.flatMap((node) => blocksOf(node, { quoted: false, depth: 0 }));
-
-/** The indent and list marker of a block, where lists are written out as text. */
-export function lead({ depth, marker }: TextBlock, bullet = '•'): string {
-  if (marker === undefined) return '   '.repeat(depth);
-  return `${'   '.repeat(depth - 1)}${marker === 'bullet' ? bullet : `${marker}.`} `;
-}
-
-export const gapBefore = (block: Block): string => (block.tight ? '\n' : '\n\n');
-
-/** Joins blocks where a quote is written as `> ` before each line. */
-export function joinBlocks(blocks: Block[], write: (block: Block) => string): string {
-  return blocks
-    .map((block, index) => {
-      const text = block.quoted ? `> ${write(block).replaceAll('\n', '\n> ')}` : write(block);
-      const previous = blocks[index - 1];
-      if (!previous) return text;
-      return (previous.quoted && block.quoted && !block.tight ? '\n> \n' : gapBefore(block)) + text;
-    })
-    .join('');
-}
 
 function blocksOf(node: RootContent, place: Place): Block[] {
   switch (node.type) {

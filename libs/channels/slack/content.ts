@@ -1,6 +1,7 @@
 import type { AnyBlock } from '@slack/web-api';
 import { head } from '../../core/text.js';
 import type { Button, MessagePart } from '../channel.js';
+import { layout } from '../markdown/layout.js';
 import { plainText } from '../markdown/plain.js';
 import { refusalOf } from './failures.js';
 import { escapeText, render } from './render.js';
@@ -56,7 +57,7 @@ function plainContent({ doc, buttons = [] }: MessagePart): Content {
 
 /** Makes a call with a part's formatted content and, if Slack refuses that, with its plain text. */
 export async function withContent<T>(part: MessagePart, call: (content: Content) => Promise<T>): Promise<T> {
-  const { text, blocks } = render(part.doc);
+  const { text, blocks } = render(layout(part.doc));
   try {
     return await call({ text, mrkdwn: false, blocks: [...blocks, ...actions(part.buttons)] });
   } catch (error) {

@@ -1,5 +1,5 @@
 import type { MessengerDefinition } from '../definition.js';
-import { plainText } from '../markdown/plain.js';
+import { unformatted } from '../markdown/blocks.js';
 import { PROBE_TIMEOUT_MS } from '../probe.js';
 import { askInChannel } from '../setup-code.js';
 import { escapeText, render } from './render.js';
@@ -55,7 +55,8 @@ export const slack: MessengerDefinition<'appToken' | 'botToken'> = {
   answersInThreads: true,
   threadsMayBePrivate: false,
   readsHistoryBack: true,
-  fill: (page) => Math.max(JSON.stringify(render(page).blocks).length, escapeText(plainText(page)).length) / MAX_LENGTH,
+  fill: (page) =>
+    Math.max(JSON.stringify(render(page).blocks).length, escapeText(unformatted(page)).length) / MAX_LENGTH,
 
   guide: {
     async introduce({ say, quote }) {

@@ -1,7 +1,6 @@
 import type { KnownBlock, RichTextBlockElement, RichTextLink, RichTextList, RichTextText } from '@slack/web-api';
 import { head } from '../../core/text.js';
-import type { Doc } from '../channel.js';
-import { type Block, gapBefore, layout, lead, type TextBlock } from '../markdown/layout.js';
+import { type Block, gapBefore, lead, type TextBlock } from '../markdown/blocks.js';
 import type { Span } from '../markdown/spans.js';
 
 // Rich text is the one form in which Slack reads no markup, so nothing in it can ping and code needs no escaping.
@@ -17,8 +16,7 @@ export const escapeText = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 /** A page is a single block. `text` is shown only in notifications. */
-export function render(doc: Doc): { blocks: KnownBlock[]; text: string } {
-  const blocks = layout(doc);
+export function render(blocks: Block[]): { blocks: KnownBlock[]; text: string } {
   const elements: Element[] = [];
   for (const block of blocks) add(elements, block);
   return { blocks: elements.length > 0 ? [{ type: 'rich_text', elements }] : [], text: notification(blocks) };

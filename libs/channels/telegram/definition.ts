@@ -1,5 +1,5 @@
 import type { MessengerDefinition } from '../definition.js';
-import { plainText } from '../markdown/plain.js';
+import { unformatted } from '../markdown/blocks.js';
 import { PROBE_TIMEOUT_MS } from '../probe.js';
 import { render } from './render.js';
 
@@ -36,7 +36,7 @@ export const telegram: MessengerDefinition<'token'> = {
   readsHistoryBack: false,
   fill(page) {
     const { text, entities } = render(page);
-    const length = Math.max(text.length, plainText(page).length);
+    const length = Math.max(text.length, unformatted(page).length);
     return Math.max(length / MAX_LENGTH, entities.length / MAX_ENTITIES);
   },
 

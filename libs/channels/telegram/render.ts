@@ -1,7 +1,5 @@
 import type { MessageEntity } from 'grammy/types';
-import type { Doc } from '../channel.js';
-import { gapBefore, layout, lead } from '../markdown/layout.js';
-import { plainText } from '../markdown/plain.js';
+import { type Block, gapBefore, lead, unformatted } from '../markdown/blocks.js';
 import { type Span, spelledOut } from '../markdown/spans.js';
 
 /** What Telegram makes live by itself anywhere but in code or a link: `@username`, `/command` and `tg:` addresses. */
@@ -14,7 +12,7 @@ interface Range {
 }
 
 /** Entities need no escaping. They count UTF-16 units, as strings do, and are sorted with the outer one first. */
-export function render(doc: Doc): { text: string; entities: MessageEntity[] } {
+export function render(blocks: Block[]): { text: string; entities: MessageEntity[] } {
   let text = '';
   const entities: MessageEntity[] = [];
   const write = (piece: string): Range => {
@@ -23,7 +21,7 @@ export function render(doc: Doc): { text: string; entities: MessageEntity[] } {
   };
 
   let quote: MessageEntity | undefined;
-  for (const block of layout(doc)) {
+  for (const block of blocks) {
     if (text) write(gapBefore(block));
     if (!block.quoted) quote = undefined;
     else if (!quote) {
@@ -42,8 +40,8 @@ export function render(doc: Doc): { text: string; entities: MessageEntity[] } {
 }
 
 /** For when entities are refused. With no code to put it in, a mention gets a full-width @, which notifies nobody. */
-export const renderPlain = (doc: Doc): string =>
-  plainText(doc).replace(URL_OR_MENTION, (found) => (found === '@' ? '＠' : found));
+export const renderPlain = (blocks: Block[]): string =>
+  unformatted(blocks).replace(URL_OR_MENTION, (found) => (found === '@' ? '＠' : found));
 
 /** Telegram takes no `mailto:` link, but finds an address in the text by itself. */
 const unlinkMail = (span: Span): Span =>

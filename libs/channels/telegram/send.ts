@@ -3,6 +3,7 @@ import type { InlineKeyboardMarkup, MessageEntity } from 'grammy/types';
 import type { Address } from '../../core/address.js';
 import { messageOf } from '../../core/errors.js';
 import { type Button, type Channel, type Doc, type FilePart, type MessagePart, SendError } from '../channel.js';
+import { layout } from '../markdown/layout.js';
 import type { Client } from './client.js';
 import { mayBeBadMarkup, movedTo, refusedWith, toSendError } from './errors.js';
 import { render, renderPlain } from './render.js';
@@ -99,12 +100,12 @@ const tolerate =
   };
 
 async function formattedOrPlain<T>(doc: Doc, post: (body: Formatted) => Promise<T>): Promise<T> {
-  const formatted = render(doc);
+  const formatted = render(layout(doc));
   try {
     return await post(formatted);
   } catch (error) {
     if (formatted.entities.length === 0 || !mayBeBadMarkup(error)) throw error;
-    return post({ text: renderPlain(doc), entities: [] });
+    return post({ text: renderPlain(layout(doc)), entities: [] });
   }
 }
 

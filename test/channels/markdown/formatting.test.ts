@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import * as discord from '../../../libs/channels/discord/render.js';
 import { plainDoc } from '../../../libs/channels/markdown/build.js';
+import { layout } from '../../../libs/channels/markdown/layout.js';
 import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { plainText } from '../../../libs/channels/markdown/plain.js';
 import * as slack from '../../../libs/channels/slack/render.js';
@@ -82,7 +83,7 @@ const MENTIONS = '@everyone <!channel> <@U1> @some**one** /new `@code` [@label](
 
 describe('Slack', () => {
   test('gets native lists, quotes and code', () => {
-    expect(slack.render(SAMPLE).blocks[0].elements).toMatchObject([
+    expect(slack.render(layout(SAMPLE)).blocks[0].elements).toMatchObject([
       { type: 'rich_text_section', elements: [{ text: 'Plan', style: { bold: true } }] },
       { type: 'rich_text_list', style: 'ordered', offset: 2, indent: 0 },
       { type: 'rich_text_list', style: 'bullet', indent: 1 },
@@ -97,7 +98,7 @@ describe('Slack', () => {
   });
 
   test('gets no element that pings, and an escaped notification', () => {
-    const { blocks, text } = slack.render(parseMarkdown(MENTIONS));
+    const { blocks, text } = slack.render(layout(parseMarkdown(MENTIONS)));
     expect(new Set(blocks[0].elements[0].elements.map(({ type }) => type))).toEqual(new Set(['text', 'link']));
     expect(text).toContain('&lt;!channel&gt; &lt;@U1&gt;');
   });
@@ -105,21 +106,23 @@ describe('Slack', () => {
 
 describe('Discord', () => {
   test('gets its own Markdown, with previews suppressed', () => {
-    expect(discord.render(SAMPLE)).toBe(
+    expect(discord.render(layout(SAMPLE))).toBe(
       '# Plan\n\n3. *one*\n   - ☑ ~~two~~\n\n> [a](<https://example.com>) `b`\n\n```ts\nc\n```',
     );
   });
 
   test('cannot have a fence closed by the code in it', () => {
-    expect(discord.render(parseMarkdown('````md\n```js\nx\n```\n````')).match(/```/g)).toHaveLength(2);
+    expect(discord.render(layout(parseMarkdown('````md\n```js\nx\n```\n````'))).match(/```/g)).toHaveLength(2);
   });
 
   test("gets Agate's own text with every mark escaped", () => {
-    expect(discord.render(plainDoc('# ||a|| <@1> [b](c)\n-# d'))).toBe('\\# \\|\\|a\\|\\| \\<@1> \\[b](c)\n\\-# d');
+    expect(discord.render(layout(plainDoc('# ||a|| <@1> [b](c)\n-# d')))).toBe(
+      '\\# \\|\\|a\\|\\| \\<@1> \\[b](c)\n\\-# d',
+    );
   });
 
   test('shows the address of a link whose label is another address', () => {
-    expect(discord.render(parseMarkdown('[https://a.example](https://b.example)'))).toBe(
+    expect(discord.render(layout(parseMarkdown('[https://a.example](https://b.example)')))).toBe(
       '<https://a.example> (<https://b.example>)',
     );
   });
@@ -127,7 +130,7 @@ describe('Discord', () => {
 
 describe('Telegram', () => {
   test('gets text with entities', () => {
-    const { text, entities } = telegram.render(SAMPLE);
+    const { text, entities } = telegram.render(layout(SAMPLE));
     expect(text).toBe('Plan\n\n3. one\n   • ☑ two\n\na b\n\nc');
     expect(entities.map(({ type, offset, length }) => [type, text.slice(offset, offset + length)])).toEqual([
       ['bold', 'Plan'],
@@ -141,12 +144,12 @@ describe('Telegram', () => {
   });
 
   test('finds no mention or command in it', () => {
-    const { entities } = writtenBy(telegram.render(parseMarkdown(MENTIONS)));
+    const { entities } = writtenBy(telegram.render(layout(parseMarkdown(MENTIONS))));
     expect(new Set(entities.map(({ type }) => type))).toEqual(new Set(['code']));
   });
 
   test('finds no mention in the plain form either, which keeps mail addresses', () => {
-    const text = telegram.renderPlain(parseMarkdown(MENTIONS));
+    const text = telegram.renderPlain(layout(parseMarkdown(MENTIONS)));
     expect(pingsOf(writtenBy({ text }))).toEqual([]);
     expect(text).toContain('help@example.org');
   });

@@ -1,11 +1,12 @@
 import { describe, expect, test, vi } from 'vitest';
+import { unformatted } from '../../../libs/channels/markdown/blocks.js';
 import { plainDoc } from '../../../libs/channels/markdown/build.js';
 import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { plainText } from '../../../libs/channels/markdown/plain.js';
 import { paginate } from '../../../libs/channels/paginate.js';
 import { FITS, PLATFORMS } from './shown.js';
 
-vi.mock('../../../libs/channels/markdown/plain.js', { spy: true });
+vi.mock('../../../libs/channels/markdown/blocks.js', { spy: true });
 
 const steps = (count, write) => Array.from({ length: count }, (_, depth) => write(depth)).join('\n');
 
@@ -44,9 +45,9 @@ test.each([
 ])('the text laid out to split %s grows in step with its length', (_, write) => {
   const laidOut = (count) => {
     const doc = parseMarkdown(write(count));
-    vi.mocked(plainText).mockClear();
+    vi.mocked(unformatted).mockClear();
     paginate('discord', doc);
-    return vi.mocked(plainText).mock.results.reduce((sum, { value }) => sum + value.length, 0);
+    return vi.mocked(unformatted).mock.results.reduce((sum, { value }) => sum + value.length, 0);
   };
   expect(laidOut(800) / laidOut(200)).toBeLessThan(6);
 });

@@ -1,4 +1,5 @@
 import * as discord from '../../../libs/channels/discord/render.js';
+import { layout } from '../../../libs/channels/markdown/layout.js';
 import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { plainText } from '../../../libs/channels/markdown/plain.js';
 import { MESSENGERS } from '../../../libs/channels/messengers.js';
@@ -14,7 +15,7 @@ export const PLATFORMS = MESSENGERS.map(({ platform }) => platform);
 const leavesOf = (node) => (node.elements ? node.elements.flatMap(leavesOf) : [node]);
 
 function inSlack(page) {
-  const { blocks } = slack.render(page);
+  const { blocks } = slack.render(layout(page));
   const parts = blocks.flatMap(({ elements }) => elements);
   const leaves = parts.flatMap(leavesOf);
   const textOf = (node) =>
@@ -28,7 +29,7 @@ function inSlack(page) {
 }
 
 function inDiscord(page) {
-  const content = discord.render(page);
+  const content = discord.render(layout(page));
   const pieces = content.replace(/^> /gm, '').split('```');
   if (pieces.length % 2 === 0) throw new Error(`A fence is left open in: ${content}`);
   const shown = pieces.map((piece, index) => (index % 2 ? piece.slice(piece.indexOf('\n') + 1, -1) : piece));
@@ -43,7 +44,7 @@ function inDiscord(page) {
 }
 
 function inTelegram(page) {
-  const { text, entities } = telegram.render(page);
+  const { text, entities } = telegram.render(layout(page));
   const under = (wanted) =>
     entities.filter(({ type }) => type === wanted).map(({ offset, length }) => text.slice(offset, offset + length));
   return {
@@ -59,12 +60,13 @@ const READERS = { slack: inSlack, discord: inDiscord, telegram: inTelegram };
 /** By the platforms' own limits, both as rendered and as the plain text that is sent when markup is refused. */
 export const FITS = {
   slack: (page) =>
-    JSON.stringify(slack.render(page).blocks).length <= 12_000 && slack.escapeText(plainText(page)).length <= 12_000,
-  discord: (page) => discord.render(page).length <= 2000 && discord.escapeText(plainText(page)).length <= 2000,
+    JSON.stringify(slack.render(layout(page)).blocks).length <= 12_000 &&
+    slack.escapeText(plainText(page)).length <= 12_000,
+  discord: (page) => discord.render(layout(page)).length <= 2000 && discord.escapeText(plainText(page)).length <= 2000,
   telegram(page) {
-    const { text, entities } = telegram.render(page);
+    const { text, entities } = telegram.render(layout(page));
     const fits = (body) => `${REPEAT_NOTE}\n${body}`.length <= 4096;
-    return fits(text) && fits(telegram.renderPlain(page)) && entities.length <= 100;
+    return fits(text) && fits(telegram.renderPlain(layout(page))) && entities.length <= 100;
   },
 };
 
