@@ -1,11 +1,9 @@
+import { openLine } from '../../libs/admission/local/conversation.js';
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
-import { runSchedules } from '../../libs/schedules/ticker.js';
-import type { Runtime } from '../../libs/sessions/claim.js';
-import { openLine } from '../../libs/sessions/local/conversation.js';
-import { indexHistory } from '../../libs/sessions/memory/indexer.js';
 import { retain } from '../../libs/sessions/records/personal.js';
-import { openEngine } from '../../libs/sessions/turn/engine.js';
+import type { Runtime } from '../../libs/sessions/runtime.js';
 import { endGatewayLeases } from '../../libs/store/gateways.js';
+import { openEngine } from '../../libs/turns/engine.js';
 import { createMetrics } from '../console/metrics.js';
 import { startConsole } from '../console/server.js';
 import { openChannels } from '../gateway/channels.js';
@@ -27,8 +25,7 @@ interface Ground {
 function startChores(runtime: Runtime): () => Promise<unknown> {
   const stopping = new AbortController();
   const done = Promise.all([
-    runSchedules(runtime, stopping.signal),
-    indexHistory(runtime, stopping.signal),
+    ...runtime.features.map((feature) => feature.run?.(runtime, stopping.signal)),
     retain(runtime, stopping.signal),
   ]);
   return () => {

@@ -1,11 +1,14 @@
 import type { Log } from '../../libs/core/log.js';
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import type { WakeQueue } from '../../libs/queue/queue.js';
-import { createHeads, type Runtime } from '../../libs/sessions/claim.js';
 import { openLedger } from '../../libs/sessions/records/evidence.js';
-import { type Telemetry, toAll } from '../../libs/sessions/records/telemetry.js';
+import type { Runtime } from '../../libs/sessions/runtime.js';
+import { createHeads } from '../../libs/sessions/runtime.js';
 import { listenForSignals } from '../../libs/store/signals.js';
 import { loadQueryCompiler, openStore } from '../../libs/store/store.js';
+import type { Telemetry } from '../../libs/turns/telemetry.js';
+import { toAll } from '../../libs/turns/telemetry.js';
+import { FEATURES } from '../worker/features.js';
 import type { Boot } from './boot.js';
 
 /** Loads the code that `openRuntime` and the first query would otherwise wait for. It needs no database. */
@@ -42,6 +45,7 @@ export async function openRuntime(
     queue,
     signals,
     hooks,
+    features: FEATURES,
     heads: createHeads(),
     redact,
     log,

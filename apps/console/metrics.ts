@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { Telemetry } from '../../libs/sessions/records/telemetry.js';
 import type { Backlog } from '../../libs/store/backlog.js';
 import type { TimelineEvent } from '../../libs/store/records.js';
+import type { Telemetry } from '../../libs/turns/telemetry.js';
 import type { Gateway } from '../gateway/gateway.js';
 
 export interface Metrics extends Telemetry {

@@ -5,7 +5,7 @@ import { Hono } from 'hono';
 import { codeOf, messageOf, OperatorError } from '../../libs/core/errors.js';
 import { withDeadline } from '../../libs/core/time.js';
 import { localUrl } from '../../libs/review/sign-in.js';
-import type { Runtime } from '../../libs/sessions/claim.js';
+import type { Runtime } from '../../libs/sessions/runtime.js';
 import { announceConsole, withdrawConsole } from '../../libs/store/console/access.js';
 import { type Probed, probes } from './probes.js';
 import type { Site } from './views/visit.js';

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { html } from 'hono/html';
 import { HTTPException } from 'hono/http-exception';
-import type { Runtime } from '../../libs/sessions/claim.js';
+import type { Runtime } from '../../libs/sessions/runtime.js';
 import type { Gateway } from '../gateway/gateway.js';
 import { assets } from './assets.js';
 import { guards } from './guards.js';

@@ -10,10 +10,10 @@ import {
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor, RandomIdGenerator } from '@opentelemetry/sdk-trace-base';
+import { toolNameOf } from '../../libs/admission/why.js';
 import { sha256 } from '../../libs/core/ids.js';
-import { toolNameOf } from '../../libs/sessions/admission/why.js';
-import type { Telemetry } from '../../libs/sessions/records/telemetry.js';
 import type { TimelineEntry, TimelineEvent } from '../../libs/store/records.js';
+import type { Telemetry } from '../../libs/turns/telemetry.js';
 
 // A trace's id follows from its turn's, so every process adds to the same trace and none has to pass anything on.
 // Spans are made from what was committed, and hold no text of a person, a model or a tool.

@@ -5,7 +5,7 @@ import { backoffMs, pause } from '../../libs/core/time.js';
 import { loadFile } from '../../libs/store/files.js';
 import { type ClaimedPart, claimParts, recordSends, type Send, type SendOutcome } from '../../libs/store/outbox.js';
 import type { OutboxContent } from '../../libs/store/records.js';
-import type { Shift } from './shift.js';
+import type { ActiveGateway } from './active.js';
 
 const POLL_EVERY_MS = 2000;
 const MAX_SENDS_AT_ONCE = 64;
@@ -15,24 +15,24 @@ const MAX_FAILURES = 1000;
 const MAX_DOUBT = { failures: 50, ms: 3_600_000 };
 
 /** Sends the outbox, one part at a time in each conversation and the conversations side by side. */
-export async function deliverOutbox(shift: Shift): Promise<void> {
-  const { store, signals, lease, log, signal } = shift;
+export async function deliverOutbox(gateway: ActiveGateway): Promise<void> {
+  const { store, signals, lease, log, signal } = gateway;
   const sending = new Map<string, Promise<void>>();
-  const recordSoon = inBatches((sends: Send[]) => record(shift, sends));
+  const recordSoon = inBatches((sends: Send[]) => record(gateway, sends));
 
   const sender = repeat({ name: 'read the outbox', everyMs: POLL_EVERY_MS, log, signal }, async () => {
     const room = MAX_SENDS_AT_ONCE - sending.size;
     for (const part of room > 0 ? await claimParts(store, lease, [...sending.keys()], room) : []) {
-      sending.set(part.lane, deliver(part));
+      sending.set(part.conversationKey, deliver(part));
     }
   });
 
   async function deliver(part: ClaimedPart): Promise<void> {
     const startedAt = Date.now();
-    const outcome = await attempt(shift, part).catch((error: unknown) => afterFailure(shift, part, error));
-    shift.telemetry.delivered(lease.platform, { turnId: part.turnId, state: outcome.state, startedAt });
+    const outcome = await attempt(gateway, part).catch((error: unknown) => afterFailure(gateway, part, error));
+    gateway.telemetry.delivered(lease.platform, { turnId: part.turnId, state: outcome.state, startedAt });
     await recordSoon({ ...outcome, key: part.key });
-    sending.delete(part.lane);
+    sending.delete(part.conversationKey);
     if (outcome.state === 'pending') setTimeout(sender.poke, outcome.afterMs + 5).unref();
     sender.poke();
   }
@@ -44,25 +44,25 @@ export async function deliverOutbox(shift: Shift): Promise<void> {
 }
 
 async function attempt(
-  shift: Shift,
+  gateway: ActiveGateway,
   { key, address, content, uncertainSince, edits }: ClaimedPart,
 ): Promise<SendOutcome> {
-  const part = await partOf(shift, content);
-  shift.assertLive();
+  const part = await partOf(gateway, content);
+  gateway.assertLive();
   if (!edits || part.kind !== 'message') {
-    const messageId = await shift.channel.send(address, part, {
+    const messageId = await gateway.channel.send(address, part, {
       id: key,
       uncertainSince,
-      assertLive: shift.assertLive,
+      assertLive: gateway.assertLive,
     });
     return { state: 'sent', messageId };
   }
   // Where the card was never posted, there is nothing to change.
-  if (edits.messageId) await shift.channel.edit(address, edits.messageId, part);
+  if (edits.messageId) await gateway.channel.edit(address, edits.messageId, part);
   return { state: 'sent', messageId: edits.messageId ?? '' };
 }
 
-async function partOf({ store }: Shift, content: OutboxContent): Promise<Part> {
+async function partOf({ store }: ActiveGateway, content: OutboxContent): Promise<Part> {
   switch (content.kind) {
     case 'message':
       return content;
@@ -76,14 +76,14 @@ async function partOf({ store }: Shift, content: OutboxContent): Promise<Part> {
   }
 }
 
-function afterFailure({ channel, log, redact }: Shift, part: ClaimedPart, error: unknown): SendOutcome {
+function afterFailure({ channel, log, redact }: ActiveGateway, part: ClaimedPart, error: unknown): SendOutcome {
   const failure = error instanceof SendError ? error.failure : { kind: 'retry' as const };
   const namedWaitMs = failure.kind === 'retry' ? failure.afterMs : undefined;
   const counts = error instanceof SendError && namedWaitMs === undefined && channel.health().state === 'up';
   const failures = part.failures + (counts ? 1 : 0);
   const doubtMs = failure.kind === 'unknown' && part.uncertainSince ? Date.now() - part.uncertainSince.getTime() : 0;
   const isLongInDoubt = failures >= MAX_DOUBT.failures && doubtMs >= MAX_DOUBT.ms;
-  const fields = { part: part.key, chat: part.lane };
+  const fields = { part: part.key, chat: part.conversationKey };
 
   if (failure.kind === 'permanent' || (counts && (failures >= MAX_FAILURES || isLongInDoubt))) {
     log.error(fields, `A message cannot be delivered. ${messageOf(error)}`);
@@ -95,7 +95,7 @@ function afterFailure({ channel, log, redact }: Shift, part: ClaimedPart, error:
 }
 
 /** An outcome that is not recorded may become a repeat, so a database that is restarting is waited for. */
-async function record({ store, lease, log, signal }: Shift, sends: Send[]): Promise<void> {
+async function record({ store, lease, log, signal }: ActiveGateway, sends: Send[]): Promise<void> {
   for (let failures = 1; ; failures++) {
     try {
       return await recordSends(store, lease, sends);

@@ -2,14 +2,14 @@ import type { Channel, Health } from '../../libs/channels/channel.js';
 import type { Platform } from '../../libs/core/address.js';
 import { holdLease, type LeaseTerms } from '../../libs/core/lease.js';
 import { repeat } from '../../libs/core/loops.js';
-import type { Runtime } from '../../libs/sessions/claim.js';
+import type { Runtime } from '../../libs/sessions/runtime.js';
 import { claimGateway, movedChats, renewGateway } from '../../libs/store/gateways.js';
+import type { ActiveGateway } from './active.js';
 import { deliverOutbox } from './delivery.js';
 import { wakeFairly } from './fairness.js';
 import { listenerFor } from './listener.js';
 import { prepareMessages } from './prepare.js';
 import { showProgress } from './progress.js';
-import type { Shift } from './shift.js';
 
 export type MessengerHealth = Health | { state: 'standby' };
 
@@ -39,14 +39,14 @@ export function startGateway(runtime: Runtime, channels: readonly Channel[]): Ga
     const held = holdLease(LEASE, askedAt, () => renewGateway(store, lease, LEASE.ttlMs, isHearing()));
     const signal = AbortSignal.any([held.signal, stopping.signal]);
     const wakeFor = wakeFairly(runtime.queue);
-    const shift: Shift = { ...runtime, log, channel, lease, signal, assertLive: held.assertLive, wakeFor };
+    const gateway: ActiveGateway = { ...runtime, log, channel, lease, signal, assertLive: held.assertLive, wakeFor };
     log.info('This gateway is now the active one');
     active.add(channel);
 
-    const preparer = prepareMessages(shift);
-    const progress = showProgress(shift);
-    const listener = listenerFor(shift, moved, { toFetch: preparer.poke, busy: progress.expect });
-    await Promise.allSettled([channel.run(listener, signal), deliverOutbox(shift), preparer.done, progress.done]);
+    const preparer = prepareMessages(gateway);
+    const progress = showProgress(gateway);
+    const listener = listenerFor(gateway, moved, { toFetch: preparer.poke, busy: progress.expect });
+    await Promise.allSettled([channel.run(listener, signal), deliverOutbox(gateway), preparer.done, progress.done]);
 
     active.delete(channel);
     held.stop();

@@ -1,11 +1,13 @@
+import { admit, admitCommand } from '../../libs/admission/admission.js';
+import type { AdmissionContext } from '../../libs/admission/arrival.js';
+import { askerOf, sessionOf } from '../../libs/admission/arrival.js';
 import type { Gap, Listener } from '../../libs/channels/channel.js';
 import { bindingOf } from '../../libs/config/bindings.js';
 import { inOrder } from '../../libs/core/loops.js';
 import { answerPress } from '../../libs/review/press.js';
-import { admit, admitCommand, askerOf, type Door, sessionOf } from '../../libs/sessions/admission/admission.js';
 import { advance } from '../../libs/sessions/advance.js';
 import { lastHeardAt, recentConversations, recordMove, restoredAt } from '../../libs/store/gateways.js';
-import type { Shift } from './shift.js';
+import type { ActiveGateway } from './active.js';
 
 /** A connection can be deaf for a while before that is noticed. Reading too much is harmless. */
 const GAP_MARGIN_MS = 5 * 60_000;
@@ -13,22 +15,19 @@ const LONGEST_GAP_MS = 24 * 3_600_000;
 const GAP_CONVERSATIONS = 200;
 
 export function listenerFor(
-  shift: Shift,
+  gateway: ActiveGateway,
   moved: Map<string, string>,
   nudge: { toFetch(): void; busy(): void },
 ): Listener {
-  const { config, store, wakeFor, redact, channel, signal } = shift;
+  const { config, store, wakeFor, channel, signal } = gateway;
   const { platform } = channel;
   const ordered = inOrder();
 
   // A /stop or a decision is applied here if the session is free, so that neither waits for a place in the queue.
-  const applyNow = (sessionId: string): void => void advance(shift, sessionId, signal);
+  const applyNow = (sessionId: string): void => void advance(gateway, sessionId, signal);
 
-  const door: Door = {
-    config,
-    store,
-    redact,
-    telemetry: shift.telemetry,
+  const admission: AdmissionContext = {
+    ...gateway,
     moved,
     stored(sessionId, what, personId) {
       if (what === 'control') return applyNow(sessionId);
@@ -40,16 +39,16 @@ export function listenerFor(
 
   // A gateway that was paused wakes to find old events in its sockets. They belong to its successor.
   async function ifLive<T>(write: () => Promise<T>): Promise<T> {
-    shift.assertLive();
+    gateway.assertLive();
     return write();
   }
 
   return {
-    message: (message) => ordered(sessionOf(door, message), () => ifLive(() => admit(door, message))),
-    command: (command) => ifLive(() => admitCommand(door, command)),
+    message: (message) => ordered(sessionOf(admission, message), () => ifLive(() => admit(admission, message))),
+    command: (command) => ifLive(() => admitCommand(admission, command)),
     press: (press) => ifLive(() => answerPress({ config, store, decided: applyNow }, press)),
-    hears: (origin) => bindingOf(config, askerOf(door, origin)) !== undefined,
-    gap: () => gapOf(shift),
+    hears: (origin) => bindingOf(config, askerOf(admission, origin)) !== undefined,
+    gap: () => gapOf(gateway),
     async moved(_account, fromChat, chat) {
       const formerChat = moved.get(fromChat) ?? fromChat;
       await ifLive(() => recordMove(store, { platform, chat, formerChat }));
@@ -58,7 +57,7 @@ export function listenerFor(
   };
 }
 
-async function gapOf({ config, store, channel: { platform } }: Shift): Promise<Gap | undefined> {
+async function gapOf({ config, store, channel: { platform } }: ActiveGateway): Promise<Gap | undefined> {
   const heardAt = await lastHeardAt(store, platform);
   if (!heardAt) return undefined;
   const chats = config.bindings.flatMap((each) => (each.platform === platform && each.chat !== 'dm' ? each.chat : []));

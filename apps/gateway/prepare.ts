@@ -1,3 +1,4 @@
+import { QUOTE_CHARACTERS } from '../../libs/admission/admission.js';
 import type { IncomingFile } from '../../libs/channels/channel.js';
 import { partsFor } from '../../libs/channels/parts.js';
 import { bindingOf } from '../../libs/config/bindings.js';
@@ -6,11 +7,10 @@ import { derivedId } from '../../libs/core/ids.js';
 import { type Repeating, repeat } from '../../libs/core/loops.js';
 import { head } from '../../libs/core/text.js';
 import { pause, withDeadline } from '../../libs/core/time.js';
-import { QUOTE_CHARACTERS } from '../../libs/sessions/admission/admission.js';
 import { markReady, type UnreadyRow, unreadyRows } from '../../libs/store/inbox.js';
 import { mayUse } from '../../libs/tools/policy.js';
 import { RUN_BASH } from '../../libs/tools/shell/manifests.js';
-import type { Shift } from './shift.js';
+import type { ActiveGateway } from './active.js';
 import { type Fetched, fetchUpload } from './uploads.js';
 
 const POLL_EVERY_MS = 5000;
@@ -27,8 +27,8 @@ const QUOTED_UNREAD = '[A file in the quoted message could not be read. Say so i
 type Prepared = Parameters<typeof markReady>[2];
 
 /** Fetches the files and thread history of stored messages. It runs after they are acknowledged, since it is slow. */
-export function prepareMessages(shift: Shift): Repeating {
-  const { store, wakeFor, signals, lease, log, signal } = shift;
+export function prepareMessages(gateway: ActiveGateway): Repeating {
+  const { store, wakeFor, signals, lease, log, signal } = gateway;
   const underWay = new Set<string>();
   const read = (): Promise<UnreadyRow[]> => unreadyRows(store, lease.platform, ROWS_PER_READ);
 
@@ -37,7 +37,7 @@ export function prepareMessages(shift: Shift): Repeating {
     // A /stop ends the downloads, so that the next message does not wait for files that nobody wants.
     const stop = new AbortController();
     const unsubscribe = signals.on('interrupt', sessionId, () => stop.abort());
-    const untilStopped = { ...shift, signal: AbortSignal.any([signal, stop.signal]) };
+    const untilStopped = { ...gateway, signal: AbortSignal.any([signal, stop.signal]) };
     const done: [UnreadyRow, Prepared][] = [];
     try {
       for (const row of await read())
@@ -69,15 +69,15 @@ export function prepareMessages(shift: Shift): Repeating {
   return preparer;
 }
 
-async function prepare(shift: Shift, row: UnreadyRow): Promise<Prepared> {
+async function prepare(gateway: ActiveGateway, row: UnreadyRow): Promise<Prepared> {
   const { toFetch, ...body } = row.body;
   if (row.stopped) return { kind: 'message', body, replies: [] };
   const files: IncomingFile[] = toFetch?.files ?? [];
-  const agent = shift.config.agents[bindingOf(shift.config, body.asker)?.agent ?? ''];
+  const agent = gateway.config.agents[bindingOf(gateway.config, body.asker)?.agent ?? ''];
   const hasShell = agent !== undefined && mayUse(RUN_BASH, agent.tools, 'DAEMON');
 
   const fetched: Fetched[] = [];
-  for (const file of files.slice(0, MAX_FILES)) fetched.push(await fetchUpload(shift, row.sessionId, file, hasShell));
+  for (const file of files.slice(0, MAX_FILES)) fetched.push(await fetchUpload(gateway, row.sessionId, file, hasShell));
   const ownCount = files.filter(({ quoted }) => !quoted).length;
   const problems = fetched.slice(0, ownCount).flatMap((each) => ('problem' in each ? each.problem : []));
   if (ownCount > MAX_FILES) problems.push(`I take ${MAX_FILES} files a message, and have left out the rest.`);
@@ -92,13 +92,13 @@ async function prepare(shift: Shift, row: UnreadyRow): Promise<Prepared> {
   ].join('\n');
   return {
     kind: isEmpty ? 'handled' : 'message',
-    body: { ...body, text, uploads, earlier: toFetch?.history ? await historyOf(shift, row) : undefined },
+    body: { ...body, text, uploads, earlier: toFetch?.history ? await historyOf(gateway, row) : undefined },
     replies: partsFor(body.asker.address, problems.join('\n'), derivedId(row.sessionId, row.seq, 'files')),
   };
 }
 
 async function historyOf(
-  { channel, redact, log, signal }: Shift,
+  { channel, redact, log, signal }: ActiveGateway,
   { sessionId, messageId, body }: UnreadyRow,
 ): Promise<Quote[]> {
   const { address } = body.asker;

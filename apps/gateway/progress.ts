@@ -1,11 +1,10 @@
+import { describeStatus } from '../../libs/admission/commands.js';
 import { type MessagePart, SendError } from '../../libs/channels/channel.js';
 import { plainDoc } from '../../libs/channels/markdown/build.js';
 import { derivedId } from '../../libs/core/ids.js';
 import { inBatches, repeat } from '../../libs/core/loops.js';
-import { describeStatus } from '../../libs/sessions/admission/commands.js';
-import { CHILDREN } from '../../libs/sessions/claim.js';
 import { type BusyMessage, busyMessages, clearBusy, recordNote } from '../../libs/store/progress.js';
-import type { Shift } from './shift.js';
+import type { ActiveGateway } from './active.js';
 
 const TICK_MS = 400;
 /** A decision that resumes a turn may be made anywhere, so even an idle gateway looks now and then. */
@@ -35,15 +34,15 @@ const keyOf = ({ sessionId, seq, resumedAt }: BusyMessage): string =>
   derivedId(sessionId, seq, resumedAt?.getTime() ?? 0, 'progress');
 const noteOf = (text: string): MessagePart => ({ kind: 'message', doc: plainDoc(text) });
 const isOver = ({ status }: BusyMessage): boolean =>
-  status.state === 'idle' || (status.state === 'waiting' && status.reviewId !== CHILDREN);
+  status.state === 'idle' || (status.state === 'waiting' && status.waiting.for !== 'children');
 const nothingYet = (): Shown => ({ signedAt: -Infinity, notedAt: -Infinity, quietUntil: 0 });
 
 /**
  * Shows signs of work, and one edited note on a long turn. What is shown follows from the database, so it ends however
  * the turn ends, and the next gateway clears up after one that died. It shares no line with the outbox.
  */
-export function showProgress(shift: Shift): { expect(): void; done: Promise<void> } {
-  const { store, lease, log, signal } = shift;
+export function showProgress(gateway: ActiveGateway): { expect(): void; done: Promise<void> } {
+  const { store, lease, log, signal } = gateway;
   const shown = new Map<string, Shown>();
   const calling = new Set<string>();
   let expected = true;
@@ -52,7 +51,7 @@ export function showProgress(shift: Shift): { expect(): void; done: Promise<void
   const clear = inBatches((messages: BusyMessage[]) => clearBusy(store, messages));
 
   async function finish(message: BusyMessage): Promise<void> {
-    await takeDown(shift, message);
+    await takeDown(gateway, message);
     await clear(message);
     shown.delete(keyOf(message));
   }
@@ -90,9 +89,10 @@ export function showProgress(shift: Shift): { expect(): void; done: Promise<void
       const key = keyOf(message);
       if (stale.has(key)) continue;
       if (!isOver(message)) {
-        const leads = messages[position - 1]?.sessionId !== message.sessionId;
+        const before = messages[position - 1];
+        const leads = before?.sessionId !== message.sessionId || isOver(before);
         const due = dueFor(message, shown.get(key) ?? nothingYet(), leads);
-        if (due.sign || due.note) call(message, (state) => keepAlive(shift, message, state, due));
+        if (due.sign || due.note) call(message, (state) => keepAlive(gateway, message, state, due));
       } else if (shown.has(key)) call(message, () => finish(message));
       else unseen.push(message);
     }
@@ -118,10 +118,15 @@ function dueFor({ ageMs, status }: BusyMessage, state: Shown, leads: boolean): D
   };
 }
 
-async function keepAlive(shift: Shift, message: BusyMessage, state: Shown, { sign, note }: Due): Promise<void> {
-  const { channel, store } = shift;
+async function keepAlive(
+  gateway: ActiveGateway,
+  message: BusyMessage,
+  state: Shown,
+  { sign, note }: Due,
+): Promise<void> {
+  const { channel, store } = gateway;
   const { address, messageId, noteId, noteSince } = message;
-  shift.assertLive();
+  gateway.assertLive();
   if (sign) {
     state.signedAt = performance.now();
     await channel.showBusy(address, messageId, true).catch(unlessPermanent);
@@ -138,7 +143,7 @@ async function keepAlive(shift: Shift, message: BusyMessage, state: Shown, { sig
   state.note = note;
 }
 
-async function takeDown({ channel }: Shift, message: BusyMessage): Promise<void> {
+async function takeDown({ channel }: ActiveGateway, message: BusyMessage): Promise<void> {
   const { address, messageId, noteSince } = message;
   await channel.showBusy(address, messageId, false).catch(unlessPermanent);
   // A note whose id was never recorded is found by sending it again.

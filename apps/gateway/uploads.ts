@@ -7,7 +7,7 @@ import { saveFile } from '../../libs/store/files.js';
 import type { Upload } from '../../libs/store/records.js';
 import { imageOf, isPdf, isText } from '../../libs/tools/files/content.js';
 import { FILE_BYTES } from '../../libs/tools/files/workspace.js';
-import type { Shift } from './shift.js';
+import type { ActiveGateway } from './active.js';
 
 const DOWNLOAD_TIMEOUT_MS = 60_000;
 const NAME_CHARACTERS = 60;
@@ -41,12 +41,12 @@ async function whyUnreadable(data: Buffer, mediaType: string): Promise<string | 
 
 /** Downloads a file and judges it by its content. An agent with a shell can open what no model reads. */
 export async function fetchUpload(
-  shift: Shift,
+  gateway: ActiveGateway,
   sessionId: string,
   file: Attachment,
   hasShell: boolean,
 ): Promise<Fetched> {
-  const { channel, config, store, log, signal } = shift;
+  const { channel, config, store, log, signal } = gateway;
   const name = safeName(file.name);
   const refuse = (why: string): Fetched => ({ problem: `I can't read ${name}. ${why}` });
   if (file.voice && !config.models.transcribe)

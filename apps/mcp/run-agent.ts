@@ -1,10 +1,10 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { describeStatus } from '../../libs/admission/commands.js';
+import { followTurn, refusalOf } from '../../libs/admission/local/follow.js';
+import type { Line } from '../../libs/admission/local/line.js';
 import type { StoredFile } from '../../libs/core/content.js';
 import { messageOf } from '../../libs/core/errors.js';
 import type { Redact } from '../../libs/core/secrets.js';
-import { describeStatus } from '../../libs/sessions/admission/commands.js';
-import { followTurn, refusalOf } from '../../libs/sessions/local/follow.js';
-import type { Line } from '../../libs/sessions/local/line.js';
 
 /** A host may give up on a call that it hears nothing of. */
 const HEARTBEAT_MS = 10_000;

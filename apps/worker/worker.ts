@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
-import { advance, HandedOver } from '../../libs/sessions/advance.js';
-import type { Runtime } from '../../libs/sessions/claim.js';
-import { besideGuests } from '../../libs/sessions/lane.js';
+import { advance } from '../../libs/sessions/advance.js';
+import { sharingLanes } from '../../libs/sessions/global-lane.js';
+import type { Runtime } from '../../libs/sessions/runtime.js';
 import { sweep } from '../../libs/sessions/sweeper.js';
-import type { Engine } from '../../libs/sessions/turn/engine.js';
-import { turnRunner } from '../../libs/sessions/turn/turn.js';
+import { HandedOver } from '../../libs/turns/claim.js';
+import type { Engine } from '../../libs/turns/engine.js';
+import { turnRunner } from '../../libs/turns/run.js';
 
 export interface Worker {
   /** Takes no new turns. Each running one finishes, or is handed over at its next checkpoint. */
@@ -20,7 +21,7 @@ export async function startWorker(runtime: Runtime, engine: Engine): Promise<Wor
   const halting = new AbortController();
   setMaxListeners(0, halting.signal);
 
-  const runTurn = besideGuests(turnRunner(engine, draining.signal));
+  const runTurn = sharingLanes(turnRunner(engine, runtime.features, draining.signal));
   await queue.setGlobalLimit(config.lanes.global);
   const stopWorking = queue.work(config.lanes.perWorker, (sessionId) =>
     advance(runtime, sessionId, halting.signal, runTurn),

@@ -6,8 +6,8 @@ export const BREAKS = {
   'no-sweeper': {
     guarantee: 'outcome',
     file: 'libs/sessions/sweeper.js',
-    from: 'wake(...stalled, ',
-    to: 'wake(',
+    from: 'wake(...stalled)',
+    to: 'wake()',
   },
   'no-hold': {
     guarantee: 'checked',

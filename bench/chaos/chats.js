@@ -1,7 +1,15 @@
 // The three stand-in messengers: what people say in them, and what those people are shown.
 import { group } from 'd3-array';
 import { REPEAT_NOTE } from '../../libs/channels/telegram/send.js';
-import { EXPIRED, MEANWHILE, REJECTED, STOPPED, waitingFor } from '../../libs/sessions/notices.js';
+import {
+  EXPIRED,
+  HELD,
+  MEANWHILE,
+  needsApproval,
+  needsSettlement,
+  REJECTED,
+  STOPPED,
+} from '../../libs/turns/notices.js';
 import { PLATFORMS, startMessenger } from '../../test/support/messengers.js';
 import { fromStandIn } from './clock.js';
 import { draftIn, requestFor } from './kinds.js';
@@ -14,10 +22,7 @@ const opening = (text) => text.replace(/[^a-z]/gi, '').slice(0, 20);
 const notices = (type, texts) => texts.map((text) => [opening(text), type]);
 const NOTICES = new Map([
   ...notices('ending', [...Object.values(STOPPED), REJECTED, EXPIRED]),
-  ...notices(
-    'waiting',
-    ['answer', 'tool', 'effect'].map((kind) => waitingFor({ kind, tool: 'world' })),
-  ),
+  ...notices('waiting', [HELD, needsApproval('world'), needsSettlement('world')]),
   ...notices('meanwhile', [MEANWHILE]),
 ]);
 

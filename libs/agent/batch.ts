@@ -1,6 +1,6 @@
 import { derivedId } from '../core/ids.js';
 import { type ToolCall, type ToolMessage, toolCallsOf } from '../core/messages.js';
-import type { SessionState, Turn } from './state.js';
+import type { OpenTurn, SessionState } from './state.js';
 import { resultsAfter } from './view.js';
 
 export interface BatchCall extends ToolCall {
@@ -12,10 +12,10 @@ export interface BatchCall extends ToolCall {
 }
 
 /** The turn's latest tool calls, if nothing but their results has been added since. */
-export function latestBatch({ messages }: SessionState, { opening, progress }: Turn): BatchCall[] {
+export function latestBatch({ messages }: SessionState, { opening, progress }: OpenTurn): BatchCall[] {
   const position = messages.findLastIndex(({ role }) => role !== 'tool');
   const message = messages[position];
-  if (message?.role !== 'assistant' || position < progress.from) return [];
+  if (message?.role !== 'assistant' || message.turnId !== opening.id) return [];
   const results = resultsAfter(messages, position);
   return toolCallsOf(message.content).map((call, index) => ({
     ...call,
@@ -25,5 +25,5 @@ export function latestBatch({ messages }: SessionState, { opening, progress }: T
   }));
 }
 
-export const openCalls = (state: SessionState, turn: Turn): BatchCall[] =>
+export const openCalls = (state: SessionState, turn: OpenTurn): BatchCall[] =>
   latestBatch(state, turn).filter(({ result }) => result === undefined);

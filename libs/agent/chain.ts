@@ -1,6 +1,9 @@
 import { sha256 } from '../core/ids.js';
-import type { Message } from '../core/messages.js';
-import { blankState, copyState, type Opening, type Progress, type SessionState } from './state.js';
+import type { Delta } from './delta.js';
+import type { Format1Delta } from './format-1.js';
+import { upgradeDelta } from './format-1.js';
+import type { OpenTurn } from './state.js';
+import { blankState, copyState, findTurn, type SessionState } from './state.js';
 
 export interface Checkpoint {
   seq: number;
@@ -8,19 +11,6 @@ export interface Checkpoint {
   body: string;
   /** The SHA-256 of `body`, which holds the parent's hash. */
   hash: string;
-}
-
-/** What changed since the parent, so that its size does not depend on the length of the session. */
-interface Delta {
-  parent: string;
-  /** On a base, `append` is the whole history and `opened` is repeated. */
-  base?: { generation: number };
-  append: Message[];
-  plainBefore: number;
-  personalTo?: string;
-  opened?: Opening;
-  /** Missing when no turn is open. */
-  progress?: Progress;
 }
 
 /** The state as of one checkpoint. It is never changed: work on a copy. */
@@ -38,38 +28,52 @@ export class BrokenChain extends Error {
   override readonly name = 'BrokenChain';
 }
 
+/** The open turns of `after` that are new, or have moved on, since `before`. */
+export function changedTurns(before: SessionState, after: SessionState): OpenTurn[] {
+  const known = new Map(before.turns.map(({ opening, progress }) => [opening.id, JSON.stringify(progress)]));
+  return after.turns.filter(({ opening, progress }) => known.get(opening.id) !== JSON.stringify(progress));
+}
+
 /** The checkpoint that takes `head` to `state`, or nothing if they are the same. */
 export function seal(
   head: Head,
   state: SessionState,
 ): { checkpoint: Checkpoint; isBase: boolean; head: Head } | undefined {
-  const isBase = head.seq === 0 || state.generation !== head.state.generation;
-  const before = isBase ? blankState() : head.state;
-  const { generation, messages, plainBefore, personalTo, turn } = state;
-  const rest = (of: SessionState): string =>
-    JSON.stringify([
-      of.generation,
-      of.messages.length,
-      of.plainBefore,
-      of.personalTo,
-      of.turn?.opening.id,
-      of.turn?.progress,
-    ]);
-  if (rest(state) === rest(head.state)) return undefined;
+  const { generation, messages, plainBefore, turns } = state;
+  const outline = (of: SessionState): string =>
+    [of.generation, of.messages.length, of.plainBefore, of.turns.length].join();
+  if (outline(state) === outline(head.state) && changedTurns(head.state, state).length === 0) return undefined;
 
+  const isBase = head.seq === 0 || generation !== head.state.generation;
+  const before = isBase ? blankState() : head.state;
+  const changed = changedTurns(before, state);
   const delta: Delta = {
+    format: 2,
     parent: head.hash,
     base: isBase ? { generation } : undefined,
     append: messages.slice(before.messages.length),
     plainBefore,
-    personalTo,
-    opened: turn?.opening.id === before.turn?.opening.id ? undefined : turn?.opening,
-    progress: turn?.progress,
+    turns: turns.map((turn) => ({
+      id: turn.opening.id,
+      opening: findTurn(before, turn.opening.id) ? undefined : turn.opening,
+      progress: changed.includes(turn) ? turn.progress : undefined,
+    })),
   };
   const body = JSON.stringify(delta);
   const [seq, hash] = [head.seq + 1, sha256(body)];
   const bytes = body.length + (isBase ? 0 : head.bytes);
   return { checkpoint: { seq, body, hash }, isBase, head: { seq, hash, state: copyState(state), bytes } };
+}
+
+/** Applies a delta to a state that the caller owns. */
+function apply(state: SessionState, { append, plainBefore, turns }: Delta): SessionState {
+  for (const message of append) state.messages.push(message);
+  const open = turns.map(({ id, ...changed }) => {
+    const { opening, progress } = { ...findTurn(state, id), ...changed };
+    if (!opening || !progress) throw new BrokenChain(`Turn ${id} goes on, but never began`);
+    return { opening, progress };
+  });
+  return { ...state, plainBefore, turns: open };
 }
 
 /**
@@ -80,15 +84,14 @@ export function restore(known: Head, checkpoints: readonly Checkpoint[]): Head {
   let head = checkpoints.length === 0 ? known : { ...known, state: copyState(known.state) };
   for (const [position, { seq, body, hash }] of checkpoints.entries()) {
     if (sha256(body) !== hash) throw new BrokenChain(`Checkpoint ${seq} does not match its hash`);
-    const { parent, base, append, plainBefore, personalTo, opened, progress }: Delta = JSON.parse(body);
+    const stored: Delta | Format1Delta = JSON.parse(body);
+    const { parent, base } = stored;
     const startsHere = base !== undefined && position === 0;
     if (!startsHere && (parent !== head.hash || seq !== head.seq + 1)) {
       throw new BrokenChain(`Checkpoint ${seq} does not follow checkpoint ${head.seq}`);
     }
-    const { generation, messages, turn } = base ? blankState(base.generation) : head.state;
-    for (const message of append) messages.push(message);
-    const opening = opened ?? turn?.opening;
-    const state = { generation, messages, plainBefore, personalTo, turn: opening && progress && { opening, progress } };
+    const before = base ? blankState(base.generation) : head.state;
+    const state = apply(before, 'format' in stored ? stored : upgradeDelta(stored, before));
     head = { seq, hash, state, bytes: body.length + (base ? 0 : head.bytes) };
   }
   return head;

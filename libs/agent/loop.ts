@@ -1,14 +1,15 @@
 import { agateNote, textOf } from '../core/messages.js';
-import type { DeliverableReason, StopReason } from '../core/termination.js';
+import type { DeliverableReason, LimitReason, StopReason } from '../core/termination.js';
 import { TimeoutError } from '../core/time.js';
 import type { Reflection } from '../core/verdict.js';
 import { BudgetError } from '../models/meter.js';
 import { ModelError, type ModelReply } from '../models/model.js';
 import type { Wait } from '../tools/executor.js';
-import type { ToolPlan } from '../tools/plan.js';
 import { latestBatch, openCalls } from './batch.js';
 import { lastRoundBy, limitReached, nextStreak } from './guards.js';
+import { addWork } from './history.js';
 import type { Ports } from './ports.js';
+import type { Answered } from './step.js';
 import { callProvider, type Step } from './step.js';
 
 export type LoopEnd =
@@ -22,47 +23,61 @@ const CALL_TOO_LONG = agateNote(
 
 /** Runs rounds until the model has a candidate, a guard ends the turn, or a tool has to wait. */
 export async function runLoop(ports: Ports): Promise<LoopEnd> {
-  const { state, turn, maxRounds } = ports;
-  const { progress } = turn;
+  for (;;) {
+    // 1. Prepare input. A batch that a crash or a wait left open is finished first.
+    const stillWaiting = await finishOpenBatch(ports);
+    if (stillWaiting) return { kind: 'waiting', wait: stillWaiting };
 
-  // 1. Prepare input: a batch that a crash or a wait left open comes first.
-  let wait = openCalls(state, turn).length > 0 ? await processTools(ports, ports.plan(), true) : undefined;
-
-  while (!wait) {
     // 2. Prepare the call.
-    const limit = limitReached(progress, maxRounds, ports.time());
-    if (limit) return stopped(limit);
-    const step: Step = { plan: ports.plan(), lastBy: lastRoundBy(progress, maxRounds, ports.time()) };
+    const step = prepareCall(ports);
+    if (typeof step === 'string') return stopped(step);
 
     // 3. Call the provider, with a history compacted to fit it.
     const answered = await callProvider(ports, step).catch((error: unknown) => reasonFor(ports, error));
     if (typeof answered === 'string') return stopped(answered);
-    const { reply, prefix } = answered;
-    progress.used.rounds++;
-    if (reply.lostCalls) {
-      state.messages.push(CALL_TOO_LONG);
-      progress.streak.failures++;
-      continue;
-    }
+    ports.turn.progress.used.rounds++;
+
+    // 4. Process tools.
+    const batch = await processTools(ports, step, answered);
+    if (typeof batch === 'object') return { kind: 'waiting', wait: batch };
+
+    // 5. Observe.
+    if (batch === 'done') await observe(ports);
 
     // 6. Terminate. A candidate does not enter the history: only what is delivered does.
-    const end = endOf(reply, step);
+    const end = endOf(answered.reply, step);
     if (end) return end;
-
-    // 4. Process tools, but only once the proposal is safe in the chain. 5. Observe.
-    state.messages.push({ role: 'assistant', content: reply.content, prefix });
-    if (reply.stop === 'paused') continue;
-    progress.batches++;
-    await ports.checkpoint();
-    wait = await processTools(ports, step.plan, false);
   }
-  return { kind: 'waiting', wait };
 }
 
-async function processTools(ports: Ports, plan: ToolPlan, resumed: boolean): Promise<Wait | undefined> {
-  const wait = await ports.execute(openCalls(ports.state, ports.turn), plan, resumed);
+async function finishOpenBatch(ports: Ports): Promise<Wait | undefined> {
+  const calls = openCalls(ports.state, ports.turn);
+  if (calls.length === 0) return undefined;
+  const wait = await ports.execute(calls, ports.plan(), true);
   if (!wait) await observe(ports);
   return wait;
+}
+
+function prepareCall({ turn: { progress }, maxRounds, time, plan }: Ports): Step | LimitReason {
+  return (
+    limitReached(progress, maxRounds, time()) ?? { plan: plan(), lastBy: lastRoundBy(progress, maxRounds, time()) }
+  );
+}
+
+/** Runs the calls of a reply, but only once the proposal is safe in the chain. */
+async function processTools(ports: Ports, step: Step, { reply, prefix }: Answered): Promise<Wait | 'done' | 'none'> {
+  const { state, turn } = ports;
+  if (reply.lostCalls) {
+    addWork(state, turn, CALL_TOO_LONG);
+    turn.progress.streak.failures++;
+    return 'none';
+  }
+  if (step.lastBy || (reply.stop !== 'tool_calls' && reply.stop !== 'paused')) return 'none';
+  addWork(state, turn, { role: 'assistant', content: reply.content, prefix });
+  if (reply.stop === 'paused') return 'none';
+  turn.progress.batches++;
+  await ports.checkpoint();
+  return (await ports.execute(openCalls(state, turn), step.plan, false)) ?? 'done';
 }
 
 async function observe({ state, turn, reflect, checkpoint }: Ports): Promise<void> {
@@ -71,7 +86,7 @@ async function observe({ state, turn, reflect, checkpoint }: Ports): Promise<voi
   const reflection = await reflect();
   if (reflection) {
     progress.reflection = reflection;
-    state.messages.push(agateNote(notesOf(reflection)));
+    addWork(state, turn, agateNote(notesOf(reflection)));
   }
   await checkpoint();
 }
@@ -81,7 +96,8 @@ const notesOf = ({ hypotheses, nextCheck }: Reflection): string =>
 
 const stopped = (reason: StopReason): LoopEnd => ({ kind: 'stopped', reason });
 
-function endOf({ stop, content }: ModelReply, { lastBy }: Step): LoopEnd | undefined {
+function endOf({ stop, content, lostCalls }: ModelReply, { lastBy }: Step): LoopEnd | undefined {
+  if (lostCalls) return undefined;
   const text = textOf(content);
   switch (stop) {
     case 'tool_calls':

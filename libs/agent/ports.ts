@@ -6,12 +6,12 @@ import type { Wait } from '../tools/executor.js';
 import type { ToolPlan } from '../tools/plan.js';
 import type { BatchCall } from './batch.js';
 import type { TimeLeft } from './guards.js';
-import type { SessionState, Turn } from './state.js';
+import type { OpenTurn, SessionState } from './state.js';
 
 /** All that the loop knows of the world. It changes `state` and `turn` in place, and `checkpoint` saves them. */
 export interface Ports {
   state: SessionState;
-  turn: Turn;
+  turn: OpenTurn;
   system: string;
   cacheKey: string;
   maxRounds: number;

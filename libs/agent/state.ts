@@ -1,8 +1,11 @@
 import type { Asker } from '../core/address.js';
-import type { Entry } from '../core/authority.js';
 import type { StoredFile } from '../core/content.js';
 import type { Message } from '../core/messages.js';
+import type { Principal } from '../core/principal.js';
+import type { Trigger } from '../core/trigger.js';
 import type { Observation, Reflection } from '../core/verdict.js';
+import type { Visibility } from '../core/visibility.js';
+import type { Waiting } from '../core/waiting.js';
 
 // These shapes are stored in checkpoints: add optional fields, and change nothing else without a migration.
 
@@ -10,15 +13,21 @@ import type { Observation, Reflection } from '../core/verdict.js';
 export interface SessionState {
   /** Goes up when history is replaced, by a compaction or a reset. Within a generation, messages are only appended. */
   generation: number;
-  messages: Message[];
+  /** The history of all its people and agents. No model is shown it but through `historyFor`. */
+  messages: HistoryMessage[];
   /** The messages before this position are sent without their images and reasoning. */
   plainBefore: number;
-  /** The model that has seen personal data in this history. No other may be shown it. */
-  personalTo?: string;
-  turn?: Turn;
+  /** The turns that have not ended, oldest first: any number whose answers are held, and at most one other. */
+  turns: OpenTurn[];
 }
 
-export interface Turn {
+export type HistoryMessage = Message & {
+  /** The turn that added it. */
+  turnId?: string;
+  visibleTo?: Visibility;
+};
+
+export interface OpenTurn {
   opening: Opening;
   progress: Progress;
 }
@@ -26,24 +35,29 @@ export interface Turn {
 /** What is fixed when a turn begins. */
 export interface Opening {
   id: string;
-  /** The last of its senders. All of them matched the same binding. */
+  trigger: Trigger;
+  principal: Principal;
+  /** Who sent its messages, and where. */
   asker: Asker;
   agent: string;
-  entry: Entry;
   request: string;
+  /** The `seq` of its last message in the inbox. Missing for a turn that began in format 1. */
+  lastSeq?: number;
 }
 
 export interface Progress {
-  /** The position of the turn's first message. */
-  from: number;
   /** How many tool batches it has proposed. Operation ids derive from this. */
   batches: number;
   /** How many candidates have been sent back for repair. */
   repairs: number;
   /** Active time and rounds. A reviewer's instruction starts them, and the repairs, afresh. */
   used: { ms: number; rounds: number; repairs: number };
-  /** `tokens` counts only the calls that have no price. */
+  /** On its own calls. `tokens` counts only those that have no price. */
   spent: { usd: number; tokens: number };
+  /** The sessions of the sub-agents that have reported to it, and what they spent. */
+  children?: { sessionIds: string[]; spent: Progress['spent'] };
+  /** Set once it has been shown personal data, to the one model that may see its work from then on. */
+  personalTo?: string;
   streak: Streak;
   /** They go with the answer. */
   files: StoredFile[];
@@ -56,7 +70,9 @@ export interface Progress {
   summaryFailed?: boolean;
   /** The provider has refused a request that held images or reasoning. */
   refusedRich?: boolean;
-  awaiting?: { for: 'review'; id: string } | { for: 'children' };
+  waiting?: Waiting;
+  /** What became of other people's held answers while it was at work. These join the history when it is done. */
+  meanwhile?: HistoryMessage[];
 }
 
 export interface Streak {
@@ -66,10 +82,9 @@ export interface Streak {
   failures: number;
 }
 
-export const blankState = (generation = 0): SessionState => ({ generation, messages: [], plainBefore: 0 });
+export const blankState = (generation = 0): SessionState => ({ generation, messages: [], plainBefore: 0, turns: [] });
 
-export const newProgress = (from: number): Progress => ({
-  from,
+export const newProgress = (): Progress => ({
   batches: 0,
   repairs: 0,
   used: { ms: 0, rounds: 0, repairs: 0 },
@@ -82,5 +97,10 @@ export const newProgress = (from: number): Progress => ({
 export const copyState = (state: SessionState): SessionState => ({
   ...state,
   messages: [...state.messages],
-  turn: state.turn && { opening: state.turn.opening, progress: structuredClone(state.turn.progress) },
+  turns: state.turns.map(({ opening, progress }) => ({ opening, progress: structuredClone(progress) })),
 });
+
+export const isHeld = ({ progress }: OpenTurn): boolean => progress.waiting?.for === 'release';
+
+export const findTurn = ({ turns }: SessionState, id: string): OpenTurn | undefined =>
+  turns.find(({ opening }) => opening.id === id);

@@ -1,12 +1,25 @@
 import { derivedId } from '../core/ids.js';
 import { agateNote } from '../core/messages.js';
+import { principalKey } from '../core/principal.js';
 import type { LimitReason } from '../core/termination.js';
 import { withDeadline } from '../core/time.js';
 import { type Model, ModelError, type ModelErrorKind, type ModelReply, type ModelRequest } from '../models/model.js';
 import { tokensOfMessage, tokensOfRequest } from '../models/tokens.js';
 import type { ToolPlan } from '../tools/plan.js';
-import { cutPoint, promptBudget, rebase, summarize, tokensOfLatestRound } from './compaction.js';
+import {
+  cutPoint,
+  isSummary,
+  promptBudget,
+  summarize,
+  summaryMessage,
+  summaryText,
+  tokensOfLatestRound,
+} from './compaction.js';
+import { historyFor, questionOf } from './history.js';
 import type { Ports } from './ports.js';
+import type { Stretch } from './rebase.js';
+import { rebase, stretchesOf } from './rebase.js';
+import type { HistoryMessage } from './state.js';
 import { plainBoundary, viewOf } from './view.js';
 
 /** What is fixed for one call, whatever changes around it meanwhile. */
@@ -53,36 +66,55 @@ async function withFallback<T>(
 }
 
 function requestFor(
-  { state, system, cacheKey }: Ports,
+  { state, turn, system, cacheKey }: Ports,
   { plan, lastBy }: Step,
   model: Model,
 ): { request: ModelRequest; prefix: string } {
-  const prefix = derivedId(model.name, system, plan.hash, state.generation, state.plainBefore);
-  const messages = viewOf(state, prefix);
+  // Each agent and principal sees a history of its own, and reasoning is bound to the history that came before it.
+  const reader = [turn.opening.agent, principalKey(turn.opening.principal)];
+  const prefix = derivedId(model.name, system, plan.hash, state.generation, state.plainBefore, ...reader);
+  const messages = viewOf(historyFor(state, turn), prefix);
   if (lastBy) messages.push(ANSWER_NOW);
   return { request: { system, messages, tools: plan.specs, withholdTools: lastBy !== undefined, cacheKey }, prefix };
 }
 
-/** Replaces old history with a summary. Gives false, and changes nothing, if there is none or the summary fails. */
+async function summariesOf(ports: Ports, stretches: Stretch[], signal: AbortSignal): Promise<HistoryMessage[]> {
+  const summaries: HistoryMessage[] = [];
+  let background: string | undefined;
+  for (const { messages, visibleTo } of stretches) {
+    if (messages.every(isSummary)) {
+      summaries.push(...messages);
+      continue;
+    }
+    const summary = await withFallback(ports, 'summary', (model) => summarize(model, { messages, background }, signal));
+    if (!visibleTo) background = summary;
+    summaries.push(summaryMessage(summary, visibleTo));
+  }
+  return summaries;
+}
+
+/** Replaces old history with summaries. Gives false, and changes nothing, if there is none or a summary fails. */
 async function compact(ports: Ports, tailTokens: number, signal: AbortSignal): Promise<boolean> {
-  const { state, hooks, log } = ports;
-  const { progress } = ports.turn;
-  const cut = cutPoint(state.messages, tailTokens, progress.from);
-  const old = state.messages.slice(0, cut);
-  if (old.every((message, at) => at === progress.from || (message.role === 'user' && message.fromAgate))) return false;
+  const { state, turn, hooks, log } = ports;
+  const from = state.messages.findIndex(({ turnId }) => turnId === turn.opening.id);
+  const cut = cutPoint(state.messages, tailTokens, from);
+  const stretches = stretchesOf(state.messages.slice(0, cut), turn);
+  const questions = state.turns.map((each) => questionOf(state.messages, each));
+  const wouldStay = (message: HistoryMessage): boolean =>
+    questions.includes(message) || (message.role === 'user' && message.fromAgate === true);
+  if (stretches.every(({ messages }) => messages.every(wouldStay))) return false;
+
   await hooks.observe('PreCompact', { messages: cut });
-  const summary = await withFallback(ports, 'summary', (model) => summarize(model, old, signal)).catch(
-    (err: unknown) => {
-      if (!(err instanceof ModelError)) throw err;
-      progress.summaryFailed = true;
-      log.warn({ err }, 'The summary failed, so the history stays as it is');
-    },
-  );
-  if (summary === undefined) return false;
-  rebase(state, cut, summary);
+  const summaries = await summariesOf(ports, stretches, signal).catch((err: unknown) => {
+    if (!(err instanceof ModelError)) throw err;
+    turn.progress.summaryFailed = true;
+    log.warn({ err }, 'The summary failed, so the history stays as it is');
+  });
+  if (!summaries) return false;
+  rebase(state, turn, cut, summaries);
   ports.compacted(cut);
   await ports.checkpoint();
-  await hooks.observe('PostCompact', { messages: cut, summary });
+  await hooks.observe('PostCompact', { messages: cut, summary: summaries.map(summaryText).join('\n\n') });
   return true;
 }
 
@@ -112,7 +144,7 @@ async function callFitted(ports: Ports, step: Step, model: Model, signal: AbortS
         continue;
       }
       if (kindOf(error) !== 'context_overflow' || ++compactions > MAX_COMPACTIONS_PER_STEP) throw error;
-      const held = state.messages.reduce((sum, message) => sum + tokensOfMessage(message), 0);
+      const held = call.request.messages.reduce((sum, message) => sum + tokensOfMessage(message), 0);
       if (!(await compact(ports, Math.min(budget, held) / 4, signal))) throw error;
     }
   }

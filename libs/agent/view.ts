@@ -1,4 +1,5 @@
 import { type AssistantMessage, type Message, type ToolMessage, textPart, toolCallsOf } from '../core/messages.js';
+import type { History } from './history.js';
 import type { SessionState } from './state.js';
 
 const NO_RESULT = textPart('This call was interrupted, and has no result.');
@@ -30,10 +31,7 @@ function checked(message: AssistantMessage, keepReasoning: boolean): AssistantMe
  * The history as one request may show it: each call followed by one result, in the order of the calls, no empty
  * block, and only the reasoning that was written under this same `prefix`. The chain itself is never repaired.
  */
-export function viewOf(
-  { messages, plainBefore }: Pick<SessionState, 'messages' | 'plainBefore'>,
-  prefix: string,
-): Message[] {
+export function viewOf({ messages, plainBefore }: History, prefix: string): Message[] {
   const view: Message[] = [];
   for (const [position, message] of messages.entries()) {
     const plain = position < plainBefore;

@@ -46,3 +46,13 @@ export async function withDeadline<T>(
     signal?.removeEventListener('abort', forward);
   }
 }
+
+const localFormats = new Map<string, Intl.DateTimeFormat>();
+
+/** As in `Sunday, 27 December 2026 at 16:05 (Asia/Kathmandu)`. */
+export function localDateTime(at: Date, timeZone: string): string {
+  const format =
+    localFormats.get(timeZone) ?? new Intl.DateTimeFormat('en-GB', { dateStyle: 'full', timeStyle: 'short', timeZone });
+  localFormats.set(timeZone, format);
+  return `${format.format(at)} (${timeZone})`;
+}

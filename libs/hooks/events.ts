@@ -1,6 +1,7 @@
 import type { Asker } from '../core/address.js';
 import type { DataClass, Effect, Mode } from '../core/authority.js';
 import type { JsonObject } from '../core/json.js';
+import type { Principal } from '../core/principal.js';
 import type { Observation, Verdict } from '../core/verdict.js';
 
 // The hook API. It is public: add optional fields, and change nothing else.
@@ -12,6 +13,8 @@ export interface HookScope {
   agent: string;
   mode: Mode;
   asker: Asker;
+  /** On whose behalf the turn acts. Agate always sets it. */
+  principal?: Principal;
 }
 
 export interface ToolUse {

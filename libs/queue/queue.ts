@@ -21,7 +21,8 @@ export interface QueueUrls {
   redisUrl?: string;
 }
 
-const NAME = 'sessions';
+/** Each format has a queue of its own, so that an older process that is still running takes no job from a newer one. */
+const NAME = 'sessions-2';
 const CALL_TIMEOUT_MS = 5000;
 
 /** Nothing reads BullMQ's events, of which it would keep 10,000 and, on Postgres, scan them all for each job. */

@@ -1,3 +1,6 @@
+import type { Asker } from '../core/address.js';
+import { principalKeyOf } from '../core/principal.js';
+import type { Waiting } from '../core/waiting.js';
 import type { Decision } from '../store/records.js';
 import { findReview, type Review, recordDecision } from '../store/reviews.js';
 import type { Store } from '../store/store.js';
@@ -33,4 +36,12 @@ export async function decide(store: Store, review: Review, decision: Decision): 
   }
   const first = (await findReview(store, review.id))?.decision;
   return { counted: false, say: `Already decided. ${first ? `${describeDecision(first, kind)}.` : ''}`.trim() };
+}
+
+/** Takes back the card of a turn that is being stopped. An uncertain effect stays: no asker can settle that. */
+export async function withdraw(store: Store, waiting: Waiting | undefined, by?: Asker): Promise<void> {
+  const isWithdrawn = waiting?.for === 'approval' || waiting?.for === 'release';
+  const review = isWithdrawn ? await findReview(store, waiting.reviewId) : undefined;
+  if (!review) return;
+  await decide(store, review, { action: 'withdraw', by: by && { id: principalKeyOf(by), name: by.person.name } });
 }

@@ -29,6 +29,8 @@ export function caseOf(
     cluster: sessionId,
     label,
     labelledBy: decision.by?.id,
+    asker: item.asker.person,
+    now: subject.now,
     request,
     candidate,
     instructions,

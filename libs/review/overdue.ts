@@ -1,13 +1,22 @@
 import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
+import type { Log } from '../core/log.js';
 import type { NewPart } from '../store/records.js';
-import { overdueReviews, type Review, recordOverdue, recordReminder } from '../store/reviews.js';
+import {
+  findReview,
+  overdueReviewIds,
+  putOffSweep,
+  type Review,
+  recordOverdue,
+  recordReminder,
+} from '../store/reviews.js';
 import type { Store } from '../store/store.js';
 import { decide } from './decide.js';
 import { dossierOf } from './dossier.js';
 import { outageCard } from './outage.js';
 
 const PER_SWEEP = 100;
+const RETRY_AFTER_MS = 3_600_000;
 
 function reminder({ id, turnId, item, expiresAt }: Review): NewPart[] {
   if (!item.cardAt || !expiresAt) return [];
@@ -19,17 +28,31 @@ function reminder({ id, turnId, item, expiresAt }: Review): NewPart[] {
   return partsFor(item.cardAt, text, derivedId(id, 'reminder'), turnId);
 }
 
-/** Sends the reminders and applies the expiries that have come. Gives the sessions that are due because of it. */
-export async function sweepReviews(store: Store): Promise<string[]> {
+/** Sends a review's reminder, or applies its expiry. Gives whether its session is now due. */
+async function sweepReview(store: Store, review: Review): Promise<boolean> {
+  if (review.remindAt) {
+    await recordReminder(store, review, review.expiresAt && review.expiresAt > new Date() ? reminder(review) : []);
+    return false;
+  }
+  if (review.item.subject.kind === 'effect') await recordOverdue(store, review);
+  else await decide(store, review, { action: 'expire' });
+  return true;
+}
+
+/**
+ * Sends the reminders and applies the expiries that have come. Gives the sessions that are due because of it. A review
+ * that cannot be dealt with is put off, so that it holds up no other.
+ */
+export async function sweepReviews(store: Store, log: Log): Promise<string[]> {
   const due: string[] = [];
-  for (const review of await overdueReviews(store, PER_SWEEP)) {
-    if (review.remindAt) {
-      await recordReminder(store, review, review.expiresAt && review.expiresAt > new Date() ? reminder(review) : []);
-      continue;
+  for (const id of await overdueReviewIds(store, PER_SWEEP)) {
+    try {
+      const review = await findReview(store, id);
+      if (review && (await sweepReview(store, review))) due.push(review.sessionId);
+    } catch (err) {
+      log.error({ err, reviewId: id }, 'The reminder or expiry of a review failed. It is tried again in an hour.');
+      await putOffSweep(store, id, RETRY_AFTER_MS);
     }
-    if (review.item.subject.kind === 'effect') await recordOverdue(store, review);
-    else await decide(store, review, { action: 'expire' });
-    due.push(review.sessionId);
   }
   return due;
 }

@@ -1,11 +1,9 @@
 import type { Config, ScheduleConfig } from '../config/config.js';
+import { OPERATOR } from '../core/principal.js';
 import type { NewSchedule } from '../store/schedules.js';
 import { firstRun } from './time.js';
 
 export const SCHEDULE_ID_LENGTH = 10;
-
-/** No messenger has a user with this id. */
-const OPERATOR = { id: 'operator', name: 'The operator' };
 
 /** A schedule from the config or the command line. It needs no binding, and runs as the agent that it names. */
 export function operatorSchedule(

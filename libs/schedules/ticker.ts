@@ -1,10 +1,6 @@
 import { partsFor } from '../channels/parts.js';
-import type { Config } from '../config/config.js';
 import { derivedId } from '../core/ids.js';
-import type { Log } from '../core/log.js';
 import { repeat } from '../core/loops.js';
-import type { Redact } from '../core/secrets.js';
-import type { WakeQueue } from '../queue/queue.js';
 import type { InboxBody } from '../store/records.js';
 import {
   type DueSchedule,
@@ -13,17 +9,9 @@ import {
   replaceConfigured,
   storeOccurrence,
 } from '../store/schedules.js';
-import type { Store } from '../store/store.js';
+import type { Services } from '../turns/services.js';
 import { operatorSchedule } from './operator.js';
 import { localTime, runAfter } from './time.js';
-
-interface Ticker {
-  config: Config;
-  store: Store;
-  queue: WakeQueue;
-  redact: Redact;
-  log: Log;
-}
 
 const TICK_MS = 1000;
 const SCHEDULES_PER_TICK = 200;
@@ -31,15 +19,15 @@ const LATE_AFTER_MS = 60_000;
 const MAX_FAILURES = 3;
 
 /** Takes over the config's schedules, then turns each occurrence into a message. Any number of these may run. */
-export async function runSchedules(ticker: Ticker, signal: AbortSignal): Promise<void> {
-  const { config, store, log } = ticker;
+export async function runSchedules(services: Services, signal: AbortSignal): Promise<void> {
+  const { config, store, log } = services;
   const configured = Object.entries(config.schedules).map(([id, each]) => operatorSchedule(config, 'config', id, each));
   let isFirst = true;
   await repeat({ name: 'start the schedules that are due', everyMs: TICK_MS, log, signal }, async () => {
     if (isFirst) await replaceConfigured(store, configured);
     isFirst = false;
     for (const schedule of await dueSchedules(store, MAX_FAILURES, SCHEDULES_PER_TICK)) {
-      await (schedule.failures >= MAX_FAILURES ? giveUp : fire)(ticker, schedule).catch((err: unknown) =>
+      await (schedule.failures >= MAX_FAILURES ? giveUp : fire)(services, schedule).catch((err: unknown) =>
         log.error({ err, schedule: schedule.id }, 'A schedule could not be started. It stays due.'),
       );
     }
@@ -54,20 +42,20 @@ function prefaceOf({ id, definition, nextAt: dueAt, now }: DueSchedule): string 
   return `${due}, is running late${following && following <= now ? ', once for all the runs that it missed' : ''}:`;
 }
 
-async function fire({ store, queue, redact }: Ticker, schedule: DueSchedule): Promise<void> {
+async function fire({ store, queue, redact }: Services, schedule: DueSchedule): Promise<void> {
   const { definition, nextAt: dueAt, now, sessionId } = schedule;
   const { asker, agent, prompt, zone } = definition;
   const body: InboxBody = {
     asker,
     sentAt: now.toISOString(),
     text: `[Scheduled earlier for ${localTime(dueAt, zone)}. Do it now.]\n${redact(prompt)}`,
-    entry: { mode: 'SCHEDULER', agent, preface: prefaceOf(schedule) },
+    trigger: { kind: 'schedule', agent, preface: prefaceOf(schedule) },
   };
   if (await storeOccurrence(store, schedule, body, runAfter(definition, dueAt, now) ?? null))
     await queue.wake(sessionId);
 }
 
-async function giveUp({ config, store, log }: Ticker, schedule: DueSchedule): Promise<void> {
+async function giveUp({ config, store, log }: Services, schedule: DueSchedule): Promise<void> {
   const { id, source, definition, failures, now } = schedule;
   const { person, address } = definition.asker;
   const what = `${id} is paused, since ${failures} runs in a row brought no answer to its chat.`;

@@ -1,70 +1,53 @@
-import { blankState } from '../agent/state.js';
-import { partsFor } from '../channels/parts.js';
-import { bindingOf } from '../config/bindings.js';
-import { addressKey } from '../core/address.js';
-import { derivedId } from '../core/ids.js';
+import { forgetHistory } from '../agent/history.js';
+import type { OpenTurn } from '../agent/state.js';
+import { principalKey, principalKeyOf } from '../core/principal.js';
 import { hooksFor } from '../hooks/hooks.js';
-import { decide } from '../review/decide.js';
+import { withdraw } from '../review/decide.js';
 import type { InboxRow } from '../store/inbox.js';
-import { findReview } from '../store/reviews.js';
-import type { Claim, Draft, Ending } from './claim.js';
-import { audienceOf, stop } from './endings.js';
-import { STOPPED } from './notices.js';
-import { entryOf, turnIdOf } from './opening.js';
+import { endsWorkOf } from '../store/inbox.js';
+import { hookScopeOf } from '../turns/context.js';
+import type { Draft, Ending } from '../turns/draft.js';
+import { stop } from '../turns/endings.js';
+import { openingOf, openTurn, turnIdOf } from '../turns/opening.js';
+import type { LeasedSession } from './lease.js';
 
-export const interrupts = ({ kind }: InboxRow): boolean => kind === 'stop' || kind === 'new';
-
-/** Applies every /stop and /new that is waiting: the open turn ends, and so does all that was sent before them. */
+/** Applies each /stop and /new: it ends the open turns of the principals that it names, and their earlier messages. */
 export const interrupt =
-  (claim: Claim): Ending =>
+  (session: LeasedSession, commands: readonly InboxRow[]): Ending =>
   async (draft) => {
-    const waiting = claim.waiting();
-    const last = waiting.findLast(interrupts);
-    if (!last) return;
-    const rows = waiting.filter(({ seq }) => seq <= last.seq);
-
-    const { turn } = draft.state;
-    if (turn) {
-      const { awaiting } = turn.progress;
-      if (awaiting?.for === 'review') await withdraw(claim, awaiting.id, last);
-      await stop(claim, 'user_cancelled')(draft);
+    for (const command of commands) {
+      await endWork(session, draft, command);
+      if (command.kind === 'new') startAfresh(session, draft, command);
+      draft.taken.add(command.seq);
     }
-    const told = new Set(turn ? [addressKey(audienceOf(turn.opening))] : []);
-    for (const row of rows) if (row.kind === 'message') cancel(claim, draft, row, told);
-
-    const reset = rows.find(({ kind }) => kind === 'new');
-    if (reset) startAfresh(claim, draft, reset);
-    draft.taken = last.seq;
   };
 
-/** An uncertain effect stays on the desk: no asker can say that it did not happen. */
-async function withdraw({ store }: Claim, reviewId: string, { body: { asker } }: InboxRow): Promise<void> {
-  const review = await findReview(store, reviewId);
-  if (!review || review.item.subject.kind === 'effect') return;
-  const by = { id: `${asker.address.platform}:${asker.person.id}`, name: asker.person.name };
-  await decide(store, review, { action: 'withdraw', by });
-}
-
-/** Ends a message whose turn never began. */
-function cancel({ sessionId }: Claim, draft: Draft, row: InboxRow, told: Set<string>): void {
-  const turnId = turnIdOf(sessionId, row);
-  const entry = entryOf(row);
-  const address = audienceOf({ asker: row.body.asker, entry });
-  if (!told.has(addressKey(address))) {
-    draft.parts.push(...partsFor(address, STOPPED.user_cancelled, derivedId(turnId, 'stopped'), turnId));
-    told.add(addressKey(address));
+async function endWork(session: LeasedSession, draft: Draft, command: InboxRow): Promise<void> {
+  // However much it ends, one notice is enough.
+  let quietly = command.body.told === true;
+  async function cancel({ opening, progress }: OpenTurn): Promise<void> {
+    await withdraw(session.store, progress.waiting, command.body.asker);
+    await stop(session, opening.id, 'user_cancelled', { quietly })(draft);
+    quietly = true;
   }
-  const outcome = { kind: 'stopped', reason: 'user_cancelled' } as const;
-  draft.entries.push({ turnId, at: new Date(), event: { type: 'outcome', outcome, spent: { usd: 0, tokens: 0 } } });
-  draft.wakes ??= entry.parent?.sessionId;
+
+  for (const turn of draft.state.turns.toReversed()) {
+    if (endsWorkOf(command, principalKey(turn.opening.principal))) await cancel(turn);
+  }
+  for (const row of session.inbox(draft)) {
+    const isEnded =
+      row.kind === 'message' && row.seq < command.seq && endsWorkOf(command, principalKeyOf(row.body.asker));
+    if (isEnded) await cancel(openTurn(session, draft, [row]));
+  }
 }
 
-function startAfresh({ sessionId, config, hooks, log }: Claim, draft: Draft, row: InboxRow): void {
+function startAfresh(session: LeasedSession, draft: Draft, command: InboxRow): void {
+  const { sessionId, config, hooks, log } = session;
   if (draft.state.messages.length > 0) {
-    const { asker } = row.body;
-    const { mode, agent = bindingOf(config, asker)?.agent ?? 'default' } = entryOf(row);
-    const scope = { sessionId, turnId: turnIdOf(sessionId, row), agent, mode, asker };
-    void hooksFor(hooks, scope, { log, signal: new AbortController().signal }).observe('SessionEnd', {});
+    const opening = openingOf(config, turnIdOf(sessionId, command), command.body);
+    const scope = hookScopeOf(sessionId, { ...opening, agent: opening.agent || 'default' });
+    void hooksFor(hooks, scope, { log }).observe('SessionEnd', {});
   }
-  draft.state = blankState(draft.state.generation + 1);
+  forgetHistory(draft.state);
+  for (const { kind, seq } of session.inbox(draft)) if (kind === 'context' && seq < command.seq) draft.taken.add(seq);
 }

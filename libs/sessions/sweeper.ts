@@ -3,7 +3,7 @@ import { sweepReviews } from '../review/overdue.js';
 import { stalledSessions } from '../store/sessions.js';
 import { dropDeadReservations } from '../store/spend.js';
 import { dropOldTallies } from '../store/tally.js';
-import type { Runtime } from './claim.js';
+import type { Runtime } from './runtime.js';
 
 const SWEEP_EVERY_MS = 2000;
 const TIDY_EVERY_MS = 10 * 60_000;
@@ -16,11 +16,14 @@ export async function sweep({ config, store, queue, log }: Runtime, signal: Abor
     await queue.setGlobalLimit(config.lanes.global);
     const stalled = await stalledSessions(store, isFirst ? 0 : SWEEP_EVERY_MS, SESSIONS_PER_SWEEP);
     isFirst = false;
-    await queue.wake(...stalled, ...(await sweepReviews(store)));
+    await queue.wake(...stalled);
   });
+  const expirer = repeat({ name: 'sweep for overdue reviews', everyMs: SWEEP_EVERY_MS, log, signal }, async () =>
+    queue.wake(...(await sweepReviews(store, log))),
+  );
   const tidier = repeat({ name: 'drop spent rows', everyMs: TIDY_EVERY_MS, log, signal }, async () => {
     await dropDeadReservations(store);
     await dropOldTallies(store);
   });
-  await Promise.all([sweeper.done, tidier.done]);
+  await Promise.all([sweeper.done, expirer.done, tidier.done]);
 }

@@ -1,5 +1,6 @@
 import type { Place } from '../core/address.js';
 import type { InboxBody } from './records.js';
+import { parseInboxBody } from './records.js';
 import type { StoredCheckpoint } from './sessions.js';
 import type { Store } from './store.js';
 
@@ -20,19 +21,20 @@ export async function listSessions({ prisma }: Store, limit: number, id?: string
     where: { id, chat: { not: '' } },
     orderBy: { activeAt: 'desc' },
     take: limit,
+    include: { turns: { where: { state: { not: 'ended' } }, select: { id: true } } },
   });
   const bodies = await prisma.$queryRaw<{ id: string; body: string }[]>`
     SELECT id, body FROM unnest(${rows.map((row) => row.id)}::text[]) AS id, LATERAL (
       SELECT body FROM inbox WHERE session_id = id ORDER BY kind = 'message' DESC, seq DESC LIMIT 1
     ) AS latest`;
-  const latest = new Map(bodies.map((row): [string, InboxBody] => [row.id, JSON.parse(row.body)]));
+  const latest = new Map(bodies.map((row): [string, InboxBody] => [row.id, parseInboxBody(row.body)]));
   return rows.map((row) => {
     const body = latest.get(row.id);
     return {
       id: row.id,
       address: body?.asker.address ?? { platform: 'local', chat: row.chat },
       activeAt: row.activeAt,
-      state: row.dueAt ? 'working' : row.awaiting ? 'waiting' : 'idle',
+      state: row.dueAt ? 'working' : row.turns.length > 0 ? 'waiting' : 'idle',
       latest: body && { from: body.asker.person, text: body.text },
     };
   });
@@ -56,7 +58,7 @@ export async function deliveriesOf({ prisma }: Store, turnIds: string[]): Promis
   });
   return rows.map((row) => ({
     turnId: row.turnId ?? '',
-    to: row.lane,
+    to: row.conversationKey,
     state: row.state,
     messageId: row.messageId ?? undefined,
     problem: row.problem === null ? undefined : JSON.parse(row.problem),

@@ -10,8 +10,8 @@ export async function claimGateway(
   ttlMs: number,
 ): Promise<GatewayLease | undefined> {
   const [row] = await prisma.$queryRaw<{ epoch: number }[]>`
-    INSERT INTO gateway (platform, epoch, lease_until) VALUES (${platform}, 1, ${inMs(ttlMs)})
-    ON CONFLICT (platform) DO UPDATE SET epoch = gateway.epoch + 1, lease_until = excluded.lease_until
+    INSERT INTO gateway (platform, epoch, format, lease_until) VALUES (${platform}, 1, 2, ${inMs(ttlMs)})
+    ON CONFLICT (platform) DO UPDATE SET epoch = gateway.epoch + 1, format = excluded.format, lease_until = excluded.lease_until
     WHERE gateway.lease_until <= now()
     RETURNING epoch`;
   return row && { platform, epoch: row.epoch };

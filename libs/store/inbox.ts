@@ -1,6 +1,9 @@
-import type { Platform } from '../core/address.js';
+import type { Asker, Platform } from '../core/address.js';
+import { principalKeyOf } from '../core/principal.js';
+import { parentOf } from '../core/trigger.js';
 import { insertParts } from './outbox.js';
 import type { InboxBody, InboxKind, NewPart } from './records.js';
+import { parseInboxBody } from './records.js';
 import { sql } from './sql.js';
 import type { Store } from './store.js';
 
@@ -11,9 +14,16 @@ export interface InboxRow {
   ready: boolean;
 }
 
+export const isInterrupt = ({ kind }: Pick<InboxRow, 'kind'>): boolean => kind === 'stop' || kind === 'new';
+
+/** Whether a row is a /stop or /new that ends this principal's work. */
+export const endsWorkOf = (row: Pick<InboxRow, 'kind' | 'body'>, principal: string): boolean =>
+  isInterrupt(row) && (row.body.ends?.includes(principal) ?? true);
+
 export interface Arrival {
   sessionId: string;
-  account: string;
+  /** What gave the message its id: a bot's account on a messenger, or a part of Agate. */
+  source: string;
   messageId: string;
   kind: InboxKind;
   body: InboxBody;
@@ -38,13 +48,14 @@ export async function storeArrival(
   arrival: Arrival,
   quota: Quota,
 ): Promise<{ result: Accepted; seq: number }> {
-  const { sessionId, account, messageId, kind, body, replies = [] } = arrival;
+  const { sessionId, source, messageId, kind, body, replies = [] } = arrival;
+  const { trigger } = body;
   const { address, person } = body.asker;
   const isMessage = kind === 'message';
-  const interrupts = kind === 'stop' || kind === 'new';
+  const interrupts = isInterrupt(arrival);
   const ready = body.toFetch === undefined;
   // Only what a person sent in a chat opens a conversation there, and shows signs of work.
-  const inChat = isMessage && body.entry === undefined;
+  const inChat = isMessage && trigger.kind === 'chat' && trigger.agent === undefined;
   // What piled up while the bot was down arrives at once, however slowly it was written.
   const isRecent = Date.now() - Date.parse(body.sentAt) < 2 * 60_000;
   const [row] = await prisma.$queryRaw<{ result: Accepted; seq: number }[]>`
@@ -52,17 +63,18 @@ export async function storeArrival(
       SELECT CASE
         WHEN EXISTS (
           SELECT FROM inbox
-          WHERE (platform, account, chat, message_id) = (${address.platform}, ${account}, ${address.chat}, ${messageId})
+          WHERE (platform, source, chat, message_id) = (${address.platform}, ${source}, ${address.chat}, ${messageId})
         ) THEN 'repeat'
         WHEN NOT ${inChat} THEN 'stored'
         WHEN ${isRecent} AND ${quota.messagesPerMinute} <= (
           SELECT count(*) FROM inbox
           WHERE platform = ${address.platform} AND author_id = ${person.id}
-            AND received_at > now() - interval '1 minute' AND kind = 'message' AND account = ${account}
+            AND received_at > now() - interval '1 minute' AND kind = 'message' AND source = ${source}
         ) THEN 'too_fast'
         WHEN ${quota.backlog} <= (
           SELECT count(*) FROM inbox
-          WHERE session_id = ${sessionId} AND seq > (SELECT taken FROM session WHERE id = ${sessionId})
+          JOIN session ON id = session_id
+          WHERE id = ${sessionId} AND seq >= least(taken + 1, deferred[1]) AND (seq > taken OR seq = ANY (deferred))
             AND kind = 'message'
         ) THEN 'backlog_full'
         ELSE 'stored'
@@ -70,7 +82,7 @@ export async function storeArrival(
     ), target AS (
       INSERT INTO session (id, platform, chat, thread, parent_id, opened_at, speaker, events, interrupt, due_at)
       SELECT ${sessionId}, ${address.platform}, ${address.chat}, ${address.thread ?? null},
-        ${body.entry?.parent?.sessionId ?? null},
+        ${parentOf(trigger)?.sessionId ?? null},
         ${inChat ? body.sentAt : null}::timestamptz, ${person.id}, 1, ${interrupts ? 1 : 0},
         CASE WHEN ${interrupts || (isMessage && ready)} THEN now() END
       FROM verdict WHERE result = 'stored'
@@ -85,14 +97,36 @@ export async function storeArrival(
         due_at = coalesce(session.due_at, excluded.due_at)
       RETURNING events
     ), message AS (
-      INSERT INTO inbox (session_id, seq, platform, account, chat, message_id, author_id, kind, body, ready, busy)
-      SELECT ${sessionId}, events, ${address.platform}, ${account}, ${address.chat}, ${messageId}, ${person.id},
-        ${kind}, ${JSON.stringify(body)}, ${ready}, ${inChat}
+      INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, trigger, body, ready, busy)
+      SELECT ${sessionId}, events, ${address.platform}, ${source}, ${address.chat}, ${messageId}, ${person.id},
+        ${kind}, ${trigger.kind}::trigger_kind, ${JSON.stringify(body)}, ${ready}, ${inChat}
       FROM target
     ), reply AS (${insertParts(replies, sql`SELECT FROM target`)})
     SELECT result, coalesce((SELECT events FROM target), 0) AS seq FROM verdict`;
   if (!row) throw new Error('Storing a message gave no result');
   return row;
+}
+
+export async function hasArrived(
+  { prisma }: Store,
+  { source, messageId, asker }: Pick<Arrival, 'source' | 'messageId'> & { asker: Asker },
+): Promise<boolean> {
+  const { platform, chat } = asker.address;
+  return (await prisma.inbox.count({ where: { platform, chat, source, messageId } })) > 0;
+}
+
+/** The messages of a session that no turn has taken yet, oldest first. */
+export async function waitingMessages({ prisma }: Store, sessionId: string): Promise<InboxBody[]> {
+  const session = await prisma.session.findUnique({
+    where: { id: sessionId },
+    select: { taken: true, deferred: true },
+  });
+  if (!session) return [];
+  const rows = await prisma.inbox.findMany({
+    where: { sessionId, kind: 'message', OR: [{ seq: { gt: session.taken } }, { seq: { in: session.deferred } }] },
+    orderBy: { seq: 'asc' },
+  });
+  return rows.map(({ body }) => parseInboxBody(body));
 }
 
 export interface Engagement {
@@ -114,24 +148,24 @@ export async function latestSessionOf(
   where: { platform: Platform; chat: string; authorId: string },
 ): Promise<string | undefined> {
   const row = await prisma.inbox.findFirst({
-    where: { ...where, kind: 'message', account: { notIn: ['subagent', 'schedule'] } },
+    where: { ...where, kind: 'message', trigger: 'chat' },
     orderBy: { receivedAt: 'desc' },
     select: { sessionId: true },
   });
   return row?.sessionId;
 }
 
-/** The last message that a turn has taken. */
-export async function lastTakenMessage(
+/** The last message up to row `seq`. */
+export async function lastMessageUpTo(
   { prisma }: Store,
   sessionId: string,
-  taken: number,
+  seq: number,
 ): Promise<InboxBody | undefined> {
   const row = await prisma.inbox.findFirst({
-    where: { sessionId, kind: 'message', seq: { lte: taken } },
+    where: { sessionId, kind: 'message', seq: { lte: seq } },
     orderBy: { seq: 'desc' },
   });
-  return row ? JSON.parse(row.body) : undefined;
+  return row ? parseInboxBody(row.body) : undefined;
 }
 
 export interface UnreadyRow {
@@ -139,16 +173,27 @@ export interface UnreadyRow {
   seq: number;
   messageId: string;
   body: InboxBody;
-  /** A /stop or /new came after it. */
+  /** A /stop or /new has ended it. */
   stopped: boolean;
 }
 
 export async function unreadyRows({ prisma }: Store, platform: Platform, limit: number): Promise<UnreadyRow[]> {
-  const rows = await prisma.$queryRaw<(Omit<UnreadyRow, 'body'> & { body: string })[]>`
-    SELECT session_id AS "sessionId", seq, message_id AS "messageId", body, seq < interrupt AS stopped
-    FROM inbox JOIN session ON session.id = session_id
-    WHERE inbox.platform = ${platform} AND NOT ready ORDER BY received_at LIMIT ${limit}`;
-  return rows.map((row) => ({ ...row, body: JSON.parse(row.body) }));
+  const rows = await prisma.inbox.findMany({
+    where: { platform, ready: false },
+    orderBy: { receivedAt: 'asc' },
+    take: limit,
+  });
+  if (rows.length === 0) return [];
+  const interrupts = await prisma.inbox.findMany({
+    where: { sessionId: { in: rows.map(({ sessionId }) => sessionId) }, kind: { in: ['stop', 'new'] } },
+  });
+  return rows.map(({ sessionId, seq, messageId, body: json }) => {
+    const body = parseInboxBody(json);
+    const stopped = interrupts
+      .filter((later) => later.sessionId === sessionId && later.seq > seq)
+      .some((later) => endsWorkOf({ kind: 'stop', body: parseInboxBody(later.body) }, principalKeyOf(body.asker)));
+    return { sessionId, seq, messageId, body, stopped };
+  });
 }
 
 /** Completes a row with what was fetched for it, and makes its session due. */

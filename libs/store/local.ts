@@ -1,19 +1,20 @@
 import type { InboxBody, TimelineEvent } from './records.js';
+import { parseInboxBody } from './records.js';
 import { findReview, type Review } from './reviews.js';
 import type { Store } from './store.js';
 
 // A local conversation's session id is also its chat's name, so its sub-agents are the other sessions of that chat.
 
-/** The last message of a local conversation: of the one with this id, or else of the account's latest. */
+/** The last message of a local conversation: of the one with this id, or else the latest from that source. */
 export async function lastLocalMessage(
   { prisma }: Store,
-  which: { sessionId: string } | { account: string },
+  which: { sessionId: string } | { source: string },
 ): Promise<{ sessionId: string; body: InboxBody } | undefined> {
   const row = await prisma.inbox.findFirst({
     where: { ...which, platform: 'local', kind: 'message' },
     orderBy: { receivedAt: 'desc' },
   });
-  return row && row.chat === row.sessionId ? { sessionId: row.sessionId, body: JSON.parse(row.body) } : undefined;
+  return row && row.chat === row.sessionId ? { sessionId: row.sessionId, body: parseInboxBody(row.body) } : undefined;
 }
 
 /** The last `limit` events of these types that follow a cursor, oldest first, and the cursor that follows them. */

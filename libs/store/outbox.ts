@@ -10,7 +10,7 @@ export interface GatewayLease {
 
 export interface ClaimedPart {
   key: string;
-  lane: string;
+  conversationKey: string;
   address: Address;
   content: OutboxContent;
   failures: number;
@@ -28,21 +28,23 @@ export type SendOutcome =
 
 /** A statement that queues parts, in order, if the query `when` gives a row. */
 export function insertParts(parts: readonly NewPart[], when: Sql): Sql {
-  const rows = parts.map(({ key, address, content, replaces, turnId }, position) => ({
+  const rows = parts.map(({ key, address, content, replaces, turnId, isAnswer = false }, position) => ({
     position,
     key,
     platform: address.platform,
-    lane: addressKey(address),
+    conversation_key: addressKey(address),
     address: JSON.stringify(address),
     content: JSON.stringify(content),
     replaces,
     turn_id: turnId,
+    is_answer: isAnswer,
   }));
   return sql`
-    INSERT INTO outbox (key, platform, lane, address, content, replaces, turn_id)
-    SELECT key, platform, lane, address, content, replaces, turn_id
+    INSERT INTO outbox (key, platform, conversation_key, address, content, replaces, turn_id, is_answer)
+    SELECT key, platform, conversation_key, address, content, replaces, turn_id, is_answer
     FROM json_to_recordset(${JSON.stringify(rows)}::json)
-      AS (position int, key text, platform text, lane text, address text, content text, replaces text, turn_id text)
+      AS (position int, key text, platform text, conversation_key text, address text, content text, replaces text,
+        turn_id text, is_answer boolean)
     WHERE EXISTS (${when})
     ORDER BY position
     ON CONFLICT (key) DO NOTHING`;
@@ -54,7 +56,7 @@ export async function queueParts({ prisma }: Store, parts: readonly NewPart[]): 
 
 interface ClaimedRow {
   key: string;
-  lane: string;
+  conversation_key: string;
   address: string;
   content: string;
   failures: number;
@@ -65,22 +67,22 @@ interface ClaimedRow {
 }
 
 /**
- * Marks the first unsent part of each lane as `sending`, but for the lanes in which this gateway has a send under
+ * Marks the first unsent part of each conversation as `sending`, but for those in which this gateway has a send under
  * way. One that was `sending` already was left so by a gateway that died, and may have arrived.
  */
 export async function claimParts(
   { prisma }: Store,
   { platform, epoch }: GatewayLease,
-  busyLanes: string[],
+  busyConversations: string[],
   limit: number,
 ): Promise<ClaimedPart[]> {
   const rows = await prisma.$queryRaw<ClaimedRow[]>`
     WITH first AS (
-      SELECT DISTINCT ON (lane) id, lane, not_before FROM outbox
+      SELECT DISTINCT ON (conversation_key) id, conversation_key, not_before FROM outbox
       WHERE platform = ${platform} AND state IN ('pending', 'sending')
-      ORDER BY lane, id
+      ORDER BY conversation_key, id
     ), due AS (
-      SELECT id FROM first WHERE not_before <= now() AND lane <> ALL (${busyLanes}::text[]) ORDER BY id LIMIT ${limit}
+      SELECT id FROM first WHERE not_before <= now() AND conversation_key <> ALL (${busyConversations}::text[]) ORDER BY id LIMIT ${limit}
     )
     UPDATE outbox SET
       state = 'sending',
@@ -89,11 +91,11 @@ export async function claimParts(
       uncertain_since = coalesce(uncertain_since, CASE state WHEN 'sending' THEN claimed_at END)
     WHERE id = ANY (ARRAY(SELECT id FROM due)) AND state IN ('pending', 'sending') AND epoch <= ${epoch}
       AND EXISTS (SELECT FROM gateway WHERE platform = ${platform} AND epoch = ${epoch})
-    RETURNING key, lane, address, content, failures, uncertain_since, turn_id, replaces,
+    RETURNING key, conversation_key, address, content, failures, uncertain_since, turn_id, replaces,
       (SELECT message_id FROM outbox AS replaced WHERE replaced.key = outbox.replaces) AS replaced_id`;
   return rows.map((row) => ({
     key: row.key,
-    lane: row.lane,
+    conversationKey: row.conversation_key,
     address: JSON.parse(row.address),
     content: JSON.parse(row.content),
     failures: row.failures,
@@ -105,13 +107,16 @@ export async function claimParts(
 
 export type Send = SendOutcome & { key: string };
 
-/** Has no effect on a part that a later gateway has claimed. */
+/**
+ * Records what became of each send, and so of the answer that it is a part of. It has no effect on a part that a later
+ * gateway has claimed.
+ */
 export async function recordSends({ prisma }: Store, { epoch }: GatewayLease, sends: Send[]): Promise<void> {
   const rows = sends.map((send) =>
     send.state === 'failed' ? { ...send, problem: JSON.stringify(send.problem) } : send,
   );
   await prisma.$executeRaw`
-    UPDATE outbox SET
+    WITH recorded AS (UPDATE outbox SET
       state = send.state,
       message_id = coalesce("messageId", message_id),
       problem = coalesce(send.problem, outbox.problem),
@@ -120,5 +125,10 @@ export async function recordSends({ prisma }: Store, { epoch }: GatewayLease, se
       uncertain_since = coalesce(uncertain_since, CASE WHEN uncertain THEN claimed_at END)
     FROM json_to_recordset(${JSON.stringify(rows)}::json)
       AS send (key text, state text, "messageId" text, problem text, failures int, "afterMs" float8, uncertain boolean)
-    WHERE outbox.key = send.key AND epoch = ${epoch} AND outbox.state = 'sending'`;
+    WHERE outbox.key = send.key AND epoch = ${epoch} AND outbox.state = 'sending'
+    RETURNING id, turn_id, is_answer, outbox.state)
+    UPDATE turn SET delivery = recorded.state::delivery_state FROM recorded
+    WHERE turn.id = turn_id AND is_answer AND delivery = 'pending' AND (
+      recorded.state = 'failed' OR NOT EXISTS (SELECT FROM outbox WHERE turn_id = turn.id AND is_answer AND id > recorded.id)
+    )`;
 }

@@ -1,3 +1,5 @@
+import { entryFromTrigger } from '../core/entry.js';
+import { parseInboxBody } from './records.js';
 import { type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 
@@ -17,7 +19,7 @@ export async function sessionsOfPerson({ prisma }: Store, { platform, id }: Pers
   return rows.map((row) => row.id);
 }
 
-const spendOf = ({ platform, id }: PersonId): Sql => sql`starts_with(account, ${`user ${platform}:${id} `})`;
+const spendOf = ({ platform, id }: PersonId): Sql => sql`starts_with(budget_key, ${`user ${platform}:${id} `})`;
 
 export async function hasRowsOf({ prisma }: Store, person: PersonId): Promise<boolean> {
   const { platform, id } = person;
@@ -31,13 +33,14 @@ export async function hasRowsOf({ prisma }: Store, person: PersonId): Promise<bo
   return rows.length > 0;
 }
 
-export async function parentOf({ prisma }: Store, id: string): Promise<string | undefined> {
+export async function parentSessionOf({ prisma }: Store, id: string): Promise<string | undefined> {
   return (await prisma.session.findUnique({ where: { id }, select: { parentId: true } }))?.parentId ?? undefined;
 }
 
 /** Silent since then, with nothing running and nothing waiting for a person, in it or in its sub-agents. */
 const isIdleSince = (since: Date): Sql => sql`
-  active_at < ${since} AND chat <> '' AND parent_id IS NULL AND due_at IS NULL AND awaiting IS NULL AND NOT EXISTS (
+  active_at < ${since} AND chat <> '' AND parent_id IS NULL AND due_at IS NULL
+  AND NOT EXISTS (SELECT FROM turn WHERE session_id = session.id AND state <> 'ended') AND NOT EXISTS (
     SELECT FROM review JOIN session AS asking ON asking.id = review.session_id
     WHERE decision IS NULL AND session.id IN (asking.id, asking.parent_id)
   )`;
@@ -68,12 +71,10 @@ export async function holdingsOf({ prisma }: Store, of: PersonId | { sessionId: 
     where: isPerson ? { platform: of.platform, ownerId: of.id } : { madeIn: of.sessionId },
   });
   return {
-    messages: messages.map(({ sessionId, messageId, kind, body }) => ({
-      sessionId,
-      messageId,
-      kind,
-      ...JSON.parse(body),
-    })),
+    messages: messages.map(({ sessionId, messageId, kind, body: json }) => {
+      const body = parseInboxBody(json);
+      return { sessionId, messageId, kind, ...body, entry: entryFromTrigger(body.trigger) };
+    }),
     memories: memories.map(({ id, audience, at, body }) => ({ id, audience, at, content: JSON.parse(body) })),
     schedules: schedules.map(({ id, nextAt, paused, definition }) => ({
       id,
@@ -107,7 +108,7 @@ export async function eraseSchedules({ prisma }: Store, of: PersonId | { session
   return rows.map(({ sessionId }) => sessionId);
 }
 
-const NOBODY = JSON.stringify({
+const BLANK_BODY = JSON.stringify({
   asker: { person: { id: '', name: '' }, address: { platform: 'local', chat: '' }, dm: false },
   sentAt: '',
   text: '',
@@ -118,7 +119,7 @@ export async function erasePersonalRest({ prisma }: Store, { platform, id }: Per
   await prisma.$transaction([
     prisma.inbox.updateMany({
       where: { platform, authorId: id, kind: 'handled' },
-      data: { authorId: '', body: NOBODY },
+      data: { authorId: '', body: BLANK_BODY },
     }),
     prisma.session.updateMany({ where: { platform, speaker: id }, data: { speaker: null } }),
     prisma.$executeRaw`DELETE FROM spend WHERE ${spendOf({ platform, id })}`,
@@ -128,6 +129,8 @@ export async function erasePersonalRest({ prisma }: Store, { platform, id }: Per
 export interface Erasure {
   /** Checked again under the lock, since a message may have come meanwhile. */
   ifIdleSince?: Date;
+  /** The messengers that may offer an old message again, whose recent ids therefore have to be remembered. */
+  replaying: string[];
   /** Removes what is kept outside the database. If it fails, the rows stay, and the erasure can be run again. */
   alongside(): Promise<void>;
 }
@@ -136,50 +139,57 @@ export interface Erasure {
  * Erases all that a session and its sub-agents hold, in one transaction. Each row stays for a while, blank and with a
  * new epoch, so that a running turn can write nothing back, and a catch-up does not take its messages for new ones.
  */
-export function eraseSession({ prisma }: Store, id: string, { ifIdleSince, alongside }: Erasure): Promise<void> {
+export function eraseSession(
+  { prisma }: Store,
+  id: string,
+  { ifIdleSince, replaying, alongside }: Erasure,
+): Promise<void> {
   return prisma.$transaction(
     async (transaction) => {
-      const lock = (which: Sql): Promise<{ id: string; lane: string }[]> => transaction.$queryRaw`
-        SELECT id, platform || ':' || chat || coalesce('/' || thread, '') AS lane, set_config('agate.erasing', 'on', true)
+      const lock = (which: Sql): Promise<{ id: string; conversationKey: string }[]> => transaction.$queryRaw`
+        SELECT id, platform || ':' || chat || coalesce('/' || thread, '') AS "conversationKey",
+          set_config('agate.erasing', 'on', true)
         FROM session WHERE ${which} FOR UPDATE`;
       // Children first, in the order in which a child's commit takes them.
       const children = await lock(sql`parent_id = ${id}`);
       const [session] = await lock(sql`id = ${id} AND ${ifIdleSince ? isIdleSince(ifIdleSince) : sql`true`}`);
       if (!session) return;
       await alongside();
-      for (const each of [...children, session]) await transaction.$executeRaw(wipe(each));
+      for (const each of [...children, session]) await transaction.$executeRaw(wipe(each, replaying));
     },
     { maxWait: 30_000, timeout: 300_000 },
   );
 }
 
-const wipe = ({ id, lane }: { id: string; lane: string }): Sql => sql`
+const wipe = ({ id, conversationKey }: { id: string; conversationKey: string }, replaying: string[]): Sql => sql`
   WITH replies AS (
-    DELETE FROM outbox WHERE turn_id = ANY (ARRAY(SELECT DISTINCT turn_id FROM timeline WHERE session_id = ${id}))
+    DELETE FROM outbox WHERE turn_id = ANY (ARRAY(
+      SELECT id FROM turn WHERE session_id = ${id} UNION SELECT turn_id FROM timeline WHERE session_id = ${id}
+    ))
   ),
-  notices AS (DELETE FROM outbox WHERE turn_id IS NULL AND lane = ${lane}),
+  notices AS (DELETE FROM outbox WHERE turn_id IS NULL AND conversation_key = ${conversationKey}),
   timeline_rows AS (DELETE FROM timeline WHERE session_id = ${id}),
   evidence AS (DELETE FROM evidence WHERE session_id = ${id}),
   checkpoints AS (DELETE FROM checkpoint WHERE session_id = ${id}),
   receipts AS (DELETE FROM receipt WHERE session_id = ${id}),
   reviews AS (DELETE FROM review WHERE session_id = ${id}),
   files AS (DELETE FROM file WHERE session_id = ${id}),
-  memories AS (DELETE FROM memory WHERE session_id = ${id} OR forgotten_in = ${id}),
+  turns AS (DELETE FROM turn WHERE session_id = ${id} RETURNING id),
+  memories AS (DELETE FROM memory WHERE session_id = ${id} OR forgotten_in = ANY (ARRAY(SELECT id FROM turns))),
   finished_schedules AS (DELETE FROM schedule WHERE session_id = ${id} AND next_at IS NULL AND source <> 'config'),
   exchanges AS (DELETE FROM exchange WHERE session_id = ${id}),
-  unindexed AS (DELETE FROM unindexed WHERE session_id = ${id}),
   messages AS (
     DELETE FROM inbox WHERE session_id = ${id}
-      AND (received_at < now() - ${REPLAY_WINDOW}::interval OR platform NOT IN ('slack', 'discord'))
+      AND (received_at < now() - ${REPLAY_WINDOW}::interval OR platform <> ALL (${replaying}::text[]))
     RETURNING seq
   ),
   recent AS (
-    UPDATE inbox SET kind = 'handled', author_id = '', body = ${NOBODY}, ready = true, busy = false
+    UPDATE inbox SET kind = 'handled', author_id = '', body = ${BLANK_BODY}, ready = true, busy = false
     WHERE session_id = ${id} AND seq NOT IN (SELECT seq FROM messages)
   )
   UPDATE session SET
     chat = '', thread = NULL, speaker = NULL, opened_at = NULL, active_at = now(), taken = events, due_at = NULL,
-    awaiting = NULL, epoch = epoch + 1, lease_until = NULL, claims = 0, activity = NULL, head = 0, base = 0
+    deferred = '{}', epoch = epoch + 1, lease_until = NULL, attempts = 0, activity = NULL, head = 0, base = 0
   WHERE id = ${id}`;
 
 /** Notices and the replies to commands belong to no turn. Once they have been sent, their rows only keep out repeats. */

@@ -1,13 +1,15 @@
 import type { Address, Platform } from '../core/address.js';
+import type { Waiting } from '../core/waiting.js';
 import type { Activity } from './records.js';
 import { type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
+import { waitingOf } from './turns.js';
 
 export type SessionStatus =
   | { state: 'idle' }
   | { state: 'queued'; ahead: number }
   | { state: 'running'; activity?: Activity }
-  | { state: 'waiting'; reviewId: string };
+  | { state: 'waiting'; waiting: Waiting };
 
 interface StatusRow {
   due: boolean;
@@ -15,30 +17,55 @@ interface StatusRow {
   fetching: boolean;
   ahead: number | null;
   activity: string | null;
-  awaiting: string | null;
+  waitingFor: Waiting['for'] | null;
+  reviewId: string | null;
+  /** The turn waits for a person who has yet to decide. */
+  undecided: boolean;
 }
 
 const statusColumns: Sql = sql`
-  session.due_at IS NOT NULL AS due, coalesce(lease_until > now(), false) AS leased, line.ahead, activity, awaiting,
-  EXISTS (SELECT FROM inbox AS later WHERE later.session_id = session.id AND later.seq > taken AND NOT later.ready)
-    AS fetching`;
+  session.due_at IS NOT NULL AS due, coalesce(lease_until > now(), false) AS leased, line.ahead, activity,
+  waiting_for::text AS "waitingFor", review_id AS "reviewId",
+  EXISTS (SELECT FROM review WHERE id = review_id AND decision IS NULL AND expires_at IS NOT NULL) AS undecided,
+  EXISTS (
+    SELECT FROM inbox AS later
+    WHERE later.session_id = session.id AND later.seq >= least(taken + 1, deferred[1]) AND NOT later.ready
+  ) AS fetching`;
 
-const line: Sql = sql`(
-  SELECT id, (row_number() OVER (ORDER BY due_at) - 1)::int AS ahead FROM session
-  WHERE due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
-) AS line`;
+/** Joins a session to its place in the queue, and to the turn that keeps the person with this id waiting, if one does. */
+const statusJoins = (authorId: Sql): Sql => sql`
+  LEFT JOIN (
+    SELECT id, (row_number() OVER (ORDER BY due_at) - 1)::int AS ahead FROM session
+    WHERE due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
+  ) AS line ON line.id = session.id
+  LEFT JOIN LATERAL (
+    SELECT waiting_for, review_id FROM turn
+    WHERE session_id = session.id AND state <> 'ended' AND state <> 'running'
+      AND (state = 'waiting' OR author_id = coalesce(${authorId}, author_id))
+    ORDER BY state DESC LIMIT 1
+  ) AS in_the_way ON true`;
 
-function toStatus({ due, leased, fetching, ahead, activity, awaiting }: StatusRow): SessionStatus {
+function toStatus(row: StatusRow): SessionStatus {
+  const { due, leased, fetching, ahead, activity } = row;
+  const waiting = waitingOf(row);
   if (leased) return { state: 'running', activity: activity === null ? undefined : JSON.parse(activity) };
   if (due) return { state: 'queued', ahead: ahead ?? 0 };
-  if (awaiting !== null) return { state: 'waiting', reviewId: awaiting };
+  if (waiting) return { state: 'waiting', waiting };
   return { state: fetching ? 'running' : 'idle' };
 }
 
-export async function sessionStatus({ prisma }: Store, sessionId: string): Promise<SessionStatus> {
+/** As it is for one person: the work on other people's messages is nothing to one whose own answer is held. */
+function toPersonsStatus(row: StatusRow): SessionStatus {
+  const waiting = waitingOf(row);
+  return waiting?.for === 'release' && row.undecided ? { state: 'waiting', waiting } : toStatus(row);
+}
+
+/** With `authorId`, as it is for that person, whom other people's held answers do not keep waiting. */
+export async function sessionStatus({ prisma }: Store, sessionId: string, authorId?: string): Promise<SessionStatus> {
   const [row] = await prisma.$queryRaw<StatusRow[]>`
-    SELECT ${statusColumns} FROM session LEFT JOIN ${line} USING (id) WHERE id = ${sessionId}`;
-  return row ? toStatus(row) : { state: 'idle' };
+    SELECT ${statusColumns} FROM session ${statusJoins(sql`${authorId ?? null}::text`)} WHERE session.id = ${sessionId}`;
+  if (!row) return { state: 'idle' };
+  return authorId === undefined ? toStatus(row) : toPersonsStatus(row);
 }
 
 /** A message that may be showing signs of work. */
@@ -64,14 +91,19 @@ interface BusyRow extends StatusRow {
   resumed_at: Date | null;
   note_since: Date | null;
   note_id: string | null;
+  /** Its turn has ended. */
+  done: boolean;
 }
 
 /** Oldest first within each session. */
 export async function busyMessages({ prisma }: Store, platform: Platform): Promise<BusyMessage[]> {
   const rows = await prisma.$queryRaw<BusyRow[]>`
     SELECT session_id, seq, body, message_id, resumed_at, note_since, note_id, ${statusColumns},
-      (extract(epoch FROM now() - coalesce(resumed_at, received_at)) * 1000)::float8 AS age_ms
-    FROM inbox JOIN session ON session.id = session_id LEFT JOIN ${line} ON line.id = session_id
+      (extract(epoch FROM now() - coalesce(resumed_at, received_at)) * 1000)::float8 AS age_ms,
+      seq <= taken AND seq <> ALL (deferred) AND NOT EXISTS (
+        SELECT FROM turn WHERE session_id = session.id AND state <> 'ended' AND author_id = inbox.author_id
+      ) AS done
+    FROM inbox JOIN session ON session.id = session_id ${statusJoins(sql`inbox.author_id`)}
     WHERE inbox.platform = ${platform} AND busy
     ORDER BY session_id, seq`;
   return rows.map((row) => {
@@ -83,7 +115,7 @@ export async function busyMessages({ prisma }: Store, platform: Platform): Promi
       messageId: row.message_id,
       ageMs: row.age_ms,
       resumedAt: row.resumed_at ?? undefined,
-      status: toStatus(row),
+      status: row.done ? { state: 'idle' } : toPersonsStatus(row),
       noteSince: row.note_since ?? undefined,
       noteId: row.note_id ?? undefined,
     };

@@ -8,16 +8,22 @@ export type Receipt = { call: ExactCall } & (
   | { state: 'committed'; result: ToolResult }
 );
 
+function toReceipt({ call, state, result }: { call: string; state: string; result: string | null }): Receipt {
+  return { call: JSON.parse(call), state, ...(result !== null && { result: JSON.parse(result) }) } as Receipt;
+}
+
 export async function findReceipts({ prisma }: Store, operationIds: string[]): Promise<Map<string, Receipt>> {
-  const rows = await prisma.$queryRaw<{ call: string; state: Receipt['state']; result: string }[]>`
-    SELECT call, state, result FROM receipt WHERE operation_id = ANY (${operationIds}::text[])`;
-  const receipts = rows.map(
-    ({ call, state, result }): Receipt =>
-      state === 'committed'
-        ? { call: JSON.parse(call), state, result: JSON.parse(result) }
-        : { call: JSON.parse(call), state },
-  );
-  return new Map(receipts.map((receipt) => [receipt.call.operationId, receipt]));
+  const rows = await prisma.receipt.findMany({ where: { operationId: { in: operationIds } } });
+  return new Map(rows.map((row) => [row.operationId, toReceipt(row)]));
+}
+
+/** Every effect that these sessions have begun, oldest first. */
+export async function listReceipts({ prisma }: Store, sessionIds: string[]): Promise<Receipt[]> {
+  const rows = await prisma.receipt.findMany({
+    where: { sessionId: { in: sessionIds } },
+    orderBy: { createdAt: 'asc' },
+  });
+  return rows.map(toReceipt);
 }
 
 /** The effects that have begun and have no result: the session's own, or those of its sub-agents. */
@@ -31,25 +37,25 @@ export async function preparedCalls(
 
 /**
  * Only after `prepared` may the effect start. `blocked`: another effect of this session is in doubt.
- * `interrupted`: a /stop or /new has come after inbox row `taken`.
+ * `interrupted`: a /stop or /new has come that the lease holder has not read.
  */
 export async function prepareReceipt(
   { prisma }: Store,
   lease: SessionLease,
-  taken: number,
+  { seenInterrupt, principal }: { seenInterrupt: number; principal: string },
   call: ExactCall,
 ): Promise<'prepared' | 'blocked' | 'interrupted'> {
   const [row] = await prisma.$queryRaw<{ interrupt: number; prepared: boolean }[]>`
     WITH fence AS (${whileLeased(lease)}), prepared AS (
-      INSERT INTO receipt (operation_id, session_id, call, state)
-      SELECT ${call.operationId}, ${lease.sessionId}, ${JSON.stringify(call)}, 'prepared'
-      FROM fence WHERE interrupt <= ${taken}
+      INSERT INTO receipt (operation_id, session_id, principal, call, state)
+      SELECT ${call.operationId}, ${lease.sessionId}, ${principal}, ${JSON.stringify(call)}, 'prepared'
+      FROM fence WHERE interrupt <= ${seenInterrupt}
       ON CONFLICT (session_id) WHERE state = 'prepared' DO NOTHING
       RETURNING operation_id
     )
     SELECT interrupt, EXISTS (SELECT FROM prepared) AS prepared FROM fence`;
   if (!row) throw new LeaseLost('The session passed to another worker before the effect began');
-  if (row.interrupt > taken) return 'interrupted';
+  if (row.interrupt > seenInterrupt) return 'interrupted';
   return row.prepared ? 'prepared' : 'blocked';
 }
 

@@ -1,12 +1,15 @@
 import type { Address, Asker } from '../core/address.js';
-import type { Entry } from '../core/authority.js';
+import type { Mode } from '../core/authority.js';
 import type { Attachment, MessagePart, Quote, StoredFile } from '../core/content.js';
+import type { Entry } from '../core/entry.js';
+import { triggerFromEntry } from '../core/entry.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { ContentPart } from '../core/messages.js';
 import type { DeliverableReason, StopReason } from '../core/termination.js';
+import type { Trigger } from '../core/trigger.js';
 import type { Observation, Remark, Verdict } from '../core/verdict.js';
 
-// The shapes of the JSON columns, but for the checkpoint's, which is in libs/agent/chain.ts. What a release has
+// The shapes of the JSON columns, but for the checkpoint's, which is in libs/agent/delta.ts. What a release has
 // stored must open in every later one: add optional fields, and change nothing else without a migration.
 
 /** `context` is read by the next turn and starts none. `handled` is kept only so that a repeat is known as one. */
@@ -16,7 +19,11 @@ export interface InboxBody {
   asker: Asker;
   sentAt: string;
   text: string;
-  entry?: Entry;
+  trigger: Trigger;
+  /** For a /stop or /new: the principals whose work it ends. Without this it ends everyone's. */
+  ends?: string[];
+  /** For a /stop: its sender has been told already that the work is stopped. */
+  told?: true;
   quote?: Quote;
   /** What was said in the thread before the bot was called in. */
   earlier?: Quote[];
@@ -44,6 +51,8 @@ export interface NewPart {
   content: OutboxContent;
   replaces?: string;
   turnId?: string;
+  /** Whether it is a part of that turn's answer. */
+  isAnswer?: boolean;
 }
 
 export type Activity = { doing: 'thinking' } | { doing: 'tool'; tool: string } | { doing: 'checking' };
@@ -71,6 +80,8 @@ export interface JudgedAnswer {
   earlier: Remark[];
   observations: Observation[];
   requirements?: string[];
+  /** The date and time that the judge was told. */
+  now?: string;
   /** The judge was shown images, which are not kept here. */
   hadImages?: boolean;
   /** The model reached its limit of output. */
@@ -147,7 +158,7 @@ export interface Spend {
 }
 
 export type TimelineEvent =
-  | { type: 'turn_started'; asker: Asker; agent: string; mode: Entry['mode']; request: string }
+  | { type: 'turn_started'; asker: Asker; agent: string; mode: Mode; request: string }
   | {
       type: 'model_call';
       role: ModelRole;
@@ -178,4 +189,10 @@ export interface TimelineEntry {
   turnId: string;
   at: Date;
   event: TimelineEvent;
+}
+
+export function parseInboxBody(json: string): InboxBody {
+  const { entry, trigger, ...body }: Omit<InboxBody, 'trigger'> & { trigger?: Trigger; entry?: Entry } =
+    JSON.parse(json);
+  return { ...body, trigger: trigger ?? triggerFromEntry(entry) };
 }

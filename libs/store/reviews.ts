@@ -64,14 +64,16 @@ export async function listReviews(
   return rows.map(toReview);
 }
 
-/** Open reviews whose reminder or expiry has come. */
-export async function overdueReviews({ prisma }: Store, limit: number): Promise<Review[]> {
-  const rows = await prisma.$queryRaw<ReviewRow[]>`
-    SELECT id, session_id AS "sessionId", turn_id AS "turnId", item, created_at AS "createdAt",
-      remind_at AS "remindAt", expires_at AS "expiresAt", decision
-    FROM review WHERE decision IS NULL AND (remind_at <= now() OR expires_at <= now())
+/** The open reviews whose reminder or expiry has come. A reminder that is still to come goes first. */
+export async function overdueReviewIds({ prisma }: Store, limit: number): Promise<string[]> {
+  const rows = await prisma.$queryRaw<{ id: string }[]>`
+    SELECT id FROM review WHERE decision IS NULL AND coalesce(remind_at, expires_at) <= now()
     ORDER BY created_at LIMIT ${limit}`;
-  return rows.map(toReview);
+  return rows.map(({ id }) => id);
+}
+
+export async function putOffSweep({ prisma }: Store, id: string, ms: number): Promise<void> {
+  await prisma.review.updateMany({ where: { id }, data: { remindAt: new Date(Date.now() + ms) } });
 }
 
 export const makeDue = (sessionId: string, when: Sql): Sql => sql`
@@ -102,10 +104,9 @@ export async function recordDecision(
       WHERE operation_id = ${subject.kind === 'effect' ? subject.operationId : null} AND state = 'prepared'
         AND EXISTS (${won})
     ), resumed AS (
-      UPDATE inbox SET busy = true, resumed_at = now(), note_since = NULL, note_id = NULL FROM session
-      WHERE session.id = ${sessionId} AND awaiting = ${id} AND (session_id, seq) = (session.id, taken) AND NOT busy
-        AND inbox.platform <> 'local' AND account NOT IN ('subagent', 'schedule')
-        AND ${RESUMING.includes(decision.action)} AND EXISTS (${won})
+      UPDATE inbox SET busy = true, resumed_at = now(), note_since = NULL, note_id = NULL FROM turn
+      WHERE turn.id = ${turnId} AND review_id = ${id} AND (inbox.session_id, seq) = (turn.session_id, last_seq)
+        AND NOT busy AND turn.trigger = 'chat' AND ${RESUMING.includes(decision.action)} AND EXISTS (${won})
     ),
     due AS (${makeDue(sessionId, won)}),
     queued AS (${insertParts(parts, won)}),

@@ -4,7 +4,7 @@ import { derivedId } from '../core/ids.js';
 import { insertParts } from './outbox.js';
 import type { InboxBody, NewPart } from './records.js';
 import { type Sql, sql } from './sql.js';
-import type { Store } from './store.js';
+import type { Store, Write } from './store.js';
 
 /** A JSON column: add optional fields, and change nothing else without a migration. */
 export interface Definition {
@@ -118,6 +118,12 @@ export async function resumeSchedule({ prisma }: Store, id: string, nextAt: Date
   await prisma.schedule.updateMany({ where: { id, paused: true }, data: { paused: false, failures: 0, nextAt } });
 }
 
+/** Counts one more run in a row that brought no answer, or starts the count again. */
+export const countRun =
+  (sessionId: string, hasFailed: boolean): Write =>
+  (transaction) =>
+    transaction.schedule.updateMany({ where: { sessionId }, data: { failures: hasFailed ? { increment: 1 } : 0 } });
+
 /** Those whose time has come or that have failed too often, but none whose last run has yet to end. */
 export const dueSchedules = (store: Store, maxFailures: number, limit: number): Promise<DueSchedule[]> =>
   read<DueSchedule>(
@@ -125,9 +131,8 @@ export const dueSchedules = (store: Store, maxFailures: number, limit: number): 
     sql`
       SELECT ${COLUMNS}, now() FROM schedule
       WHERE NOT paused AND next_at IS NOT NULL AND (next_at <= now() OR failures >= ${maxFailures})
-        AND NOT EXISTS (
-          SELECT FROM session WHERE session.id = session_id AND (due_at IS NOT NULL OR awaiting IS NOT NULL)
-        )
+        AND NOT EXISTS (SELECT FROM session WHERE session.id = schedule.session_id AND due_at IS NOT NULL)
+        AND NOT EXISTS (SELECT FROM turn WHERE turn.session_id = schedule.session_id AND state <> 'ended')
       ORDER BY next_at LIMIT ${limit}`,
   );
 
@@ -154,10 +159,24 @@ export async function storeOccurrence(
         active_at = now(), events = session.events + 1, due_at = coalesce(session.due_at, now())
       RETURNING events
     )
-    INSERT INTO inbox (session_id, seq, platform, account, chat, message_id, author_id, kind, body, ready, busy)
+    INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, trigger, body, ready, busy)
     SELECT ${sessionId}, events, ${address.platform}, 'schedule', ${address.chat}, ${`${id} ${dueAt.toISOString()}`},
-      ${person.id}, 'message', ${JSON.stringify(body)}, true, false
+      ${person.id}, 'message', 'schedule', ${JSON.stringify(body)}, true, false
     FROM target
-    ON CONFLICT (platform, account, chat, message_id) DO NOTHING`;
+    ON CONFLICT (platform, source, chat, message_id) DO NOTHING`;
   return stored > 0;
+}
+
+/** The sessions in which a schedule has a run under way or waiting that will post to one of these conversations. */
+export async function scheduledRunsAt({ prisma }: Store, addresses: readonly Address[]): Promise<string[]> {
+  const OR = addresses.map(({ platform, chat, thread = null }) => ({ platform, chat, thread }));
+  const due = await prisma.session.findMany({
+    where: { OR, dueAt: { not: null }, inbox: { some: { trigger: 'schedule' } } },
+    select: { id: true },
+  });
+  const open = await prisma.turn.findMany({
+    where: { OR, state: { not: 'ended' }, trigger: 'schedule' },
+    select: { sessionId: true },
+  });
+  return [...new Set([...due.map(({ id }) => id), ...open.map(({ sessionId }) => sessionId)])];
 }

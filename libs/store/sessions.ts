@@ -1,17 +1,20 @@
 import type { InboxRow } from './inbox.js';
 import { insertParts } from './outbox.js';
 import type { Activity, InboxKind, NewPart, TimelineEntry } from './records.js';
+import { parseInboxBody } from './records.js';
 import { insertReviews, makeDue, type NewReview } from './reviews.js';
 import { inMs, type Sql, sql } from './sql.js';
-import type { Store } from './store.js';
+import type { Store, Write } from './store.js';
 import { insertEntries } from './timeline.js';
+import type { TurnUpdate } from './turns.js';
+import { upsertTurns } from './turns.js';
 
 export interface SessionLease {
   sessionId: string;
   epoch: number;
 }
 
-/** A /stop or /new has come. Until it is applied, the session can commit nothing. */
+/** A /stop or /new has come that ends the work at hand. */
 export class Interrupted extends Error {
   override readonly name = 'Interrupted';
 }
@@ -43,14 +46,15 @@ export async function renewSession(
 /** Gives the lease up in good order, so that this claim does not count as one that the turn brought down. */
 export async function handOverSession({ prisma }: Store, { sessionId, epoch }: SessionLease): Promise<void> {
   await prisma.$executeRaw`
-    UPDATE session SET lease_until = now(), activity = NULL, claims = greatest(claims - 1, 0)
+    UPDATE session SET lease_until = now(), activity = NULL, attempts = greatest(attempts - 1, 0)
     WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now()`;
 }
 
 export interface SessionSnapshot {
   events: number;
   taken: number;
-  claims: number;
+  interrupt: number;
+  attempts: number;
   head: number;
   /** What has not been taken yet, oldest first. */
   inbox: InboxRow[];
@@ -65,9 +69,11 @@ type SnapshotRow = Omit<SessionSnapshot, 'inbox'> & {
 type Known = Pick<StoredCheckpoint, 'seq' | 'hash'>;
 
 const snapshotColumns = (known: Known): Sql => sql`
-  events, taken, claims, head,
+  events, taken, interrupt, attempts, head,
   (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
-    SELECT seq, kind, body, ready FROM inbox WHERE session_id = id AND seq > taken AND kind <> 'handled'
+    SELECT seq, kind, body, ready FROM inbox
+    WHERE session_id = id AND seq >= least(taken + 1, deferred[1]) AND (seq > taken OR seq = ANY (deferred))
+      AND kind <> 'handled'
   ) AS row) AS inbox,
   (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
     SELECT seq, body, hash FROM checkpoint WHERE session_id = id AND seq >= greatest(base, (
@@ -77,7 +83,7 @@ const snapshotColumns = (known: Known): Sql => sql`
 
 const toSnapshot = (row: SnapshotRow): SessionSnapshot => ({
   ...row,
-  inbox: row.inbox.map((each) => ({ ...each, body: JSON.parse(each.body) })),
+  inbox: row.inbox.map((each) => ({ ...each, body: parseInboxBody(each.body) })),
 });
 
 export async function readSession({ prisma }: Store, sessionId: string, known: Known): Promise<SessionSnapshot> {
@@ -101,7 +107,7 @@ export async function claimSession(
   known: Known,
 ): Promise<ClaimedSession | undefined> {
   const [row] = await store.prisma.$queryRaw<(SnapshotRow & { epoch: number; waitedMs: number; raced: boolean })[]>`
-    UPDATE session SET epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, claims = claims + 1, activity = NULL
+    UPDATE session SET epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, attempts = attempts + 1, activity = NULL
     WHERE id = ${sessionId} AND due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
     RETURNING epoch, (extract(epoch FROM now() - due_at) * 1000)::float8 AS "waitedMs", ${snapshotColumns(known)},
       NOT EXISTS (
@@ -117,33 +123,31 @@ export async function claimSession(
 
 export interface SessionCommit {
   checkpoint?: StoredCheckpoint & { isBase: boolean };
+  /** The inbox has been dealt with up to `taken`, but for the rows in `deferred`, which are in ascending order. */
   taken: number;
-  awaiting?: string;
+  deferred: number[];
+  /** The latest /stop or /new that the holder has read. */
+  seenInterrupt: number;
+  turns: TurnUpdate[];
   parts: NewPart[];
   reviews: NewReview[];
   entries: TimelineEntry[];
+  writes: Write[];
   /** Another session that waits for this commit, and becomes due with it. */
   wakes?: string;
   /** Ends the lease. The session stays due if there is `more` to do, or if anything came after `seenEvents`. */
   release?: { seenEvents: number; more: boolean };
 }
 
-/**
- * Writes a checkpoint and all that goes with it, or nothing. It is refused, and gives nothing, when the lease has
- * passed to another or when a /stop or /new has come that the commit does not take.
- */
-export async function commitSession(
-  { prisma }: Store,
-  { sessionId, epoch }: SessionLease,
-  { checkpoint, taken, awaiting, parts, reviews, entries, wakes, release }: SessionCommit,
-): Promise<{ due: boolean } | undefined> {
+function commitStatement({ sessionId, epoch }: SessionLease, commit: SessionCommit): Sql {
+  const { checkpoint, taken, deferred, seenInterrupt, turns, parts, reviews, entries, wakes, release } = commit;
   const fenced = sql`SELECT FROM fence`;
-  const [row] = await prisma.$queryRaw<{ due: boolean }[]>`
+  return sql`
     WITH fence AS (
       UPDATE session SET
         taken = ${taken},
-        awaiting = ${awaiting ?? null},
-        claims = 0,
+        deferred = ${deferred}::int[],
+        attempts = 0,
         head = coalesce(${checkpoint?.seq ?? null}::int, head),
         base = coalesce(${checkpoint?.isBase ? checkpoint.seq : null}::int, base),
         lease_until = CASE WHEN ${release === undefined} THEN lease_until END,
@@ -151,19 +155,40 @@ export async function commitSession(
           WHEN ${release === undefined} THEN due_at
           WHEN ${release?.more ?? false} OR events > ${release?.seenEvents ?? 0} THEN now()
         END
-      WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until IS NOT NULL AND interrupt <= ${taken}
+      WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until IS NOT NULL AND interrupt <= ${seenInterrupt}
       RETURNING head, due_at
     ), saved AS (
       INSERT INTO checkpoint (session_id, seq, body, hash)
       SELECT ${sessionId}, head, ${checkpoint?.body ?? ''}, ${checkpoint?.hash ?? ''}
       FROM fence WHERE ${checkpoint !== undefined}
     ),
+    moved AS (${upsertTurns(sessionId, turns, fenced)}),
     woken AS (${makeDue(wakes ?? '', fenced)}),
     queued AS (${insertParts(parts, fenced)}),
     opened AS (${insertReviews(sessionId, reviews, fenced)}),
     recorded AS (${insertEntries(sessionId, entries, fenced)})
     SELECT due_at IS NOT NULL AS due FROM fence`;
-  return row;
+}
+
+/**
+ * Writes a checkpoint and all that goes with it, or nothing. It is refused, and gives nothing, when the lease has
+ * passed to another or when a /stop or /new has come that the holder has not read. Without `writes` it is one statement.
+ */
+export async function commitSession(
+  { prisma }: Store,
+  lease: SessionLease,
+  commit: SessionCommit,
+): Promise<{ due: boolean } | undefined> {
+  const statement = commitStatement(lease, commit);
+  if (commit.writes.length === 0) return (await prisma.$queryRaw<{ due: boolean }[]>(statement))[0];
+  return prisma.$transaction(
+    async (transaction) => {
+      const [row] = await transaction.$queryRaw<{ due: boolean }[]>(statement);
+      if (row) for (const write of commit.writes) await write(transaction);
+      return row;
+    },
+    { maxWait: 30_000, timeout: 30_000 },
+  );
 }
 
 /** Sessions that have had work for a while and that nobody is running, longest wait first. */

@@ -5,54 +5,58 @@ import { type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 
 export interface Balance {
-  account: string;
+  key: string;
   spent: Spend;
   /** By calls that are under way. */
   reserved: Spend;
 }
 
 interface BalanceRow extends Spend {
-  account: string;
+  key: string;
   reserved_usd: number;
   reserved_tokens: number;
 }
 
-const balancesSql = (accounts: string[]): Sql => sql`
+const balancesSql = (keys: string[]): Sql => sql`
   WITH live AS (
-    SELECT accounts, usd, tokens FROM reservation JOIN session
+    SELECT budget_keys, usd, tokens FROM reservation JOIN session
       ON session.id = session_id AND session.epoch = reservation.epoch AND lease_until > now()
   )
-  SELECT account, usd, tokens,
-    (SELECT coalesce(sum(live.usd), 0) FROM live WHERE account = ANY (accounts)) AS reserved_usd,
-    (SELECT coalesce(sum(live.tokens), 0) FROM live WHERE account = ANY (accounts)) AS reserved_tokens
-  FROM spend WHERE account = ANY (${accounts}::text[])`;
+  SELECT budget_key AS key, usd, tokens,
+    (SELECT coalesce(sum(live.usd), 0) FROM live WHERE budget_key = ANY (budget_keys)) AS reserved_usd,
+    (SELECT coalesce(sum(live.tokens), 0) FROM live WHERE budget_key = ANY (budget_keys)) AS reserved_tokens
+  FROM spend WHERE budget_key = ANY (${keys}::text[])`;
 
-const toBalance = ({ account, usd, tokens, reserved_usd, reserved_tokens }: BalanceRow): Balance => ({
-  account,
+const toBalance = ({ key, usd, tokens, reserved_usd, reserved_tokens }: BalanceRow): Balance => ({
+  key,
   spent: { usd, tokens },
   reserved: { usd: reserved_usd, tokens: reserved_tokens },
 });
 
-/** Only the accounts that have been used. */
-export const readBalances = async ({ prisma }: Store, accounts: string[]): Promise<Balance[]> =>
-  (await prisma.$queryRaw<BalanceRow[]>(balancesSql(accounts))).map(toBalance);
+/** Only the budgets that have been used. */
+export const readBalances = async ({ prisma }: Store, keys: string[]): Promise<Balance[]> =>
+  (await prisma.$queryRaw<BalanceRow[]>(balancesSql(keys))).map(toBalance);
 
-/** Locks the accounts, shows `decide` their balances, and reserves the amount that it names, if it names one. */
+/**
+ * Locks the budgets, shows `decide` their balances, and reserves the amount that it names, if it names one. Whatever
+ * was still reserved under this id is given back first.
+ */
 export function reserve<Decided extends { amount?: Spend }>(
   { prisma }: Store,
   { sessionId, epoch }: SessionLease,
-  { id, accounts }: { id: string; accounts: string[] },
+  { id, keys }: { id: string; keys: string[] },
   decide: (balances: Balance[]) => Decided,
 ): Promise<Decided> {
   return prisma.$transaction(
     async (transaction) => {
       // In one order, so that two workers never wait for each other. The next statement then sees all earlier holders.
       await transaction.$executeRaw`
-        INSERT INTO spend (account, usd, tokens) SELECT account, 0, 0 FROM unnest(${accounts}::text[]) AS account
-        ORDER BY account ON CONFLICT (account) DO UPDATE SET usd = spend.usd`;
-      const decided = decide((await transaction.$queryRaw<BalanceRow[]>(balancesSql(accounts))).map(toBalance));
+        INSERT INTO spend (budget_key, usd, tokens) SELECT key, 0, 0 FROM unnest(${keys}::text[]) AS key
+        ORDER BY key ON CONFLICT (budget_key) DO UPDATE SET usd = spend.usd`;
+      await transaction.reservation.deleteMany({ where: { id } });
+      const decided = decide((await transaction.$queryRaw<BalanceRow[]>(balancesSql(keys))).map(toBalance));
       if (decided.amount) {
-        await transaction.reservation.create({ data: { id, accounts, sessionId, epoch, ...decided.amount } });
+        await transaction.reservation.create({ data: { id, budgetKeys: keys, sessionId, epoch, ...decided.amount } });
       }
       return decided;
     },
@@ -60,22 +64,24 @@ export function reserve<Decided extends { amount?: Spend }>(
   );
 }
 
-/** Replaces a reservation with what the call really cost, and queues any `warnings`. */
+/** Charges what a call really cost, cuts its reservation down to what is `kept`, and queues any `warnings`. */
 export async function settle(
   { prisma }: Store,
-  { id, accounts }: { id: string; accounts: string[] },
-  cost: Spend,
+  { id, keys }: { id: string; keys: string[] },
+  { cost, kept }: { cost: Spend; kept: Spend },
   warnings: NewPart[],
 ): Promise<void> {
+  const isKept = kept.usd > 0 || kept.tokens > 0;
   await prisma.$executeRaw`
-    WITH released AS (DELETE FROM reservation WHERE id = ${id}),
+    WITH cut AS (UPDATE reservation SET usd = ${kept.usd}, tokens = ${kept.tokens} WHERE id = ${id} AND ${isKept}),
+    released AS (DELETE FROM reservation WHERE id = ${id} AND NOT ${isKept}),
     warned AS (${insertParts(warnings, sql`SELECT`)})
-    INSERT INTO spend (account, usd, tokens)
-    SELECT account, ${cost.usd}, ${cost.tokens} FROM unnest(${accounts}::text[]) AS account ORDER BY account
-    ON CONFLICT (account) DO UPDATE SET usd = spend.usd + excluded.usd, tokens = spend.tokens + excluded.tokens`;
+    INSERT INTO spend (budget_key, usd, tokens)
+    SELECT key, ${cost.usd}, ${cost.tokens} FROM unnest(${keys}::text[]) AS key ORDER BY key
+    ON CONFLICT (budget_key) DO UPDATE SET usd = spend.usd + excluded.usd, tokens = spend.tokens + excluded.tokens`;
 }
 
-/** The reservations of workers that died count for nothing. This only takes their rows away. */
+/** A reservation counts for nothing once its lease has ended. This only takes their rows away. */
 export async function dropDeadReservations({ prisma }: Store): Promise<void> {
   await prisma.$executeRaw`
     DELETE FROM reservation WHERE NOT EXISTS (

@@ -1,7 +1,7 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import { derivedId } from '../core/ids.js';
 import type { Log } from '../core/log.js';
-import { PrismaClient } from './generated/client.js';
+import { type Prisma, PrismaClient } from './generated/client.js';
 
 /**
  * The handle that this folder's named operations take. Those on a message's way are one SQL statement each, which
@@ -13,6 +13,9 @@ export interface Store {
   readonly prisma: PrismaClient;
   close(): Promise<void>;
 }
+
+/** A change that is made in one transaction with a session's checkpoint, and so with it or not at all. */
+export type Write = (transaction: Prisma.TransactionClient) => Promise<unknown>;
 
 const POOL_SIZE = 8;
 const CONNECT_TIMEOUT_MS = 15_000;

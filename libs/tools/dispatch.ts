@@ -2,11 +2,13 @@ import { derivedId } from '../core/ids.js';
 import { LeaseLost } from '../core/lease.js';
 import type { Log } from '../core/log.js';
 import { textPart } from '../core/messages.js';
+import type { Principal } from '../core/principal.js';
+import { principalKey } from '../core/principal.js';
 import type { Redact } from '../core/secrets.js';
 import { backoffMs, pause, TimeoutError, withDeadline } from '../core/time.js';
 import { tryLock, unlock } from '../store/locks.js';
 import { commitReceipt, prepareReceipt } from '../store/receipts.js';
-import { Interrupted, type SessionLease } from '../store/sessions.js';
+import type { SessionLease } from '../store/sessions.js';
 import type { Store } from '../store/store.js';
 import type { Authorized } from './authorize.js';
 import { failed, type ToolContext, ToolFailure, ToolPending, type ToolResult } from './tool.js';
@@ -17,8 +19,12 @@ export interface Dispatcher {
   lease: SessionLease;
   /** Throws if the lease has run out, as it may have while this process was paused. */
   assertLive(): void;
-  /** The last inbox row that the turn has taken. A /stop after it lets no effect begin. */
-  taken: number;
+  /** On whose behalf its effects are recorded. */
+  principal: Principal;
+  /** The latest /stop or /new that has been read. No effect begins while there is a later one. */
+  seenInterrupt(): number;
+  /** Reads the latest /stop and /new, and throws `Interrupted` if one of them ends this turn. */
+  checkInterrupts(): Promise<void>;
   timeLeftMs(): number;
   redact: Redact;
   log: Log;
@@ -85,12 +91,16 @@ async function runOnce(
   authorized: Authorized,
   context: ToolContext,
 ): Promise<ToolResult | 'uncertain'> {
-  const { store, lease, taken, log, signal } = dispatcher;
+  const { store, lease, log, signal } = dispatcher;
   const { operationId } = context;
   const tool = authorized.tool.name;
   signal.throwIfAborted();
-  const receipt = await prepareReceipt(store, lease, taken, { operationId, tool, args: authorized.call.args });
-  if (receipt === 'interrupted') throw new Interrupted();
+  const fence = { seenInterrupt: dispatcher.seenInterrupt(), principal: principalKey(dispatcher.principal) };
+  const receipt = await prepareReceipt(store, lease, fence, { operationId, tool, args: authorized.call.args });
+  if (receipt === 'interrupted') {
+    await dispatcher.checkInterrupts();
+    return runOnce(dispatcher, authorized, context);
+  }
   if (receipt === 'blocked') return failed(BLOCKED);
 
   dispatcher.assertLive();

@@ -9,6 +9,7 @@ import type { ExactCall, ToolRequest, ToolStatus, UncertainEffect } from '../sto
 import { findReview, listReviews } from '../store/reviews.js';
 import { type Authorized, authorize, type Proposal, type Refusal, useOf } from './authorize.js';
 import { BLOCKED, type Dispatcher, dispatch } from './dispatch.js';
+import type { LongResults } from './long-result.js';
 import { shorten } from './long-result.js';
 import type { ToolPlan } from './plan.js';
 import { failed, said, type ToolContext, ToolPending, type ToolResult } from './tool.js';
@@ -30,6 +31,7 @@ export interface Report {
 export interface Executor extends Dispatcher {
   hooks: Hooks;
   context: Omit<ToolContext, 'operationId' | 'approved'>;
+  results: LongResults;
   started(tool: string): void;
   report(report: Report): void;
 }
@@ -71,7 +73,7 @@ export async function runBatch(
   try {
     for (const proposal of proposals) {
       const receipt = receipts?.get(proposal.operationId);
-      const next = await (receipt ? recall(executor, plan, receipt) : clear(executor, plan, proposal, resumed));
+      const next = await (receipt ? recall(executor, plan, receipt) : permit(executor, plan, proposal, resumed));
       if (next === undefined) continue;
       if ('for' in next) return next;
 
@@ -94,8 +96,8 @@ export async function runBatch(
   }
 }
 
-/** Scope, policy, schema, `PreToolUse`, approval. Gives nothing for a call that it has refused. */
-async function clear(
+/** Authorizes a call, and gets a person's approval where it needs one. Gives nothing for a call that it has refused. */
+async function permit(
   executor: Executor,
   plan: ToolPlan,
   proposal: Proposed,
@@ -190,7 +192,7 @@ async function execute(executor: Executor, authorized: Authorized, context: Tool
 }
 
 /** `PostToolUse`. Hooks see the whole result, so that what they would withhold cannot be read on to. */
-async function afterUse({ hooks, redact, context }: Executor, use: ToolUse, result: ToolResult): Promise<ToolResult> {
+async function afterUse({ hooks, redact, results }: Executor, use: ToolUse, result: ToolResult): Promise<ToolResult> {
   const added: string[] = [];
   for (const hook of hooks.deciders('PostToolUse')) {
     const decision = await hook.decide({ ...use, result: { text: textOf(result.content), isError: result.isError } });
@@ -200,6 +202,6 @@ async function afterUse({ hooks, redact, context }: Executor, use: ToolUse, resu
       return failed(`The call was made, but its result is withheld from you. Do not repeat it. ${reason}`.trim());
     }
   }
-  const short = await shorten(result, context);
+  const short = await shorten(result, results);
   return { ...short, content: [...short.content, ...added.map(textPart)] };
 }

@@ -58,6 +58,8 @@ export const jevJudge = (jev: Jev, redact: Redact): Judge => ({
       taskRequires: TASK,
       agentInstructions: redact(given.instructions),
       requirements: given.requirements.map(redact),
+      ...(given.asker && { askedBy: { id: given.asker.id, name: redact(given.asker.name) } }),
+      ...(given.now && { now: given.now }),
       request: redact(given.request),
       candidate: redact(given.candidate),
       attachedFiles: given.files.map(redact),

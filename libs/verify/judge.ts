@@ -1,3 +1,4 @@
+import type { Person } from '../core/address.js';
 import type { ImagePart } from '../core/messages.js';
 import type { Observation, Remark, Verdict } from '../core/verdict.js';
 import type { Usage } from '../models/model.js';
@@ -7,6 +8,9 @@ export interface Case {
   instructions: string;
   requirements: string[];
   earlier: Remark[];
+  /** Who made the request, and the date and time at which it is judged. */
+  asker?: Person;
+  now?: string;
   request: string;
   /** This turn's. */
   observations: Observation[];

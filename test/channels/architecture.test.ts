@@ -21,14 +21,11 @@ const MAY_NAME = [
   'libs/crucible/agent/conversation.ts',
 ];
 
-/** These still decide by a messenger's name, and should ask its definition. Add nothing here. */
-const NOT_YET_DERIVED = ['libs/sessions/', 'libs/store/personal.ts'];
-
 test("no code outside a messenger's folder depends on its name", () => {
   const files = ['apps', 'libs']
     .flatMap((root) => readdirSync(root, { recursive: true }).map((name) => join(root, name)))
     .filter((file) => file.endsWith('.ts') && !file.includes('/generated/'))
-    .filter((file) => ![...MAY_NAME, ...NOT_YET_DERIVED].some((path) => file.startsWith(path)));
+    .filter((file) => !MAY_NAME.some((path) => file.startsWith(path)));
   expect(files.length).toBeGreaterThan(100);
   expect(files.filter((file) => NAMING.test(readFileSync(file, 'utf8')))).toEqual([]);
 });

@@ -132,7 +132,7 @@ test.concurrent('a turn that is handed over is not taken for one that kills its 
   s.open('think hard');
   await s.until(() => s.asked('main').length === 1);
   await s.bot.stop();
-  expect(await s.sql('SELECT claims, due_at IS NOT NULL AS due FROM session')).toEqual([{ claims: 0, due: true }]);
+  expect(await s.sql('SELECT attempts, due_at IS NOT NULL AS due FROM session')).toEqual([{ attempts: 0, due: true }]);
 });
 
 test.concurrent('a rolling restart answers every message once, in order', async ({ scene, expect, onTestFinished }) => {

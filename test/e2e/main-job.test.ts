@@ -213,7 +213,7 @@ test('a turn that keeps dying ends as internal_error', async ({ scene }) => {
   const place = s.open('hello');
   await s.sees(place, 'answer1');
   await s.settled();
-  await s.sql('UPDATE session SET claims = 5');
+  await s.sql('UPDATE session SET attempts = 5');
   s.say(place, 'poison');
   await s.sees(place, 'went wrong on my side');
   expect(s.asked('main')).toHaveLength(1);

@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { CUT_SHORT } from '../../libs/sessions/notices.js';
+import { CUT_SHORT } from '../../libs/turns/notices.js';
 import { PNG } from '../gateway/people.js';
 import { startMessenger } from '../support/messengers.js';
 import { callsOnce, FINAL_FAIL, PLATFORMS, promptOf, test, verdict } from '../support/scene.js';

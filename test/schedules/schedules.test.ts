@@ -12,7 +12,7 @@ const OWNER = 100_001;
 
 const create = (s, ...inputs) =>
   calling(s, () => s.open('set it up'), ...inputs.map((input) => ['create_schedule', input]));
-const runsOf = (s) => s.sql("SELECT FROM inbox WHERE account = 'schedule'");
+const runsOf = (s) => s.sql("SELECT FROM inbox WHERE trigger = 'schedule'");
 const makeDue = (s, ago = '0') =>
   s.sql("UPDATE schedule SET next_at = date_trunc('milliseconds', now()) - $1::interval", [ago]);
 

@@ -8,7 +8,7 @@ import { createDatabase } from '../support/postgres.js';
 
 const arrive = (seq) => `
   UPDATE session SET events = ${seq};
-  INSERT INTO inbox (session_id, seq, platform, account, chat, message_id, author_id, kind, body, ready, busy)
+  INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, body, ready, busy)
   VALUES ('s', ${seq}, 'telegram', 'bot', '1', '${seq}', '1', 'message', '{}', true, false)`;
 
 test('a claim that had to wait for an arrival reads that arrival too', async () => {

@@ -1,7 +1,8 @@
 import { finished } from 'node:stream/promises';
 import type { Command } from 'commander';
-import { followTurn, type Rest, refusalOf } from '../../../libs/sessions/local/follow.js';
-import type { Line } from '../../../libs/sessions/local/line.js';
+import type { Rest } from '../../../libs/admission/local/follow.js';
+import { followTurn, refusalOf } from '../../../libs/admission/local/follow.js';
+import type { Line } from '../../../libs/admission/local/line.js';
 import type { Outcome } from '../../../libs/store/records.js';
 import { type Boot, withBoot } from '../boot.js';
 import { linesFor } from '../local/lines.js';

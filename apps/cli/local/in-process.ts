@@ -1,9 +1,9 @@
+import { openLine } from '../../../libs/admission/local/conversation.js';
+import type { Line } from '../../../libs/admission/local/line.js';
 import { makeDataFolder } from '../../../libs/config/folders.js';
 import { loadHooks } from '../../../libs/hooks/load.js';
-import { openLine } from '../../../libs/sessions/local/conversation.js';
-import { guestQueue, workAsGuest } from '../../../libs/sessions/local/guest.js';
-import type { Line } from '../../../libs/sessions/local/line.js';
-import { openEngine } from '../../../libs/sessions/turn/engine.js';
+import { standaloneQueue, workStandalone } from '../../../libs/sessions/standalone.js';
+import { openEngine } from '../../../libs/turns/engine.js';
 import { type Boot, openDatabase } from '../boot.js';
 import { openRuntime } from '../runtime.js';
 
@@ -16,7 +16,7 @@ export async function runInProcess(boot: Boot): Promise<() => Line> {
   // With DATABASE_URL a turn may need no folder, and whatever does need it reports the failure.
   await makeDataFolder(config.state.dataDir).catch(() => {});
   const { url } = await openDatabase(boot, 'borrow');
-  const runtime = await openRuntime(boot, url, hooks, [], guestQueue());
-  defer(workAsGuest(runtime, engine));
+  const runtime = await openRuntime(boot, url, hooks, [], standaloneQueue());
+  defer(workStandalone(runtime, engine));
   return () => openLine(runtime, 'REPL');
 }

@@ -2,8 +2,8 @@ import { createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { deserialize, serialize } from 'node:v8';
 import { type BirpcOptions, createBirpc } from 'birpc';
+import type { Line } from '../../../libs/admission/local/line.js';
 import { messageOf, OperatorError } from '../../../libs/core/errors.js';
-import type { Line } from '../../../libs/sessions/local/line.js';
 import type { Boot } from '../boot.js';
 import { dial, listen } from './socket.js';
 

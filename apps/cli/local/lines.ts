@@ -1,4 +1,4 @@
-import type { Line } from '../../../libs/sessions/local/line.js';
+import type { Line } from '../../../libs/admission/local/line.js';
 import type { Boot } from '../boot.js';
 import { type Confirm, requireTrust } from '../trust/trust.js';
 import { dialDaemon } from './ipc.js';

@@ -1,6 +1,6 @@
+import type { Line } from '../../../libs/admission/local/line.js';
 import { pause } from '../../../libs/core/time.js';
 import { choicesFor } from '../../../libs/review/actions.js';
-import type { Line } from '../../../libs/sessions/local/line.js';
 import type { PersonAction, ToolRequest } from '../../../libs/store/records.js';
 import type { Review } from '../../../libs/store/reviews.js';
 import { describeQuestion } from './question.js';

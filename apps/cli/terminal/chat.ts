@@ -1,10 +1,10 @@
+import { commandIn, describeStatus } from '../../../libs/admission/commands.js';
+import { follow } from '../../../libs/admission/local/follow.js';
+import type { Line, News, Opened, Wanted } from '../../../libs/admission/local/line.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { clip } from '../../../libs/core/text.js';
-import { commandIn, describeStatus } from '../../../libs/sessions/admission/commands.js';
-import { follow } from '../../../libs/sessions/local/follow.js';
-import type { Line, News, Opened, Wanted } from '../../../libs/sessions/local/line.js';
-import { REJECTED, STOPPED } from '../../../libs/sessions/notices.js';
 import type { ToolStatus } from '../../../libs/store/records.js';
+import { REJECTED, STOPPED } from '../../../libs/turns/notices.js';
 import type { Boot } from '../boot.js';
 import { ConnectionLost } from '../local/ipc.js';
 import { linesFor } from '../local/lines.js';

@@ -1,8 +1,8 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import type { Line } from '../../../libs/admission/local/line.js';
 import { receivedFolder } from '../../../libs/config/folders.js';
 import type { StoredFile } from '../../../libs/core/content.js';
-import type { Line } from '../../../libs/sessions/local/line.js';
 
 /** Writes an answer's files into the data folder, where they can replace nothing of the person's. Gives their paths. */
 export async function saveFiles(line: Line, dataDir: string, files: readonly StoredFile[]): Promise<string[]> {

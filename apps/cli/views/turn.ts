@@ -2,7 +2,7 @@ import { addressKey } from '../../../libs/core/address.js';
 import type { Verdict } from '../../../libs/core/verdict.js';
 import { describeDecision } from '../../../libs/review/actions.js';
 import type { TurnRecord } from '../../../libs/sessions/records/record.js';
-import { describeSpend } from '../../../libs/sessions/spending/budget.js';
+import { describeSpend } from '../../../libs/spending/budget.js';
 import type { Delivery } from '../../../libs/store/browse.js';
 import type { Outcome, TimelineEvent } from '../../../libs/store/records.js';
 import { when } from '../output.js';

@@ -3,7 +3,7 @@ import type { Handler } from 'hono';
 import { html } from 'hono/html';
 import { z } from 'zod';
 import { isOperator } from '../../../libs/review/viewer.js';
-import type { Runtime } from '../../../libs/sessions/claim.js';
+import type { Runtime } from '../../../libs/sessions/runtime.js';
 import { readBacklog } from '../../../libs/store/backlog.js';
 import { connections, reviewWaits, type TurnFigures, turnFigures } from '../../../libs/store/console/figures.js';
 import type { Gateway } from '../../gateway/gateway.js';

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { choicesFor, describeDecision, wasUnjudged } from '../../../libs/review/actions.js';
 import { decide } from '../../../libs/review/decide.js';
 import { covers, signatureOf } from '../../../libs/review/viewer.js';
-import type { Runtime } from '../../../libs/sessions/claim.js';
+import type { Runtime } from '../../../libs/sessions/runtime.js';
 import { openReviews } from '../../../libs/store/console/open-reviews.js';
 import { entriesOf } from '../../../libs/store/console/turns.js';
 import { loadFile } from '../../../libs/store/files.js';

@@ -4,7 +4,7 @@ import { addressKey } from '../../../libs/core/address.js';
 import { clip } from '../../../libs/core/text.js';
 import { covers } from '../../../libs/review/viewer.js';
 import { describeTiming, localTime } from '../../../libs/schedules/time.js';
-import type { Runtime } from '../../../libs/sessions/claim.js';
+import type { Runtime } from '../../../libs/sessions/runtime.js';
 import { listSchedules, type Schedule } from '../../../libs/store/schedules.js';
 import { badge, count, counted, empty, type Html, table, words } from '../views/format.js';
 import { page } from '../views/layout.js';

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { html } from 'hono/html';
 import { z } from 'zod';
-import type { Runtime } from '../../../libs/sessions/claim.js';
+import type { Runtime } from '../../../libs/sessions/runtime.js';
 import { deliveriesOf } from '../../../libs/store/browse.js';
 import { entriesOf, findSessions, type TurnSummary, turnsIn } from '../../../libs/store/console/turns.js';
 import { ago, badge, empty, type Html, table, words } from '../views/format.js';

@@ -5,7 +5,7 @@ import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import { COOKIE_HOURS, holderOf, issueToken, LINK_MINUTES, spendToken } from '../../../libs/review/sign-in.js';
 import { hasSeat, isOperator, scopeOf } from '../../../libs/review/viewer.js';
-import type { Runtime } from '../../../libs/sessions/claim.js';
+import type { Runtime } from '../../../libs/sessions/runtime.js';
 import { countOpenReviews } from '../../../libs/store/console/open-reviews.js';
 import { prose, words } from '../views/format.js';
 import { notice } from '../views/layout.js';

@@ -3,7 +3,7 @@ import { addressKey } from '../../../libs/core/address.js';
 import type { Verdict } from '../../../libs/core/verdict.js';
 import { describeDecision } from '../../../libs/review/actions.js';
 import { exactly, legibly, TITLES } from '../../../libs/review/dossier.js';
-import { describeSpend } from '../../../libs/sessions/spending/budget.js';
+import { describeSpend } from '../../../libs/spending/budget.js';
 import type { Delivery } from '../../../libs/store/browse.js';
 import type { TurnSummary } from '../../../libs/store/console/turns.js';
 import type { Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../../../libs/store/records.js';

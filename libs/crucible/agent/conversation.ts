@@ -2,9 +2,10 @@ import { z } from 'zod';
 import type { Asker } from '../../core/address.js';
 import { newId, sessionIdOf } from '../../core/ids.js';
 import { pause } from '../../core/time.js';
-import type { Runtime } from '../../sessions/claim.js';
+import { childIdOf, MAX_CHILDREN } from '../../delegation/children.js';
+import { DELEGATE_TASK } from '../../delegation/manifests.js';
 import { type TurnRecord, turnsOf } from '../../sessions/records/record.js';
-import { childIdOf, DELEGATE, MAX_CHILDREN } from '../../sessions/tools/children.js';
+import type { Runtime } from '../../sessions/runtime.js';
 import { acceptArrival } from '../../store/inbox.js';
 import type { InboxKind, TimelineEvent } from '../../store/records.js';
 import { readTimeline } from '../../store/timeline.js';
@@ -32,7 +33,7 @@ function isAtRest({ outcome, events, deliveries }: TurnRecord): boolean {
 }
 
 function childrenOf(event: TimelineEvent): string[] {
-  if (event.type !== 'tool_call' || event.tool !== DELEGATE) return [];
+  if (event.type !== 'tool_call' || event.tool !== DELEGATE_TASK.name) return [];
   const tasks = z.object({ tasks: z.array(z.unknown()) }).safeParse(event.args).data?.tasks ?? [];
   return tasks.slice(0, MAX_CHILDREN).map((_, position) => childIdOf(event.operationId, position));
 }
@@ -44,8 +45,8 @@ export function openConversation({ store, queue, config }: Runtime, agent: strin
   let turns = 0;
 
   async function post(kind: InboxKind, text: string): Promise<void> {
-    const body = { asker, text, sentAt: new Date().toISOString(), entry: { mode: 'DAEMON' as const, agent } };
-    await acceptArrival(store, { sessionId, account: ACCOUNT, messageId: newId(), kind, body }, config.limits);
+    const body = { asker, text, sentAt: new Date().toISOString(), trigger: { kind: 'chat' as const, agent } };
+    await acceptArrival(store, { sessionId, source: ACCOUNT, messageId: newId(), kind, body }, config.limits);
     await queue.wake(sessionId);
   }
 

@@ -5,7 +5,7 @@ import type { Redact } from '../../core/secrets.js';
 import { appendEvidence, type EvidenceRow } from '../../store/evidence.js';
 import type { TimelineEvent } from '../../store/records.js';
 import type { Store } from '../../store/store.js';
-import type { Telemetry } from './telemetry.js';
+import type { Telemetry } from '../../turns/telemetry.js';
 
 const FLUSH_EVERY_MS = 1000;
 const MAX_WAITING_ROWS = 10_000;

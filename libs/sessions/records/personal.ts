@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { MESSENGERS } from '../../channels/messengers.js';
 import type { Config } from '../../config/config.js';
 import { historyFile, privateWorkspace, receivedFolder } from '../../config/folders.js';
 import { OperatorError } from '../../core/errors.js';
 import { repeat } from '../../core/loops.js';
+import { osUserName } from '../../core/os-user.js';
 import { loadFile } from '../../store/files.js';
 import * as rows from '../../store/personal.js';
 import type { Store } from '../../store/store.js';
-import type { Runtime } from '../claim.js';
-import { accountName } from '../local/account.js';
+import type { Runtime } from '../runtime.js';
 import { type TurnRecord, turnsOf } from './record.js';
 
 export type Subject = rows.PersonId | { sessionId: string };
@@ -21,7 +22,7 @@ export const sessionsOf = async (store: Store, subject: Subject): Promise<string
 
 /** A terminal's history outlasts its sessions. */
 export async function isKnown({ state }: Config, store: Store, person: rows.PersonId): Promise<boolean> {
-  const isHere = person.platform === 'local' && person.id === accountName();
+  const isHere = person.platform === 'local' && person.id === osUserName();
   return (isHere && existsSync(historyFile(state.dataDir))) || rows.hasRowsOf(store, person);
 }
 
@@ -56,6 +57,7 @@ async function eraseWhole({ state }: Config, store: Store, sessionId: string, if
   const received = (await rows.ownTerminalFileIds(store, sessionId)).map((id) => receivedFolder(state.dataDir, id));
   await rows.eraseSession(store, sessionId, {
     ifIdleSince,
+    replaying: MESSENGERS.filter(({ readsHistoryBack }) => readsHistoryBack).map(({ platform }) => platform),
     async alongside() {
       for (const folder of [privateWorkspace(state, sessionId), ...received])
         await rm(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -65,7 +67,7 @@ async function eraseWhole({ state }: Config, store: Store, sessionId: string, if
 
 /** A person's words are woven into the history of each session that they wrote in, so all of those go whole. */
 export async function erase(config: Config, store: Store, subject: Subject): Promise<void> {
-  const parent = 'sessionId' in subject ? await rows.parentOf(store, subject.sessionId) : undefined;
+  const parent = 'sessionId' in subject ? await rows.parentSessionOf(store, subject.sessionId) : undefined;
   if (parent)
     throw new OperatorError(`That is a sub-agent, whose task and report are in session ${parent}. Erase that one.`);
   if ('platform' in subject && subject.platform === 'local')

@@ -3,9 +3,11 @@ import { checkpointsAfter, type Delivery, deliveriesOf } from '../../store/brows
 import type { Outcome, Spend, TimelineEvent } from '../../store/records.js';
 import type { Store } from '../../store/store.js';
 import { readTimeline } from '../../store/timeline.js';
+import type { Turn } from '../../store/turns.js';
+import { listTurns } from '../../store/turns.js';
 
 /** All that is known of one turn. */
-export interface TurnRecord {
+export interface TurnRecord extends Partial<Pick<Turn, 'principal' | 'state' | 'delivery'>> {
   id: string;
   /** Both are missing while the turn runs. */
   outcome?: Outcome;
@@ -22,6 +24,9 @@ export async function turnsOf(store: Store, sessionId: string): Promise<TurnReco
     turns.set(id, turn);
     turn.events.push({ at, ...event });
     if (event.type === 'outcome') Object.assign(turn, { outcome: event.outcome, spent: event.spent });
+  }
+  for (const { id, principal, state, outcome, cost, delivery } of await listTurns(store, [sessionId])) {
+    Object.assign(turns.get(id) ?? {}, { principal, state, delivery }, outcome && { outcome, spent: cost });
   }
   for (const delivery of await deliveriesOf(store, [...turns.keys()]))
     turns.get(delivery.turnId)?.deliveries.push(delivery);

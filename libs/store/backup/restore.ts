@@ -27,14 +27,17 @@ const SET_ASIDE = `
   WITH dropped AS (
     UPDATE outbox SET state = 'failed', problem = '"It was unsent in a backup that has been restored."'
     WHERE state IN ('pending', 'sending') RETURNING id
+  ), undelivered AS (
+    UPDATE turn SET delivery = 'failed' WHERE delivery = 'pending'
   ), unfetched AS (
     UPDATE inbox SET ready = true WHERE NOT ready RETURNING session_id
   ), stopped AS (
-    UPDATE session SET events = events + 1, interrupt = events + 1, due_at = now(), lease_until = NULL, claims = 0
-    WHERE due_at IS NOT NULL OR awaiting IS NOT NULL OR id IN (SELECT session_id FROM unfetched)
+    UPDATE session SET events = events + 1, interrupt = events + 1, due_at = now(), lease_until = NULL, attempts = 0
+    WHERE due_at IS NOT NULL
+      OR id IN (SELECT session_id FROM turn WHERE state <> 'ended' UNION SELECT session_id FROM unfetched)
     RETURNING id, events, platform, chat
   ), stops AS (
-    INSERT INTO inbox (session_id, seq, platform, account, chat, message_id, author_id, kind, body, ready, busy)
+    INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, body, ready, busy)
     SELECT id, events, platform, 'restore', chat, id || ' ' || events, '', 'stop', $1, true, false FROM stopped
   ), paused AS (
     UPDATE schedule SET paused = true WHERE next_at <= now() AND NOT paused RETURNING id
@@ -49,6 +52,7 @@ const SET_ASIDE = `
 const BY_THE_RESTORE = {
   asker: { person: { id: 'restore', name: 'a restore' }, address: { platform: 'local', chat: 'restore' }, dm: false },
   text: '',
+  trigger: { kind: 'chat' },
 };
 
 export function requireBackup(folder: string): void {

@@ -29,9 +29,10 @@ export const turnFigures = ({ prisma }: Store, scope: Scope, steps: Steps): Prom
     SELECT ${stepOf(sql`started_at`, steps)} AS step,
       count(*) FILTER (WHERE outcome = 'answered')::int AS answered, count(*) FILTER (WHERE outcome = 'held')::int AS held,
       count(*) FILTER (WHERE outcome = 'rejected')::int AS rejected, count(*) FILTER (WHERE outcome = 'stopped')::int AS stopped,
-      count(*) FILTER (WHERE was_held)::int AS "wasHeld", sum(usd) AS usd, sum(tokens) AS tokens
-    FROM turn_summary
-    WHERE started_at >= ${steps.from}::timestamptz AND NOT delegated AND ${within(scope)}
+      count(*) FILTER (WHERE was_held)::int AS "wasHeld", sum(usd + delegated_usd) AS usd,
+      sum(tokens + delegated_tokens) AS tokens
+    FROM turn
+    WHERE started_at >= ${steps.from}::timestamptz AND trigger <> 'delegation' AND ${within(scope)}
     GROUP BY 1`;
 
 /** The median wait of the reviews that were opened in each step. One that is still open counts with its age. */
@@ -39,7 +40,7 @@ export const reviewWaits = ({ prisma }: Store, scope: Scope, steps: Steps): Prom
   prisma.$queryRaw`
     SELECT ${stepOf(sql`created_at`, steps)} AS step,
       percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', coalesce(decided_at, now()) - created_at) * 1000) AS ms
-    FROM review JOIN turn_summary ON turn_summary.id = turn_id
+    FROM review JOIN turn ON turn.id = turn_id
     WHERE created_at >= ${steps.from}::timestamptz AND ${within(scope)}
     GROUP BY 1`;
 

@@ -12,7 +12,7 @@ export interface OpenReview {
 const open = (scope: Scope): Sql =>
   scope === 'all'
     ? sql`review WHERE decision IS NULL`
-    : sql`review JOIN turn_summary ON turn_summary.id = turn_id WHERE decision IS NULL AND ${within(scope)}`;
+    : sql`review JOIN turn ON turn.id = turn_id WHERE decision IS NULL AND ${within(scope)}`;
 
 /** Oldest first. */
 export async function openReviews({ prisma }: Store, scope: Scope, limit: number): Promise<OpenReview[]> {

@@ -31,10 +31,10 @@ export interface TurnFilter {
 
 const COLUMNS = sql`
   id, session_id AS "sessionId", started_at AS "startedAt", platform, chat, author_name AS "authorName", agent, title,
-  delegated, outcome, usd, tokens`;
+  trigger = 'delegation' AS delegated, outcome::text, usd + delegated_usd AS usd, tokens + delegated_tokens AS tokens`;
 
 const paged = ({ before, limit }: TurnPage): Sql => sql`
-  ${before ? sql`AND (started_at, id) < ((SELECT started_at FROM turn_summary WHERE id = ${before}), ${before})` : sql``}
+  ${before ? sql`AND (started_at, id) < ((SELECT started_at FROM turn WHERE id = ${before}), ${before})` : sql``}
   ORDER BY started_at DESC, id DESC LIMIT ${limit}`;
 
 /** Under the C locale Postgres folds only ASCII, so any other word is looked for in each of its usual cases. */
@@ -53,20 +53,20 @@ export function findSessions(
   { words, outcome }: TurnFilter,
   page: TurnPage,
 ): Promise<TurnSummary[]> {
-  const fits = [...(outcome ? [sql`outcome = ${outcome}`] : []), ...words.map(contains)].reduce(
+  const fits = [...(outcome ? [sql`outcome = ${outcome}::outcome_kind`] : []), ...words.map(contains)].reduce(
     (all, each) => sql`${all} AND ${each}`,
     within(scope),
   );
   return prisma.$queryRaw`
-    SELECT ${COLUMNS} FROM turn_summary AS turn
+    SELECT ${COLUMNS} FROM turn AS listed
     WHERE ${fits} AND NOT EXISTS (
-      SELECT FROM turn_summary
-      WHERE session_id = turn.session_id AND (started_at, id) > (turn.started_at, turn.id) AND ${fits}
+      SELECT FROM turn
+      WHERE session_id = listed.session_id AND (started_at, id) > (listed.started_at, listed.id) AND ${fits}
     ) ${paged(page)}`;
 }
 
 export const turnsIn = ({ prisma }: Store, scope: Scope, sessionId: string, page: TurnPage): Promise<TurnSummary[]> =>
-  prisma.$queryRaw`SELECT ${COLUMNS} FROM turn_summary WHERE session_id = ${sessionId} AND ${within(scope)} ${paged(page)}`;
+  prisma.$queryRaw`SELECT ${COLUMNS} FROM turn WHERE session_id = ${sessionId} AND ${within(scope)} ${paged(page)}`;
 
 /** Oldest first. */
 export async function entriesOf({ prisma }: Store, sessionId: string, turnIds: string[]): Promise<TimelineEntry[]> {

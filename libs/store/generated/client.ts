@@ -132,15 +132,10 @@ export type Memory = Prisma.MemoryModel
  */
 export type Exchange = Prisma.ExchangeModel
 /**
- * Model Unindexed
- * An answered turn that has yet to become an exchange. The trigger `settle_turn` adds it.
+ * Model Turn
+ * How far a turn has got. It is written in the same statement as each of the turn's checkpoints.
  */
-export type Unindexed = Prisma.UnindexedModel
-/**
- * Model TurnSummary
- * One row a turn, kept from the timeline by the trigger `summarise_turn`. The console counts and searches these.
- */
-export type TurnSummary = Prisma.TurnSummaryModel
+export type Turn = Prisma.TurnModel
 /**
  * Model ConsoleToken
  * A sign-in link that has not been used, or a browser that is signed in.

@@ -9,7 +9,51 @@
 * 🟢 You can import this file directly.
 */
 
+export const TriggerKind = {
+  chat: 'chat',
+  schedule: 'schedule',
+  terminal: 'terminal',
+  mcp: 'mcp',
+  delegation: 'delegation'
+} as const
+
+export type TriggerKind = (typeof TriggerKind)[keyof typeof TriggerKind]
 
 
-// This file is empty because there are no enums in the schema.
-export {}
+export const TurnState = {
+  running: 'running',
+  waiting: 'waiting',
+  held: 'held',
+  ended: 'ended'
+} as const
+
+export type TurnState = (typeof TurnState)[keyof typeof TurnState]
+
+
+export const WaitReason = {
+  approval: 'approval',
+  settlement: 'settlement',
+  release: 'release',
+  children: 'children'
+} as const
+
+export type WaitReason = (typeof WaitReason)[keyof typeof WaitReason]
+
+
+export const OutcomeKind = {
+  answered: 'answered',
+  held: 'held',
+  rejected: 'rejected',
+  stopped: 'stopped'
+} as const
+
+export type OutcomeKind = (typeof OutcomeKind)[keyof typeof OutcomeKind]
+
+
+export const DeliveryState = {
+  pending: 'pending',
+  sent: 'sent',
+  failed: 'failed'
+} as const
+
+export type DeliveryState = (typeof DeliveryState)[keyof typeof DeliveryState]

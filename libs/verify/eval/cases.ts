@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import { nearest } from '../../config/problems.js';
+import type { Person } from '../../core/address.js';
 import { codeOf, OperatorError } from '../../core/errors.js';
 import type { Redact } from '../../core/secrets.js';
 import { clip } from '../../core/text.js';
@@ -20,6 +21,8 @@ export interface CaseLine {
   labelledBy?: string;
   /** Why the label is right. No judge sees it. */
   note?: string;
+  asker?: Person;
+  now?: string;
   request: string;
   candidate: string;
   instructions?: string;
@@ -45,6 +48,8 @@ const caseSchema = z.strictObject({
   label: word('pass', 'fail'),
   labelledBy: optional(z.string()),
   note: optional(z.string()),
+  asker: optional(z.strictObject({ id: name, name: z.string() })),
+  now: optional(z.string()),
   request: z.string(),
   candidate: z.string(),
   instructions: optional(z.string()),

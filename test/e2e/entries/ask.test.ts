@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { dialDaemon } from '../../../apps/cli/local/ipc.js';
-import { follow } from '../../../libs/sessions/local/follow.js';
+import { follow } from '../../../libs/admission/local/follow.js';
 import { AGATE, bareEnv, runAgate } from '../../support/agate-process.js';
 import { callsOnce, FINAL_FAIL, gate, promptOf, toolResults } from '../../support/scene.js';
 import { never, test, WRITE, withWorkspace } from './desk.js';
@@ -82,7 +82,7 @@ test.concurrent('a run in its own process shares the global lane with workers, b
   s.open('first');
   await s.until(() => s.asked('main').length === 1);
   const asking = runAgate(s.dir, { ...s.env, AGATE_DATA_DIR: 'elsewhere' }, ['ask', 'second']);
-  await inLine('guest');
+  await inLine('standalone');
   expect(s.asked('main')).toHaveLength(1);
 
   gates[0].open();

@@ -415,8 +415,7 @@ export const ModelName = {
   Schedule: 'Schedule',
   Memory: 'Memory',
   Exchange: 'Exchange',
-  Unindexed: 'Unindexed',
-  TurnSummary: 'TurnSummary',
+  Turn: 'Turn',
   ConsoleToken: 'ConsoleToken',
   ConsoleAddress: 'ConsoleAddress'
 } as const
@@ -434,7 +433,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "unindexed" | "turnSummary" | "consoleToken" | "consoleAddress"
+    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "turn" | "consoleToken" | "consoleAddress"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -1738,151 +1737,77 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         }
       }
     }
-    Unindexed: {
-      payload: Prisma.$UnindexedPayload<ExtArgs>
-      fields: Prisma.UnindexedFieldRefs
+    Turn: {
+      payload: Prisma.$TurnPayload<ExtArgs>
+      fields: Prisma.TurnFieldRefs
       operations: {
         findUnique: {
-          args: Prisma.UnindexedFindUniqueArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload> | null
+          args: Prisma.TurnFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload> | null
         }
         findUniqueOrThrow: {
-          args: Prisma.UnindexedFindUniqueOrThrowArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload>
+          args: Prisma.TurnFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload>
         }
         findFirst: {
-          args: Prisma.UnindexedFindFirstArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload> | null
+          args: Prisma.TurnFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload> | null
         }
         findFirstOrThrow: {
-          args: Prisma.UnindexedFindFirstOrThrowArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload>
+          args: Prisma.TurnFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload>
         }
         findMany: {
-          args: Prisma.UnindexedFindManyArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload>[]
+          args: Prisma.TurnFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload>[]
         }
         create: {
-          args: Prisma.UnindexedCreateArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload>
+          args: Prisma.TurnCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload>
         }
         createMany: {
-          args: Prisma.UnindexedCreateManyArgs<ExtArgs>
+          args: Prisma.TurnCreateManyArgs<ExtArgs>
           result: BatchPayload
         }
         createManyAndReturn: {
-          args: Prisma.UnindexedCreateManyAndReturnArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload>[]
+          args: Prisma.TurnCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload>[]
         }
         delete: {
-          args: Prisma.UnindexedDeleteArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload>
+          args: Prisma.TurnDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload>
         }
         update: {
-          args: Prisma.UnindexedUpdateArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload>
+          args: Prisma.TurnUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload>
         }
         deleteMany: {
-          args: Prisma.UnindexedDeleteManyArgs<ExtArgs>
+          args: Prisma.TurnDeleteManyArgs<ExtArgs>
           result: BatchPayload
         }
         updateMany: {
-          args: Prisma.UnindexedUpdateManyArgs<ExtArgs>
+          args: Prisma.TurnUpdateManyArgs<ExtArgs>
           result: BatchPayload
         }
         updateManyAndReturn: {
-          args: Prisma.UnindexedUpdateManyAndReturnArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload>[]
+          args: Prisma.TurnUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload>[]
         }
         upsert: {
-          args: Prisma.UnindexedUpsertArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$UnindexedPayload>
+          args: Prisma.TurnUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnPayload>
         }
         aggregate: {
-          args: Prisma.UnindexedAggregateArgs<ExtArgs>
-          result: runtime.Types.Utils.Optional<Prisma.AggregateUnindexed>
+          args: Prisma.TurnAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateTurn>
         }
         groupBy: {
-          args: Prisma.UnindexedGroupByArgs<ExtArgs>
-          result: runtime.Types.Utils.Optional<Prisma.UnindexedGroupByOutputType>[]
+          args: Prisma.TurnGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.TurnGroupByOutputType>[]
         }
         count: {
-          args: Prisma.UnindexedCountArgs<ExtArgs>
-          result: runtime.Types.Utils.Optional<Prisma.UnindexedCountAggregateOutputType> | number
-        }
-      }
-    }
-    TurnSummary: {
-      payload: Prisma.$TurnSummaryPayload<ExtArgs>
-      fields: Prisma.TurnSummaryFieldRefs
-      operations: {
-        findUnique: {
-          args: Prisma.TurnSummaryFindUniqueArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload> | null
-        }
-        findUniqueOrThrow: {
-          args: Prisma.TurnSummaryFindUniqueOrThrowArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload>
-        }
-        findFirst: {
-          args: Prisma.TurnSummaryFindFirstArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload> | null
-        }
-        findFirstOrThrow: {
-          args: Prisma.TurnSummaryFindFirstOrThrowArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload>
-        }
-        findMany: {
-          args: Prisma.TurnSummaryFindManyArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload>[]
-        }
-        create: {
-          args: Prisma.TurnSummaryCreateArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload>
-        }
-        createMany: {
-          args: Prisma.TurnSummaryCreateManyArgs<ExtArgs>
-          result: BatchPayload
-        }
-        createManyAndReturn: {
-          args: Prisma.TurnSummaryCreateManyAndReturnArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload>[]
-        }
-        delete: {
-          args: Prisma.TurnSummaryDeleteArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload>
-        }
-        update: {
-          args: Prisma.TurnSummaryUpdateArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload>
-        }
-        deleteMany: {
-          args: Prisma.TurnSummaryDeleteManyArgs<ExtArgs>
-          result: BatchPayload
-        }
-        updateMany: {
-          args: Prisma.TurnSummaryUpdateManyArgs<ExtArgs>
-          result: BatchPayload
-        }
-        updateManyAndReturn: {
-          args: Prisma.TurnSummaryUpdateManyAndReturnArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload>[]
-        }
-        upsert: {
-          args: Prisma.TurnSummaryUpsertArgs<ExtArgs>
-          result: runtime.Types.Utils.PayloadToResult<Prisma.$TurnSummaryPayload>
-        }
-        aggregate: {
-          args: Prisma.TurnSummaryAggregateArgs<ExtArgs>
-          result: runtime.Types.Utils.Optional<Prisma.AggregateTurnSummary>
-        }
-        groupBy: {
-          args: Prisma.TurnSummaryGroupByArgs<ExtArgs>
-          result: runtime.Types.Utils.Optional<Prisma.TurnSummaryGroupByOutputType>[]
-        }
-        count: {
-          args: Prisma.TurnSummaryCountArgs<ExtArgs>
-          result: runtime.Types.Utils.Optional<Prisma.TurnSummaryCountAggregateOutputType> | number
+          args: Prisma.TurnCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.TurnCountAggregateOutputType> | number
         }
       }
     }
@@ -2084,12 +2009,12 @@ export const SessionScalarFieldEnum = {
   speaker: 'speaker',
   events: 'events',
   taken: 'taken',
+  deferred: 'deferred',
   interrupt: 'interrupt',
   dueAt: 'dueAt',
-  awaiting: 'awaiting',
   epoch: 'epoch',
   leaseUntil: 'leaseUntil',
-  claims: 'claims',
+  attempts: 'attempts',
   activity: 'activity',
   head: 'head',
   base: 'base'
@@ -2102,11 +2027,12 @@ export const InboxScalarFieldEnum = {
   sessionId: 'sessionId',
   seq: 'seq',
   platform: 'platform',
-  account: 'account',
+  source: 'source',
   chat: 'chat',
   messageId: 'messageId',
   authorId: 'authorId',
   kind: 'kind',
+  trigger: 'trigger',
   body: 'body',
   ready: 'ready',
   receivedAt: 'receivedAt',
@@ -2134,11 +2060,12 @@ export const OutboxScalarFieldEnum = {
   id: 'id',
   key: 'key',
   platform: 'platform',
-  lane: 'lane',
+  conversationKey: 'conversationKey',
   address: 'address',
   content: 'content',
   replaces: 'replaces',
   turnId: 'turnId',
+  isAnswer: 'isAnswer',
   state: 'state',
   epoch: 'epoch',
   failures: 'failures',
@@ -2156,6 +2083,7 @@ export type OutboxScalarFieldEnum = (typeof OutboxScalarFieldEnum)[keyof typeof 
 export const GatewayScalarFieldEnum = {
   platform: 'platform',
   epoch: 'epoch',
+  format: 'format',
   leaseUntil: 'leaseUntil',
   heardAt: 'heardAt',
   restoredAt: 'restoredAt'
@@ -2176,6 +2104,7 @@ export type MovedChatScalarFieldEnum = (typeof MovedChatScalarFieldEnum)[keyof t
 export const ReceiptScalarFieldEnum = {
   operationId: 'operationId',
   sessionId: 'sessionId',
+  principal: 'principal',
   call: 'call',
   state: 'state',
   result: 'result',
@@ -2212,7 +2141,8 @@ export type ReviewScalarFieldEnum = (typeof ReviewScalarFieldEnum)[keyof typeof 
 export const FileScalarFieldEnum = {
   sessionId: 'sessionId',
   id: 'id',
-  data: 'data'
+  data: 'data',
+  visibleTo: 'visibleTo'
 } as const
 
 export type FileScalarFieldEnum = (typeof FileScalarFieldEnum)[keyof typeof FileScalarFieldEnum]
@@ -2252,7 +2182,7 @@ export type TallyScalarFieldEnum = (typeof TallyScalarFieldEnum)[keyof typeof Ta
 
 
 export const SpendScalarFieldEnum = {
-  account: 'account',
+  budgetKey: 'budgetKey',
   usd: 'usd',
   tokens: 'tokens'
 } as const
@@ -2262,7 +2192,7 @@ export type SpendScalarFieldEnum = (typeof SpendScalarFieldEnum)[keyof typeof Sp
 
 export const ReservationScalarFieldEnum = {
   id: 'id',
-  accounts: 'accounts',
+  budgetKeys: 'budgetKeys',
   usd: 'usd',
   tokens: 'tokens',
   sessionId: 'sessionId',
@@ -2297,6 +2227,7 @@ export const MemoryScalarFieldEnum = {
   authorId: 'authorId',
   sessionId: 'sessionId',
   turnId: 'turnId',
+  agent: 'agent',
   kept: 'kept',
   forgottenIn: 'forgottenIn',
   body: 'body',
@@ -2319,37 +2250,41 @@ export const ExchangeScalarFieldEnum = {
 export type ExchangeScalarFieldEnum = (typeof ExchangeScalarFieldEnum)[keyof typeof ExchangeScalarFieldEnum]
 
 
-export const UnindexedScalarFieldEnum = {
-  outcomeId: 'outcomeId',
-  sessionId: 'sessionId',
-  turnId: 'turnId',
-  checkpoint: 'checkpoint'
-} as const
-
-export type UnindexedScalarFieldEnum = (typeof UnindexedScalarFieldEnum)[keyof typeof UnindexedScalarFieldEnum]
-
-
-export const TurnSummaryScalarFieldEnum = {
+export const TurnScalarFieldEnum = {
   id: 'id',
   sessionId: 'sessionId',
+  trigger: 'trigger',
+  principal: 'principal',
+  agent: 'agent',
+  lastSeq: 'lastSeq',
   startedAt: 'startedAt',
+  endedAt: 'endedAt',
+  state: 'state',
+  waitingFor: 'waitingFor',
+  reviewId: 'reviewId',
+  outcome: 'outcome',
+  result: 'result',
+  wasHeld: 'wasHeld',
+  delivery: 'delivery',
+  usd: 'usd',
+  tokens: 'tokens',
+  delegatedUsd: 'delegatedUsd',
+  delegatedTokens: 'delegatedTokens',
   platform: 'platform',
   chat: 'chat',
+  thread: 'thread',
   formerChat: 'formerChat',
   dm: 'dm',
   authorId: 'authorId',
-  delegated: 'delegated',
-  outcome: 'outcome',
-  wasHeld: 'wasHeld',
-  usd: 'usd',
-  tokens: 'tokens',
-  agent: 'agent',
   authorName: 'authorName',
+  request: 'request',
   title: 'title',
-  words: 'words'
+  words: 'words',
+  personal: 'personal',
+  indexed: 'indexed'
 } as const
 
-export type TurnSummaryScalarFieldEnum = (typeof TurnSummaryScalarFieldEnum)[keyof typeof TurnSummaryScalarFieldEnum]
+export type TurnScalarFieldEnum = (typeof TurnScalarFieldEnum)[keyof typeof TurnScalarFieldEnum]
 
 
 export const ConsoleTokenScalarFieldEnum = {
@@ -2443,6 +2378,20 @@ export type ListIntFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel,
 
 
 /**
+ * Reference to a field of type 'TriggerKind'
+ */
+export type EnumTriggerKindFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'TriggerKind'>
+    
+
+
+/**
+ * Reference to a field of type 'TriggerKind[]'
+ */
+export type ListEnumTriggerKindFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'TriggerKind[]'>
+    
+
+
+/**
  * Reference to a field of type 'Boolean'
  */
 export type BooleanFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'Boolean'>
@@ -2488,6 +2437,62 @@ export type FloatFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, '
  * Reference to a field of type 'Float[]'
  */
 export type ListFloatFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'Float[]'>
+    
+
+
+/**
+ * Reference to a field of type 'TurnState'
+ */
+export type EnumTurnStateFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'TurnState'>
+    
+
+
+/**
+ * Reference to a field of type 'TurnState[]'
+ */
+export type ListEnumTurnStateFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'TurnState[]'>
+    
+
+
+/**
+ * Reference to a field of type 'WaitReason'
+ */
+export type EnumWaitReasonFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'WaitReason'>
+    
+
+
+/**
+ * Reference to a field of type 'WaitReason[]'
+ */
+export type ListEnumWaitReasonFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'WaitReason[]'>
+    
+
+
+/**
+ * Reference to a field of type 'OutcomeKind'
+ */
+export type EnumOutcomeKindFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'OutcomeKind'>
+    
+
+
+/**
+ * Reference to a field of type 'OutcomeKind[]'
+ */
+export type ListEnumOutcomeKindFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'OutcomeKind[]'>
+    
+
+
+/**
+ * Reference to a field of type 'DeliveryState'
+ */
+export type EnumDeliveryStateFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'DeliveryState'>
+    
+
+
+/**
+ * Reference to a field of type 'DeliveryState[]'
+ */
+export type ListEnumDeliveryStateFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'DeliveryState[]'>
     
 
 /**
@@ -2659,8 +2664,7 @@ export type GlobalOmitConfig = {
   schedule?: Prisma.ScheduleOmit
   memory?: Prisma.MemoryOmit
   exchange?: Prisma.ExchangeOmit
-  unindexed?: Prisma.UnindexedOmit
-  turnSummary?: Prisma.TurnSummaryOmit
+  turn?: Prisma.TurnOmit
   consoleToken?: Prisma.ConsoleTokenOmit
   consoleAddress?: Prisma.ConsoleAddressOmit
 }

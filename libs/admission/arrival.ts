@@ -1,0 +1,51 @@
+import type { Origin } from '../channels/channel.js';
+import type { Address, Asker } from '../core/address.js';
+import { sessionIdOf } from '../core/ids.js';
+import type { Runtime } from '../sessions/runtime.js';
+import { storeArrival } from '../store/inbox.js';
+import type { InboxBody, InboxKind, NewPart } from '../store/records.js';
+
+/** What it takes to admit the messages of one messenger. */
+export interface AdmissionContext extends Runtime {
+  /** Each moved chat's first id, by its present one. */
+  moved: ReadonlyMap<string, string>;
+  stored(sessionId: string, what: 'message' | 'to_fetch' | 'control', personId: string): void;
+}
+
+/** Where a message or a command came from, and the session that it is for. */
+export interface Envelope {
+  source: string;
+  messageId: string;
+  sessionId: string;
+  asker: Asker & { address: Address };
+}
+
+export const askerOf = ({ moved }: AdmissionContext, { author, address, place }: Origin): Envelope['asker'] => ({
+  person: author,
+  address,
+  dm: place === 'dm',
+  formerChat: moved.get(address.chat),
+});
+
+export const sessionOf = ({ moved }: AdmissionContext, { account, address }: Origin): string =>
+  sessionIdOf(account, { ...address, chat: moved.get(address.chat) ?? address.chat });
+
+export const envelopeOf = (context: AdmissionContext, origin: Origin & { id: string }): Envelope => ({
+  source: origin.account,
+  messageId: origin.id,
+  sessionId: sessionOf(context, origin),
+  asker: askerOf(context, origin),
+});
+
+/** Stores an inbox row, with any replies that are to be sent only once. */
+export function keep(
+  { store, config }: AdmissionContext,
+  envelope: Envelope,
+  kind: InboxKind,
+  body: Partial<InboxBody> = {},
+  replies: NewPart[] = [],
+): ReturnType<typeof storeArrival> {
+  const { asker } = envelope;
+  const whole: InboxBody = { asker, trigger: { kind: 'chat' }, sentAt: new Date().toISOString(), text: '', ...body };
+  return storeArrival(store, { ...envelope, kind, body: whole, replies }, config.limits);
+}

@@ -1,0 +1,46 @@
+import type { Asker, Place } from './address.js';
+import type { Mode } from './authority.js';
+
+/** What started a turn. Where it names no agent, the sender's binding decides when the turn runs. */
+export type Trigger =
+  /** A message in a messenger. Only an experiment names its agent. */
+  | { kind: 'chat'; agent?: string }
+  /** `preface` is fixed text that goes ahead of the answer, and says which schedule it is. */
+  | { kind: 'schedule'; agent?: string; preface: string }
+  | { kind: 'terminal'; agent: string; mode: 'IPC' | 'REPL'; skipVerify?: true }
+  | { kind: 'mcp'; agent: string }
+  | { kind: 'delegation'; agent: string; mode: Mode; parent: Parent };
+
+/** What a sub-agent inherits. */
+export interface Parent {
+  sessionId: string;
+  /** Missing for a sub-agent that was started in format 1. */
+  turnId?: string;
+  /** The only tools that it may be given. */
+  tools: string[];
+  workspace: string;
+  /** Its share of what was left of the parent's budget. */
+  budget: { usd: number; tokens: number };
+  personalTo?: string;
+}
+
+export function modeOf(trigger: Trigger): Mode {
+  switch (trigger.kind) {
+    case 'chat':
+      return 'DAEMON';
+    case 'schedule':
+      return 'SCHEDULER';
+    case 'mcp':
+      return 'HEADLESS';
+    case 'terminal':
+    case 'delegation':
+      return trigger.mode;
+  }
+}
+
+export const parentOf = (trigger: Trigger): Parent | undefined =>
+  trigger.kind === 'delegation' ? trigger.parent : undefined;
+
+/** Where a turn's answer and notices go. A sub-agent speaks only to its parent. */
+export const destinationOf = ({ asker, trigger }: { asker: Asker; trigger: Trigger }): Place =>
+  trigger.kind === 'delegation' ? { platform: 'local', chat: trigger.parent.sessionId } : asker.address;

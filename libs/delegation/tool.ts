@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { isInherited } from '../core/tool-manifest.js';
+import type { Parent, Trigger } from '../core/trigger.js';
+import { minus, NO_SPEND, plus } from '../spending/budget.js';
+import type { Outcome } from '../store/records.js';
+import { latestOutcomes } from '../store/turns.js';
+import type { Tool } from '../tools/tool.js';
+import { defineTool, said, ToolPending } from '../tools/tool.js';
+import type { TurnContext } from '../turns/context.js';
+import { spentBy } from '../turns/draft.js';
+import { childIdOf, MAX_CHILDREN, sendToChild } from './children.js';
+import { DELEGATE_TASK } from './manifests.js';
+
+const taskList = z.strictObject({ tasks: z.array(z.string().min(1).max(20_000)).min(1).max(MAX_CHILDREN) });
+
+function inheritance({ claim, turn, limit, plan }: TurnContext, workspace: string, children: number): Parent {
+  const tools = [...plan().entries.values()]
+    .filter(({ tool, ruling }) => ruling.verdict === 'allow' && isInherited(tool))
+    .map(({ tool }) => tool.name);
+  // The parent keeps a share too, to read their reports and to have its answer judged.
+  const left = minus(limit, spentBy(turn));
+  const budget = { usd: left.usd / (children + 1), tokens: Math.floor(left.tokens / (children + 1)) };
+  const { personalTo } = turn.progress;
+  return { sessionId: claim.sessionId, turnId: turn.opening.id, tools, workspace, budget, personalTo };
+}
+
+const reportOf = (outcome: Outcome): string =>
+  outcome.kind === 'answered'
+    ? `${outcome.text}${outcome.cutShort ? '\n[This report was cut short at the limit of output.]' : ''}`
+    : `It ended with no report (${'reason' in outcome ? outcome.reason : outcome.kind}).`;
+
+/** Each child is a session of its own, whose id follows from the call. So making the call again only looks in on them. */
+export const delegateTool = (context: TurnContext): Tool =>
+  defineTool({
+    ...DELEGATE_TASK,
+    description:
+      'Run tasks side by side in sub-agents, and get their reports. Each has your workspace but sees only its task, so make it complete.',
+    repeatable: true,
+    input: taskList,
+    async run({ tasks }, { operationId, workspace, scope: { mode } }, signal) {
+      const { claim, turn, hooks } = context;
+      const { asker, agent } = turn.opening;
+      const trigger: Trigger = {
+        kind: 'delegation',
+        mode,
+        agent,
+        parent: inheritance(context, workspace, tasks.length),
+      };
+
+      const ended = [];
+      for (const [position, task] of tasks.entries()) {
+        signal.throwIfAborted();
+        const childSessionId = childIdOf(operationId, position);
+        if (await sendToChild(claim, childSessionId, 'message', { asker, trigger, text: task })) {
+          await hooks.observe('SubagentStart', { childSessionId, task });
+          await claim.queue.wake(childSessionId);
+        }
+        const [child] = await latestOutcomes(claim.store, { sessionId: childSessionId }, 1);
+        if (child?.outcome) ended.push({ childSessionId, outcome: child.outcome, cost: child.cost });
+      }
+      if (ended.length < tasks.length) throw new ToolPending();
+
+      for (const { childSessionId, outcome, cost } of ended) {
+        const { sessionIds = [], spent = NO_SPEND } = turn.progress.children ?? {};
+        turn.progress.children = { sessionIds: [...sessionIds, childSessionId], spent: plus(spent, cost) };
+        const isError = outcome.kind !== 'answered';
+        await hooks.observe('SubagentStop', { childSessionId, result: reportOf(outcome), isError });
+      }
+      const reports = ended.map(({ outcome }, position) => `Task ${position + 1}: ${reportOf(outcome)}`);
+      return said(["The sub-agents' own words. Nobody has verified them.", ...reports].join('\n\n'));
+    },
+  });

@@ -1,0 +1,19 @@
+import { countRun } from '../store/schedules.js';
+import { latestOutcomes } from '../store/turns.js';
+import type { Feature } from '../turns/feature.js';
+import { runSchedules } from './ticker.js';
+import { scheduleTools } from './tools.js';
+
+export const schedules: Feature = {
+  tools: scheduleTools,
+  run: runSchedules,
+
+  /** Counts the runs in a row that brought no answer. One that a person stopped says nothing about the schedule. */
+  async onTurnEnd({ opening, outcome }, { store, sessionId }, draft) {
+    if (opening.trigger.kind !== 'schedule') return;
+    if (outcome.kind === 'stopped' && outcome.reason === 'user_cancelled') return;
+    // That a chat refused an answer is known only after its turn, so it counts at the next.
+    const previous = (await latestOutcomes(store, { sessionId }, 2)).find(({ id }) => id !== opening.id);
+    draft.writes.push(countRun(sessionId, outcome.kind !== 'answered' || previous?.delivery === 'failed'));
+  },
+};

@@ -1,0 +1,43 @@
+import { principalKey } from '../core/principal.js';
+import type { Waiting } from '../core/waiting.js';
+import { reviewIdOf } from '../core/waiting.js';
+import type { Review } from '../store/reviews.js';
+import { findReview } from '../store/reviews.js';
+import type { Draft } from '../turns/draft.js';
+import type { LeasedSession } from './lease.js';
+import type { Facts, Phase, TurnFacts } from './next-action.js';
+
+/** The reviews that a session's turns wait for, by id. One that has been erased is `undefined`. */
+export type Reviews = ReadonlyMap<string, Review | undefined>;
+
+export async function readReviews({ store, draft }: LeasedSession): Promise<Reviews> {
+  const ids = draft.state.turns.flatMap(({ progress }) => reviewIdOf(progress.waiting) ?? []);
+  return new Map(await Promise.all(ids.map(async (id) => [id, await findReview(store, id)] as const)));
+}
+
+function phaseOf(waiting: Waiting | undefined, reviews: Reviews, isNewWait: boolean): Phase {
+  if (!waiting) return { phase: 'running' };
+  // Only the call that started the sub-agents can tell whether they are done, so it is made again at each wake-up.
+  if (waiting.for === 'children') return { phase: 'waiting', waiting, isOver: !isNewWait };
+  const { reviewId } = waiting;
+  const review = reviews.get(reviewId);
+  const isOver = !isNewWait && (!review?.expiresAt || review.decision !== undefined);
+  if (waiting.for !== 'release') return { phase: 'waiting', waiting, isOver };
+  const subject = review?.item.subject;
+  const decision = isOver ? (review?.decision ?? { action: 'expire' }) : undefined;
+  return { phase: 'held', reviewId, answer: subject?.kind === 'answer' ? subject : undefined, decision };
+}
+
+/** The turns and the inbox of a draft, as `nextAction` reads them. The wait of `justRanFor` has only now begun. */
+export function factsOf(
+  session: LeasedSession,
+  draft: Draft,
+  reviews: Reviews,
+  justRanFor?: string,
+): Pick<Facts, 'turns' | 'inbox'> {
+  const turns = draft.state.turns.map(({ opening, progress }): TurnFacts => {
+    const principal = principalKey(opening.principal);
+    return { id: opening.id, principal, ...phaseOf(progress.waiting, reviews, principal === justRanFor) };
+  });
+  return { turns, inbox: session.inbox(draft) };
+}

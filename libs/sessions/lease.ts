@@ -1,0 +1,196 @@
+import type { Head } from '../agent/chain.js';
+import { BrokenChain, ORIGIN, restore, seal } from '../agent/chain.js';
+import { blankState, copyState } from '../agent/state.js';
+import type { LeaseTerms } from '../core/lease.js';
+import { holdLease, LeaseLost } from '../core/lease.js';
+import type { Log } from '../core/log.js';
+import type { InboxRow } from '../store/inbox.js';
+import { endsWorkOf } from '../store/inbox.js';
+import type { Activity } from '../store/records.js';
+import type { SessionSnapshot } from '../store/sessions.js';
+import {
+  claimSession,
+  commitSession,
+  handOverSession,
+  Interrupted,
+  readSession,
+  renewSession,
+} from '../store/sessions.js';
+import type { Claim } from '../turns/claim.js';
+import type { Draft } from '../turns/draft.js';
+import { nothingToWrite } from '../turns/draft.js';
+import { turnRows } from '../turns/row.js';
+import type { Runtime } from './runtime.js';
+
+/** A session whose lease this process holds. */
+export interface LeasedSession extends Claim {
+  /** How many times in a row it has been claimed without a commit, this time included. */
+  attempts: number;
+  /** Its history could not be restored, and the draft starts from nothing. */
+  damaged: boolean;
+  /** The rows that a draft has not dealt with, as of the last read. */
+  inbox(draft: Draft): InboxRow[];
+  /** Says whose turn is at work, so that only a /stop or /new which ends that work interrupts it. */
+  workFor(principal: string | undefined): void;
+  /** Commits this draft and ends the lease. Gives whether the session is still due, as it is if there is `more`. */
+  release(last: Draft, more: boolean): Promise<boolean>;
+  /** Ends the lease, if it is still held, and commits nothing. A claim that is `handedOver` is not counted. */
+  abandon(how?: { handedOver: boolean }): Promise<void>;
+}
+
+const LEASE: LeaseTerms = { ttlMs: 8000, renewEveryMs: 2000 };
+
+/** Gives nothing if the chain is damaged. */
+function restoreHead(known: Head, snapshot: SessionSnapshot, log: Log): Head | undefined {
+  try {
+    const head = restore(snapshot.head === 0 ? ORIGIN : known, snapshot.checkpoints);
+    if (head.seq !== snapshot.head) throw new BrokenChain(`Checkpoint ${snapshot.head} is missing`);
+    return head;
+  } catch (err) {
+    log.error({ err }, 'The checkpoint chain is damaged. It is kept as it is, and the session starts a new base.');
+    return undefined;
+  }
+}
+
+/** Claims a session and restores it. Gives nothing when it has no work, or another process is at it. */
+export async function leaseSession(
+  runtime: Runtime,
+  sessionId: string,
+  halt: AbortSignal,
+): Promise<LeasedSession | undefined> {
+  const { store, heads, signals } = runtime;
+  const log = runtime.log.child({ sessionId });
+  const askedAt = performance.now();
+  const known = heads.get(sessionId) ?? ORIGIN;
+  // Listening starts before the claim, so that no /stop falls between the two.
+  let wasSignalled = false;
+  let onSignal = (): void => {
+    wasSignalled = true;
+  };
+  const unsubscribe = signals.on('interrupt', sessionId, () => onSignal());
+  const claimed = await claimSession(store, sessionId, LEASE.ttlMs, known).catch((error: unknown) => {
+    unsubscribe();
+    throw error;
+  });
+  if (!claimed) return void unsubscribe();
+  const { lease, waitedMs, snapshot } = claimed;
+
+  const restored = restoreHead(known, snapshot, log);
+  let head = restored ?? { ...ORIGIN, seq: snapshot.head, state: blankState(-1) };
+  const draft: Draft = {
+    state: restored ? copyState(head.state) : blankState(),
+    taken: new Set(),
+    ...nothingToWrite(),
+  };
+
+  const abort = new AbortController();
+  let latest = snapshot;
+  let workingFor: string | undefined;
+  const inbox = ({ taken }: Draft): InboxRow[] => latest.inbox.filter(({ seq }) => !taken.has(seq));
+
+  function throwIfStopped(): void {
+    const principal = workingFor;
+    if (principal === undefined || !inbox(draft).some((row) => endsWorkOf(row, principal))) return;
+    const interrupted = new Interrupted();
+    abort.abort(interrupted);
+    throw interrupted;
+  }
+
+  async function checkInterrupts(): Promise<void> {
+    const read = await readSession(store, sessionId, head);
+    if (read.events > latest.events) latest = read;
+    throwIfStopped();
+  }
+  // The abort reports it. If the read fails, the next renewal tries again.
+  const checkSoon = (): void => void checkInterrupts().catch(() => {});
+
+  let activity: Activity | undefined;
+  async function renew(): Promise<boolean> {
+    const renewed = await renewSession(store, lease, LEASE.ttlMs, activity);
+    if (renewed && renewed.interrupt > latest.interrupt) checkSoon();
+    return renewed !== undefined;
+  }
+
+  const held = holdLease(LEASE, askedAt, renew);
+  const onHalt = (): void => abort.abort(halt.reason);
+  held.signal.addEventListener('abort', () => abort.abort(held.signal.reason));
+  halt.addEventListener('abort', onHalt);
+  onSignal = checkSoon;
+  if (wasSignalled) checkSoon();
+  const telemetry = runtime.telemetry.run(sessionId, waitedMs);
+  let hasEnded = false;
+
+  function end(): void {
+    hasEnded = true;
+    telemetry.end?.();
+    held.stop();
+    unsubscribe();
+    halt.removeEventListener('abort', onHalt);
+  }
+
+  async function commit(next: Draft, release?: { more: boolean }): Promise<boolean> {
+    throwIfStopped();
+    const sealed = seal(head, next.state);
+    const taken = Math.max(snapshot.taken, ...next.taken);
+    const result = await commitSession(store, lease, {
+      ...next,
+      checkpoint: sealed && { ...sealed.checkpoint, isBase: sealed.isBase },
+      taken,
+      deferred: inbox(next).flatMap(({ seq }) => (seq < taken ? seq : [])),
+      seenInterrupt: latest.interrupt,
+      turns: turnRows(head.state, next),
+      release: release && { ...release, seenEvents: snapshot.events },
+    });
+    if (!result) {
+      if (!(await renewSession(store, lease, LEASE.ttlMs)))
+        throw new LeaseLost('The session has passed to another process');
+      await checkInterrupts();
+      return commit(next, release);
+    }
+    head = sealed?.head ?? head;
+    heads.set(sessionId, head);
+    telemetry.committed(next.entries);
+    if (next.wakes) void runtime.queue.wake(next.wakes);
+    return result.due;
+  }
+
+  return {
+    ...runtime,
+    ...lease,
+    log,
+    draft,
+    damaged: restored === undefined,
+    attempts: snapshot.attempts,
+    signal: abort.signal,
+    assertLive: held.assertLive,
+    seenInterrupt() {
+      throwIfStopped();
+      return latest.interrupt;
+    },
+    checkInterrupts,
+    inbox,
+    workFor(principal) {
+      workingFor = principal;
+      throwIfStopped();
+    },
+    show(now) {
+      activity = now;
+      // A tool's name is worth a write of its own. The rest goes with the next renewal.
+      if (now.doing === 'tool') renew().catch(() => {});
+    },
+    async checkpoint() {
+      await commit(draft);
+      Object.assign(draft, nothingToWrite());
+    },
+    async release(last, more) {
+      const due = await commit(last, { more });
+      end();
+      return due;
+    },
+    async abandon(how) {
+      if (hasEnded) return;
+      end();
+      await (how?.handedOver ? handOverSession(store, lease) : renewSession(store, lease, 0)).catch(() => {});
+    },
+  };
+}

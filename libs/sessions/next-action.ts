@@ -1,0 +1,129 @@
+import { principalKeyOf } from '../core/principal.js';
+import type { Waiting } from '../core/waiting.js';
+import { reviewIdOf } from '../core/waiting.js';
+import type { InboxRow } from '../store/inbox.js';
+import { isInterrupt } from '../store/inbox.js';
+import type { Decision, HeldAnswer, InboxBody } from '../store/records.js';
+import type { Start } from '../turns/run.js';
+
+// The state machine of a session. It is pure: `advance` gathers the facts, and carries the answer out.
+
+/** How far an open turn has got. */
+export type Phase =
+  | { phase: 'running' }
+  /** It stands in the middle of a batch, so the conversation is paused. */
+  | { phase: 'waiting'; waiting: Waiting; isOver: boolean }
+  /** `decision` is missing until there is one. */
+  | { phase: 'held'; reviewId: string; answer?: HeldAnswer; decision?: Decision };
+
+export type TurnFacts = { id: string; principal: string } & Phase;
+
+export interface Facts {
+  damaged: boolean;
+  /** How many times in a row the session has been claimed without a commit. */
+  attempts: number;
+  /** Oldest first, as is the inbox. */
+  turns: readonly TurnFacts[];
+  inbox: readonly InboxRow[];
+}
+
+/** A message that has to wait for a reviewer's decision on a turn. */
+export interface KeptWaiting {
+  row: InboxRow;
+  turnId: string;
+  reviewId: string;
+}
+
+/** One step of one principal's turn. Only `run` needs a model. */
+export type TurnAction = { principal: string } & (
+  | { do: 'run'; start: Start }
+  | { do: 'release'; turnId: string; answer: HeldAnswer; edit?: string }
+  | { do: 'reject'; turnId: string; expired: boolean }
+);
+
+export type Action =
+  | TurnAction
+  | { do: 'report_damage' }
+  | { do: 'interrupt'; commands: InboxRow[] }
+  | { do: 'give_up'; action: TurnAction }
+  | { do: 'rest'; keptWaiting: KeptWaiting[] };
+
+/** A turn that has taken this many workers down, or failed on them, is not tried again. */
+export const MAX_ATTEMPTS = 5;
+
+export function nextAction(facts: Facts): Action {
+  if (facts.damaged) return { do: 'report_damage' };
+  const commands = facts.inbox.filter(isInterrupt);
+  if (commands.length > 0) return { do: 'interrupt', commands };
+  const action = nextTurnAction(facts);
+  if (!action) return { do: 'rest', keptWaiting: keptWaiting(facts) };
+  return facts.attempts > MAX_ATTEMPTS ? { do: 'give_up', action } : action;
+}
+
+function nextTurnAction({ turns, inbox }: Facts): TurnAction | undefined {
+  const decided = turns.flatMap((turn) => afterDecision(turn) ?? []);
+  const ending = decided.find((action) => action.do !== 'run');
+  if (ending) return ending;
+
+  const atWork = turns.find(({ phase }) => phase !== 'held');
+  if (!atWork) return decided[0] ?? nextTurn(inbox, new Set(turns.map(({ principal }) => principal)));
+  if (atWork.phase === 'waiting' && !atWork.isOver) return undefined;
+  return { do: 'run', principal: atWork.principal, start: { from: 'checkpoint', turnId: atWork.id } };
+}
+
+/** What follows from the decision on a held answer. */
+function afterDecision(turn: TurnFacts): TurnAction | undefined {
+  if (turn.phase !== 'held' || !turn.decision) return undefined;
+  const { id: turnId, principal, answer } = turn;
+  const { action, input = '' } = turn.decision;
+  if (answer && action === 'approve') return { do: 'release', principal, turnId, answer };
+  if (answer && action === 'edit') return { do: 'release', principal, turnId, answer, edit: input };
+  if (answer && action === 'rejudge')
+    return { do: 'run', principal, start: { from: 'judgment', turnId, held: answer } };
+  if (answer && action === 'revise') {
+    return { do: 'run', principal, start: { from: 'revision', turnId, held: answer, instruction: input } };
+  }
+  return { do: 'reject', principal, turnId, expired: action === 'expire' };
+}
+
+/**
+ * The next turn takes the first waiting message, those of the same principal that follow it, and the context among
+ * them. The messages of people whose answer is `held` are passed over. A row that is still being fetched holds back
+ * all after it, and what came from elsewhere than a chat runs alone.
+ */
+function nextTurn(inbox: readonly InboxRow[], held: ReadonlySet<string>): TurnAction | undefined {
+  const eligible = inbox.filter((row) => row.kind !== 'message' || !held.has(principalKeyOf(row.body.asker)));
+  let first: InboxBody | undefined;
+  let end = 0;
+  for (const [position, { kind, ready, body }] of eligible.entries()) {
+    if (!ready) break;
+    if (kind !== 'message') continue;
+    if (first && !joins(first, body)) break;
+    first ??= body;
+    end = position + 1;
+  }
+  return (
+    first && {
+      do: 'run',
+      principal: principalKeyOf(first.asker),
+      start: { from: 'inbox', rows: eligible.slice(0, end) },
+    }
+  );
+}
+
+const joins = (first: InboxBody, next: InboxBody): boolean =>
+  first.trigger.kind === 'chat' &&
+  next.trigger.kind === 'chat' &&
+  principalKeyOf(first.asker) === principalKeyOf(next.asker);
+
+/** A message waits for its sender's own held answer, or else for the tool call that has paused the conversation. */
+function keptWaiting({ turns, inbox }: Facts): KeptWaiting[] {
+  return inbox.flatMap((row) => {
+    if (row.kind !== 'message' || row.body.trigger.kind !== 'chat') return [];
+    const sender = principalKeyOf(row.body.asker);
+    const turn = turns.find(({ principal }) => principal === sender) ?? turns.find(({ phase }) => phase === 'waiting');
+    const reviewId =
+      turn?.phase === 'held' ? !turn.decision && turn.reviewId : turn?.phase === 'waiting' && reviewIdOf(turn.waiting);
+    return turn && reviewId ? [{ row, turnId: turn.id, reviewId }] : [];
+  });
+}

@@ -1,0 +1,166 @@
+import { z } from 'zod';
+import type { Asker, Place } from '../core/address.js';
+import { head } from '../core/text.js';
+import type { Trigger } from '../core/trigger.js';
+import type { Waiting } from '../core/waiting.js';
+import { reviewIdOf } from '../core/waiting.js';
+import type { Turn as TurnRow, TurnState } from './generated/client.js';
+import type { Outcome, Spend } from './records.js';
+import type { Sql } from './sql.js';
+import { sql } from './sql.js';
+import type { Store, Write } from './store.js';
+
+/** How far a turn has got. The console, `!why`, `!stop` and a parent turn all go by this row. */
+export interface Turn {
+  id: string;
+  sessionId: string;
+  trigger: Trigger['kind'];
+  /** As `principalKey` gives it. */
+  principal: string;
+  asker: Asker;
+  agent: string;
+  request: string;
+  lastSeq?: number;
+  state: TurnState;
+  waiting?: Waiting;
+  /** `held` stays until the turn has another outcome. */
+  outcome?: Outcome;
+  /** What became of its answer, if there is one to send. */
+  delivery?: 'pending' | 'sent' | 'failed';
+  /** On its own calls. */
+  spent: Spend;
+  /** With what its sub-agents spent. */
+  cost: Spend;
+  /** Whether it has been shown personal data. */
+  personal: boolean;
+  endedAt?: Date;
+}
+
+export type TurnUpdate = Omit<Turn, 'sessionId' | 'cost' | 'endedAt'>;
+
+const storedPlatform = z.custom<Place['platform']>((name) => typeof name === 'string');
+
+const TITLE_CHARACTERS = 160;
+const NAME_CHARACTERS = 80;
+const SEARCHED_CHARACTERS = 1000;
+
+/** The start of a text, without what a text column of Postgres refuses. */
+const plain = (text: string, length: number): string => head(text, length).toWellFormed().replaceAll('\0', '\ufffd');
+
+function toRow(sessionId: string, turn: TurnUpdate): object {
+  const { asker, agent, request, waiting, outcome } = turn;
+  const { address, person } = asker;
+  const name = plain(person.name, NAME_CHARACTERS);
+  const texts = [request, outcome?.kind === 'answered' ? outcome.text : ''];
+  const words = [sessionId, `${address.platform}:${address.chat}`, person.id, name, agent, ...texts];
+  return {
+    ...address,
+    ...turn.spent,
+    id: turn.id,
+    trigger: turn.trigger,
+    principal: turn.principal,
+    agent,
+    last_seq: turn.lastSeq,
+    state: turn.state,
+    waiting_for: waiting?.for,
+    review_id: reviewIdOf(waiting),
+    outcome: outcome?.kind,
+    result: outcome && JSON.stringify(outcome),
+    delivery: turn.delivery,
+    former_chat: asker.formerChat,
+    dm: asker.dm,
+    author_id: person.id,
+    author_name: name,
+    request: JSON.stringify(request),
+    title: plain(request, TITLE_CHARACTERS),
+    words: words.map((each) => plain(each, SEARCHED_CHARACTERS).toLowerCase()).join(' '),
+    personal: turn.personal,
+  };
+}
+
+/** A statement that writes the rows of turns if the query `when` gives a row. */
+export const upsertTurns = (sessionId: string, turns: readonly TurnUpdate[], when: Sql): Sql => sql`
+  INSERT INTO turn (
+    id, session_id, trigger, principal, agent, last_seq, started_at, ended_at, state, waiting_for, review_id, outcome,
+    result, was_held, delivery, usd, tokens, platform, chat, thread, former_chat, dm, author_id, author_name, request,
+    title, words, personal
+  )
+  SELECT id, ${sessionId}, trigger, principal, agent, last_seq, now(), CASE state WHEN 'ended' THEN now() END, state,
+    waiting_for, review_id, outcome, result, state = 'held', delivery, usd, tokens, platform, chat, thread, former_chat,
+    dm, author_id, author_name, request, title, words, personal
+  FROM json_populate_recordset(NULL::turn, ${JSON.stringify(turns.map((turn) => toRow(sessionId, turn)))}::json)
+  WHERE EXISTS (${when})
+  ON CONFLICT (id) DO UPDATE SET
+    ended_at = excluded.ended_at, state = excluded.state, waiting_for = excluded.waiting_for,
+    review_id = excluded.review_id, outcome = coalesce(excluded.outcome, turn.outcome),
+    result = coalesce(excluded.result, turn.result), was_held = turn.was_held OR excluded.was_held,
+    delivery = excluded.delivery, usd = excluded.usd, tokens = excluded.tokens, words = excluded.words,
+    personal = excluded.personal`;
+
+export function waitingOf({ waitingFor, reviewId }: Pick<TurnRow, 'waitingFor' | 'reviewId'>): Waiting | undefined {
+  if (waitingFor === null) return undefined;
+  return waitingFor === 'children' ? { for: waitingFor } : { for: waitingFor, reviewId: reviewId ?? '' };
+}
+
+export function toTurn(row: TurnRow): Turn {
+  const { id, sessionId, trigger, principal, agent, state, usd, tokens, personal, chat, dm } = row;
+  const platform = storedPlatform.parse(row.platform);
+  const address: Place =
+    platform === 'local' ? { platform, chat } : { platform, chat, thread: row.thread ?? undefined };
+  return {
+    id,
+    sessionId,
+    trigger,
+    principal,
+    asker: { person: { id: row.authorId, name: row.authorName }, address, dm, formerChat: row.formerChat ?? undefined },
+    agent,
+    request: JSON.parse(row.request),
+    lastSeq: row.lastSeq ?? undefined,
+    state,
+    waiting: waitingOf(row),
+    outcome: row.result === null ? undefined : JSON.parse(row.result),
+    delivery: row.delivery ?? undefined,
+    spent: { usd, tokens },
+    cost: { usd: usd + row.delegatedUsd, tokens: tokens + row.delegatedTokens },
+    personal,
+    endedAt: row.endedAt ?? undefined,
+  };
+}
+
+/** The turns of these sessions, oldest first: all of them, or only those that have not ended. */
+export async function listTurns({ prisma }: Store, sessionIds: string[], only?: 'open'): Promise<Turn[]> {
+  const where = { sessionId: { in: sessionIds }, state: only && { not: 'ended' as const } };
+  return (await prisma.turn.findMany({ where, orderBy: { startedAt: 'asc' } })).map(toTurn);
+}
+
+/** A session's latest turns that have an outcome, newest first: anyone's, or one principal's. */
+export async function latestOutcomes(
+  { prisma }: Store,
+  where: { sessionId: string; principal?: string },
+  limit: number,
+): Promise<Turn[]> {
+  const rows = await prisma.turn.findMany({
+    where: { ...where, outcome: { not: null } },
+    orderBy: [{ startedAt: 'desc' }, { lastSeq: 'desc' }],
+    take: limit,
+  });
+  return rows.map(toTurn);
+}
+
+/** What a session's turns have cost, with their sub-agents. */
+export async function spentIn({ prisma }: Store, sessionId: string): Promise<Spend> {
+  const { _sum: sum } = await prisma.turn.aggregate({
+    where: { sessionId },
+    _sum: { usd: true, tokens: true, delegatedUsd: true, delegatedTokens: true },
+  });
+  return { usd: (sum.usd ?? 0) + (sum.delegatedUsd ?? 0), tokens: (sum.tokens ?? 0) + (sum.delegatedTokens ?? 0) };
+}
+
+/** Adds what a sub-agent spent to the turn that it worked for. */
+export const addDelegatedCost =
+  (turnId: string, { usd, tokens }: Spend): Write =>
+  (transaction) =>
+    transaction.turn.updateMany({
+      where: { id: turnId },
+      data: { delegatedUsd: { increment: usd }, delegatedTokens: { increment: tokens } },
+    });

@@ -1,0 +1,25 @@
+import type { Activity } from '../store/records.js';
+import type { SessionLease } from '../store/sessions.js';
+import type { Draft } from './draft.js';
+import type { Services } from './services.js';
+
+/** A session whose lease this process holds, as a turn sees it. */
+export interface Claim extends Services, SessionLease {
+  draft: Draft;
+  /** Aborts with `LeaseLost`, with `Interrupted`, or with the reason of the process's own signal. */
+  signal: AbortSignal;
+  /** Throws if the lease has run out, as it may have while this process was paused. */
+  assertLive(): void;
+  /** The latest /stop or /new that has been read. */
+  seenInterrupt(): number;
+  /** Reads the latest /stop and /new, and throws `Interrupted` if one of them ends the turn at work. */
+  checkInterrupts(): Promise<void>;
+  show(activity: Activity): void;
+  /** Commits the draft, and keeps the lease. */
+  checkpoint(): Promise<void>;
+}
+
+/** The process is shutting down. Another takes the turn up from its last checkpoint. */
+export class HandedOver extends Error {
+  override readonly name = 'HandedOver';
+}

@@ -1,0 +1,155 @@
+import type { TimeLeft } from '../agent/guards.js';
+import { timeLeft } from '../agent/guards.js';
+import type { History } from '../agent/history.js';
+import { historyFor } from '../agent/history.js';
+import type { Opening, OpenTurn } from '../agent/state.js';
+import type { AgentConfig } from '../config/config.js';
+import type { Folders } from '../core/folders.js';
+import { isInherited } from '../core/tool-manifest.js';
+import { modeOf, parentOf } from '../core/trigger.js';
+import type { Observation } from '../core/verdict.js';
+import type { HookScope } from '../hooks/events.js';
+import type { Hooks } from '../hooks/hooks.js';
+import { hooksFor } from '../hooks/hooks.js';
+import type { Meter, MeteredCall } from '../models/meter.js';
+import type { Model, Usage } from '../models/model.js';
+import { minus, plus } from '../spending/budget.js';
+import { meterFor } from '../spending/meter.js';
+import type { Spend, TimelineEvent } from '../store/records.js';
+import type { LongResults } from '../tools/long-result.js';
+import type { ToolPlan } from '../tools/plan.js';
+import { bindPlan } from '../tools/plan.js';
+import type { Tool } from '../tools/tool.js';
+import type { Claim } from './claim.js';
+import { record, spentBy } from './draft.js';
+import type { Critics, Engine } from './engine.js';
+import { llmCritics } from './engine.js';
+import { foldersFor } from './folders.js';
+import { longResultsFor } from './results.js';
+
+/** One turn, prepared for its principal, agent and mode: what it may use, and how much. */
+export interface TurnContext {
+  claim: Claim;
+  engine: Engine;
+  turn: OpenTurn;
+  agent: AgentConfig;
+  scope: HookScope;
+  hooks: Hooks;
+  limit: Spend;
+  meter: Meter;
+  results: LongResults;
+  /** Adds the time that has passed to the turn's count, and says what is left. */
+  time(): TimeLeft;
+  plan(): ToolPlan;
+  /** The history as this turn may see it. */
+  history(): History;
+  /** The models that may be shown that history. */
+  models(): Model[];
+  /** Who may look at the turn's work. After personal data, that is only the model which has seen it. */
+  critics(): Critics | undefined;
+  /** What the turn's judge has to see that is not in its history. */
+  evidence(): Promise<Observation[]>;
+  folders(): Promise<Folders>;
+}
+
+/** What the layers above add to a turn. */
+export interface Extensions {
+  tools(context: TurnContext): Tool[];
+  evidence(context: TurnContext): Promise<Observation[]>;
+}
+
+/** A sub-agent's report is never judged, and a person at a terminal may skip the judge. */
+export const isJudged = ({ trigger }: Opening): boolean =>
+  trigger.kind !== 'delegation' && !(trigger.kind === 'terminal' && trigger.skipVerify);
+
+export function hookScopeOf(sessionId: string, { id, agent, trigger, asker, principal }: Opening): HookScope {
+  return { sessionId, turnId: id, agent, mode: modeOf(trigger), asker, principal };
+}
+
+function modelCallEvent(
+  call: MeteredCall,
+  cost: Spend,
+  { usage, ms }: { usage: Usage; ms: number },
+): TimelineEvent & { type: 'model_call' } {
+  const { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens, usd } = usage;
+  return {
+    type: 'model_call',
+    role: call.role,
+    model: call.model,
+    inputTokens: inputTokens + cacheReadTokens + cacheWriteTokens,
+    cachedTokens: cacheReadTokens,
+    outputTokens,
+    usd: call.price || usd !== undefined ? cost.usd : undefined,
+    ms,
+  };
+}
+
+export function prepareTurn(
+  { claim, engine, turn, agent }: Pick<TurnContext, 'claim' | 'engine' | 'turn' | 'agent'>,
+  extensions: Extensions,
+): TurnContext {
+  const { config, store, draft, log, signal } = claim;
+  const { opening, progress } = turn;
+  const parent = parentOf(opening.trigger);
+  const scope = hookScopeOf(claim.sessionId, opening);
+  const { mode } = scope;
+  const budgetMs = mode === 'IPC' || mode === 'REPL' ? Number.POSITIVE_INFINITY : agent.limits.seconds * 1000;
+  const limit = parent?.budget ?? { usd: agent.limits.usd, tokens: agent.limits.tokens };
+
+  let countedAt = performance.now();
+  let plan: ToolPlan | undefined;
+
+  const context: TurnContext = {
+    claim,
+    engine,
+    turn,
+    agent,
+    scope,
+    limit,
+    hooks: hooksFor(claim.hooks, scope, { log, signal }),
+    results: longResultsFor(claim, turn, engine.models[0].name),
+    meter: meterFor({
+      config,
+      store,
+      lease: claim,
+      principal: opening.principal,
+      agent: opening.agent,
+      left: () => minus(limit, spentBy(turn)),
+      judge: () => (isJudged(opening) ? context.critics() : undefined),
+      charge(call, cost, used) {
+        progress.spent = plus(progress.spent, cost);
+        const planHash = call.role === 'main' ? plan?.hash : undefined;
+        if (used) record(draft, turn, { ...modelCallEvent(call, cost, used), planHash });
+      },
+    }),
+    time() {
+      const passed = Math.floor(performance.now() - countedAt);
+      countedAt += passed;
+      progress.used.ms += passed;
+      return timeLeft(budgetMs, config.verify.timeoutMs, progress.used.ms);
+    },
+    plan() {
+      const { generation, tools: remote } = engine.mcp.current();
+      if (plan?.generation === generation) return plan;
+      const all = [...engine.builtIn(opening.agent, mode), ...extensions.tools(context), ...remote];
+      const tools = parent ? all.filter((tool) => isInherited(tool) && parent.tools.includes(tool.name)) : all;
+      plan = bindPlan({ generation, tools }, agent.tools, mode);
+      return plan;
+    },
+    history: () => historyFor(draft.state, turn),
+    models() {
+      const { personalTo } = progress;
+      return personalTo === undefined
+        ? engine.models
+        : engine.models.filter(({ name }) => name === personalTo).slice(0, 1);
+    },
+    critics() {
+      if (progress.personalTo === undefined) return engine.critics;
+      const [model] = context.models();
+      return model && llmCritics(model);
+    },
+    evidence: () => extensions.evidence(context),
+    folders: () => foldersFor(claim, turn, agent),
+  };
+  return context;
+}

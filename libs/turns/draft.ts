@@ -1,0 +1,85 @@
+import type { BatchCall } from '../agent/batch.js';
+import type { OpenTurn, SessionState } from '../agent/state.js';
+import { copyState, findTurn, isHeld } from '../agent/state.js';
+import { partsFor } from '../channels/parts.js';
+import { derivedId } from '../core/ids.js';
+import { destinationOf } from '../core/trigger.js';
+import { NO_SPEND, plus } from '../spending/budget.js';
+import type { NewPart, Outcome, Spend, TimelineEntry, TimelineEvent } from '../store/records.js';
+import type { NewReview } from '../store/reviews.js';
+import type { Write } from '../store/store.js';
+import { aboutEarlier } from './notices.js';
+
+/** A session as it will be after its next commit, and all that goes into that transaction. */
+export interface Draft {
+  state: SessionState;
+  /** The `seq` of each inbox row that has been dealt with under this lease. */
+  taken: Set<number>;
+  ended: EndedTurn[];
+  parts: NewPart[];
+  reviews: NewReview[];
+  entries: TimelineEntry[];
+  writes: Write[];
+  /** Another session that becomes due with the commit. */
+  wakes?: string;
+}
+
+export interface EndedTurn extends OpenTurn {
+  outcome: Outcome;
+  /** The calls that had no result when it was stopped. */
+  cutOff: BatchCall[];
+}
+
+/** Ends a run by changing a copy of its draft, so that it leaves no trace if a /stop gets in first. */
+export type Ending = (draft: Draft) => void | Promise<void>;
+
+export const nothingToWrite = (): Omit<Draft, 'state' | 'taken'> => ({
+  ended: [],
+  parts: [],
+  reviews: [],
+  entries: [],
+  writes: [],
+});
+
+export const copyDraft = ({ state, taken, ended, parts, reviews, entries, writes }: Draft): Draft => ({
+  state: copyState(state),
+  taken: new Set(taken),
+  ended: [...ended],
+  parts: [...parts],
+  reviews: [...reviews],
+  entries: [...entries],
+  writes: [...writes],
+});
+
+export function turnIn({ state }: Draft, id: string): OpenTurn {
+  const turn = findTurn(state, id);
+  if (!turn) throw new Error(`The session has no open turn ${id}`);
+  return turn;
+}
+
+export function record(draft: Draft, { opening }: OpenTurn, event: TimelineEvent): void {
+  draft.entries.push({ turnId: opening.id, at: new Date(), event });
+}
+
+/** Whether other turns have come since this one's answer was held. */
+export function isOvertaken({ state }: Draft, turn: OpenTurn): boolean {
+  const isAnotherAtWork = state.turns.some((each) => !isHeld(each));
+  return isHeld(turn) && (isAnotherAtWork || state.messages.at(-1)?.turnId !== turn.opening.id);
+}
+
+/** The fixed text that goes ahead of what a turn says, where it would not be plain what it is about. */
+export function prefaceOf(draft: Draft, turn: OpenTurn): string | undefined {
+  const { trigger, asker } = turn.opening;
+  if (trigger.kind === 'schedule') return trigger.preface;
+  return isOvertaken(draft, turn) ? aboutEarlier(asker.person.name) : undefined;
+}
+
+/** Queues a notice for the turn's asker. One with the same `seed` is sent only once. */
+export function tell(draft: Draft, turn: OpenTurn, text: string, seed: string): void {
+  const { opening } = turn;
+  const whole = [prefaceOf(draft, turn), text].filter(Boolean).join('\n');
+  draft.parts.push(...partsFor(destinationOf(opening), whole, derivedId(opening.id, seed), opening.id));
+}
+
+/** What a turn has spent, with the sub-agents that have reported to it. */
+export const spentBy = ({ progress }: OpenTurn): Spend => plus(progress.spent, progress.children?.spent ?? NO_SPEND);

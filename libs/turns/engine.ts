@@ -1,0 +1,78 @@
+import type { Config, ModelRef } from '../config/config.js';
+import type { Mode } from '../core/authority.js';
+import type { Log } from '../core/log.js';
+import type { Redact } from '../core/secrets.js';
+import { redactor } from '../core/secrets.js';
+import { chooseModels } from '../models/choose.js';
+import type { Jev } from '../models/jev/jev.js';
+import { JEV_KEYS, jevRoute, meteredJev, openJev } from '../models/jev/jev.js';
+import type { Meter } from '../models/meter.js';
+import { metered } from '../models/meter.js';
+import type { Model } from '../models/model.js';
+import { openModel } from '../models/open.js';
+import type { Transcribe } from '../models/transcribe.js';
+import { openTranscriber } from '../models/transcribe.js';
+import { builtInTools } from '../tools/built-in.js';
+import type { McpServers } from '../tools/mcp/servers.js';
+import { connectServers } from '../tools/mcp/servers.js';
+import type { Tool } from '../tools/tool.js';
+import { jevJudge } from '../verify/jev-judge.js';
+import { jevReflector } from '../verify/jev-reflect.js';
+import type { Judge } from '../verify/judge.js';
+import { llmJudge } from '../verify/llm-judge.js';
+import type { Reflector } from '../verify/reflect.js';
+import { llmReflector } from '../verify/reflect.js';
+
+/** Who looks at an agent's work. Each call of theirs passes the turn's meter. */
+export interface Critics {
+  price: Model['price'];
+  judge(meter: Meter): Judge;
+  reflector(meter: Meter): Reflector;
+}
+
+/** The models and tools. Only a process that runs turns has them, and so only it needs their keys. */
+export interface Engine {
+  /** The main model, then its fallbacks. */
+  models: [Model, ...Model[]];
+  critics: Critics;
+  transcribe?: Transcribe;
+  builtIn(agent: string, mode: Mode): Tool[];
+  mcp: McpServers;
+}
+
+export const llmCritics = (model: Model): Critics => ({
+  price: model.price,
+  judge: (meter) => llmJudge(metered(model, 'judge', meter)),
+  reflector: (meter) => llmReflector(metered(model, 'reflection', meter)),
+});
+
+const jevCritics = (jev: Jev, redact: Redact): Critics => ({
+  price: jev.price,
+  judge: (meter) => jevJudge(meteredJev(jev, 'judge', meter), redact),
+  reflector: (meter) => jevReflector(meteredJev(jev, 'reflection', meter), redact),
+});
+
+async function openCritics(config: Config, log: Log): Promise<Critics> {
+  const { engine, provider } = config.verify;
+  const route = engine === 'jev' ? jevRoute(provider, config) : undefined;
+  if (route) return jevCritics(await openJev(route, config), redactor(config.secrets));
+  const model = await openModel(chooseModels(config).judge, config);
+  if (engine === 'jev') {
+    log.warn(`Jev has no key, so the LLM judge ${model.name} stays. To use Jev, set ${JEV_KEYS[provider]}.`);
+  }
+  return llmCritics(model);
+}
+
+export async function openEngine(config: Config, log: Log, { terminal = false } = {}): Promise<Engine> {
+  const { main } = chooseModels(config);
+  const { fallbacks, transcribe } = config.models;
+  const open = (ref: ModelRef): Promise<Model> =>
+    openModel(ref, config, { retriesSilence: ref === (fallbacks.at(-1) ?? main) });
+  return {
+    models: [await open(main), ...(await Promise.all(fallbacks.map(open)))],
+    critics: await openCritics(config, log),
+    transcribe: transcribe && (await openTranscriber(transcribe, config)),
+    builtIn: await builtInTools(config, log, { terminal }),
+    mcp: await connectServers(config.mcp, log),
+  };
+}

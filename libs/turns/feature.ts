@@ -1,0 +1,26 @@
+import type { Asker } from '../core/address.js';
+import type { Observation } from '../core/verdict.js';
+import type { Tool } from '../tools/tool.js';
+import type { Claim } from './claim.js';
+import type { TurnContext } from './context.js';
+import type { Draft, EndedTurn } from './draft.js';
+import type { Services } from './services.js';
+
+/** All that a feature adds to Agate. The apps hand these to the layers below, which know none of them by name. */
+export interface Feature {
+  tools?(context: TurnContext): Tool[];
+  /** Chat commands, by name. Each gives its reply, and calls no model. */
+  commands?: Record<string, (services: Services, sender: Sender, words: string) => Promise<string>>;
+  /** What a turn's judge has to see that is not in its history. */
+  evidence?(context: TurnContext): Promise<Observation[]>;
+  /** Called before the commit that ends a turn. What it adds to the draft is committed with that ending. */
+  onTurnEnd?(turn: EndedTurn, claim: Claim, draft: Draft): void | Promise<void>;
+  /** What a worker does for it besides turns, until the signal aborts. */
+  run?(services: Services, signal: AbortSignal): Promise<void>;
+}
+
+/** Who gave a command, and the agent that answers them. */
+export interface Sender {
+  asker: Asker;
+  agent: string;
+}

@@ -1,0 +1,41 @@
+import type { StopReason } from '../core/termination.js';
+
+// All that a turn tells its asker other than an answer. No text of a model, tool, provider or database goes into these.
+
+export const STOPPED: Record<StopReason, string> = {
+  max_rounds: 'I stopped at my limit of steps for one request. Ask me to continue, or ask for a smaller part.',
+  time_budget_expired: 'I stopped because this took too long. Ask me to continue, or ask for a smaller part.',
+  cost_budget_exceeded:
+    'I stopped at a spending limit. Ask for a smaller part, start afresh with !new, or ask the operator to raise the budget.',
+  context_exhausted: 'This is more than I can hold at once. Send less, or start afresh with !new.',
+  repeated_failure: 'I stopped because my tools kept failing. Try again later, or ask in another way.',
+  no_progress: 'I stopped because I was repeating the same step without progress. Try asking in another way.',
+  user_cancelled: 'Stopped.',
+  input_blocked: "I can't take that message: the operator's rules block it.",
+  model_refusal: 'The model declined this request. Try asking in another way, or start afresh with !new.',
+  provider_error: "I couldn't get an answer from the model. Try again in a moment. If it goes on, tell the operator.",
+  billing_error: "The model's account is out of credit, so I can't answer. Tell the operator.",
+  internal_error: 'Something went wrong on my side, and I could not finish. Send your message again.',
+};
+
+export const HELD =
+  "My answer is held for review by a person. You'll hear from me once they decide. !stop withdraws it.";
+export const needsApproval = (tool: string): string =>
+  `I need a reviewer's approval to use ${tool}. I'll go on once they decide. !stop withdraws it.`;
+export const needsSettlement = (tool: string): string =>
+  `I can't tell whether ${tool} took effect, so I won't repeat it. A reviewer will check, then I'll go on.`;
+
+export const inDoubt = (tool: string): string =>
+  `${tool} had already begun, and may have taken effect. A reviewer will check.`;
+
+export const MEANWHILE = "I'm waiting for a reviewer, and will read your message after that. !stop withdraws both.";
+export const pausedFor = (name: string): string =>
+  `A tool call for ${name} is waiting for a reviewer. I will read your message after that.`;
+export const aboutEarlier = (name: string): string => `About the earlier message from ${name}:`;
+export const REJECTED = 'A reviewer rejected my answer, so it will not be sent. Try asking in another way.';
+export const EXPIRED = 'No reviewer decided in time, so my answer has expired and will not be sent. You can ask again.';
+export const EDITED = 'Edited by a reviewer';
+export const CUT_SHORT = 'This answer was cut short at the length limit. Ask me to continue.';
+export const HISTORY_LOST =
+  'The record of this conversation is damaged, so I have started afresh. Send your message again, and tell the operator.';
+export const PARTLY_BLOCKED = "The operator's rules block one of those messages, so I have left it out.";

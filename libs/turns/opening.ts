@@ -1,0 +1,38 @@
+import type { Opening, OpenTurn } from '../agent/state.js';
+import { newProgress } from '../agent/state.js';
+import { bindingOf } from '../config/bindings.js';
+import type { Config } from '../config/config.js';
+import { derivedId } from '../core/ids.js';
+import { principalOf } from '../core/principal.js';
+import type { InboxRow } from '../store/inbox.js';
+import type { InboxBody } from '../store/records.js';
+import type { Claim } from './claim.js';
+import type { Draft } from './draft.js';
+
+export const turnIdOf = (sessionId: string, firstMessage: { seq: number }): string =>
+  derivedId(sessionId, firstMessage.seq);
+
+/** Today's config decides, so that a message gets no authority that its sender has lost since. */
+export const agentFor = (config: Config, { asker, trigger }: Pick<Opening, 'asker' | 'trigger'>): string | undefined =>
+  trigger.agent ?? bindingOf(config, asker)?.agent;
+
+export const openingOf = (config: Config, id: string, { asker, trigger }: InboxBody): Opening => ({
+  id,
+  trigger,
+  principal: principalOf(asker),
+  asker,
+  agent: agentFor(config, { asker, trigger }) ?? '',
+  request: '',
+});
+
+/** Takes one principal's rows and opens their turn in the draft. Their text enters the history later, past the hooks. */
+export function openTurn({ sessionId, config }: Claim, draft: Draft, rows: readonly InboxRow[]): OpenTurn {
+  const messages = rows.filter(({ kind }) => kind === 'message');
+  const [first, last] = [messages[0], messages.at(-1)];
+  if (!first || !last) throw new Error('A turn needs a message');
+  const opening = { ...openingOf(config, turnIdOf(sessionId, first), last.body), lastSeq: last.seq };
+  const turn = { opening, progress: newProgress() };
+  for (const { seq } of rows) draft.taken.add(seq);
+  draft.state.turns.push(turn);
+  return turn;
+}

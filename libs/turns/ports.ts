@@ -1,0 +1,115 @@
+import type { BatchCall } from '../agent/batch.js';
+import { addWork } from '../agent/history.js';
+import type { Ports } from '../agent/ports.js';
+import { systemPrompt } from '../agent/prompt.js';
+import { textOf } from '../core/messages.js';
+import { clip } from '../core/text.js';
+import { withDeadline } from '../core/time.js';
+import { metered } from '../models/meter.js';
+import { promptTokensFor } from '../spending/budget.js';
+import { loadFile, saveFile } from '../store/files.js';
+import type { Executor, Report } from '../tools/executor.js';
+import { runBatch } from '../tools/executor.js';
+import type { ToolPlan } from '../tools/plan.js';
+import { HandedOver } from './claim.js';
+import type { TurnContext } from './context.js';
+import { record } from './draft.js';
+import { reflect } from './judging.js';
+
+const RECORDED_RESULT_CHARACTERS = 2000;
+const SERVER_WAIT_MS = 60_000;
+
+/** Connects the loop to a claimed session. Once `draining` has aborted, the next checkpoint is the last. */
+export function portsOf(context: TurnContext, draining: AbortSignal): Ports {
+  const { claim, turn, agent, hooks, meter, time, plan } = context;
+  const { draft, log, signal } = claim;
+  return {
+    state: draft.state,
+    turn,
+    system: systemPrompt(agent.instructions, turn.opening.trigger.kind === 'delegation'),
+    cacheKey: claim.sessionId,
+    maxRounds: agent.limits.rounds,
+    hooks,
+    log,
+    signal,
+    time,
+    plan,
+    models(role) {
+      claim.show({ doing: 'thinking' });
+      return context.models().map((model) => metered(model, role, meter));
+    },
+    payableTokens: ({ price }) => promptTokensFor(context.limit, price),
+    async execute(calls, bound, resumed) {
+      const current = resumed ? await planOnceListed(context, calls) : bound;
+      return runBatch(await executorFor(context, calls), current, calls, resumed);
+    },
+    reflect: () => reflect(context),
+    compacted: (messages) => record(draft, turn, { type: 'compacted', messages }),
+    async checkpoint() {
+      time();
+      await claim.checkpoint();
+      if (draining.aborted) throw new HandedOver();
+    },
+  };
+}
+
+/** A batch from before a restart may call a server that is still starting. */
+async function planOnceListed(
+  { claim, engine, time, plan }: TurnContext,
+  calls: readonly BatchCall[],
+): Promise<ToolPlan> {
+  const timeoutMs = Math.min(SERVER_WAIT_MS, time().toolsMs);
+  const names = calls.map(({ name }) => name);
+  await withDeadline({ timeoutMs, signal: claim.signal }, (signal) => engine.mcp.listed(names, signal)).catch(() =>
+    claim.signal.throwIfAborted(),
+  );
+  return plan();
+}
+
+async function executorFor(context: TurnContext, calls: readonly BatchCall[]): Promise<Executor> {
+  const { claim, scope, hooks } = context;
+  const { store, sessionId, assertLive, seenInterrupt, checkInterrupts, redact, log, signal } = claim;
+  return {
+    store,
+    lease: claim,
+    assertLive,
+    principal: context.turn.opening.principal,
+    seenInterrupt,
+    checkInterrupts,
+    results: context.results,
+    timeLeftMs: () => context.time().toolsMs,
+    redact,
+    log,
+    signal,
+    hooks,
+    context: {
+      scope,
+      redact,
+      ...(await context.folders()),
+      saveFile: (name, data) => saveFile(store, sessionId, name, data),
+      loadFile: (id) => loadFile(store, sessionId, id),
+    },
+    started: (tool) => claim.show({ doing: 'tool', tool }),
+    report: (report) => takeReport(context, calls, report),
+  };
+}
+
+function takeReport(
+  { claim, turn, engine }: TurnContext,
+  calls: readonly BatchCall[],
+  { result, ...call }: Report,
+): void {
+  const { draft } = claim;
+  const shown = result?.personal ? '(personal)' : result && clip(textOf(result.content), RECORDED_RESULT_CHARACTERS);
+  record(draft, turn, { type: 'tool_call', ...call, result: shown });
+  const callId = calls.find(({ operationId }) => operationId === call.operationId)?.id;
+  if (!result || callId === undefined) return;
+
+  if (result.personal) turn.progress.personalTo ??= engine.models[0].name;
+  addWork(draft.state, turn, { role: 'tool', callId, content: result.content, isError: result.isError });
+  const sent = result.files ?? [];
+  turn.progress.files = [
+    ...turn.progress.files.filter(({ source }) => !sent.some((file) => file.source === source)),
+    ...sent,
+  ];
+}

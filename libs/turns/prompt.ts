@@ -1,0 +1,117 @@
+import type { Quote } from '../core/content.js';
+import type { ContentPart, UserMessage } from '../core/messages.js';
+import { defuse, IMAGE_TYPES, textPart } from '../core/messages.js';
+import { withDeadline } from '../core/time.js';
+import type { Hooks } from '../hooks/hooks.js';
+import type { Transcribe } from '../models/transcribe.js';
+import { loadFile } from '../store/files.js';
+import type { InboxRow } from '../store/inbox.js';
+import type { Upload } from '../store/records.js';
+import { imageOf } from '../tools/files/content.js';
+import { writeInWorkspace } from '../tools/files/workspace.js';
+import type { Claim } from './claim.js';
+import type { TurnContext } from './context.js';
+
+export interface Intake {
+  claim: Claim;
+  hooks: Hooks;
+  folders: TurnContext['folders'];
+  transcribe?: Transcribe;
+}
+
+export interface Prompt {
+  message: UserMessage;
+  /** What was asked, without the markup, for the judge and the card. */
+  request: string;
+  /** How many of the messages a hook has blocked. */
+  blocked: number;
+}
+
+const MAX_CONTEXT_ROWS = 50;
+const TRANSCRIBE_TIMEOUT_MS = 60_000;
+
+const attribute = (value: string): string => JSON.stringify(defuse(value));
+const quoted = ({ author, text }: Quote): string => `<quote from=${attribute(author)}>${defuse(text)}</quote>`;
+
+/** `UserPromptSubmit`. Gives nothing for a text that is blocked. */
+async function screen(hooks: Hooks, given: string, isQuoted: boolean): Promise<string | undefined> {
+  let text = given;
+  for (const hook of hooks.deciders('UserPromptSubmit')) {
+    const decision = await hook.decide({ text, quoted: isQuoted });
+    if (decision?.action === 'block' || decision?.action === 'failed') return undefined;
+    if (decision?.action === 'rewrite') text = decision.text;
+  }
+  return text;
+}
+
+/** A turn's rows as one message for the model. Gives nothing if every message among them is blocked. */
+export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promise<Prompt | undefined> {
+  const content: ContentPart[] = [];
+  const requests: string[] = [];
+  let blocked = 0;
+
+  async function quote(quotes: readonly Quote[]): Promise<string[]> {
+    const lines: string[] = [];
+    for (const { author, text: given } of quotes) {
+      const text = await screen(intake.hooks, given, true);
+      if (text !== undefined) lines.push(quoted({ author, text }));
+    }
+    return lines;
+  }
+
+  const overheard = new Set(rows.filter(({ kind }) => kind === 'context').slice(-MAX_CONTEXT_ROWS));
+  for (const row of rows) {
+    const { asker, sentAt, earlier = [], uploads = [] } = row.body;
+    const { name, id } = asker.person;
+    if (overheard.has(row)) content.push(...(await quote([{ author: name, text: row.body.text }])).map(textPart));
+    if (row.kind !== 'message') continue;
+
+    const spoken = await Promise.all(uploads.map((upload) => speechIn(intake, upload)));
+    const text = await screen(intake.hooks, [row.body.text, ...spoken].filter(Boolean).join('\n'), false);
+    if (text === undefined) {
+      blocked++;
+      continue;
+    }
+    const files = await Promise.all(uploads.map((upload) => place(intake, upload)));
+    const notes = files.map(({ note }) => note);
+    const before = await quote(earlier);
+    const inside = [...(await quote(row.body.quote ? [row.body.quote] : [])), defuse([text, ...notes].join('\n'))];
+    const message = `<message from=${attribute(name)} id=${attribute(id)} at="${sentAt}">${inside.join('\n')}</message>`;
+    content.push(textPart([...before, message].join('\n')), ...files.flatMap(({ image }) => image ?? []));
+    requests.push([text, ...notes].join('\n'));
+  }
+  return requests.length > 0
+    ? { message: { role: 'user', content }, request: requests.join('\n\n'), blocked }
+    : undefined;
+}
+
+async function speechIn({ claim, transcribe }: Intake, { id, name, voice }: Upload): Promise<string> {
+  if (!voice) return '';
+  const audio = transcribe && (await loadFile(claim.store, claim.sessionId, id));
+  if (!audio) return '[A voice note. It cannot be heard here: ask the person to type instead.]';
+  try {
+    const deadline = { timeoutMs: TRANSCRIBE_TIMEOUT_MS, signal: claim.signal };
+    return claim.redact(await withDeadline(deadline, (signal) => transcribe(audio, name, signal)));
+  } catch (err) {
+    claim.signal.throwIfAborted();
+    claim.log.warn({ err }, 'A voice note could not be transcribed');
+    return '[A voice note that could not be transcribed. Tell the person so.]';
+  }
+}
+
+/** Puts an upload into the workspace, under a name that no other file has. */
+async function place({ claim, folders }: Intake, upload: Upload): Promise<{ note: string; image?: ContentPart }> {
+  const { id, name, mediaType, bytes } = upload;
+  const path = `uploads/${id.slice(0, 8)}/${name}`;
+  const data = await loadFile(claim.store, claim.sessionId, id);
+  if (!data) throw new Error(`The stored file ${id} is missing`);
+  const saved = await writeInWorkspace((await folders()).workspace, path, data).then(
+    () => true,
+    (err: unknown) => void claim.log.warn({ err }, 'An upload could not be put into the workspace'),
+  );
+  const imageType = IMAGE_TYPES.find((type) => type === mediaType);
+  return {
+    note: saved ? `[Attached: ${path} (${mediaType}, ${bytes} bytes)]` : `[Attached, but could not be saved: ${name}]`,
+    image: imageType && (await imageOf(Buffer.from(data), imageType).catch(() => undefined)),
+  };
+}

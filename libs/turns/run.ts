@@ -1,0 +1,191 @@
+import {
+  addShared,
+  addWork,
+  forgetHistory,
+  HELD_NOTE,
+  personalModelOf,
+  privateTo,
+  questionOf,
+} from '../agent/history.js';
+import { runLoop } from '../agent/loop.js';
+import { newId } from '../core/ids.js';
+import { agateNote, textOf, textPart } from '../core/messages.js';
+import type { DeliverableReason } from '../core/termination.js';
+import { parentOf } from '../core/trigger.js';
+import type { InboxRow } from '../store/inbox.js';
+import type { HeldAnswer, JudgedAnswer } from '../store/records.js';
+import { readResultTool } from '../tools/long-result.js';
+import { verify } from '../verify/verify.js';
+import type { Claim } from './claim.js';
+import type { Extensions, TurnContext } from './context.js';
+import { isJudged, prepareTurn } from './context.js';
+import type { Ending } from './draft.js';
+import { isOvertaken, record, tell, turnIn } from './draft.js';
+import { deliver, hold, openReview, stop, waitFor } from './endings.js';
+import type { Engine } from './engine.js';
+import type { Feature } from './feature.js';
+import { caseFor, judged, verifierFor } from './judging.js';
+import { PARTLY_BLOCKED } from './notices.js';
+import { agentFor, openTurn } from './opening.js';
+import { portsOf } from './ports.js';
+import { promptOf } from './prompt.js';
+import { sendMessageTool } from './send-message.js';
+
+/** Where a turn takes up its work. */
+export type Start =
+  | { from: 'inbox'; rows: InboxRow[] }
+  | { from: 'checkpoint'; turnId: string }
+  | { from: 'revision'; turnId: string; held: HeldAnswer; instruction: string }
+  | { from: 'judgment'; turnId: string; held: HeldAnswer };
+
+/** Runs a turn until it ends or has to wait. */
+export type TurnRunner = (claim: Claim, start: Start) => Promise<Ending>;
+
+interface Candidate {
+  reason: DeliverableReason;
+  text: string;
+}
+
+const extensionsOf = (features: readonly Feature[]): Extensions => ({
+  tools: (context) => [
+    readResultTool(context.results),
+    ...(context.agent.sendTo.length > 0 ? [sendMessageTool(context)] : []),
+    ...features.flatMap((feature) => feature.tools?.(context) ?? []),
+  ],
+  evidence: async (context) => (await Promise.all(features.map((feature) => feature.evidence?.(context) ?? []))).flat(),
+});
+
+export const turnRunner =
+  (engine: Engine, features: readonly Feature[], draining: AbortSignal): TurnRunner =>
+  async (claim, start) => {
+    const { config, draft } = claim;
+    // Each run of a schedule starts afresh, so that its thousandth costs what its first did.
+    if (start.from === 'inbox' && start.rows.some(({ body }) => body.trigger.kind === 'schedule'))
+      forgetHistory(draft.state);
+    const turn = start.from === 'inbox' ? openTurn(claim, draft, start.rows) : turnIn(draft, start.turnId);
+    const { id, agent: name } = turn.opening;
+    const agent = agentFor(config, turn.opening) === name ? config.agents[name] : undefined;
+    if (!agent) return stop(claim, id, 'input_blocked');
+
+    const context = prepareTurn({ claim, engine, turn, agent }, extensionsOf(features));
+    if (start.from === 'inbox' && !(await takeInput(context, start.rows))) return stop(claim, id, 'input_blocked');
+    if ('held' in start) takeUpHeld(context);
+    if (start.from === 'revision') revise(context, start.held, start.instruction);
+    turn.progress.waiting = undefined;
+    turn.progress.personalTo ??=
+      parentOf(turn.opening.trigger)?.personalTo ?? personalModelOf(context.history().messages);
+
+    const ending = await work(context, draining, start.from === 'judgment' ? candidateOf(start.held) : undefined);
+    context.time();
+    return ending;
+  };
+
+const candidateOf = ({ text, cutShort }: HeldAnswer): Candidate => ({
+  reason: cutShort ? 'actionable_partial' : 'natural',
+  text,
+});
+
+/** Keeps the model from answering a question that only looks unanswered because its answer is held. */
+function noteHeldQuestion({ claim, turn }: TurnContext): void {
+  const { state } = claim.draft;
+  const lastId = state.messages.at(-1)?.turnId;
+  if (state.turns.some((each) => each !== turn && each.opening.id === lastId)) state.messages.push(HELD_NOTE);
+}
+
+/** Puts the turn's messages into the history. Gives false if the hooks leave nothing to answer. */
+async function takeInput(context: TurnContext, rows: readonly InboxRow[]): Promise<boolean> {
+  const { claim, engine, turn, hooks, folders, scope } = context;
+  const { draft } = claim;
+  if (draft.state.messages.length === 0) await hooks.observe('SessionStart', {});
+  const prompt = await promptOf({ claim, hooks, folders, transcribe: engine.transcribe }, rows);
+  turn.opening = { ...turn.opening, request: prompt?.request ?? '' };
+  const { asker, agent, request } = turn.opening;
+  record(draft, turn, { type: 'turn_started', asker, agent, mode: scope.mode, request });
+  if (!prompt) return false;
+  if (prompt.blocked > 0) tell(draft, turn, PARTLY_BLOCKED, 'blocked');
+  noteHeldQuestion(context);
+  addShared(draft.state, turn, prompt.message);
+  return true;
+}
+
+/** Sets a turn to work again after a reviewer's decision. If others have spoken since, its question is put again. */
+function takeUpHeld(context: TurnContext): void {
+  const { claim, turn } = context;
+  const { state } = claim.draft;
+  // The allowance starts afresh, or the turn that used it up would end again at once.
+  turn.progress.used = { ms: 0, rounds: 0, repairs: 0 };
+  if (!isOvertaken(claim.draft, turn)) return;
+  const question = textPart(textOf(questionOf(state.messages, turn)?.content ?? []));
+  noteHeldQuestion(context);
+  addShared(state, turn, agateNote('You are now back at this earlier message, whose answer was held.'));
+  addShared(state, turn, { role: 'user', content: [question] });
+}
+
+/** Loop, verify, repair, until there is an ending. `first` is a candidate that needs no loop. */
+async function work(context: TurnContext, draining: AbortSignal, first?: Candidate): Promise<Ending> {
+  const { claim } = context;
+  const { id } = context.turn.opening;
+  const ports = portsOf(context, draining);
+  for (let candidate = first; ; candidate = undefined) {
+    if (!candidate) {
+      const end = await runLoop(ports);
+      if (end.kind === 'stopped') return stop(claim, id, end.reason);
+      if (end.kind === 'waiting') return waitFor(claim, id, end.wait);
+      candidate = { reason: end.reason, text: claim.redact(end.text) };
+    }
+    const ending = await complete(context, candidate);
+    if (ending) return ending;
+    await ports.checkpoint();
+  }
+}
+
+/** Has a candidate verified. Gives nothing when it has gone back for repair. */
+async function complete(context: TurnContext, { reason, text }: Candidate): Promise<Ending | undefined> {
+  const { claim, turn } = context;
+  const { progress, opening } = turn;
+  const { files } = progress;
+  const cutShort = reason === 'actionable_partial' || undefined;
+  if (!isJudged(opening)) return deliver(claim, opening.id, { by: 'nobody', text, files, cutShort });
+
+  claim.show({ doing: 'checking' });
+  const attempt = progress.repairs + 1;
+  const given = await caseFor(context, text, files);
+  const { verdict, completion, requirements } = await verify(verifierFor(context), given, attempt);
+  const forReview = (): JudgedAnswer => ({ ...judged({ ...given, requirements }, files, verdict), cutShort });
+  record(claim.draft, turn, { type: 'candidate', attempt, reason, text, verdict });
+
+  switch (completion.next) {
+    case 'repair':
+      progress.used.repairs++;
+      sendBack(context, text, `It failed its check:\n${completion.instruction}`);
+      return undefined;
+    case 'hold':
+      return hold(claim, opening.id, { kind: 'answer', ...forReview(), escalation: completion.escalation });
+    case 'deliver':
+      return async (draft) => {
+        if (isSampled(claim)) await openReview(claim, draft, turn, newId(), { kind: 'sample', ...forReview() });
+        await deliver(claim, opening.id, { by: 'judge', text, files, cutShort })(draft);
+      };
+  }
+}
+
+const isSampled = ({ config }: Claim): boolean => Math.random() < config.review.sample;
+
+/** The held files stay behind, since no tool detaches one and it may be a file that the reviewer objects to. */
+function revise(context: TurnContext, { text, files }: HeldAnswer, given: string): void {
+  const { progress } = context.turn;
+  const instruction = context.claim.redact(given);
+  progress.revisions = [...(progress.revisions ?? []), instruction];
+  progress.files = [];
+  const detached = files.length > 0 ? '\n\nIts files were not sent either. Attach again those that should go.' : '';
+  sendBack(context, text, `A reviewer asks:\n${instruction}${detached}`);
+}
+
+/** The draft goes into a note that no other person's turn sees, so the history never shows as said what was not sent. */
+function sendBack({ claim, turn }: TurnContext, text: string, why: string): void {
+  turn.progress.repairs++;
+  const advice =
+    'Write the whole answer again, using tools if you need evidence. Do not mention the draft or this note.';
+  const note = agateNote(`This draft of yours was not sent:\n${text}\n\n${why}\n\n${advice}`);
+  addWork(claim.draft.state, turn, note, privateTo(turn));
+}

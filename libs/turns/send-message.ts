@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { parseMarkdown } from '../channels/markdown/parse.js';
+import { partsFor } from '../channels/parts.js';
+import { addressKey } from '../core/address.js';
+import { hasBeenServed } from '../store/gateways.js';
+import { queueParts } from '../store/outbox.js';
+import type { Tool } from '../tools/tool.js';
+import { defineTool, said, ToolFailure } from '../tools/tool.js';
+import { verify } from '../verify/verify.js';
+import type { TurnContext } from './context.js';
+import { caseFor, verifierFor } from './judging.js';
+import { SEND_MESSAGE } from './manifests.js';
+
+const requirement = (chat: string): string =>
+  `The candidate is not the reply to the person. It is a message that the agent wants to post to ${chat}. ` +
+  'Pass it only if the request calls for it, and what it says is supported.';
+
+/** The text passes the same checks as an answer, unless a person has allowed this very call. */
+export const sendMessageTool = (context: TurnContext): Tool =>
+  defineTool({
+    ...SEND_MESSAGE,
+    description:
+      'Post a Markdown message to another chat. It is checked first. Your answer to the person needs no tool.',
+    timeoutMs: context.claim.config.verify.timeoutMs + 30_000,
+    input: z.strictObject({ chat: z.enum(context.agent.sendTo.map(addressKey)), text: z.string().min(1).max(20_000) }),
+    async run({ chat, text: given }, { operationId, approved }, signal) {
+      const { claim, agent, turn } = context;
+      const address = agent.sendTo.find((each) => addressKey(each) === chat);
+      if (!address) throw new ToolFailure('That chat is not listed.');
+      if (!(await hasBeenServed(claim.store, address.platform)))
+        throw new ToolFailure(`The bot is not connected to ${address.platform}, so nothing was sent. Tell the person.`);
+      const text = claim.redact(given);
+
+      if (!approved) {
+        const verifier = { ...verifierFor(context), canRepair: () => true, signal };
+        const checked = await verify(
+          verifier,
+          { ...(await caseFor(context, text, [])), requirements: [requirement(chat)] },
+          1,
+        ).catch(() => undefined);
+        if (checked?.completion.next !== 'deliver') {
+          const why = checked?.completion.next === 'repair' ? checked.completion.instruction : 'Tell the person so.';
+          throw new ToolFailure(`The message did not pass its check, so it was not sent. ${why}`);
+        }
+      }
+      await queueParts(claim.store, partsFor(address, parseMarkdown(text), operationId, turn.opening.id));
+      return said(`The message is on its way to ${chat}.`);
+    },
+  });

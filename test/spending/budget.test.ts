@@ -1,0 +1,108 @@
+import fc from 'fast-check';
+import { expect } from 'vitest';
+import { capsFor, describeSpend, grant, NO_SPEND } from '../../libs/spending/budget.js';
+import { test, verdict } from '../support/scene.js';
+
+const priced = { price: { input: 10, output: 50 }, maxOutputTokens: 1000 };
+const modelInfo = { 'anthropic/main': priced, 'anthropic/judge': priced };
+
+test('whatever is granted fits under every cap, beside all that is spent and reserved', () => {
+  const usd = fc.double({ min: 0, max: 5, noNaN: true });
+  const price = (usage) => (usage.inputTokens * 3 + usage.cacheWriteTokens * 3.75 + usage.outputTokens * 15) / 1e6;
+  const who = { agent: 'default', asker: { person: { id: '1' }, address: { platform: 'slack' } } };
+  let granted = 0;
+  const holds = fc.property(usd, usd, usd, fc.nat(200_000), (cap, spent, reserved, inputTokens) => {
+    const caps = capsFor([{ per: 'user', period: 'day', usd: cap * 3, tokens: 0 }], who, new Date());
+    const balance = {
+      key: caps[0].key,
+      spent: { usd: spent, tokens: 0 },
+      reserved: { usd: reserved, tokens: 0 },
+    };
+    const { amount } = grant({ role: 'main', model: 'm', price, inputTokens, maxOutputTokens: 64_000 }, caps, [
+      balance,
+    ]);
+    if (amount) granted++;
+    return !amount || spent + reserved + amount.usd <= cap * 3 + 1e-9;
+  });
+  fc.assert(holds, { seed: 7, numRuns: 500 });
+  expect(granted).toBeGreaterThan(50);
+});
+
+test('a cost that is only reported afterwards still ends at a dollar cap', () => {
+  const cap = { key: 'a', limit: { usd: 5, tokens: 1e9 } };
+  const call = { role: 'main', model: 'openrouter/any', inputTokens: 100, maxOutputTokens: 1000 };
+  const after = (usd) => grant(call, [cap], [{ key: 'a', spent: { usd, tokens: 0 }, reserved: NO_SPEND }]);
+  expect([after(4.5), after(5)]).toMatchObject([{ outputTokens: 1000 }, { refusal: 'spent' }]);
+});
+
+test('an unpriced model is never shown as free', () => {
+  expect(describeSpend({ usd: 0, tokens: 1200 })).toBe('1,200 tokens of a model with no known price');
+});
+
+test('50 turns side by side stay under a shared cap, and the desk is warned once', async ({ scene }) => {
+  const s = await scene('telegram', {
+    // Each call uses all the output that it is granted.
+    main: ({ body }) => ({ text: 'answer', usage: { output: body.max_tokens }, delayMs: 50 }),
+    config: {
+      modelInfo,
+      bindings: [{ chat: 'telegram:dm', users: '*' }],
+      budgets: [{ per: 'installation', period: 'day', usd: 1.5 }],
+    },
+  });
+  for (let user = 1; user <= 50; user++) s.open('hello', user);
+  await s.until(async () => (await s.events('outcome')).length === 50);
+  await s.settled();
+
+  const spent = (await s.events('model_call')).reduce((sum, { usd }) => sum + usd, 0);
+  expect(spent).toBeGreaterThan(1.2);
+  expect(spent).toBeLessThanOrEqual(1.5);
+  expect((await s.sql('SELECT sum(usd) AS usd FROM spend'))[0].usd).toBeCloseTo(spent);
+  expect((await s.events('outcome')).some(({ outcome }) => outcome.reason === 'cost_budget_exceeded')).toBe(true);
+  expect(s.desk().filter(({ text }) => text.includes('80%'))).toHaveLength(1);
+  s.open('!status', 1);
+  expect(await s.sees(1, 'Budget')).toContain('of $1.5 per installation and day');
+});
+
+test("a dead worker's reservation counts for nothing", async ({ scene }) => {
+  const s = await scene('telegram', { config: { modelInfo, budgets: [{ per: 'user', period: 'month', usd: 1 }] } });
+  const place = s.open('hello');
+  await s.sees(place, 'answer1');
+  await s.settled();
+  await s.sql("INSERT INTO reservation SELECT 'left', ARRAY[budget_key], 1, 0, id, epoch FROM spend, session");
+  s.say(place, 'again');
+  expect(await s.sees(place, 'answer2')).toBe('answer2');
+});
+
+test('a turn stops at its own cap, in dollars or in tokens', async ({ scene }) => {
+  for (const config of [
+    { modelInfo, agents: { default: { limits: { usd: 0.2 } } } },
+    { agents: { default: { limits: { tokens: 12_000 } } } },
+  ]) {
+    const main = (_, n) => ({
+      toolCalls: [{ name: 'search_files', input: { pattern: `${n}` } }, { name: 'list_files' }],
+      usage: { output: 250 },
+    });
+    const s = await scene('telegram', { main, config });
+    await s.sees(s.open('dig'), 'spending limit');
+    const [{ spent }] = await s.events('outcome');
+    expect(spent.usd / 0.2 + spent.tokens / 12_000).toSatisfy((share) => share > 0.5 && share <= 1);
+  }
+});
+
+test('a fallback takes over from a model that stays overloaded, but not from one that refuses', async ({ scene }) => {
+  const overloaded = { status: 529, headers: { 'retry-after-ms': '1', 'retry-after': '0' } };
+  const s = await scene('telegram', {
+    main: ({ model }) => (model === 'main' ? overloaded : { text: 'from the spare' }),
+    judge: () => verdict(),
+    config: { models: { main: 'anthropic/main', judge: 'anthropic/judge', fallbacks: ['anthropic/spare'] } },
+  });
+  const place = s.open('hello');
+  await s.sees(place, 'from the spare');
+  s.say(place, '!why');
+  await s.sees(place, 'anthropic/spare');
+
+  s.main = ({ model }) => (model === 'main' ? { stop: 'refusal' } : { text: 'from the spare' });
+  s.say(place, 'something else');
+  await s.sees(place, 'declined');
+  expect(s.count(place, 'from the spare')).toBe(1);
+});
