@@ -3,6 +3,7 @@ import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import { retain } from '../../libs/sessions/records/personal.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
 import { endGatewayLeases } from '../../libs/store/gateways.js';
+import { upgradeFiles } from '../../libs/tools/upgrade/upgrade.js';
 import { openEngine } from '../../libs/turns/engine.js';
 import { createMetrics } from '../console/metrics.js';
 import { startConsole } from '../console/server.js';
@@ -50,6 +51,7 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
     if (isOwn) await endGatewayLeases(runtime.store);
     const gateway = startGateway(runtime, channels);
     defer(gateway.stop);
+    if (engine) await upgradeFiles(config, runtime.store, log);
     // The worker stops first, so that the gateway still delivers what its last turns answer.
     if (engine) defer((await startWorker(runtime, engine)).stop);
     if (engine) defer(startChores(runtime));

@@ -1,5 +1,6 @@
 import type { Asker, Place } from './address.js';
 import type { Mode } from './authority.js';
+import type { Folders } from './folders.js';
 
 /** What started a turn. Where it names no agent, the sender's binding decides when the turn runs. */
 export type Trigger =
@@ -12,13 +13,12 @@ export type Trigger =
   | { kind: 'delegation'; agent: string; mode: Mode; parent: Parent };
 
 /** What a sub-agent inherits. */
-export interface Parent {
+export interface Parent extends Folders {
   sessionId: string;
   /** Missing for a sub-agent that was started in format 1. */
   turnId?: string;
   /** The only tools that it may be given. */
   tools: string[];
-  workspace: string;
   /** Its share of what was left of the parent's budget. */
   budget: { usd: number; tokens: number };
   personalTo?: string;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Folders } from '../core/folders.js';
 import { isInherited } from '../core/tool-manifest.js';
 import type { Parent, Trigger } from '../core/trigger.js';
 import { minus, NO_SPEND, plus } from '../spending/budget.js';
@@ -13,7 +14,7 @@ import { DELEGATE_TASK } from './manifests.js';
 
 const taskList = z.strictObject({ tasks: z.array(z.string().min(1).max(20_000)).min(1).max(MAX_CHILDREN) });
 
-function inheritance({ claim, turn, limit, plan }: TurnContext, workspace: string, children: number): Parent {
+function inheritance({ claim, turn, limit, plan }: TurnContext, folders: Folders, children: number): Parent {
   const tools = [...plan().entries.values()]
     .filter(({ tool, ruling }) => ruling.verdict === 'allow' && isInherited(tool))
     .map(({ tool }) => tool.name);
@@ -21,7 +22,7 @@ function inheritance({ claim, turn, limit, plan }: TurnContext, workspace: strin
   const left = minus(limit, spentBy(turn));
   const budget = { usd: left.usd / (children + 1), tokens: Math.floor(left.tokens / (children + 1)) };
   const { personalTo } = turn.progress;
-  return { sessionId: claim.sessionId, turnId: turn.opening.id, tools, workspace, budget, personalTo };
+  return { sessionId: claim.sessionId, turnId: turn.opening.id, tools, ...folders, budget, personalTo };
 }
 
 const reportOf = (outcome: Outcome): string =>
@@ -37,14 +38,14 @@ export const delegateTool = (context: TurnContext): Tool =>
       'Run tasks side by side in sub-agents, and get their reports. Each has your workspace but sees only its task, so make it complete.',
     repeatable: true,
     input: taskList,
-    async run({ tasks }, { operationId, workspace, scope: { mode } }, signal) {
+    async run({ tasks }, { operationId, workspace, uploads, scope: { mode } }, signal) {
       const { claim, turn, hooks } = context;
       const { asker, agent } = turn.opening;
       const trigger: Trigger = {
         kind: 'delegation',
         mode,
         agent,
-        parent: inheritance(context, workspace, tasks.length),
+        parent: inheritance(context, { workspace, uploads }, tasks.length),
       };
 
       const ended = [];

@@ -8,14 +8,12 @@ import { loadFile } from '../store/files.js';
 import type { InboxRow } from '../store/inbox.js';
 import type { Upload } from '../store/records.js';
 import { imageOf } from '../tools/files/content.js';
-import { writeInWorkspace } from '../tools/files/workspace.js';
+import { saveUpload } from '../tools/files/conversation.js';
 import type { Claim } from './claim.js';
-import type { TurnContext } from './context.js';
 
 export interface Intake {
   claim: Claim;
   hooks: Hooks;
-  folders: TurnContext['folders'];
   transcribe?: Transcribe;
 }
 
@@ -99,19 +97,17 @@ async function speechIn({ claim, transcribe }: Intake, { id, name, voice }: Uplo
   }
 }
 
-/** Puts an upload into the workspace, under a name that no other file has. */
-async function place({ claim, folders }: Intake, upload: Upload): Promise<{ note: string; image?: ContentPart }> {
+/** Keeps an upload with its conversation, and tells the model where to find it. */
+async function place({ claim }: Intake, upload: Upload): Promise<{ note: string; image?: ContentPart }> {
   const { id, name, mediaType, bytes } = upload;
-  const path = `uploads/${id.slice(0, 8)}/${name}`;
   const data = await loadFile(claim.store, claim.sessionId, id);
   if (!data) throw new Error(`The stored file ${id} is missing`);
-  const saved = await writeInWorkspace((await folders()).workspace, path, data).then(
-    () => true,
-    (err: unknown) => void claim.log.warn({ err }, 'An upload could not be put into the workspace'),
+  const path = await saveUpload(claim.config.state, claim.sessionId, upload, data).catch(
+    (err: unknown) => void claim.log.warn({ err }, 'An upload could not be saved'),
   );
   const imageType = IMAGE_TYPES.find((type) => type === mediaType);
   return {
-    note: saved ? `[Attached: ${path} (${mediaType}, ${bytes} bytes)]` : `[Attached, but could not be saved: ${name}]`,
+    note: path ? `[Attached: ${path} (${mediaType}, ${bytes} bytes)]` : `[Attached, but could not be saved: ${name}]`,
     image: imageType && (await imageOf(Buffer.from(data), imageType).catch(() => undefined)),
   };
 }

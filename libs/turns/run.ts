@@ -94,10 +94,10 @@ function noteHeldQuestion({ claim, turn }: TurnContext): void {
 
 /** Puts the turn's messages into the history. Gives false if the hooks leave nothing to answer. */
 async function takeInput(context: TurnContext, rows: readonly InboxRow[]): Promise<boolean> {
-  const { claim, engine, turn, hooks, folders, scope } = context;
+  const { claim, engine, turn, hooks, scope } = context;
   const { draft } = claim;
   if (draft.state.messages.length === 0) await hooks.observe('SessionStart', {});
-  const prompt = await promptOf({ claim, hooks, folders, transcribe: engine.transcribe }, rows);
+  const prompt = await promptOf({ claim, hooks, transcribe: engine.transcribe }, rows);
   turn.opening = { ...turn.opening, request: prompt?.request ?? '' };
   const { asker, agent, request } = turn.opening;
   record(draft, turn, { type: 'turn_started', asker, agent, mode: scope.mode, request });

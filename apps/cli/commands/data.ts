@@ -56,12 +56,12 @@ export function define(command: Command): Command {
     .description('erase it for good, with its files, memories and schedules')
     .option('-y, --yes', 'do it, rather than say what would go')
     .action((typed, { yes }) =>
-      withStore(async (store, { config }) => {
+      withStore(async (store, { config, log }) => {
         const subject = await subjectOf(config, store, typed);
         const sessions = await sessionsOf(store, subject);
         const what = `${sessions.length} session(s) whole, with what others wrote there, and the files, memories and schedules`;
         if (!yes) throw new OperatorError([`This would erase ${what}. Add --yes to do it.`, ...sessions].join('\n'));
-        await erase(config, store, subject);
+        await erase(config, store, log, subject);
         console.log(`Erased ${what}.`);
       }),
     );

@@ -3,6 +3,7 @@ import type { Line } from '../../../libs/admission/local/line.js';
 import { makeDataFolder } from '../../../libs/config/folders.js';
 import { loadHooks } from '../../../libs/hooks/load.js';
 import { standaloneQueue, workStandalone } from '../../../libs/sessions/standalone.js';
+import { upgradeFiles } from '../../../libs/tools/upgrade/upgrade.js';
 import { openEngine } from '../../../libs/turns/engine.js';
 import { type Boot, openDatabase } from '../boot.js';
 import { openRuntime } from '../runtime.js';
@@ -17,6 +18,7 @@ export async function runInProcess(boot: Boot): Promise<() => Line> {
   await makeDataFolder(config.state.dataDir).catch(() => {});
   const { url } = await openDatabase(boot, 'borrow');
   const runtime = await openRuntime(boot, url, hooks, [], standaloneQueue());
+  await upgradeFiles(config, runtime.store, log);
   defer(workStandalone(runtime, engine));
   return () => openLine(runtime, 'REPL');
 }

@@ -2,6 +2,7 @@ import { diffLines } from 'diff';
 import { z } from 'zod';
 import { dossierOf, exactly } from '../../../libs/review/dossier.js';
 import type { ReviewItem } from '../../../libs/store/records.js';
+import { EDIT_FILE } from '../../../libs/tools/files/manifests.js';
 import type { Paint } from './paint.js';
 
 const DIFF_TIMEOUT_MS = 1000;
@@ -25,10 +26,11 @@ function diffOf(before: string, after: string, paint: Paint): string {
 export function describeQuestion(item: ReviewItem, paint: Paint): string {
   const { subject } = item;
   const { title, sections } = dossierOf(item);
-  const edit = 'tool' in subject && subject.tool === 'edit_file' ? editSchema.safeParse(subject.args).data : undefined;
+  const edit =
+    'tool' in subject && subject.tool === EDIT_FILE.name ? editSchema.safeParse(subject.args).data : undefined;
   const call = edit && {
     heading: 'Call',
-    text: `edit_file ${exactly(JSON.stringify(edit.path))}\n${diffOf(edit.old, edit.new, paint)}`,
+    text: `${EDIT_FILE.name} ${exactly(JSON.stringify(edit.path))}\n${diffOf(edit.old, edit.new, paint)}`,
   };
   const rest = sections.filter(
     ({ heading, central }) => !['Request', 'Tool evidence'].includes(heading) && !(call && central),

@@ -2,13 +2,16 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { MESSENGERS } from '../../channels/messengers.js';
 import type { Config } from '../../config/config.js';
-import { historyFile, privateWorkspace, receivedFolder } from '../../config/folders.js';
+import { historyFile, receivedFolder } from '../../config/folders.js';
 import { OperatorError } from '../../core/errors.js';
+import type { Log } from '../../core/log.js';
 import { repeat } from '../../core/loops.js';
 import { osUserName } from '../../core/os-user.js';
 import { loadFile } from '../../store/files.js';
 import * as rows from '../../store/personal.js';
 import type { Store } from '../../store/store.js';
+import { removeFolders } from '../../tools/files/conversation.js';
+import { upgradeFiles } from '../../tools/upgrade/upgrade.js';
 import type { Runtime } from '../runtime.js';
 import { type TurnRecord, turnsOf } from './record.js';
 
@@ -59,17 +62,18 @@ async function eraseWhole({ state }: Config, store: Store, sessionId: string, if
     ifIdleSince,
     replaying: MESSENGERS.filter(({ readsHistoryBack }) => readsHistoryBack).map(({ platform }) => platform),
     async alongside() {
-      for (const folder of [privateWorkspace(state, sessionId), ...received])
-        await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+      await removeFolders(state, sessionId);
+      for (const folder of received) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     },
   });
 }
 
 /** A person's words are woven into the history of each session that they wrote in, so all of those go whole. */
-export async function erase(config: Config, store: Store, subject: Subject): Promise<void> {
+export async function erase(config: Config, store: Store, log: Log, subject: Subject): Promise<void> {
   const parent = 'sessionId' in subject ? await rows.parentSessionOf(store, subject.sessionId) : undefined;
   if (parent)
     throw new OperatorError(`That is a sub-agent, whose task and report are in session ${parent}. Erase that one.`);
+  await upgradeFiles(config, store, log);
   if ('platform' in subject && subject.platform === 'local')
     await rm(historyFile(config.state.dataDir), { force: true });
   const scheduled = await rows.eraseSchedules(store, subject);

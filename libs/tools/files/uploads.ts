@@ -4,9 +4,12 @@ import type { StoredFile } from '../../core/content.js';
 
 export const UPLOADS = 'uploads';
 
-/** The path under which the model finds an upload. The start of its id keeps two files of one name apart. */
+/** Each upload has a folder that is named after the start of its id, which keeps two files of one name apart. */
+export const uploadFolder = (id: string): string => id.slice(0, 8);
+
+/** The path under which the model finds an upload. */
 export const uploadPath = ({ id, name }: Pick<StoredFile, 'id' | 'name'>): string =>
-  `${UPLOADS}/${id.slice(0, 8)}/${name}`;
+  `${UPLOADS}/${uploadFolder(id)}/${name}`;
 
 const UPLOAD_FOLDER = /^[0-9a-f]{8}$/;
 
