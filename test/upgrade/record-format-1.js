@@ -49,6 +49,7 @@ async function writeHistory(old) {
   await old.sees(DM, 'answer-upload', old.say(DM, '#upload', asker, { file }));
   await old.ask(DM, '#payslip dm');
 
+  await old.ask(TOPICS.delegated, '#delegateone');
   await old.ask(TOPICS.scheduled, '#schedule');
   await old.ask(TOPICS.scheduled, '!new', asker, 'afresh');
   await old.cli('schedules', 'add', '#clischedule', '--every', '6h', '--chat', chatOf(TOPICS.scheduled));

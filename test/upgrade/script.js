@@ -26,6 +26,7 @@ const CALLS = {
   history: (query) => [call('search_history', { query })],
   schedule: () => [call('create_schedule', { prompt: '#chatschedule', every: '6h' })],
   delegate: () => [call('delegate_task', { tasks: ['#quickchild', '#slowchild'] })],
+  delegateone: () => [call('delegate_task', { tasks: ['#onlychild'] })],
   slowchild: () => [call('write_file', { path: 'child.txt', content: 'written by a sub-agent' })],
 };
 
@@ -53,7 +54,7 @@ function judge(request, isRecording) {
   const { candidate } = JSON.parse(request.messages[0].text);
   if (candidate === DRAFT) return verdict({ passed: false, misses: ['unsupported claim'], retryable: true });
   if (candidate === 'answer-held') return verdict({ passed: false, misses: ['unsupported claim'] });
-  if (candidate === 'answer-unjudged' && isRecording) return { status: 401 };
+  if (candidate === 'answer-outage' || (candidate === 'answer-unjudged' && isRecording)) return { status: 401 };
   return verdict();
 }
 
