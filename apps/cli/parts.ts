@@ -3,6 +3,7 @@ import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import { retain } from '../../libs/sessions/records/personal.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
 import { endGatewayLeases } from '../../libs/store/gateways.js';
+import { watchForNewerFormat } from '../../libs/store/newer-format.js';
 import { upgradeFiles } from '../../libs/tools/upgrade/upgrade.js';
 import { openEngine } from '../../libs/turns/engine.js';
 import { createMetrics } from '../console/metrics.js';
@@ -22,6 +23,11 @@ interface Ground {
   hooks: LoadedHook[];
 }
 
+export interface Running {
+  /** Resolves with the reason once a newer Agate has migrated the database, or with nothing when the boot is closed. */
+  outdated: Promise<string | undefined>;
+}
+
 /** What a worker does besides turns. Gives the function that stops it. */
 function startChores(runtime: Runtime): () => Promise<unknown> {
   const stopping = new AbortController();
@@ -36,7 +42,7 @@ function startChores(runtime: Runtime): () => Promise<unknown> {
 }
 
 /** Does all that needs no database, and gives the function that starts the parts on one. */
-export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Ground) => Promise<void>> {
+export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Ground) => Promise<Running>> {
   const { config, log, defer } = boot;
   const channels = roles.gateway ? await openChannels(config.messengers, log) : [];
   const engine = roles.worker ? await openEngine(config, log, { terminal: true }) : undefined;
@@ -48,6 +54,12 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
 
   return async ({ url, isOwn, hooks }) => {
     const runtime = await openRuntime(boot, url, hooks, traces ? [metrics, traces] : [metrics]);
+    const closing = new AbortController();
+    const outdated = watchForNewerFormat(runtime.store, log, closing.signal);
+    defer(() => {
+      closing.abort();
+      return outdated;
+    });
     if (isOwn) await endGatewayLeases(runtime.store);
     const gateway = startGateway(runtime, channels);
     defer(gateway.stop);
@@ -62,5 +74,6 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
     const messengers = channels.map(({ platform }) => platform);
     const queue = config.state.redisUrl ? 'redis' : 'postgres';
     log.info({ messengers, model: engine?.models[0].name, queue, console: site.url }, 'Agate is running');
+    return { outdated };
   };
 }

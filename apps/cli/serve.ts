@@ -7,6 +7,7 @@ import { messageOf, OperatorError } from '../../libs/core/errors.js';
 import { loadHooks } from '../../libs/hooks/load.js';
 import { chooseModels } from '../../libs/models/choose.js';
 import { type Boot, openDatabase, withBoot } from './boot.js';
+import type { Running } from './parts.js';
 import type { Roles } from './roles.js';
 
 const NO_MESSENGER = `No messenger has a token. Set ${tokensToSet(MESSENGERS)}, in .env or the environment.`;
@@ -35,15 +36,19 @@ export function serve(roles: Roles): Promise<void> {
   setFlagsFromString('--semi-space-growth-factor=1');
   const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   return withBoot({}, async (boot) => {
-    await startRoles(boot, roles);
+    const { outdated } = await startRoles(boot, roles);
     setFlagsFromString('--semi-space-growth-factor=2');
-    await stopped;
+    const reason = await Promise.race([stopped.then(() => undefined), outdated]);
+    if (reason) {
+      boot.log.error(reason);
+      process.exitCode = 1;
+    }
     boot.log.info('Stopping');
   });
 }
 
 /** They run until the boot is closed. */
-export async function startRoles(boot: Boot, roles: Roles): Promise<void> {
+export async function startRoles(boot: Boot, roles: Roles): Promise<Running> {
   const { config } = boot;
   checkReady(config, roles);
   const hooks = await loadHooks(config.hooks);
@@ -59,6 +64,7 @@ export async function startRoles(boot: Boot, roles: Roles): Promise<void> {
   );
   await Promise.allSettled([database, loading]);
   const start = await loading;
-  await start({ ...(await database), hooks });
+  const running = await start({ ...(await database), hooks });
   if (roles.gateway) advise(boot);
+  return running;
 }

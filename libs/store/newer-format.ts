@@ -1,6 +1,5 @@
 import { readdir } from 'node:fs/promises';
 import { z } from 'zod';
-import { OperatorError } from '../core/errors.js';
 import type { Log } from '../core/log.js';
 import { repeat } from '../core/loops.js';
 import { SHIPPED_MIGRATIONS } from './migrate.js';
@@ -19,14 +18,10 @@ async function unknownMigration({ prisma }: Store, known: string[]): Promise<str
 }
 
 /**
- * Watches for a newer Agate to migrate the database under this process. It then resolves with the error that the
- * process should stop with. It resolves with nothing if the signal aborts first.
+ * Watches for a newer Agate to migrate the database under this process. It then resolves with the reason why the
+ * process has to stop. It resolves with nothing if the signal aborts first.
  */
-export async function watchForNewerFormat(
-  store: Store,
-  log: Log,
-  signal: AbortSignal,
-): Promise<OperatorError | undefined> {
+export async function watchForNewerFormat(store: Store, log: Log, signal: AbortSignal): Promise<string | undefined> {
   // The folder is read only once, since an upgrade may replace it while this process runs.
   const known = await readdir(SHIPPED_MIGRATIONS);
   const found = new AbortController();
@@ -37,7 +32,5 @@ export async function watchForNewerFormat(
     if (name !== undefined) found.abort();
   }).done;
   if (name === undefined) return undefined;
-  return new OperatorError(
-    `A newer Agate has upgraded the database, with the migration ${name}. This process is too old for it and stops. Start the newer version in its place, which goes on with the unfinished work.`,
-  );
+  return `A newer Agate has upgraded the database, with the migration ${name}. This process is too old for it and stops. Start the newer version in its place, which goes on with the unfinished work.`;
 }

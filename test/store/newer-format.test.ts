@@ -20,11 +20,11 @@ async function watch(url, signal = new AbortController().signal) {
   return { result };
 }
 
-test('a migration that comes while the process runs ends the watch, with an error that names it', async () => {
+test('a migration that comes while the process runs ends the watch, with a reason that names it', async () => {
   const url = await createDatabase();
   const { result } = await watch(url);
   await addMigration(url, '29990101000000_later');
-  expect((await result).message).toMatch(/A newer Agate .* 29990101000000_later\. .* Start the newer version/);
+  expect(await result).toMatch(/A newer Agate .* 29990101000000_later\. .* Start the newer version/);
 });
 
 test('the shipped migrations, and one that was rolled back, are no reason to stop', async () => {
