@@ -10,6 +10,7 @@ import { promptOf, scriptOf } from './script.js';
 const { asker, accountant, colleague } = PEOPLE;
 const old = recorded();
 let agate;
+const fleet = [];
 
 beforeAll(async () => {
   agate = await createInstallation({ databaseUrl: await createEmptyDatabase() });
@@ -45,7 +46,9 @@ describe('the commands', () => {
 });
 
 describe('a gateway', () => {
-  beforeAll(() => agate.launch('gateway'));
+  beforeAll(async () => {
+    fleet.push(await agate.launch('gateway'));
+  });
 
   test("shows the old build's figures in the console", async () => {
     expect(await consoleFigures(agate)).toMatchObject(old.figures);
@@ -62,7 +65,7 @@ describe('a gateway', () => {
 
 describe('a worker', () => {
   beforeAll(async () => {
-    await agate.launch('worker');
+    fleet.push(await agate.launch('worker'));
     await agate.settled();
   });
 
@@ -200,5 +203,14 @@ describe('in the end', () => {
     const { checked, broken } = await printedBy(agate, 'sessions verify --json');
     expect(broken).toEqual([]);
     expect(checked).toBeGreaterThanOrEqual(old.printed['sessions verify --json'].checked);
+  });
+
+  test('a still later format stops the gateway and the worker, which say why', async () => {
+    await agate.sql("INSERT INTO _prisma_migrations (id, migration_name, checksum) VALUES ('1', '2999_later', '')");
+    for (const process of fleet) {
+      expect(await process.exited).toEqual([1, null]);
+      expect(process.log()).toMatch(/A newer Agate has upgraded the database, with the migration 2999_later/);
+    }
+    expect(await agate.sql('SELECT FROM gateway WHERE lease_until > now()')).toEqual([]);
   });
 });

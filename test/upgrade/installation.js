@@ -11,8 +11,8 @@ import { sendJson, serve } from '../fakes/http.js';
 import { startModel } from '../fakes/model/server.js';
 import { buttonsOf } from '../fakes/telegram/content.js';
 import { startTelegram } from '../fakes/telegram/server.js';
-import { answer, listed, text } from '../mcp-client/protocol.js';
 import { AGATE, bareEnv, spawnAgate } from '../support/agate-process.js';
+import { answer, listed, text } from '../tools/mcp/protocol.js';
 import { scriptedModel } from './script.js';
 
 /** In the group, the accountant is answered by the agent `finance`, and the other two by `default`. */
