@@ -57,16 +57,26 @@ function waitForReview(reviewId: string, calls: readonly BatchCall[]): Waiting {
   return { for: isAboutEffect ? 'settlement' : 'approval', reviewId };
 }
 
+/**
+ * A compaction in the middle of a turn left a summary, and then that turn's question. The turn has to keep the summary,
+ * or it would repeat its first steps. A turn's messages begin with its question, so the two change places.
+ */
+function withOwnSummary(messages: HistoryMessage[]): HistoryMessage[] {
+  const [summary, question, ...rest] = messages;
+  return summary && question ? [question, { ...summary, turnId: question.turnId }, ...rest] : messages;
+}
+
 export function upgradeDelta(old: Format1Delta, before: SessionState): Delta {
   const { parent, base, plainBefore, personalTo, opened } = old;
   const opening = opened ? upgradeOpening(opened) : before.turns[0]?.opening;
-  const append = old.append.map(
+  const marked = old.append.map(
     (message, index): HistoryMessage => ({
       ...message,
       turnId: before.messages.length + index >= (old.progress?.from ?? 0) ? opening?.id : undefined,
       visibleTo: wasShownInChat(message) ? undefined : visibilityOf(opening, personalTo),
     }),
   );
+  const append = base && old.progress?.compacted?.length ? withOwnSummary(marked) : marked;
   const delta: Delta = { format: 2, parent, base, append, plainBefore, turns: [] };
   if (!opening || !old.progress) return delta;
 

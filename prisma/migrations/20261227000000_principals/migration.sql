@@ -6,7 +6,20 @@ CREATE TYPE "wait_reason" AS ENUM ('approval', 'settlement', 'release', 'childre
 CREATE TYPE "outcome_kind" AS ENUM ('answered', 'held', 'rejected', 'stopped');
 CREATE TYPE "delivery_state" AS ENUM ('pending', 'sent', 'failed');
 
--- Sessions first, which is the order in which a process that is still running takes its locks.
+-- A process that is still running takes its locks in any order. So all are taken here, where a deadlock costs only
+-- another try.
+DO $$
+BEGIN
+  LOOP
+    BEGIN
+      LOCK TABLE "session", "inbox", "outbox", "timeline", "turn_summary", "unindexed", "spend", "reservation",
+        "receipt", "file", "memory", "gateway";
+      RETURN;
+    EXCEPTION WHEN deadlock_detected THEN NULL;
+    END;
+  END LOOP;
+END $$;
+
 ALTER TABLE "session"
   ADD COLUMN "deferred" INTEGER[] DEFAULT ARRAY[]::INTEGER[],
   ADD COLUMN "attempts" INTEGER NOT NULL DEFAULT 0;
@@ -82,12 +95,14 @@ WITH started AS (
   SELECT DISTINCT ON (turn_id) turn_id, id, event FROM "timeline" WHERE type = 'turn_started' ORDER BY turn_id, id
 ), ended AS (
   SELECT DISTINCT ON (turn_id) turn_id, at, event FROM "timeline" WHERE type = 'outcome' ORDER BY turn_id, id DESC
-), last_ending AS (
+), latest AS (
+  -- A turn is open if no turn has begun or ended in its session since, and the session still has work or waits.
   SELECT session_id, max(id) AS id FROM "timeline"
-  WHERE type = 'outcome' AND NOT starts_with(event, '{"type":"outcome","outcome":{"kind":"held"') GROUP BY session_id
+  WHERE type IN ('turn_started', 'outcome') AND NOT starts_with(event, '{"type":"outcome","outcome":{"kind":"held"')
+  GROUP BY session_id
 ), old AS (
   SELECT summary.*, session.thread, session.taken, session.awaiting, ended.at AS ended_at,
-    started.id > coalesce(last_ending.id, 0) AS is_open,
+    started.id = latest.id AND (session.due_at IS NOT NULL OR session.awaiting IS NOT NULL) AS is_open,
     substring(started.event FROM ',"mode":"(\w+)","request":') AS mode,
     left(substr(started.event, strpos(started.event, ',"request":') + 11), -1) AS request,
     substring(ended.event FROM '^\{"type":"outcome","outcome":(.*),"spent":\{[^{}]*\}\}$') AS result,
@@ -96,7 +111,7 @@ WITH started AS (
   JOIN "session" ON session.id = summary.session_id
   JOIN started ON started.turn_id = summary.id
   LEFT JOIN ended ON ended.turn_id = summary.id
-  LEFT JOIN last_ending ON last_ending.session_id = summary.session_id
+  JOIN latest ON latest.session_id = summary.session_id
 )
 INSERT INTO "turn" (
   id, session_id, trigger, principal, agent, last_seq, started_at, ended_at, state, waiting_for, review_id, outcome,
@@ -152,6 +167,13 @@ ALTER TABLE "turn" ADD CONSTRAINT "turn_session_id_fkey" FOREIGN KEY ("session_i
 -- A memory is now forgotten by a turn, since a session may have several that are open.
 UPDATE "memory" SET forgotten_in = (SELECT id FROM "turn" WHERE session_id = memory.forgotten_in AND state <> 'ended' LIMIT 1)
 WHERE forgotten_in IS NOT NULL;
+
+-- A held answer now makes only its asker wait, so other people's messages behind one are due.
+UPDATE "session" SET due_at = now() FROM "turn"
+WHERE turn.session_id = session.id AND turn.state = 'held' AND due_at IS NULL AND EXISTS (
+  SELECT FROM "inbox"
+  WHERE inbox.session_id = session.id AND seq > taken AND kind = 'message' AND inbox.author_id <> turn.author_id
+);
 
 DROP TABLE "turn_summary", "unindexed";
 DROP INDEX "timeline_turn_started_idx";
