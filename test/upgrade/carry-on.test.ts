@@ -40,8 +40,14 @@ async function factsIn(place) {
 }
 
 describe('the commands', () => {
+  /** The one value that changes: a message behind another person's held answer no longer waits. */
+  const asOfToday = (printed) => {
+    if (Array.isArray(printed)) return printed.map(asOfToday);
+    return printed.latest?.text === '#behindhold' ? { ...printed, state: 'working' } : printed;
+  };
+
   test.each(Object.entries(old.printed))('`%s` keeps every field and value', async (command, printed) => {
-    expect(await printedBy(agate, command)).toMatchObject(printed);
+    expect(await printedBy(agate, command)).toMatchObject(asOfToday(printed));
   });
 });
 
@@ -102,7 +108,9 @@ describe('a worker', () => {
   });
 
   test('indexes the answer that was not indexed, beside those that were', async () => {
-    await agate.until(async () => (await agate.sql('SELECT FROM unindexed')).length === 0);
+    await agate.until(
+      async () => (await agate.sql("SELECT FROM turn WHERE outcome = 'answered' AND NOT indexed")).length === 0,
+    );
     await agate.ask(TOPICS.waiting, '#history zebra');
     expect(lastResult('history')).toContain('answer-unsent');
     await agate.ask(TOPICS.waiting, '#history sampled');
@@ -124,6 +132,7 @@ describe('an old button', () => {
     ['rejected', 'Reject', 'rejected my answer', 'Rejected'],
     ['unjudged', 'Judge again', 'answer-unjudged', 'Sent to the judge again'],
     ['refund', 'Allow', 'answer-refund', 'Allowed'],
+    ['midway', 'Allow', 'answer-midway', 'Allowed'],
     ['doubted', 'It happened', 'answer-pay', 'Confirmed as done'],
   ])('on the card of "%s" works: %s', async (name, label, reply, decision) => {
     agate.press(old.cards[name], label);
@@ -139,8 +148,8 @@ describe('an old button', () => {
     expect(agate.cards()).toEqual([]);
   });
 
-  test('has run the allowed call once, and no other old call again', () => {
-    expect(agate.office.calls).toEqual(['refund open']);
+  test('has run each allowed call once, and no other old call again', () => {
+    expect(agate.office.calls).toEqual(['refund open', 'refund midway']);
     expect(agate.count(TOPICS.rejected, 'answer-held')).toBe(0);
   });
 
@@ -153,6 +162,11 @@ describe('an old button', () => {
 describe('old history', () => {
   test('in a group shows the turn that was open its own results, and no earlier ones', () => {
     expect(secretsIn(requestsFor('refund')).sort()).toEqual(['SECRET-refund-open', 'SECRET-wiki-open']);
+  });
+
+  test('in a group shows a summary to the open turn whose first steps it covers, and to no later one', async () => {
+    expect(secretsIn(requestsFor('midway')).sort()).toEqual(['SECRET-refund-midway', 'SECRET-summary']);
+    expect(secretsIn(await requestsWhileAsking(TOPICS.midway, '#later'))).not.toContain('SECRET-summary');
   });
 
   test.each(Object.entries({ asker, accountant, colleague }))(

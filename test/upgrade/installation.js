@@ -22,7 +22,7 @@ export const DESK = { chatId: -1_000_500 };
 export const DM = { chatId: PEOPLE.asker };
 
 const TOPIC_NAMES =
-  'shared sampled approved rejected unjudged refund doubted cutOff delegated unsent waiting scheduled';
+  'shared sampled approved rejected unjudged refund midway doubted cutOff delegated unsent waiting scheduled';
 /** The group's topics. Each is a conversation of its own. */
 export const TOPICS = Object.fromEntries(
   TOPIC_NAMES.split(' ').map((name, index) => [name, { chatId: GROUP, threadId: 1001 + index }]),

@@ -25,12 +25,12 @@ test('a backup of format 1 restores: its history goes on, and its unfinished wor
   onTestFinished(agate.close);
   await loadChats(agate.telegram);
 
-  expect(await agate.cli('restore', await oldBackup(agate))).toMatch(/so stopped: 9\. Unsent parts dropped: 1\./);
+  expect(await agate.cli('restore', await oldBackup(agate))).toMatch(/so stopped: 10\. Unsent parts dropped: 1\./);
   await agate.launch('start');
   await agate.settled();
   expect(agate.model.requests).toEqual([]);
   expect(agate.office.calls).toEqual([]);
-  for (const name of ['approved', 'rejected', 'unjudged', 'refund', 'cutOff', 'delegated', 'waiting']) {
+  for (const name of ['approved', 'rejected', 'unjudged', 'refund', 'midway', 'cutOff', 'delegated', 'waiting']) {
     expect(agate.count(TOPICS[name], 'Stopped'), name).toBeGreaterThan(0);
   }
   const { sample, doubted } = recorded().cards;

@@ -49,7 +49,7 @@ async function writeHistory(old) {
   await old.sees(DM, 'answer-upload', old.say(DM, '#upload', asker, { file }));
   await old.ask(DM, '#payslip dm');
 
-  await old.ask(TOPICS.delegated, '#delegateone');
+  await old.ask(TOPICS.scheduled, '#delegateone');
   await old.ask(TOPICS.scheduled, '#schedule');
   await old.ask(TOPICS.scheduled, '!new', asker, 'afresh');
   await old.cli('schedules', 'add', '#clischedule', '--every', '6h', '--chat', chatOf(TOPICS.scheduled));
@@ -68,6 +68,7 @@ async function openCards(old) {
   cards.unjudged = await cardFor(old, () => old.say(TOPICS.unjudged, '#unjudged'));
   await old.ask(TOPICS.refund, '#wiki earlier');
   cards.refund = await cardFor(old, () => old.say(TOPICS.refund, '#refund open'));
+  cards.midway = await cardFor(old, () => old.say(TOPICS.midway, '#midway'));
   return cards;
 }
 
@@ -96,7 +97,7 @@ async function cutOff(old, worker) {
 async function readCommands(old) {
   const sessionIn = async ({ threadId }) =>
     (await old.sql('SELECT id FROM session WHERE thread = $1', [threadId]))[0].id;
-  const reviews = await old.sql('SELECT id FROM review ORDER BY created_at');
+  const reviews = await old.sql(`SELECT DISTINCT ON (item::json #>> '{subject,kind}') id FROM review`);
   const commands = [
     'sessions list --json',
     'sessions verify --json',

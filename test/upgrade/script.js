@@ -58,6 +58,14 @@ function judge(request, isRecording) {
   return verdict();
 }
 
+/** A turn that fetches a report, is compacted for its length, and then asks for a refund. */
+function midway(since) {
+  const isCompacted = promptOf({ messages: since }).includes('still working');
+  const hasResult = since.some(({ role }) => role === 'tool');
+  if (!hasResult) return { toolCalls: [office(isCompacted ? 'refund' : 'report', 'midway')] };
+  return isCompacted ? { text: 'answer-midway' } : TOO_LONG;
+}
+
 /** While the old build is recorded, the judge fails on `#unjudged`, and `#slowchild` never gets a reply. */
 export function scriptedModel({ isRecording }) {
   let hasOverflowed = false;
@@ -66,6 +74,7 @@ export function scriptedModel({ isRecording }) {
     if (isSummarizer(request)) return { text: SUMMARY };
     const { name, about, since } = scriptOf(request);
     if (name === 'slowchild' && isRecording) return new Promise(() => {});
+    if (name === 'midway') return midway(since);
     if (name === 'compact') {
       hasOverflowed = !hasOverflowed;
       if (hasOverflowed) return TOO_LONG;
