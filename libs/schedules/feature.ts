@@ -1,3 +1,4 @@
+import { deliveriesOf } from '../store/browse.js';
 import { countRun } from '../store/schedules.js';
 import { latestOutcomes } from '../store/turns.js';
 import type { Feature } from '../turns/feature.js';
@@ -12,8 +13,10 @@ export const schedules: Feature = {
   async onTurnEnd({ opening, outcome }, { store, sessionId }, draft) {
     if (opening.trigger.kind !== 'schedule') return;
     if (outcome.kind === 'stopped' && outcome.reason === 'user_cancelled') return;
-    // That a chat refused an answer is known only after its turn, so it counts at the next.
+    // That a chat refused all of an answer is known only after its turn, so it counts at the next.
     const previous = (await latestOutcomes(store, { sessionId }, 2)).find(({ id }) => id !== opening.id);
-    draft.writes.push(countRun(sessionId, outcome.kind !== 'answered' || previous?.delivery === 'failed'));
+    const parts = previous?.delivery === 'failed' ? await deliveriesOf(store, [previous.id]) : [];
+    const wasRefused = parts.length > 0 && parts.every(({ state }) => state === 'failed');
+    draft.writes.push(countRun(sessionId, outcome.kind !== 'answered' || wasRefused));
   },
 };

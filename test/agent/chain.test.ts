@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BrokenChain, ORIGIN, restore, seal } from '../../libs/agent/chain.js';
-import { rebase } from '../../libs/agent/compaction.js';
+import { forgetHistory } from '../../libs/agent/history.js';
+import { rebase } from '../../libs/agent/rebase.js';
 import { blankState, newProgress } from '../../libs/agent/state.js';
 import { sha256 } from '../../libs/core/ids.js';
 import { agateNote } from '../../libs/core/messages.js';
@@ -9,15 +10,18 @@ import { message } from './histories.js';
 
 const CHANGES = {
   append: (state, { added }) => state.messages.push(added),
-  open: (state, { n }) => (state.turn = { opening: { id: `${n}`, request: `${n}` }, progress: newProgress(0) }),
-  spend: (state) => state.turn && state.turn.progress.used.rounds++,
-  close: (state) => (state.turn = undefined),
+  open: (state, { n }) => state.turns.push({ opening: { id: `${n}`, request: `${n}` }, progress: newProgress() }),
+  spend: (state, { n }) => state.turns.length > 0 && state.turns[n % state.turns.length].progress.used.rounds++,
+  close: (state, { n }) => state.turns.splice(n % state.turns.length, 1),
   plain: (state) => (state.plainBefore = state.messages.length),
-  personal: (state) => (state.personalTo = 'main'),
-  compact: (state) => rebase(state, state.messages.length >> 1, 'summary'),
-  reset: (state) => Object.assign(state, blankState(state.generation + 1), { turn: undefined, personalTo: undefined }),
+  compact: (state) =>
+    state.turns[0] && rebase(state, state.turns[0], state.messages.length >> 1, [agateNote('summary')]),
+  reset: forgetHistory,
 };
-const change = fc.record({ kind: fc.constantFrom('append', 'append', ...Object.keys(CHANGES)), added: message });
+const change = fc.record({
+  kind: fc.constantFrom('append', 'append', 'open', ...Object.keys(CHANGES)),
+  added: message,
+});
 const commits = fc.array(fc.array(change, { maxLength: 3 }), { minLength: 3, maxLength: 12 });
 
 /** Changes one state in place, as a turn does, and seals it after each group of changes. */
@@ -69,4 +73,9 @@ test.for([
 test("a checkpoint's size does not depend on the length of the history", () => {
   const { checkpoints } = chainOf(Array(500).fill([{ kind: 'append', added: agateNote('hello') }]));
   expect(checkpoints.at(-1).body).toHaveLength(checkpoints[1].body.length);
+});
+
+test('a checkpoint repeats nothing of a turn that has not moved on', () => {
+  const { checkpoints } = chainOf([[{ kind: 'open' }], [{ kind: 'append', added: agateNote('hello') }]]);
+  expect(JSON.parse(checkpoints[1].body).turns).toEqual([{ id: '0' }]);
 });

@@ -14,7 +14,7 @@ test.for([
   ['failures around a success', times(9, (n) => [call(n, 'no', n !== 4)]), undefined],
   ['batches that partly fail', times(9, (n) => [call(n, 'no', true), call(n, 'yes')]), undefined],
 ])('after %s', ([, batches, limit]) => {
-  const progress = newProgress(0);
+  const progress = newProgress();
   progress.streak = batches.reduce(nextStreak, progress.streak);
   expect(limitReached(progress, 30, timeLeft(300_000, 120_000, 0))).toBe(limit);
 });
@@ -26,7 +26,7 @@ test.for([
   [0, 195_000, 'time_budget_expired', undefined],
   [0, 240_000, 'time_budget_expired', 'time_budget_expired'],
 ])('after %i of 30 rounds and %i ms of 300 s, tools end by %s and the turn by %s', ([rounds, ms, last, limit]) => {
-  const progress = { ...newProgress(0), used: { rounds, ms, repairs: 0 } };
+  const progress = { ...newProgress(), used: { rounds, ms, repairs: 0 } };
   const time = timeLeft(300_000, 120_000, ms);
   expect([lastRoundBy(progress, 30, time), limitReached(progress, 30, time)]).toEqual([last, limit]);
 });

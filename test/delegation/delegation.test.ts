@@ -83,6 +83,35 @@ test.concurrent('/stop ends the children too', async ({ scene, expect }) => {
   await s.settled();
   expect(s.count(place, 'Stopped')).toBe(1);
   expect((await s.events('outcome')).map(({ outcome }) => outcome.reason)).toEqual(Array(4).fill('user_cancelled'));
+  const [parentRow, ...children] = await s.sql('SELECT tokens, delegated_tokens FROM turn ORDER BY trigger');
+  expect(children.map(({ tokens }) => tokens > 0)).toEqual([true, true, true]);
+  expect(parentRow.delegated_tokens).toBe(children.reduce((sum, { tokens }) => sum + tokens, 0));
+});
+
+test.concurrent('/stop does not speak of sub-agents that were never started', async ({ scene, expect }) => {
+  const s = await scene('telegram', {
+    main: parent,
+    config: { agents: { default: { tools: { ask: ['delegate_task'] } } } },
+  });
+  const place = s.open('split this up');
+  await s.card('Allow');
+  s.say(place, '!stop');
+  await s.sees(place, 'Stopped');
+  await s.settled();
+  expect(s.count(place, 'Sub-agents')).toBe(0);
+  expect(await s.sql('SELECT FROM session')).toHaveLength(1);
+});
+
+test.concurrent("the judge is shown a child's effect that its report leaves out", async ({ scene, expect }) => {
+  const write = { toolCalls: [{ name: 'write_file', input: { path: 'unreported.txt', content: 'x' } }] };
+  const child = (request) => (toolResults(request).length > 0 ? { text: 'nothing changed' } : write);
+  const s = await scene('telegram', {
+    main: (request) => (isChild(request) ? child : parent)(request),
+    config: { agents: agents() },
+  });
+  await s.sees(s.open('split this up'), 'alldone');
+  const { thisTurnObservations } = JSON.parse(s.asked('judge')[0].messages[0].text);
+  expect(thisTurnObservations.filter(({ input }) => input.includes('unreported.txt'))).toHaveLength(3);
 });
 
 test.concurrent('erasing a session erases its children, finished or not', async ({ scene, expect }) => {

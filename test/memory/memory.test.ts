@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect } from 'vitest';
 import { indexTerms, queryTerms } from '../../libs/memory/terms.js';
 import { audienceFor, audiencesOf } from '../../libs/turns/audience.js';
+import { atRest } from '../gateway/people.js';
 import { FINAL_FAIL, PLATFORMS, verdict } from '../support/scene.js';
 import { calling } from '../support/tool-calls.js';
 import { test } from '../tools/office.js';
@@ -134,6 +135,21 @@ describe.concurrent('memory', () => {
     expect(await memories()).toEqual(before);
   });
 
+  test('a rejected answer brings back the memory that it forgot, and the turn that saved it', async ({ scene }) => {
+    const s = await scene('telegram', { config });
+    await calling(s, () => s.open('I like zebras'), ['save_memory', { text: 'Likes zebras' }]);
+    await indexed(s);
+    const [{ id }] = await s.sql('SELECT id FROM memory');
+    const toolCalls = [{ name: 'forget_memory', input: { id } }];
+    s.main = ({ messages }) => (messages.at(-1).role === 'tool' ? { text: 'forgotten' } : { toolCalls });
+    s.judge = () => FINAL_FAIL;
+    const place = s.open('forget that');
+    s.press(await s.card('Reject'), 'Reject');
+    await s.sees(place, 'rejected');
+    s.judge = () => verdict();
+    expect((await recall(s, undefined, 'zebra')).join()).toMatch(/Likes zebras.*I like zebras/s);
+  });
+
   test('forgetting a memory also takes the turn that saved it out of the search', async ({ scene }) => {
     const s = await scene('telegram', { config });
     await calling(s, () => s.open('I like zebras'), ['save_memory', { text: 'Likes zebras' }]);
@@ -149,6 +165,7 @@ describe.concurrent('memory', () => {
     const s = await scene(platform, { config });
     const calls = Array.from({ length: 9 }, (_, n) => ['save_memory', { text: `fact${n} **@everyone**` }]);
     const { place } = await calling(s, () => s.open('note these'), ...calls);
+    await atRest(s);
     const asked = s.model.requests.length;
     const command = (text) => {
       const before = s.texts(place).length;

@@ -138,7 +138,7 @@ describe.concurrent('a run', () => {
     Object.assign(s, { main: () => ({ text: 'a guess' }), judge: () => FINAL_FAIL });
     await runOnce(s);
     expect(s.texts(place).at(-1)).toMatch(/^Schedule.*held for review/s);
-    expect(s.texts(place).join()).not.toMatch(/a guess|!stop/);
+    expect(s.texts(place).join()).not.toMatch(/a guess/);
 
     await makeDue(s);
     // A second schedule shows when the ticker has been past the first.

@@ -9,7 +9,7 @@ const modelInfo = { 'anthropic/main': priced, 'anthropic/judge': priced };
 test('whatever is granted fits under every cap, beside all that is spent and reserved', () => {
   const usd = fc.double({ min: 0, max: 5, noNaN: true });
   const price = (usage) => (usage.inputTokens * 3 + usage.cacheWriteTokens * 3.75 + usage.outputTokens * 15) / 1e6;
-  const who = { agent: 'default', asker: { person: { id: '1' }, address: { platform: 'slack' } } };
+  const who = { agent: 'default', principal: { kind: 'person', platform: 'slack', id: '1' } };
   let granted = 0;
   const holds = fc.property(usd, usd, usd, fc.nat(200_000), (cap, spent, reserved, inputTokens) => {
     const caps = capsFor([{ per: 'user', period: 'day', usd: cap * 3, tokens: 0 }], who, new Date());
@@ -105,4 +105,20 @@ test('a fallback takes over from a model that stays overloaded, but not from one
   s.say(place, 'something else');
   await s.sees(place, 'declined');
   expect(s.count(place, 'from the spare')).toBe(1);
+});
+
+test.for([
+  ["the turn's limit", { agents: { default: { limits: { usd: 0.3 } } } }],
+  ['a shared budget', { budgets: [{ per: 'user', period: 'day', usd: 0.3 }] }],
+])('an answer that uses all that %s grants it can still be judged', async ([, limits], { scene }) => {
+  const roomy = { ...priced, maxOutputTokens: 60_000 };
+  const s = await scene('telegram', {
+    main: ({ body }) => ({ text: 'answer', usage: { output: body.max_tokens } }),
+    config: { modelInfo: { 'anthropic/main': roomy, 'anthropic/judge': roomy }, ...limits },
+  });
+  s.open('write at length');
+  const [{ outcome, spent }] = await s.until(async () => (await s.events('outcome')).length > 0 && s.events('outcome'));
+  expect(outcome).toMatchObject({ kind: 'answered', by: 'judge' });
+  expect(spent.usd).toBeGreaterThan(0.1);
+  expect(spent.usd).toBeLessThanOrEqual(0.3);
 });
