@@ -87,11 +87,11 @@ test('the migration outlives a deadlock with an old process', async () => {
   const old = new pg.Client(busy);
   await old.connect();
   onTestFinished(() => old.end());
-  // Postgres ends the side that first looks for a deadlock, and here that is always the migration.
-  await old.query("SET deadlock_timeout = '1h'; BEGIN; SELECT FROM inbox");
+  // Postgres ends the side that finds the deadlock. That is the migration, unless it looked before there was one.
+  await old.query("SET deadlock_timeout = '5s'; BEGIN; SELECT FROM inbox");
   const migrating = migrate(busy, silentLog);
   const waits = () => query(busy, "SELECT FROM pg_locks WHERE NOT granted AND relation = 'inbox'::regclass");
   await vi.waitFor(async () => expect(await waits()).not.toEqual([]), { timeout: 45_000 });
-  await old.query('SELECT FROM session; COMMIT');
+  await old.query('SELECT FROM session; COMMIT').catch(() => old.query('ROLLBACK'));
   await expect(migrating).resolves.toBeUndefined();
 });
