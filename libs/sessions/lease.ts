@@ -4,22 +4,15 @@ import { blankState, copyState } from '../agent/state.js';
 import type { LeaseTerms } from '../core/lease.js';
 import { holdLease, LeaseLost } from '../core/lease.js';
 import type { Log } from '../core/log.js';
-import type { InboxRow } from '../store/inbox.js';
-import { endsWorkOf } from '../store/inbox.js';
 import type { Activity } from '../store/records.js';
 import type { SessionSnapshot } from '../store/sessions.js';
-import {
-  claimSession,
-  commitSession,
-  handOverSession,
-  Interrupted,
-  readSession,
-  renewSession,
-} from '../store/sessions.js';
+import { claimSession, commitSession, handOverSession, readSession, renewSession } from '../store/sessions.js';
 import type { Claim } from '../turns/claim.js';
 import type { Draft } from '../turns/draft.js';
 import { nothingToWrite } from '../turns/draft.js';
 import { turnRows } from '../turns/row.js';
+import type { InboxView } from './inbox-view.js';
+import { viewInbox } from './inbox-view.js';
 import type { Runtime } from './runtime.js';
 
 /** A session whose lease this process holds. */
@@ -28,10 +21,8 @@ export interface LeasedSession extends Claim {
   attempts: number;
   /** Its history could not be restored, and the draft starts from nothing. */
   damaged: boolean;
-  /** The rows that a draft has not dealt with, as of the last read. */
-  inbox(draft: Draft): InboxRow[];
-  /** Says whose turn is at work, so that only a /stop or /new which ends that work interrupts it. */
-  workFor(principal: string | undefined): void;
+  inbox: InboxView['rows'];
+  workFor: InboxView['workFor'];
   /** Commits this draft and ends the lease. Gives whether the session is still due, as it is if there is `more`. */
   release(last: Draft, more: boolean): Promise<boolean>;
   /** Ends the lease, if it is still held, and commits nothing. A claim that is `handedOver` is not counted. */
@@ -84,30 +75,14 @@ export async function leaseSession(
   };
 
   const abort = new AbortController();
-  let latest = snapshot;
-  let workingFor: string | undefined;
-  const inbox = ({ taken }: Draft): InboxRow[] => latest.inbox.filter(({ seq }) => !taken.has(seq));
-
-  function throwIfStopped(): void {
-    const principal = workingFor;
-    if (principal === undefined || !inbox(draft).some((row) => endsWorkOf(row, principal))) return;
-    const interrupted = new Interrupted();
-    abort.abort(interrupted);
-    throw interrupted;
-  }
-
-  async function checkInterrupts(): Promise<void> {
-    const read = await readSession(store, sessionId, head);
-    if (read.events > latest.events) latest = read;
-    throwIfStopped();
-  }
+  const inbox = viewInbox(snapshot, draft, { read: () => readSession(store, sessionId, head), abort });
   // The abort reports it. If the read fails, the next renewal tries again.
-  const checkSoon = (): void => void checkInterrupts().catch(() => {});
+  const checkSoon = (): void => void inbox.reread().catch(() => {});
 
   let activity: Activity | undefined;
   async function renew(): Promise<boolean> {
     const renewed = await renewSession(store, lease, LEASE.ttlMs, activity);
-    if (renewed && renewed.interrupt > latest.interrupt) checkSoon();
+    if (renewed && inbox.isBehind(renewed.interrupt)) checkSoon();
     return renewed !== undefined;
   }
 
@@ -129,22 +104,22 @@ export async function leaseSession(
   }
 
   async function commit(next: Draft, release?: { more: boolean }): Promise<boolean> {
-    throwIfStopped();
+    const seenInterrupt = inbox.seenInterrupt();
     const sealed = seal(head, next.state);
     const taken = Math.max(snapshot.taken, ...next.taken);
     const result = await commitSession(store, lease, {
       ...next,
       checkpoint: sealed && { ...sealed.checkpoint, isBase: sealed.isBase },
       taken,
-      deferred: inbox(next).flatMap(({ seq }) => (seq < taken ? seq : [])),
-      seenInterrupt: latest.interrupt,
+      deferred: inbox.rows(next).flatMap(({ seq }) => (seq < taken ? seq : [])),
+      seenInterrupt,
       turns: turnRows(head.state, next),
       release: release && { ...release, seenEvents: snapshot.events },
     });
     if (!result) {
       if (!(await renewSession(store, lease, LEASE.ttlMs)))
         throw new LeaseLost('The session has passed to another process');
-      await checkInterrupts();
+      await inbox.reread();
       return commit(next, release);
     }
     head = sealed?.head ?? head;
@@ -163,16 +138,10 @@ export async function leaseSession(
     attempts: snapshot.attempts,
     signal: abort.signal,
     assertLive: held.assertLive,
-    seenInterrupt() {
-      throwIfStopped();
-      return latest.interrupt;
-    },
-    checkInterrupts,
-    inbox,
-    workFor(principal) {
-      workingFor = principal;
-      throwIfStopped();
-    },
+    seenInterrupt: inbox.seenInterrupt,
+    checkInterrupts: inbox.reread,
+    inbox: inbox.rows,
+    workFor: inbox.workFor,
     show(now) {
       activity = now;
       // A tool's name is worth a write of its own. The rest goes with the next renewal.
