@@ -4,7 +4,7 @@ import { principalKey } from '../core/principal.js';
 import type { Visibility } from '../core/visibility.js';
 import { maySee } from '../core/visibility.js';
 import type { HistoryMessage, OpenTurn, SessionState } from './state.js';
-import { findTurn } from './state.js';
+import { findTurn, isHeld } from './state.js';
 
 // A conversation has one history, and each turn sees its own part of it. Messages are marked as they are added, and
 // `historyFor` is the only way from the history to a model, a judge or a card.
@@ -23,23 +23,22 @@ export const privateTo = ({ opening, progress }: OpenTurn): Visibility => ({
   personalTo: progress.personalTo,
 });
 
-/** Who may see a turn's work. Anything that it writes after it has seen personal data may repeat that data. */
+/** Who may see a turn's work. Anything that it writes after it has seen something private may repeat that. */
 export const visibilityOfWork = (turn: OpenTurn): Visibility =>
-  turn.progress.personalTo === undefined ? { agent: turn.opening.agent } : privateTo(turn);
+  turn.progress.isPrivate || turn.progress.personalTo !== undefined ? privateTo(turn) : { agent: turn.opening.agent };
 
 /** Adds what the chat has shown, or a fixed note about it. */
 export function addShared(state: SessionState, { opening }: OpenTurn, message: Message): void {
+  const lastId = state.messages.at(-1)?.turnId;
+  if (state.turns.some((each) => isHeld(each) && each.opening.id === lastId && lastId !== opening.id)) {
+    state.messages.push(HELD_NOTE);
+  }
   state.messages.push({ ...message, turnId: opening.id });
 }
 
 /** Adds what the chat has not shown: a tool call, its result, working notes or a draft. */
-export function addWork(
-  state: SessionState,
-  turn: OpenTurn,
-  message: Message,
-  visibleTo = visibilityOfWork(turn),
-): void {
-  state.messages.push({ ...message, turnId: turn.opening.id, visibleTo });
+export function addWork(state: SessionState, turn: OpenTurn, message: Message): void {
+  state.messages.push({ ...message, turnId: turn.opening.id, visibleTo: visibilityOfWork(turn) });
 }
 
 export const isVisible = ({ opening }: OpenTurn, { turnId, visibleTo }: HistoryMessage): boolean =>
@@ -67,6 +66,13 @@ export function historyFor({ messages, plainBefore }: History, turn: OpenTurn): 
 /** The model to which these messages are confined, if any of them holds personal data. */
 export const personalModelOf = (messages: readonly HistoryMessage[]): string | undefined =>
   messages.find(({ visibleTo }) => visibleTo?.personalTo !== undefined)?.visibleTo?.personalTo;
+
+/** Marks a turn that is about to be shown the history with what is private or personal in its part of it. */
+export function markWhatItSees(state: SessionState, turn: OpenTurn): void {
+  const seen = state.messages.filter((message) => message.visibleTo && isVisible(turn, message));
+  if (seen.some(({ visibleTo }) => visibleTo?.principal !== undefined)) turn.progress.isPrivate = true;
+  turn.progress.personalTo ??= personalModelOf(seen);
+}
 
 /** The message that opened a turn. */
 export const questionOf = (messages: readonly HistoryMessage[], { opening }: OpenTurn): HistoryMessage | undefined =>

@@ -54,8 +54,10 @@ export interface Progress {
   used: { ms: number; rounds: number; repairs: number };
   /** On its own calls. `tokens` counts only those that have no price. */
   spent: { usd: number; tokens: number };
-  /** The sessions of the sub-agents that have reported to it, and what they spent. */
+  /** The sessions of its sub-agents, and what those that have reported to it spent. */
   children?: { sessionIds: string[]; spent: Progress['spent'] };
+  /** Set once it has been shown something that only its principal may see. */
+  isPrivate?: true;
   /** Set once it has been shown personal data, to the one model that may see its work from then on. */
   personalTo?: string;
   streak: Streak;

@@ -12,6 +12,8 @@ export interface ToolManifest {
   dataClass: DataClass;
   /** The modes in which a turn may have it. */
   modes: readonly Mode[];
+  /** Whether its result depends on whom the turn acts for, so that no other principal could have got it. */
+  perPrincipal: boolean;
   /** Whether a policy must name it in full, so that no wildcard grants it. */
   namedInFull: boolean;
   /** Whether a sub-agent gets it from its parent, as far as `isInherited` allows. */
@@ -27,6 +29,7 @@ export const toolManifest = (
 ): ToolManifest => ({
   dataClass: 'public',
   modes: MODES,
+  perPrincipal: false,
   namedInFull: false,
   inherited: true,
   readsOwnData: false,

@@ -2,6 +2,7 @@ import { derivedId } from '../core/ids.js';
 import { firstMessageIds } from '../store/exchanges.js';
 import { acceptArrival } from '../store/inbox.js';
 import type { InboxBody, InboxKind } from '../store/records.js';
+import { listTurns } from '../store/turns.js';
 import type { Claim } from '../turns/claim.js';
 import type { EndedTurn } from '../turns/draft.js';
 import type { Services } from '../turns/services.js';
@@ -22,15 +23,20 @@ export async function sendToChild(
   return (await acceptArrival(store, { ...arrival, body: { ...body, sentAt } }, config.limits)) === 'stored';
 }
 
-/** Stops the sub-agents of the calls that a turn leaves open. Returns whether any had been started. */
-export async function stopChildren(claim: Claim, { opening, cutOff }: EndedTurn): Promise<boolean> {
-  const possible = cutOff.flatMap(({ operationId }) =>
+/** Stops the sub-agents that a turn leaves at work when it ends. Returns whether there were any. */
+export async function stopChildren(claim: Claim, { opening, progress, cutOff }: EndedTurn): Promise<boolean> {
+  // A call that a crash cut off may have started some that no checkpoint names.
+  const unrecorded = cutOff.flatMap(({ operationId }) =>
     Array.from({ length: MAX_CHILDREN }, (_, position) => childIdOf(operationId, position)),
   );
+  const possible = [...(progress.children?.sessionIds ?? []), ...unrecorded];
   if (possible.length === 0) return false;
   const started = [...(await firstMessageIds(claim.store, possible)).keys()];
+  const done = (await listTurns(claim.store, started)).filter(({ state }) => state === 'ended');
+  const atWork = started.filter((id) => !done.some(({ sessionId }) => sessionId === id));
+
   const { asker, trigger } = opening;
-  for (const id of started) await sendToChild(claim, id, 'stop', { asker, trigger, text: '' });
-  await claim.queue.wake(...started);
-  return started.length > 0;
+  for (const id of atWork) await sendToChild(claim, id, 'stop', { asker, trigger, text: '' });
+  await claim.queue.wake(...atWork);
+  return atWork.length > 0;
 }

@@ -48,6 +48,14 @@ export const delegateTool = (context: TurnContext): Tool =>
         parent: inheritance(context, { workspace, uploads }, tasks.length),
       };
 
+      const ids = tasks.map((_, position) => childIdOf(operationId, position));
+      const earlier = turn.progress.children;
+      const children = {
+        sessionIds: [...new Set([...(earlier?.sessionIds ?? []), ...ids])],
+        spent: earlier?.spent ?? NO_SPEND,
+      };
+      turn.progress.children = children;
+
       const ended = [];
       for (const [position, task] of tasks.entries()) {
         signal.throwIfAborted();
@@ -62,8 +70,7 @@ export const delegateTool = (context: TurnContext): Tool =>
       if (ended.length < tasks.length) throw new ToolPending();
 
       for (const { childSessionId, outcome, cost } of ended) {
-        const { sessionIds = [], spent = NO_SPEND } = turn.progress.children ?? {};
-        turn.progress.children = { sessionIds: [...sessionIds, childSessionId], spent: plus(spent, cost) };
+        children.spent = plus(children.spent, cost);
         const isError = outcome.kind !== 'answered';
         await hooks.observe('SubagentStop', { childSessionId, result: reportOf(outcome), isError });
       }

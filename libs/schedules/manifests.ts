@@ -7,6 +7,7 @@ export const CREATE_SCHEDULE = toolManifest({ ...IN_CHATS, name: 'create_schedul
 export const LIST_SCHEDULES = toolManifest({
   ...IN_CHATS,
   name: 'list_schedules',
+  perPrincipal: true,
   effect: 'read',
   comesWith: CREATE_SCHEDULE,
 });

@@ -8,6 +8,7 @@ import { endsWorkOf } from '../store/inbox.js';
 import { hookScopeOf } from '../turns/context.js';
 import type { Draft, Ending } from '../turns/draft.js';
 import { stop } from '../turns/endings.js';
+import { stoppedFor } from '../turns/notices.js';
 import { openingOf, openTurn, turnIdOf } from '../turns/opening.js';
 import type { LeasedSession } from './lease.js';
 
@@ -23,12 +24,16 @@ export const interrupt =
   };
 
 async function endWork(session: LeasedSession, draft: Draft, command: InboxRow): Promise<void> {
-  // However much it ends, one notice is enough.
-  let quietly = command.body.told === true;
+  const { asker, ends, told: isSenderTold } = command.body;
+  const sender = principalKeyOf(asker);
+  // Each person is told once, however much of their work it ends.
+  const told = new Set(isSenderTold ? [sender] : []);
   async function cancel({ opening, progress }: OpenTurn): Promise<void> {
-    await withdraw(session.store, progress.waiting, command.body.asker);
-    await stop(session, opening.id, 'user_cancelled', { quietly })(draft);
-    quietly = true;
+    const principal = principalKey(opening.principal);
+    const notice = ends && principal !== sender ? stoppedFor(opening.asker.person.name) : undefined;
+    await withdraw(session.store, progress.waiting, asker);
+    await stop(session, opening.id, 'user_cancelled', { quietly: told.has(principal), notice })(draft);
+    told.add(principal);
   }
 
   for (const turn of draft.state.turns.toReversed()) {

@@ -55,18 +55,23 @@ export function nextAction(facts: Facts): Action {
   if (facts.damaged) return { do: 'report_damage' };
   const commands = facts.inbox.filter(isInterrupt);
   if (commands.length > 0) return { do: 'interrupt', commands };
-  const action = nextTurnAction(facts);
+
+  const decided = facts.turns.flatMap((turn) => afterDecision(turn) ?? []);
+  const ending = decided.find((action) => action.do !== 'run');
+  const run = nextRun(
+    facts,
+    decided.find((action) => action.do === 'run'),
+  );
+  const action = ending ?? run;
   if (!action) return { do: 'rest', keptWaiting: keptWaiting(facts) };
-  return facts.attempts > MAX_ATTEMPTS ? { do: 'give_up', action } : action;
+  // A run is far likelier to have brought the workers down than an ending that was decided meanwhile.
+  return facts.attempts > MAX_ATTEMPTS ? { do: 'give_up', action: run ?? action } : action;
 }
 
-function nextTurnAction({ turns, inbox }: Facts): TurnAction | undefined {
-  const decided = turns.flatMap((turn) => afterDecision(turn) ?? []);
-  const ending = decided.find((action) => action.do !== 'run');
-  if (ending) return ending;
-
+/** The turn at work goes first, then a held one that a reviewer has `sentBack`, and then a new one. */
+function nextRun({ turns, inbox }: Facts, sentBack: TurnAction | undefined): TurnAction | undefined {
   const atWork = turns.find(({ phase }) => phase !== 'held');
-  if (!atWork) return decided[0] ?? nextTurn(inbox, new Set(turns.map(({ principal }) => principal)));
+  if (!atWork) return sentBack ?? nextTurn(inbox, new Set(turns.map(({ principal }) => principal)));
   if (atWork.phase === 'waiting' && !atWork.isOver) return undefined;
   return { do: 'run', principal: atWork.principal, start: { from: 'checkpoint', turnId: atWork.id } };
 }

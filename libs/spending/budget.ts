@@ -113,7 +113,9 @@ export function grant(call: PlannedCall, caps: readonly Cap[], balances: readonl
   const atBest = within(({ spent }) => spent);
   if (atBest === undefined) return { refusal: 'spent' };
   const outputTokens = within(({ spent, reserved }) => plus(spent, reserved)) ?? 0;
-  if (outputTokens < Math.min(atBest, AMPLE_OUTPUT_TOKENS)) return { refusal: 'busy' };
+  // A judge takes the share that was kept for it, since others could spend that while it waited for more.
+  const ample = call.role === 'judge' ? JUDGMENT.outputTokens : AMPLE_OUTPUT_TOKENS;
+  if (outputTokens < Math.min(atBest, ample)) return { refusal: 'busy' };
   return { outputTokens, amount: mostCostWithJudge(call, outputTokens) };
 }
 

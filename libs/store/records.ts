@@ -70,6 +70,8 @@ export interface ToolResult {
   files?: StoredFile[];
   /** It came from a tool that the operator marked so. */
   personal?: true;
+  /** No other principal could have got it. */
+  perPrincipal?: true;
 }
 
 /** A candidate, and what the judge was shown with it. */

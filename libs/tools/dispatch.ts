@@ -151,8 +151,13 @@ function run(
   });
 }
 
-/** Takes the secrets out, and marks personal data, before a result is stored or seen. */
+/** Takes the secrets out, and marks what is private, before a result is stored or seen. */
 function labelled({ redact }: Dispatcher, { tool }: Authorized, result: ToolResult): ToolResult {
   const content = result.content.map((part) => (part.type === 'text' ? textPart(redact(part.text)) : part));
-  return { ...result, content, ...(tool.dataClass === 'personal' && { personal: true }) };
+  return {
+    ...result,
+    content,
+    ...(tool.dataClass === 'personal' && { personal: true }),
+    ...(tool.perPrincipal && { perPrincipal: true }),
+  };
 }

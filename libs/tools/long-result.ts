@@ -9,12 +9,14 @@ import { defineTool, said, ToolFailure, type ToolResult } from './tool.js';
 export const RESULT_CHARACTERS = 24_000;
 const PAGE_CHARACTERS = RESULT_CHARACTERS - 200;
 
+type Privacy = Pick<ToolResult, 'personal' | 'perPrincipal'>;
+
 /** Keeps the results that are too long to show at once, for the turns that may see them. */
 export interface LongResults {
   /** Gives its id. */
-  save(text: string, isPersonal: boolean): Promise<string>;
+  save(text: string, privacy: Privacy): Promise<string>;
   /** Gives nothing for a result that this turn may not see. */
-  load(id: string): Promise<{ text: string; isPersonal: boolean } | undefined>;
+  load(id: string): Promise<({ text: string } & Privacy) | undefined>;
 }
 
 function page(id: string, text: string, offset: number): string {
@@ -28,7 +30,7 @@ function page(id: string, text: string, offset: number): string {
 export async function shorten(result: ToolResult, results: LongResults): Promise<ToolResult> {
   const text = textOf(result.content).toWellFormed();
   if (text.length <= RESULT_CHARACTERS) return result;
-  const id = await results.save(text, result.personal === true);
+  const id = await results.save(text, result);
   const images = result.content.filter((part) => part.type === 'image');
   return { ...result, content: [textPart(page(id, text, 0)), ...images] };
 }
@@ -43,8 +45,8 @@ export const readResultTool = (results: LongResults): Tool =>
     async run({ id, offset }) {
       const found = await results.load(id);
       if (!found) throw new ToolFailure('There is no stored result with that id. Use the id at the end of the result.');
-      const { text, isPersonal } = found;
+      const { text, ...privacy } = found;
       if (offset >= text.length) throw new ToolFailure(`That result has only ${text.length} characters.`);
-      return { ...said(page(id, text, offset)), ...(isPersonal && { personal: true }) };
+      return { ...said(page(id, text, offset)), ...privacy };
     },
   });

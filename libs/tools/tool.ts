@@ -41,7 +41,6 @@ export interface ToolContext extends Folders {
   redact: Redact;
   /** Keeps bytes with the session. */
   saveFile(name: string, data: Uint8Array): Promise<StoredFile>;
-  loadFile(id: string): Promise<Uint8Array | undefined>;
 }
 
 /** A failure whose outcome is known. The model reads its message, so it says what to do instead. */

@@ -75,10 +75,10 @@ export function prefaceOf(draft: Draft, turn: OpenTurn): string | undefined {
 }
 
 /** Queues a notice for the turn's asker. One with the same `seed` is sent only once. */
-export function tell(draft: Draft, turn: OpenTurn, text: string, seed: string): void {
+export function tell(draft: Draft, turn: OpenTurn, text: string, seed: string, to = destinationOf(turn.opening)): void {
   const { opening } = turn;
   const whole = [prefaceOf(draft, turn), text].filter(Boolean).join('\n');
-  draft.parts.push(...partsFor(destinationOf(opening), whole, derivedId(opening.id, seed), opening.id));
+  draft.parts.push(...partsFor(to, whole, derivedId(opening.id, seed), opening.id));
 }
 
 /** What a turn has spent, with the sub-agents that have reported to it. */

@@ -7,6 +7,7 @@ import { paragraph } from '../channels/markdown/build.js';
 import { parseMarkdown } from '../channels/markdown/parse.js';
 import { partsFor } from '../channels/parts.js';
 import { derivedId, newId } from '../core/ids.js';
+import type { Message } from '../core/messages.js';
 import { agateNote, textPart } from '../core/messages.js';
 import type { StopReason } from '../core/termination.js';
 import { destinationOf } from '../core/trigger.js';
@@ -26,13 +27,13 @@ import { CUT_SHORT, EDITED, HELD, inDoubt, needsApproval, needsSettlement, STOPP
  * Adds to the history how a turn ended. If it has been overtaken, that is said in a note, which waits until any turn
  * that is at work is done.
  */
-function addEnding(draft: Draft, turn: OpenTurn, note: string): void {
+function addEnding(draft: Draft, turn: OpenTurn, note: string, ...answer: Message[]): void {
   const { state } = draft;
   const sender = JSON.stringify(turn.opening.asker.person.id);
   const message = agateNote(isOvertaken(draft, turn) ? `About the earlier message from ${sender}: ${note}` : note);
   const atWork = state.turns.find((each) => each !== turn && !isHeld(each));
-  if (atWork) atWork.progress.meanwhile = [...(atWork.progress.meanwhile ?? []), message];
-  else addShared(state, turn, message);
+  if (atWork) atWork.progress.meanwhile = [...(atWork.progress.meanwhile ?? []), message, ...answer];
+  else for (const each of [message, ...answer]) addShared(state, turn, each);
 }
 
 function addMeanwhile({ state }: Draft, { progress }: OpenTurn): void {
@@ -77,10 +78,16 @@ export const deliver =
     const turn = turnIn(draft, turnId);
     draft.parts.push(...answerParts(claim, draft, turn, answer));
     const text = answer.text.trim() === '' ? '(files only)' : answer.text;
+    const message: Message = { role: 'assistant', content: [textPart(text)] };
     if (isOvertaken(draft, turn)) {
-      addEnding(draft, turn, `A reviewer has now released this answer, and it was sent:\n${text}`);
+      addEnding(
+        draft,
+        turn,
+        `A reviewer ${answer.by === 'edit' ? 'wrote' : 'released'} the answer that follows, and it has now been sent.`,
+        message,
+      );
     } else {
-      addShared(draft.state, turn, { role: 'assistant', content: [textPart(text)] });
+      addShared(draft.state, turn, message);
       if (answer.by === 'edit')
         addEnding(draft, turn, 'A reviewer wrote that answer, and it was sent in place of yours.');
     }
@@ -129,7 +136,9 @@ export const waitFor =
     }
     const { id: reviewId, subject } = wait;
     const isApproval = subject.kind === 'tool';
-    tell(draft, turn, (isApproval ? needsApproval : needsSettlement)(subject.tool), reviewId);
+    // A sub-agent's wait pauses its parent's conversation too, so this goes to the asker and not to the parent.
+    const notice = (isApproval ? needsApproval : needsSettlement)(subject.tool);
+    tell(draft, turn, notice, reviewId, turn.opening.asker.address);
     await openReview(claim, draft, turn, reviewId, subject);
     turn.progress.waiting = { for: isApproval ? 'approval' : 'settlement', reviewId };
   };
@@ -145,7 +154,7 @@ export const reject =
 
 /** With `quietly`, its asker is told only if an effect is in doubt. */
 export const stop =
-  (claim: Claim, turnId: string, reason: StopReason, { quietly = false } = {}): Ending =>
+  (claim: Claim, turnId: string, reason: StopReason, { quietly = false, notice = STOPPED[reason] } = {}): Ending =>
   async (draft) => {
     const turn = turnIn(draft, turnId);
     const cutOff = openCalls(draft.state, turn);
@@ -154,7 +163,7 @@ export const stop =
       await openReview(claim, draft, turn, effectReviewId(call.operationId), { kind: 'effect', ...call });
     }
     const doubts = new Set(doubtful.map(({ tool }) => inDoubt(tool)));
-    if (!quietly || doubts.size > 0) tell(draft, turn, [STOPPED[reason], ...doubts].join(' '), 'stopped');
+    if (!quietly || doubts.size > 0) tell(draft, turn, [notice, ...doubts].join(' '), 'stopped');
     if (questionOf(draft.state.messages, turn)) {
       addEnding(draft, turn, `That turn ended with no answer (${reason}). Do not resume it unless asked.`);
     }

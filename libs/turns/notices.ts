@@ -31,6 +31,7 @@ export const inDoubt = (tool: string): string =>
 export const MEANWHILE = "I'm waiting for a reviewer, and will read your message after that. !stop withdraws both.";
 export const pausedFor = (name: string): string =>
   `A tool call for ${name} is waiting for a reviewer. I will read your message after that.`;
+export const stoppedFor = (name: string): string => `Stopped. A reviewer has ended my work for ${name}.`;
 export const aboutEarlier = (name: string): string => `About the earlier message from ${name}:`;
 export const REJECTED = 'A reviewer rejected my answer, so it will not be sent. Try asking in another way.';
 export const EXPIRED = 'No reviewer decided in time, so my answer has expired and will not be sent. You can ask again.';

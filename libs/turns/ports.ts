@@ -7,7 +7,7 @@ import { clip } from '../core/text.js';
 import { withDeadline } from '../core/time.js';
 import { metered } from '../models/meter.js';
 import { promptTokensFor } from '../spending/budget.js';
-import { loadFile, saveFile } from '../store/files.js';
+import { saveFile } from '../store/files.js';
 import type { Executor, Report } from '../tools/executor.js';
 import { runBatch } from '../tools/executor.js';
 import type { ToolPlan } from '../tools/plan.js';
@@ -87,7 +87,6 @@ async function executorFor(context: TurnContext, calls: readonly BatchCall[]): P
       redact,
       ...(await context.folders()),
       saveFile: (name, data) => saveFile(store, sessionId, name, data),
-      loadFile: (id) => loadFile(store, sessionId, id),
     },
     started: (tool) => claim.show({ doing: 'tool', tool }),
     report: (report) => takeReport(context, calls, report),
@@ -105,6 +104,7 @@ function takeReport(
   const callId = calls.find(({ operationId }) => operationId === call.operationId)?.id;
   if (!result || callId === undefined) return;
 
+  if (result.perPrincipal) turn.progress.isPrivate = true;
   if (result.personal) turn.progress.personalTo ??= engine.models[0].name;
   addWork(draft.state, turn, { role: 'tool', callId, content: result.content, isError: result.isError });
   const sent = result.files ?? [];

@@ -7,14 +7,19 @@ import type { Claim } from './claim.js';
 
 /** A turn's long tool results. A later turn can read on in one only if it may see the result itself. */
 export const longResultsFor = ({ store, sessionId }: Claim, turn: OpenTurn, mainModel: string): LongResults => ({
-  save(text, isPersonal) {
-    const visibleTo = isPersonal ? { ...privateTo(turn), personalTo: mainModel } : visibilityOfWork(turn);
-    return saveResult(store, sessionId, text, visibleTo);
+  save(text, { personal, perPrincipal }) {
+    const visibleTo = personal || perPrincipal ? privateTo(turn) : visibilityOfWork(turn);
+    return saveResult(store, sessionId, text, personal ? { ...visibleTo, personalTo: mainModel } : visibleTo);
   },
   async load(id) {
-    const found = await loadResult(store, sessionId, id);
+    const { text, visibleTo } = (await loadResult(store, sessionId, id)) ?? {};
     // A file that does not say who may see it is safe only where there is one person.
-    const isAllowed = found?.visibleTo ? maySee(turn.opening, found.visibleTo) : turn.opening.asker.dm;
-    return found && isAllowed ? { text: found.text, isPersonal: found.visibleTo?.personalTo !== undefined } : undefined;
+    const isAllowed = visibleTo ? maySee(turn.opening, visibleTo) : turn.opening.asker.dm;
+    if (text === undefined || !isAllowed) return undefined;
+    return {
+      text,
+      personal: visibleTo?.personalTo ? true : undefined,
+      perPrincipal: visibleTo?.principal ? true : undefined,
+    };
   },
 });

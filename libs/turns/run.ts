@@ -1,12 +1,4 @@
-import {
-  addShared,
-  addWork,
-  forgetHistory,
-  HELD_NOTE,
-  personalModelOf,
-  privateTo,
-  questionOf,
-} from '../agent/history.js';
+import { addShared, addWork, forgetHistory, markWhatItSees, questionOf } from '../agent/history.js';
 import { runLoop } from '../agent/loop.js';
 import { newId } from '../core/ids.js';
 import { agateNote, textOf, textPart } from '../core/messages.js';
@@ -72,8 +64,8 @@ export const turnRunner =
     if ('held' in start) takeUpHeld(context);
     if (start.from === 'revision') revise(context, start.held, start.instruction);
     turn.progress.waiting = undefined;
-    turn.progress.personalTo ??=
-      parentOf(turn.opening.trigger)?.personalTo ?? personalModelOf(context.history().messages);
+    turn.progress.personalTo ??= parentOf(turn.opening.trigger)?.personalTo;
+    markWhatItSees(draft.state, turn);
 
     const ending = await work(context, draining, start.from === 'judgment' ? candidateOf(start.held) : undefined);
     context.time();
@@ -84,13 +76,6 @@ const candidateOf = ({ text, cutShort }: HeldAnswer): Candidate => ({
   reason: cutShort ? 'actionable_partial' : 'natural',
   text,
 });
-
-/** Keeps the model from answering a question that only looks unanswered because its answer is held. */
-function noteHeldQuestion({ claim, turn }: TurnContext): void {
-  const { state } = claim.draft;
-  const lastId = state.messages.at(-1)?.turnId;
-  if (state.turns.some((each) => each !== turn && each.opening.id === lastId)) state.messages.push(HELD_NOTE);
-}
 
 /** Puts the turn's messages into the history. Gives false if the hooks leave nothing to answer. */
 async function takeInput(context: TurnContext, rows: readonly InboxRow[]): Promise<boolean> {
@@ -103,7 +88,6 @@ async function takeInput(context: TurnContext, rows: readonly InboxRow[]): Promi
   record(draft, turn, { type: 'turn_started', asker, agent, mode: scope.mode, request });
   if (!prompt) return false;
   if (prompt.blocked > 0) tell(draft, turn, PARTLY_BLOCKED, 'blocked');
-  noteHeldQuestion(context);
   addShared(draft.state, turn, prompt.message);
   return true;
 }
@@ -116,7 +100,6 @@ function takeUpHeld(context: TurnContext): void {
   turn.progress.used = { ms: 0, rounds: 0, repairs: 0 };
   if (!isOvertaken(claim.draft, turn)) return;
   const question = textPart(textOf(questionOf(state.messages, turn)?.content ?? []));
-  noteHeldQuestion(context);
   addShared(state, turn, agateNote('You are now back at this earlier message, whose answer was held.'));
   addShared(state, turn, { role: 'user', content: [question] });
 }
@@ -187,5 +170,6 @@ function sendBack({ claim, turn }: TurnContext, text: string, why: string): void
   const advice =
     'Write the whole answer again, using tools if you need evidence. Do not mention the draft or this note.';
   const note = agateNote(`This draft of yours was not sent:\n${text}\n\n${why}\n\n${advice}`);
-  addWork(claim.draft.state, turn, note, privateTo(turn));
+  turn.progress.isPrivate = true;
+  addWork(claim.draft.state, turn, note);
 }

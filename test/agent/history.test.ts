@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { summaryMessage } from '../../libs/agent/compaction.js';
-import { addShared, addWork, historyFor, privateTo } from '../../libs/agent/history.js';
+import { addShared, addWork, historyFor } from '../../libs/agent/history.js';
 import { rebase, stretchesOf } from '../../libs/agent/rebase.js';
 import { blankState, newProgress } from '../../libs/agent/state.js';
 import { agateNote, textPart } from '../../libs/core/messages.js';
@@ -27,15 +27,15 @@ function conversation() {
   const turn = turnOf('a', 'finance');
   addShared(state, turn, { role: 'user', content: [textPart('QUESTION')] });
   use(state, turn, {}, 'LEDGER');
-  addWork(state, turn, agateNote('DRAFT'), privateTo(turn));
   use(state, turn, {}, 'RATES', 'PAYSLIP');
+  addWork(state, turn, agateNote('DRAFT'));
   use(state, turn, { about: 'ECHO' }, 'LATER');
   addShared(state, turn, { role: 'assistant', content: [textPart('ANSWER')] });
   return state;
 }
 
 test.for([
-  ['a', 'finance', ['QUESTION', 'LEDGER', 'DRAFT', 'RATES', 'PAYSLIP', 'ECHO', 'LATER', 'ANSWER']],
+  ['a', 'finance', ['QUESTION', 'LEDGER', 'RATES', 'PAYSLIP', 'DRAFT', 'ECHO', 'LATER', 'ANSWER']],
   ['b', 'finance', ['QUESTION', 'LEDGER', 'RATES', 'ANSWER']],
   ['a', 'support', ['QUESTION', 'ANSWER']],
   ['b', 'support', ['QUESTION', 'ANSWER']],

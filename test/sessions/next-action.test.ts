@@ -94,6 +94,8 @@ test.for([
   [{ attempts: 5 }, [running('a')], '', 'checkpoint a'],
   [{ attempts: 6 }, [running('a')], '', 'give up: checkpoint a'],
   [{ attempts: 6 }, [held('b')], 'a', 'give up: begin 1'],
+  [{ attempts: 6 }, [held('b', 'approve'), running('a')], '', 'give up: checkpoint a'],
+  [{ attempts: 6 }, [held('b', 'approve')], '', 'give up: release b'],
   [{ attempts: 6 }, [held('b')], '', 'rest'],
   [{ damaged: true }, [], 'a a!', 'report_damage'],
 ])('with %j', ([more, turns, inbox, expected]) => {

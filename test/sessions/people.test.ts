@@ -195,3 +195,52 @@ test('a review that cannot be swept holds up neither other reviews nor stalled s
   await s.told('has expired');
   expect(s.bot.log()).toContain('It is tried again in an hour');
 });
+
+test("one person's list of schedules is not shown to another's turn", async ({ scene }) => {
+  const calls = {
+    plan: { name: 'create_schedule', input: { prompt: 'task', every: '7d' } },
+    list: { name: 'list_schedules', input: {} },
+  };
+  const config = { agents: { default: { tools: { allow: ['create_schedule'] } } } };
+  const s = await groupScene(scene, 'slack', { main: obeying(calls), config });
+  for (const [who, word] of [
+    ['asker', 'plan'],
+    ['asker', 'list'],
+    ['stranger', 'other'],
+    ['asker', 'more'],
+  ]) {
+    s.ask(who, `do-${word}`);
+    await s.told(`did${word}`);
+  }
+  expect([firstWith(s, 'do-other'), firstWith(s, 'do-more')].map((prompt) => prompt.includes('"runs"'))).toEqual([
+    false,
+    true,
+  ]);
+});
+
+test("with two answers held, neither is answered by a third turn, and a reviewer's /stop tells each asker", async ({
+  scene,
+}) => {
+  const s = await groupScene(scene, 'slack', { judge: () => FINAL_FAIL });
+  const holds = (count) => s.until(async () => (await s.sql("SELECT FROM turn WHERE state = 'held'")).length === count);
+  s.ask('asker', 'do-first');
+  s.ask('stranger', 'do-second');
+  await holds(2);
+  s.ask('asker', '!stop');
+  await holds(1);
+  s.ask('asker', 'do-third');
+  await holds(2);
+  expect(firstWith(s, 'do-third')).toMatch(/do-second.*held for review/s);
+  s.ask('reviewer', '!stop');
+  await s.until(() => s.count(s.place, 'A reviewer has ended my work for') === 2);
+});
+
+test("one person's waiting messages do not use up another's backlog while their answer is held", async ({ scene }) => {
+  const s = await groupScene(scene, 'slack', { judge: failing('diddoubt'), config: { limits: { backlog: 1 } } });
+  s.ask('asker', 'do-doubt');
+  await s.card('Approve');
+  s.ask('asker', 'do-next');
+  await s.told('will read your message after that');
+  s.ask('stranger', 'do-other');
+  await s.told('didother');
+});

@@ -122,3 +122,10 @@ test.for([
   expect(spent.usd).toBeGreaterThan(0.1);
   expect(spent.usd).toBeLessThanOrEqual(0.3);
 });
+
+test('a judge does not wait for more than the share that was kept for it', () => {
+  const cap = { key: 'a', limit: { usd: 5, tokens: 100_000 } };
+  const balances = [{ key: 'a', spent: NO_SPEND, reserved: { usd: 0, tokens: 97_000 } }];
+  const ask = (role) => grant({ role, model: 'm', inputTokens: 400, maxOutputTokens: 8000 }, [cap], balances);
+  expect([ask('judge'), ask('main')]).toMatchObject([{ outputTokens: 2000 }, { refusal: 'busy' }]);
+});
