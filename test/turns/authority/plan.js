@@ -1,0 +1,62 @@
+// Who is there, and all that a seed decides. A conversation is a list of rounds, and a round is a few actions that
+// happen before the model may answer any of them.
+import fc from 'fast-check';
+
+/** Each agent serves two people, so that a rule about agents cannot pass for a rule about people. */
+export const PEOPLE = {
+  U0000000001: 'finance',
+  U0000000002: 'finance',
+  U0000000003: 'default',
+  U0000000004: 'default',
+};
+export const REVIEWER = 'U0000000009';
+
+const weighted = (weights) =>
+  fc.constantFrom(...Object.entries(weights).flatMap(([value, weight]) => Array(weight).fill(value)));
+
+/** What the model does in one round of a turn. See STEPS in model.js. */
+const step = weighted({
+  mail: 1,
+  longMail: 1,
+  lookUp: 4,
+  longLookUp: 1,
+  pry: 3,
+  keep: 4,
+  recall: 4,
+  act: 2,
+  actIfAllowed: 1,
+  actInDoubt: 1,
+  delegate: 1,
+  overflow: 4,
+});
+
+/** What becomes of a turn's first draft: the judge passes it or sends it back, or a reviewer presses this button. */
+const fate = weighted({ pass: 6, repair: 2, Approve: 1, Edit: 1, Reject: 1, Revise: 2, 'Judge again': 1 });
+
+const person = fc.constantFrom(...Object.keys(PEOPLE));
+const say = fc.record({ do: fc.constant('say'), by: person, steps: fc.array(step, { maxLength: 3 }), fate });
+const command = fc.record({
+  do: fc.constantFrom('!stop', '!stop', '!new'),
+  by: fc.oneof({ weight: 6, arbitrary: person }, { weight: 1, arbitrary: fc.constant(REVIEWER) }),
+});
+/** The reviewer decides one of the conversation's open reviews. */
+const decide = fc.record({ do: fc.constant('decide'), which: fc.nat(9) });
+
+const action = fc.oneof(
+  { weight: 5, arbitrary: say },
+  { weight: 3, arbitrary: decide },
+  { weight: 1, arbitrary: command },
+);
+const exactly = (length, item) => fc.array(item, { minLength: length, maxLength: length });
+
+/** `restarts` are the rounds in which Agate is restarted while it works. */
+export const plans = ({ conversations, rounds }) =>
+  fc.record({
+    conversations: exactly(
+      conversations,
+      fc
+        .tuple(say, exactly(rounds - 1, fc.array(action, { minLength: 1, maxLength: 3 })))
+        .map(([opening, rest]) => [[opening], ...rest]),
+    ),
+    restarts: fc.uniqueArray(fc.integer({ min: 1, max: rounds - 1 }), { minLength: 2, maxLength: 2 }),
+  });
