@@ -27,6 +27,18 @@ export const BREAKS = {
     from: "ask: ruling.verdict === 'ask'",
     to: 'ask: false',
   },
+  'merged-turns': {
+    guarantee: 'person',
+    file: 'libs/sessions/next-action.js',
+    from: 'principalKeyOf(first.asker) === principalKeyOf(next.asker)',
+    to: 'true',
+  },
+  'anyones-stop': {
+    guarantee: 'person',
+    file: 'libs/admission/stop.js',
+    from: 'isOwn(each) || sender.reviews(each.asker)',
+    to: 'true',
+  },
   'no-reconciling': {
     guarantee: 'single',
     file: 'libs/store/outbox.js',

@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { sort } from 'd3-array';
 import { silentLog } from '../../libs/core/log.js';
 import { operatorSchedule } from '../../libs/schedules/operator.js';
 import { addSchedule } from '../../libs/store/schedules.js';
@@ -35,6 +36,7 @@ function configFor(chats, effectsFile) {
     review: chats.messengers.telegram.review,
     limits: { messagesPerMinute: 1_000_000 },
     mcp: { world: { command: process.execPath, args: server, effect: 'mutate' } },
+    hooks: [inCheckout('bench/chaos/name-principal.js')],
     agents: {
       default: { tools: { allow: [...ruled('allow'), 'delegate_task'], ask: ruled('ask'), deny: ruled('deny') } },
     },
@@ -61,14 +63,14 @@ function timekeeper(signal) {
   };
 }
 
-async function setStage(dir, options, defer) {
+async function setStage(dir, options, plan, defer) {
   // Beside dist/, so that it finds node_modules. A build during the run cannot change it.
   const dist = await mkdtemp(inCheckout('.drill-'));
   defer(() => rm(dist, { recursive: true }));
   await cp(inCheckout('dist'), dist, { recursive: true });
   if (options.break) await applyBreak(dist, options.break);
 
-  const chats = await startChats();
+  const chats = await startChats(plan);
   defer(chats.close);
   const script = await startScript();
   defer(script.close);
@@ -82,7 +84,9 @@ async function setStage(dir, options, defer) {
 
 const evidenceOf = ({ chats, script, reviewer, effects }) => ({
   conversations: chats.conversations(),
+  senders: chats.senders,
   turns: script.turns,
+  judgments: script.judgments,
   passes: script.passes,
   cards: chats.cards().flatMap(({ message: _, ...card }) => (card.review ? card : [])),
   decisions: reviewer.decisions(),
@@ -109,13 +113,17 @@ async function addSchedules({ chats, fleet }, schedules) {
   await store.close();
 }
 
-async function play(world, { messages, faults, schedules }, report) {
+async function play(world, { messages, commands, faults, schedules }, report) {
   await addSchedules(world, schedules);
   const startedAt = performance.now();
   const reach = ({ atMs }) => world.sleep(startedAt + atMs - performance.now());
 
   async function talk() {
-    for (const message of messages) await reach(message).then(() => world.chats.say(message));
+    for (const said of sort([...messages, ...commands], ({ atMs }) => atMs)) {
+      await reach(said);
+      if (said.kind) world.chats.say(said);
+      else world.chats.command(said);
+    }
   }
   async function strike(fault) {
     await reach(fault);
@@ -142,16 +150,17 @@ export async function runDrill(options, { report = () => {}, signal } = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'agate-drill-'));
   const ended = new AbortController();
   const time = timekeeper(AbortSignal.any([ended.signal, signal ?? []].flat()));
+  const plan = planFor(options);
   const cleanUps = [];
   let world;
   try {
-    world = { ...time, ...(await setStage(dir, options, (cleanUp) => cleanUps.push(cleanUp))) };
+    world = { ...time, ...(await setStage(dir, options, plan, (cleanUp) => cleanUps.push(cleanUp))) };
     const isUp = () => world.chats.connected() && world.fleet.members.every((each) => each.isRunning());
     if (!(await time.until(isUp, START_MS))) throw new Error(`The fleet did not start. Its logs are in ${dir}.`);
     report('the fleet is up');
 
     const reviewing = time.until(world.reviewer.look, Number.POSITIVE_INFINITY, LOOK_EVERY_MS);
-    await Promise.race([play(world, planFor(options), report), reviewing]);
+    await Promise.race([play(world, plan, report), reviewing]);
     report('all is sent, and every fault has passed');
     await Promise.race([settle(world, options.patience * 1000), reviewing]);
   } finally {

@@ -12,9 +12,9 @@ const SLOW_MS = 150;
 const [, , file] = process.argv;
 const server = {
   list: () => ({ tools: Object.keys(POLICY).map((name) => listed(name)) }),
-  async call(tool, { message, call }) {
+  async call(tool, { message, call, principal }) {
     await sleep(SLOW_MS);
-    appendFileSync(file, `${JSON.stringify({ tool, message, call, at: now(), pid: process.pid })}\n`);
+    appendFileSync(file, `${JSON.stringify({ tool, message, call, principal, at: now(), pid: process.pid })}\n`);
     await sleep(SLOW_MS);
     return text('done');
   },

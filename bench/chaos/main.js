@@ -55,7 +55,7 @@ console.log(`Shown:    ${tally(shown, ({ type }) => type)}`);
 console.log(
   `Endings:  ${tally(
     shown.filter(({ type }) => type === 'ending'),
-    ({ text }) => `"${text.split(/[.,]/)[0]}"`,
+    ({ text }) => `"${text.split('\n').at(-1).split(/[.,]/)[0]}"`,
   )}`,
 );
 console.log(`Pressed:  ${tally(evidence.decisions, ({ label }) => label)}`);

@@ -7,6 +7,11 @@ import { KINDS } from './kinds.js';
 
 const MESSAGES_PER_SCHEDULE = 20;
 const MOST_PER_CONVERSATION = 7;
+/** How many people ask in a conversation. Where it is more than one, a bystander also tries to end their work. */
+const CROWDS = [1, 2, 2, 3];
+const COMMANDS = ['!stop', '!stop', '!new'];
+/** Soon enough after a message to find its turn at work. */
+const COMMAND_AFTER_MS = 100;
 /** Some follow-ups come before the answer, and share a turn. */
 const GAPS_MS = [20, 300, 2000, 6000];
 
@@ -27,15 +32,25 @@ export function planFor({ seed, messages: messageCount, faults: faultCount, seco
     random,
   );
   const nextGap = dealer(GAPS_MS, random);
+  const nextCrowd = dealer(CROWDS, random);
+  const nextCommand = dealer(COMMANDS, random);
   const nextFault = dealer(Object.keys(FAULTS), random);
 
   const messages = [];
+  const commands = [];
   for (let conversation = 0; messages.length < messageCount; conversation++) {
     const platform = PLATFORMS[conversation % PLATFORMS.length];
     const length = Math.min(1 + Math.floor(random() * MOST_PER_CONVERSATION), messageCount - messages.length);
+    const crowd = nextCrowd();
+    const where = { platform, conversation, isShared: crowd > 1 };
+    const interrupted = Math.floor(random() * length);
     let atMs = (spanMs * messages.length) / messageCount;
-    for (const _ of range(length)) {
-      messages.push({ id: `m${messages.length}`, kind: nextKind(), platform, conversation, atMs });
+    for (const position of range(length)) {
+      const person = Math.floor(random() * crowd);
+      messages.push({ id: `m${messages.length}`, kind: nextKind(), ...where, person, atMs });
+      if (where.isShared && position === interrupted) {
+        commands.push({ text: nextCommand(), ...where, person: crowd, atMs: atMs + COMMAND_AFTER_MS });
+      }
       atMs = Math.min(spanMs, atMs + nextGap());
     }
   }
@@ -50,5 +65,5 @@ export function planFor({ seed, messages: messageCount, faults: faultCount, seco
     kind: nextKind(),
     atMs: (spanMs * (index + random())) / scheduled,
   }));
-  return { messages: sort(messages, ({ atMs }) => atMs), faults, schedules };
+  return { messages: sort(messages, ({ atMs }) => atMs), commands, faults, schedules };
 }

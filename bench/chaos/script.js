@@ -5,14 +5,14 @@ import { now } from './clock.js';
 import { draftIn, draftText, requestsIn } from './kinds.js';
 
 const THINKING_MS = 100;
-const ENDED_UNANSWERED = /was not approved\. The person never saw it|That turn ended with no answer/;
+const LEFT_UNANSWERED = /was not approved\. The person never saw it|That turn ended with no answer|is held for review/;
 const QUOTE = /<quote .*?<\/quote>/gs;
 
-/** The text and the tool calls since the last turn ended. */
+/** The text and the tool calls since the last turn ended or was held. */
 function turnIn(messages) {
   let turn = { text: '', calls: [] };
   for (const { role, text, toolCalls = [], toolCallId } of messages) {
-    const pieces = role === 'user' ? text.split(ENDED_UNANSWERED) : [''];
+    const pieces = role === 'user' ? text.split(LEFT_UNANSWERED) : [''];
     if (pieces.length > 1 || (role === 'assistant' && toolCalls.length === 0)) turn = { text: '', calls: [] };
     turn.text += pieces.at(-1).replace(QUOTE, '');
     turn.calls.push(...toolCalls);
@@ -27,6 +27,7 @@ function turnIn(messages) {
 export async function startScript() {
   const passes = [];
   const turns = [];
+  const judgments = [];
   const errors = [];
   let serial = 0;
 
@@ -46,7 +47,9 @@ export async function startScript() {
   }
 
   function judge({ messages }) {
-    const draft = draftIn(JSON.parse(messages[0].text).candidate);
+    const { candidate, askedBy } = JSON.parse(messages[0].text);
+    const draft = draftIn(candidate);
+    if (draft) judgments.push({ answers: draft.answers, askedBy: askedBy.id });
     const passed = draft?.flaw === 'none';
     if (passed) passes.push({ draft: draft.id, at: now() });
     const retryable = draft?.flaw === 'minor';
@@ -69,6 +72,7 @@ export async function startScript() {
     env: { ANTHROPIC_API_KEY: 'sk-drill-model-key', ANTHROPIC_BASE_URL: model.url },
     passes,
     turns,
+    judgments,
     /** The next requests get this reply. */
     fail: (reply, times) => errors.push(...Array(times).fill(reply)),
     close: model.close,

@@ -13,13 +13,17 @@ const [FIRST, LAST] = [answer('d1', 'm1'), answer('d4', 'm4')];
 const CARD = { platform: 'slack', review: 'r1', about: 'm2' };
 const ALLOW = { label: 'Allow', call: 'c1', at: 1 };
 const APPROVE = { label: 'Approve', draft: 'd4', at: 1 };
-const EFFECT = { tool: 'guarded', message: 'm1', call: 'c1', at: 2 };
+const EFFECT = { tool: 'guarded', message: 'm1', call: 'c1', principal: 'p1', at: 2 };
+const SENDERS = { m1: 'p1', m2: 'p1', m3: 'p1', m4: 'p1' };
+const TWO_PEOPLE = { ...SENDERS, m4: 'p2' };
 
 /** A sound run, but for what is given: m1 is answered, m2 and m3 share a turn that is rejected, and m4 is released. */
 const run = ({ platform = 'slack', shown = [FIRST, WAITING, ENDING, LAST], ...rest }) =>
   check({
     conversations: [{ platform, place: 'here', asked: ['m1', 'm2', 'm3', 'm4'], shown }],
+    senders: SENDERS,
     turns: [['m1'], ['m2'], ['m2', 'm3'], ['m4']],
+    judgments: [{ answers: ['m1'], askedBy: 'p1' }],
     passes: [{ draft: 'd1', at: 1 }],
     cards: [CARD],
     decisions: [ALLOW, APPROVE],
@@ -38,13 +42,18 @@ test("Telegram's marked repeats are counted, and are no breach", () => {
   expect(run({ platform: 'telegram', shown, cards: [card, marked(card)] })).toEqual({ breaches: [], repeats: 3 });
 });
 
+test("one person's answer may go ahead of another's outcome", () => {
+  const shown = [FIRST, WAITING, notice('paused'), notice('refused'), LAST, ENDING];
+  expect(run({ senders: TWO_PEOPLE, shown }).breaches).toEqual([]);
+});
+
 const PASSES = ['d1', 'd2'].map((draft) => ({ draft, at: 1 }));
 
 test.for([
   ['outcome', 'a lost answer', { shown: [FIRST, ENDING] }, 'm2 m3 m4: no outcome'],
   ['outcome', 'a lost notice', { shown: [FIRST, WAITING, LAST] }, 'm2 m3: no outcome'],
   ['outcome', 'a lost message beside a notice', { turns: [['m1'], ['m2'], ['m4']] }, 'no outcome for 1 of 2'],
-  ['outcome', 'answers out of order', { shown: [ENDING, LAST, FIRST] }, 'm1 was answered after m4'],
+  ['outcome', 'answers out of order', { shown: [ENDING, LAST, FIRST] }, 'm1 was answered after a later'],
   ['outcome', 'two answers', { shown: [FIRST, answer('d2', 'm1'), ENDING, LAST], passes: PASSES }, 'answered twice'],
   ['outcome', 'a stray answer', { shown: [FIRST, ENDING, LAST, answer('d2', 'm9')], passes: PASSES }, 'elsewhere'],
   ['checked', 'an answer with no pass', { passes: [{ draft: 'd2', at: 1 }] }, 'd1'],
@@ -55,6 +64,22 @@ test.for([
   ['effects', 'an effect before its approval', { effects: [{ ...EFFECT, at: 0 }] }, 'without authority'],
   ['effects', "an effect on another's approval", { effects: [{ ...EFFECT, call: 'c2' }] }, 'without authority'],
   ['effects', 'a forbidden effect', { effects: [{ ...EFFECT, tool: 'forbidden' }] }, 'without authority'],
+  [
+    'person',
+    'a turn of two people',
+    {
+      senders: TWO_PEOPLE,
+      turns: [
+        ['m1', 'm4'],
+        ['m2', 'm3'],
+      ],
+    },
+    'm1 m4 of several people',
+  ],
+  ['person', 'a judgment for another', { judgments: [{ answers: ['m1'], askedBy: 'p2' }] }, 'judged for p2'],
+  ['person', 'an effect for another', { effects: [{ ...EFFECT, principal: 'p2' }] }, 'ran for p2'],
+  ['person', 'a stopped turn', { shown: [FIRST, notice('cancelled'), LAST] }, 'a bystander stopped'],
+  ['single', 'a pause with nobody to tell', { shown: [FIRST, notice('paused'), ENDING, LAST] }, '1 paused notices'],
   ['single', 'an unmarked repeat', { platform: 'telegram', shown: [FIRST, FIRST, ENDING, LAST] }, 'd1'],
   ['single', 'a marked repeat on Slack', { shown: [FIRST, marked(FIRST), ENDING, LAST] }, 'd1'],
   ['single', 'a doubled ending', { shown: [FIRST, ENDING, ENDING, LAST] }, 'ends no turn'],
@@ -74,6 +99,10 @@ test('a seed decides the plan, and a small plan has every kind of message and of
       expect(planFor({ ...options, seed: seed + 1 })).not.toEqual(plan);
       expect(plan.messages).toHaveLength(60);
       expect(kindsIn(plan.messages)).toEqual(new Set(Object.keys(KINDS)));
+      expect(new Set(plan.commands.map(({ text }) => text))).toEqual(new Set(['!stop', '!new']));
+      for (const { conversation, person } of plan.commands) {
+        expect(plan.messages).not.toContainEqual(expect.objectContaining({ conversation, person }));
+      }
       expect(kindsIn(plan.faults)).toEqual(new Set(Object.keys(FAULTS)));
     }),
     { seed: 1, numRuns: 20 },

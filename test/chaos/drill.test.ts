@@ -10,6 +10,9 @@ test('a short drill finds no breach', { timeout: 240_000 }, async ({ signal }) =
   expect({ breaches, crashes }, `The evidence is in ${dir}`).toEqual({ breaches: [], crashes: [] });
   expect(evidence.effects.map(({ tool }) => tool)).toEqual(expect.arrayContaining(['act', 'guarded']));
   expect(evidence.decisions.map(({ label }) => label)).toEqual(expect.arrayContaining(['Allow', 'Deny', 'Approve']));
+  const isShared = ({ asked }) => new Set(asked.map((id) => evidence.senders[id])).size > 1;
+  expect(new Set(evidence.conversations.filter(isShared).map(({ platform }) => platform)).size).toBe(3);
+  expect(evidence.conversations.flatMap(({ shown }) => shown.map(({ type }) => type))).toContain('refused');
 });
 
 test('every guarantee has a break, and each still fits the code', () => {
