@@ -1,51 +1,49 @@
-// node bench/console.js, after a build. Times the console's pages at 100,000 sessions, and what its trigger costs a turn.
+// node bench/console.js [SESSIONS], after a build. Times the console's pages at that many sessions, or at 100,000.
 import { availableParallelism, loadavg } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import { findCluster } from '../dist/libs/store/cluster/cluster.js';
 import { median, onStage } from './speed/stage.js';
 
-const SESSIONS = 100_000;
-const TRIGGER_SAMPLE = 3000;
+const SESSIONS = Number(process.argv[2] ?? 100_000);
 const REVIEWER = 7;
 
 /** One turn a session, spread over 29 days, with a request of 200 characters and an answer of 800. One in 20 is held. */
-const turns = (from, to) => `
+const turns = (count) => `
   CREATE TEMP TABLE made ON COMMIT DROP AS
-    SELECT n, left(md5(n::text), 24) AS id, now() - (1 - n::float8 / ${to}) * interval '29 days' AS at,
+    SELECT n, left(md5(n::text), 24) AS id, now() - (1 - n::float8 / ${count}) * interval '29 days' AS at,
       json_build_object('person', json_build_object('id', n::text, 'name', 'User ' || n), 'dm', true,
         'address', json_build_object('platform', 'telegram', 'chat', n::text)) AS asker,
-      repeat('the monthly invoice for account ' || n || ' is late ', 20) AS text
-    FROM generate_series(${from}, ${to}) AS n;
+      repeat('the monthly invoice for order ' || n || ' is late ', 20) AS text,
+      n % 20 = 0 AS held
+    FROM generate_series(1, ${count}) AS n;
   INSERT INTO session (id, platform, chat) SELECT id, 'telegram', n FROM made;
   INSERT INTO review (id, session_id, turn_id, item, created_at, decision, decided_at)
-    SELECT id, id, id, json_build_object('asker', asker, 'request', left(text, 200), 'subject', json_build_object(
-      'kind', 'tool', 'tool', 'write_file', 'args', json_build_object('content', text), 'reason', 'ask: write_file')),
+    SELECT id, id, id, json_build_object('asker', asker, 'request', left(text, 200), 'personal', false,
+      'subject', json_build_object('kind', 'tool', 'operationId', id, 'tool', 'write_file',
+        'args', json_build_object('content', text), 'reason', 'ask: write_file')),
       at, CASE WHEN n % 400 > 0 THEN '{"action":"allow"}' END, CASE WHEN n % 400 > 0 THEN at + interval '9 minutes' END
-    FROM made WHERE n % 20 = 0;
+    FROM made WHERE held;
+  CREATE TEMP TABLE ended ON COMMIT DROP AS
+    SELECT *, CASE WHEN held THEN json_build_object('kind', 'held', 'reviewId', id)
+      ELSE json_build_object('kind', 'answered', 'by', 'judge', 'text', left(text, 800), 'files', '[]'::json) END AS result
+    FROM made;
+  INSERT INTO turn (id, session_id, trigger, principal, agent, started_at, ended_at, state, outcome, result, was_held, usd,
+      platform, chat, dm, author_id, author_name, request, title, words, indexed)
+    SELECT id, id, 'chat', 'telegram:' || n, 'default', at, at, 'ended', (result ->> 'kind')::outcome_kind, result, held, 0.01,
+      'telegram', n, true, n, 'User ' || n, to_json(left(text, 200)), left(text, 160),
+      concat_ws(' ', id, 'telegram:' || n, n, 'user ' || n, 'default', left(text, 200), result ->> 'text'), true
+    FROM ended;
   INSERT INTO timeline (session_id, turn_id, at, type, event)
-    SELECT id, id, at, event ->> 'type', event FROM made, unnest(ARRAY[
-      json_build_object('type', 'turn_started', 'asker', asker, 'agent', 'default', 'request', left(text, 200)),
-      json_build_object('type', 'outcome', 'spent', json_build_object('usd', 0.01, 'tokens', 0), 'outcome', json_build_object(
-        'kind', CASE WHEN n % 20 = 0 THEN 'held' ELSE 'answered' END, 'text', left(text, 800)))
-    ]) AS event;
-  DELETE FROM unindexed`;
+    SELECT id, id, at, event ->> 'type', event FROM ended, unnest(ARRAY[
+      json_build_object('type', 'turn_started', 'asker', asker, 'agent', 'default', 'mode', 'DAEMON', 'request', left(text, 200)),
+      json_build_object('type', 'outcome', 'outcome', result, 'spent', json_build_object('usd', 0.01, 'tokens', 0))
+    ]) AS event`;
 
 async function timed(run) {
   const startedAt = performance.now();
   await run();
   return performance.now() - startedAt;
-}
-
-async function triggerCostMs(client) {
-  const insert = async (setUp) => {
-    await client.query(`BEGIN; ${setUp}`);
-    const ms = await timed(() => client.query(turns(1, TRIGGER_SAMPLE)));
-    await client.query('ROLLBACK');
-    return ms;
-  };
-  const without = await insert('ALTER TABLE timeline DISABLE TRIGGER summarise_turn');
-  return ((await insert('')) - without) / TRIGGER_SAMPLE;
 }
 
 async function signIn(link) {
@@ -69,8 +67,7 @@ async function measure(stage) {
   const client = new pg.Client(await findCluster({ dataDir: join(stage.dir, '.agate') }));
   await client.connect();
   try {
-    console.log(`The trigger adds ${(await triggerCostMs(client)).toFixed(2)} ms to a turn.`);
-    await client.query(turns(1, SESSIONS));
+    await client.query(turns(SESSIONS));
     await client.query('VACUUM ANALYZE');
   } finally {
     await client.end();
@@ -81,7 +78,7 @@ async function measure(stage) {
   await stage.telegram.waitFor(link, 30_000);
   const get = await signIn(link());
   const rows = {};
-  const searches = ['', '?q=invoice', '?q=account+12345', '?q=nowhere', '?outcome=held'].map(
+  const searches = ['', '?q=invoice', '?q=order+12345', '?q=nowhere', '?outcome=held'].map(
     (query) => `/sessions${query}`,
   );
   for (const path of ['/', '/?period=month', '/reviews', ...searches]) {

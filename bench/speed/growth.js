@@ -22,12 +22,16 @@ const copies = (count) => `
   CREATE TEMP TABLE one AS SELECT id FROM session WHERE chat = '1';
   CREATE TEMP TABLE ids AS SELECT left(md5(n::text), 24) AS id FROM generate_series(1, ${count}) AS n;
   INSERT INTO session (id, platform, chat, events, taken, head, base) SELECT id, 'telegram', id, 1, 1, 1, 1 FROM ids;
-  INSERT INTO inbox (session_id, seq, platform, account, chat, message_id, author_id, kind, body, ready, busy)
-    SELECT ids.id, seq, platform, account, ids.id, message_id, ids.id, kind, body, true, false FROM ids, inbox, one WHERE session_id = one.id;
+  INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, body, ready, busy)
+    SELECT ids.id, seq, platform, source, ids.id, message_id, ids.id, kind, body, true, false FROM ids, inbox, one WHERE session_id = one.id;
   INSERT INTO checkpoint (session_id, seq, body, hash) SELECT ids.id, seq, body, hash FROM ids, checkpoint, one WHERE session_id = one.id;
   INSERT INTO timeline (session_id, turn_id, at, type, event) SELECT ids.id, ids.id, at, type, event FROM ids, timeline, one WHERE session_id = one.id;
-  INSERT INTO outbox (key, platform, lane, address, content, turn_id, state)
-    SELECT ids.id, platform, ids.id, address, content, ids.id, 'sent' FROM ids, outbox WHERE lane = 'telegram:1';
+  INSERT INTO turn (id, session_id, trigger, principal, agent, last_seq, started_at, ended_at, state, outcome, result, delivery,
+      platform, chat, dm, author_id, author_name, request, title, words)
+    SELECT ids.id, ids.id, trigger, 'telegram:' || ids.id, agent, last_seq, started_at, ended_at, state, outcome, result, delivery,
+      platform, ids.id, dm, ids.id, author_name, request, title, words FROM ids, turn, one WHERE session_id = one.id;
+  INSERT INTO outbox (key, platform, conversation_key, address, content, turn_id, state)
+    SELECT ids.id, platform, ids.id, address, content, ids.id, 'sent' FROM ids, outbox WHERE conversation_key = 'telegram:1';
   ANALYZE; CHECKPOINT`;
 
 async function bySessions(stage) {
@@ -37,7 +41,8 @@ async function bySessions(stage) {
   const few = await oneByOne(stage, users(60, 2000));
   await sql(stage, copies(100_000));
   // The copies are indexed for search all at once, where real turns would have been as they came.
-  while ((await sql(stage, 'SELECT FROM unindexed LIMIT 1')).rowCount > 0) await sleep(1000);
+  const unindexed = "SELECT FROM turn WHERE outcome = 'answered' AND NOT indexed LIMIT 1";
+  while ((await sql(stage, unindexed)).rowCount > 0) await sleep(1000);
   await sql(stage, 'VACUUM ANALYZE');
   await sleep(5000);
   return {

@@ -1,3 +1,5 @@
+import { queuedAt, runningAt } from './due.js';
+import { databaseNow } from './sql.js';
 import type { Store } from './store.js';
 
 /** What is waiting now, across the whole fleet. An age is that of the oldest, and 0 where nothing waits. */
@@ -12,22 +14,26 @@ export interface Backlog {
 }
 
 export async function readBacklog({ prisma }: Store): Promise<Backlog> {
-  const [row] = await prisma.$queryRaw<Backlog[]>`
-    SELECT * FROM (
-      SELECT count(*) FILTER (WHERE NOT leased)::int AS queued, count(*) FILTER (WHERE leased)::int AS running,
-        coalesce(extract(epoch FROM now() - min(due_at) FILTER (WHERE NOT leased)), 0)::float8 AS "queuedSeconds"
-      FROM (SELECT due_at, coalesce(lease_until > now(), false) AS leased FROM session WHERE due_at IS NOT NULL) AS due
-    ) AS sessions, (
-      SELECT count(*)::int AS reviews, coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8 AS "reviewSeconds"
-      FROM review WHERE decision IS NULL
-    ) AS reviews, (
-      SELECT count(*)::int AS outbox, coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8 AS "outboxSeconds"
-      FROM outbox WHERE state IN ('pending', 'sending')
-    ) AS parts`;
-  if (!row) throw new Error('Reading the backlog gave no result');
-  return row;
+  const now = await databaseNow(prisma);
+  const secondsSince = (time: Date | null): number => (time ? Math.max(0, now.getTime() - time.getTime()) / 1000 : 0);
+  const oldest = { _count: true, _min: { createdAt: true } } as const;
+  const [queued, running, reviews, outbox] = await prisma.$transaction([
+    prisma.session.aggregate({ where: queuedAt(now), _count: true, _min: { dueAt: true } }),
+    prisma.session.count({ where: runningAt(now) }),
+    prisma.review.aggregate({ where: { decision: null }, ...oldest }),
+    prisma.outbox.aggregate({ where: { state: { in: ['pending', 'sending'] } }, ...oldest }),
+  ]);
+  return {
+    queued: queued._count,
+    queuedSeconds: secondsSince(queued._min.dueAt),
+    running,
+    reviews: reviews._count,
+    reviewSeconds: secondsSince(reviews._min.createdAt),
+    outbox: outbox._count,
+    outboxSeconds: secondsSince(outbox._min.createdAt),
+  };
 }
 
 export async function ping({ prisma }: Store): Promise<void> {
-  await prisma.$executeRaw`SELECT`;
+  await databaseNow(prisma);
 }

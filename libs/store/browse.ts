@@ -1,7 +1,11 @@
+import { z } from 'zod';
 import type { Place } from '../core/address.js';
+import { readEach } from './json-column.js';
 import type { InboxBody } from './records.js';
-import { parseInboxBody } from './records.js';
+import { parseInboxBody } from './schemas/inbox.js';
+import { parseProblem } from './schemas/outbox.js';
 import type { StoredCheckpoint } from './sessions.js';
+import { queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 
 // Reads for people. No turn depends on them.
@@ -15,19 +19,28 @@ export interface SessionSummary {
   latest?: { from: InboxBody['asker']['person']; text: string };
 }
 
+const bodyRow = z.object({ id: z.string(), body: z.string() });
+
 /** Most recently active first. */
-export async function listSessions({ prisma }: Store, limit: number, id?: string): Promise<SessionSummary[]> {
+export async function listSessions({ prisma, log }: Store, limit: number, id?: string): Promise<SessionSummary[]> {
   const rows = await prisma.session.findMany({
     where: { id, chat: { not: '' } },
     orderBy: { activeAt: 'desc' },
     take: limit,
     include: { turns: { where: { state: { not: 'ended' } }, select: { id: true } } },
   });
-  const bodies = await prisma.$queryRaw<{ id: string; body: string }[]>`
+  // Prisma would fetch every message of these sessions to find the last of each.
+  const bodies = await queryRows(
+    prisma,
+    bodyRow,
+    sql`
     SELECT id, body FROM unnest(${rows.map((row) => row.id)}::text[]) AS id, LATERAL (
       SELECT body FROM inbox WHERE session_id = id ORDER BY kind = 'message' DESC, seq DESC LIMIT 1
-    ) AS latest`;
-  const latest = new Map(bodies.map((row): [string, InboxBody] => [row.id, parseInboxBody(row.body)]));
+    ) AS latest`,
+  );
+  const latest = new Map(
+    readEach(log, bodies, (row): [string, InboxBody] => [row.id, parseInboxBody(row.body)]).values,
+  );
   return rows.map((row) => {
     const body = latest.get(row.id);
     return {
@@ -50,20 +63,20 @@ export interface Delivery {
   wasUncertain: boolean;
 }
 
-export async function deliveriesOf({ prisma }: Store, turnIds: string[]): Promise<Delivery[]> {
+export async function deliveriesOf({ prisma, log }: Store, turnIds: string[]): Promise<Delivery[]> {
   const rows = await prisma.outbox.findMany({
     where: { turnId: { in: turnIds } },
     orderBy: { id: 'asc' },
     omit: { content: true },
   });
-  return rows.map((row) => ({
+  return readEach(log, rows, (row) => ({
     turnId: row.turnId ?? '',
     to: row.conversationKey,
     state: row.state,
     messageId: row.messageId ?? undefined,
-    problem: row.problem === null ? undefined : JSON.parse(row.problem),
+    problem: row.problem === null ? undefined : parseProblem(row.problem),
     wasUncertain: row.uncertainSince !== null,
-  }));
+  })).values;
 }
 
 /** A page of sessions in the order of their ids, each with the `seq` of its last checkpoint. */

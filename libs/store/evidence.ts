@@ -9,6 +9,7 @@ export interface EvidenceRow {
   hash: string;
 }
 
+/** Every turn adds rows. `createMany` would leave a prepared statement on each connection for each size of batch. */
 export async function appendEvidence({ prisma }: Store, rows: EvidenceRow[]): Promise<void> {
   await prisma.$executeRaw`
     INSERT INTO evidence (session_id, turn_id, at, body, hash)

@@ -1,5 +1,8 @@
+import { z } from 'zod';
+import { readEach } from './json-column.js';
+import { parseExchange } from './schemas/memory.js';
 import { queryOf, vectorOf } from './search.js';
-import { sql } from './sql.js';
+import { queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 import type { Turn } from './turns.js';
 import { toTurn } from './turns.js';
@@ -27,9 +30,13 @@ export async function firstMessageIds({ prisma }: Store, sessionIds: string[]): 
   return new Map(rows.map(({ sessionId, messageId }) => [sessionId, messageId]));
 }
 
-export async function unindexedTurns({ prisma }: Store, limit: number): Promise<Turn[]> {
+/** Oldest first. A turn that is unreadable is marked as indexed, so that it does not come up again. */
+export async function unindexedTurns({ prisma, log }: Store, limit: number): Promise<Turn[]> {
   const where = { outcome: 'answered' as const, indexed: false };
-  return (await prisma.turn.findMany({ where, orderBy: { endedAt: 'asc' }, take: limit })).map(toTurn);
+  const rows = await prisma.turn.findMany({ where, orderBy: { endedAt: 'asc' }, take: limit });
+  const { values, unreadable } = readEach(log, rows, toTurn);
+  for (const { id } of unreadable) await prisma.turn.updateMany({ where: { id }, data: { indexed: true } });
+  return values;
 }
 
 /** Marks the turns as indexed, and stores the exchanges of those that nobody else has marked first. */
@@ -57,19 +64,25 @@ export async function indexTurns(
     ON CONFLICT DO NOTHING`;
 }
 
+const exchangeRow = z.object({ turnId: z.string(), body: z.string(), at: z.date() });
+
 /** The best matches first, and then the latest. It leaves out a turn whose memory is being forgotten. */
 export async function findExchanges(
-  { prisma }: Store,
+  { prisma, log }: Store,
   audiences: string[],
   terms: readonly string[],
   limit: number,
 ): Promise<(Exchange & { at: Date })[]> {
-  const rows = await prisma.$queryRaw<{ body: string; at: Date }[]>`
+  const rows = await queryRows(
+    prisma,
+    exchangeRow,
+    sql`
     WITH wanted AS MATERIALIZED (SELECT ${queryOf(terms)} AS query)
-    SELECT body, at FROM exchange, wanted
+    SELECT turn_id AS "turnId", body, at FROM exchange, wanted
     WHERE audience = ANY (${audiences}::text[]) AND terms @@ query AND NOT EXISTS (
       SELECT FROM memory WHERE (session_id, turn_id) = (exchange.session_id, exchange.turn_id) AND forgotten_in IS NOT NULL
     )
-    ORDER BY ts_rank(terms, query) DESC, at DESC LIMIT ${limit}`;
-  return rows.map(({ body, at }) => ({ ...JSON.parse(body), at }));
+    ORDER BY ts_rank(terms, query) DESC, at DESC LIMIT ${limit}`,
+  );
+  return readEach(log, rows, ({ body, at }) => ({ ...parseExchange(body), at })).values;
 }

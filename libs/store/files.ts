@@ -1,6 +1,7 @@
 import type { StoredFile } from '../core/content.js';
 import { derivedId, sha256 } from '../core/ids.js';
 import type { Visibility } from '../core/visibility.js';
+import { parseVisibility } from './schemas/files.js';
 import type { Store } from './store.js';
 
 /** A file's id comes from its content, so storing it again changes nothing and needs no lease. */
@@ -11,14 +12,12 @@ export async function saveFile(
   data: Uint8Array,
 ): Promise<StoredFile> {
   const id = derivedId(sha256(data));
-  await prisma.$executeRaw`
-    INSERT INTO file (session_id, id, data) VALUES (${sessionId}, ${id}, ${data}) ON CONFLICT DO NOTHING`;
+  await prisma.file.createMany({ data: { sessionId, id, data: new Uint8Array(data) }, skipDuplicates: true });
   return { id, name, bytes: data.length };
 }
 
 export async function loadFile({ prisma }: Store, sessionId: string, id: string): Promise<Uint8Array | undefined> {
-  const [row] = await prisma.$queryRaw<{ data: Uint8Array }[]>`
-    SELECT data FROM file WHERE session_id = ${sessionId} AND id = ${id}`;
+  const row = await prisma.file.findUnique({ where: { sessionId_id: { sessionId, id } }, select: { data: true } });
   return row?.data;
 }
 
@@ -45,6 +44,6 @@ export async function loadResult(
   if (!row) return undefined;
   return {
     text: Buffer.from(row.data).toString(),
-    visibleTo: row.visibleTo === null ? undefined : JSON.parse(row.visibleTo),
+    visibleTo: row.visibleTo === null ? undefined : parseVisibility(row.visibleTo),
   };
 }

@@ -1,7 +1,10 @@
+import { z } from 'zod';
 import type { Address, Platform } from '../core/address.js';
 import type { GatewayLease } from './outbox.js';
-import { inMs } from './sql.js';
+import { databaseNow, inMs, queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
+
+const epochRow = z.object({ epoch: z.number() });
 
 /** Gives nothing while another gateway's lease is live. */
 export async function claimGateway(
@@ -9,11 +12,15 @@ export async function claimGateway(
   platform: Platform,
   ttlMs: number,
 ): Promise<GatewayLease | undefined> {
-  const [row] = await prisma.$queryRaw<{ epoch: number }[]>`
+  const [row] = await queryRows(
+    prisma,
+    epochRow,
+    sql`
     INSERT INTO gateway (platform, epoch, format, lease_until) VALUES (${platform}, 1, 2, ${inMs(ttlMs)})
     ON CONFLICT (platform) DO UPDATE SET epoch = gateway.epoch + 1, format = excluded.format, lease_until = excluded.lease_until
     WHERE gateway.lease_until <= now()
-    RETURNING epoch`;
+    RETURNING epoch`,
+  );
   return row && { platform, epoch: row.epoch };
 }
 
@@ -56,9 +63,8 @@ export async function recentConversations({ prisma }: Store, platform: Platform,
 
 /** Each moved chat's first id, by its present one. */
 export async function movedChats({ prisma }: Store, platform: Platform): Promise<Map<string, string>> {
-  const rows = await prisma.$queryRaw<{ chat: string; former_chat: string }[]>`
-    SELECT chat, former_chat FROM moved_chat WHERE platform = ${platform}`;
-  return new Map(rows.map((row) => [row.chat, row.former_chat]));
+  const rows = await prisma.movedChat.findMany({ where: { platform } });
+  return new Map(rows.map((row) => [row.chat, row.formerChat]));
 }
 
 export async function recordMove(
@@ -70,5 +76,5 @@ export async function recordMove(
 
 /** For a database that has only just been started, on which no gateway can be at work. */
 export async function endGatewayLeases({ prisma }: Store): Promise<void> {
-  await prisma.$executeRaw`UPDATE gateway SET lease_until = now()`;
+  await prisma.gateway.updateMany({ data: { leaseUntil: await databaseNow(prisma) } });
 }

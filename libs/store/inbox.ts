@@ -1,10 +1,13 @@
+import { z } from 'zod';
 import type { Asker, Platform } from '../core/address.js';
 import { principalKeyOf } from '../core/principal.js';
 import { parentOf } from '../core/trigger.js';
-import { insertParts } from './outbox.js';
+import { makeDueIn } from './due.js';
+import { readEach } from './json-column.js';
+import { insertParts, queuePartsIn } from './outbox.js';
 import type { InboxBody, InboxKind, NewPart } from './records.js';
-import { parseInboxBody } from './records.js';
-import { sql } from './sql.js';
+import { parseInboxBody } from './schemas/inbox.js';
+import { queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
 
 export interface InboxRow {
@@ -13,6 +16,12 @@ export interface InboxRow {
   body: InboxBody;
   ready: boolean;
 }
+
+/** Whether no turn has taken a row of `inbox` yet, given its `session`. The first bound lets the index skip the rest. */
+export const STILL_WAITS: Sql = sql`(
+  inbox.seq >= least(session.taken + 1, session.deferred[1])
+  AND (inbox.seq > session.taken OR inbox.seq = ANY (session.deferred))
+)`;
 
 export const isInterrupt = ({ kind }: Pick<InboxRow, 'kind'>): boolean => kind === 'stop' || kind === 'new';
 
@@ -37,7 +46,9 @@ export interface Quota {
 }
 
 /** A message that is over a quota is not stored. */
-export type Accepted = 'stored' | 'repeat' | 'too_fast' | 'backlog_full';
+export type Accepted = z.infer<typeof arrivalRow>['result'];
+
+const arrivalRow = z.object({ result: z.enum(['stored', 'repeat', 'too_fast', 'backlog_full']), seq: z.number() });
 
 export const acceptArrival = async (store: Store, arrival: Arrival, quota: Quota): Promise<Accepted> =>
   (await storeArrival(store, arrival, quota)).result;
@@ -58,7 +69,10 @@ export async function storeArrival(
   const inChat = isMessage && trigger.kind === 'chat' && trigger.agent === undefined;
   // What piled up while the bot was down arrives at once, however slowly it was written.
   const isRecent = Date.now() - Date.parse(body.sentAt) < 2 * 60_000;
-  const [row] = await prisma.$queryRaw<{ result: Accepted; seq: number }[]>`
+  const [row] = await queryRows(
+    prisma,
+    arrivalRow,
+    sql`
     WITH verdict AS (
       SELECT CASE
         WHEN EXISTS (
@@ -74,8 +88,7 @@ export async function storeArrival(
         WHEN ${quota.backlog} <= (
           SELECT count(*) FROM inbox
           JOIN session ON id = session_id
-          WHERE id = ${sessionId} AND seq >= least(taken + 1, deferred[1]) AND (seq > taken OR seq = ANY (deferred))
-            AND kind = 'message'
+          WHERE id = ${sessionId} AND ${STILL_WAITS} AND kind = 'message'
         ) THEN 'backlog_full'
         ELSE 'stored'
       END AS result
@@ -102,7 +115,8 @@ export async function storeArrival(
         ${kind}, ${trigger.kind}::trigger_kind, ${JSON.stringify(body)}, ${ready}, ${inChat}
       FROM target
     ), reply AS (${insertParts(replies, sql`SELECT FROM target`)})
-    SELECT result, coalesce((SELECT events FROM target), 0) AS seq FROM verdict`;
+    SELECT result, coalesce((SELECT events FROM target), 0) AS seq FROM verdict`,
+  );
   if (!row) throw new Error('Storing a message gave no result');
   return row;
 }
@@ -115,18 +129,18 @@ export async function hasArrived(
   return (await prisma.inbox.count({ where: { platform, chat, source, messageId } })) > 0;
 }
 
+const waitingRow = z.object({ seq: z.number(), body: z.string() });
+
 /** The messages of a session that no turn has taken yet, oldest first. */
-export async function waitingMessages({ prisma }: Store, sessionId: string): Promise<InboxBody[]> {
-  const session = await prisma.session.findUnique({
-    where: { id: sessionId },
-    select: { taken: true, deferred: true },
-  });
-  if (!session) return [];
-  const rows = await prisma.inbox.findMany({
-    where: { sessionId, kind: 'message', OR: [{ seq: { gt: session.taken } }, { seq: { in: session.deferred } }] },
-    orderBy: { seq: 'asc' },
-  });
-  return rows.map(({ body }) => parseInboxBody(body));
+export async function waitingMessages({ prisma, log }: Store, sessionId: string): Promise<InboxBody[]> {
+  const rows = await queryRows(
+    prisma,
+    waitingRow,
+    sql`
+    SELECT seq, body FROM inbox JOIN session ON id = session_id
+    WHERE id = ${sessionId} AND ${STILL_WAITS} AND kind = 'message' ORDER BY seq`,
+  );
+  return readEach(log.child({ sessionId }), rows, ({ body }) => parseInboxBody(body)).values;
 }
 
 export interface Engagement {
@@ -137,9 +151,8 @@ export interface Engagement {
 
 /** Nothing, until the bot has been spoken to in this conversation. */
 export async function engagementOf({ prisma }: Store, sessionId: string): Promise<Engagement | undefined> {
-  const [row] = await prisma.$queryRaw<{ opened_at: Date; speaker: string | null }[]>`
-    SELECT opened_at, speaker FROM session WHERE id = ${sessionId} AND opened_at IS NOT NULL`;
-  return row && { openedAt: row.opened_at, speaker: row.speaker ?? undefined };
+  const row = await prisma.session.findFirst({ where: { id: sessionId }, select: { openedAt: true, speaker: true } });
+  return row?.openedAt ? { openedAt: row.openedAt, speaker: row.speaker ?? undefined } : undefined;
 }
 
 /** The session in which a person last wrote to the bot in a chat. */
@@ -177,7 +190,9 @@ export interface UnreadyRow {
   stopped: boolean;
 }
 
-export async function unreadyRows({ prisma }: Store, platform: Platform, limit: number): Promise<UnreadyRow[]> {
+/** Oldest first. A row that is unreadable becomes `handled`, so that the messages behind it go on. */
+export async function unreadyRows(store: Store, platform: Platform, limit: number): Promise<UnreadyRow[]> {
+  const { prisma, log } = store;
   const rows = await prisma.inbox.findMany({
     where: { platform, ready: false },
     orderBy: { receivedAt: 'asc' },
@@ -187,27 +202,36 @@ export async function unreadyRows({ prisma }: Store, platform: Platform, limit: 
   const interrupts = await prisma.inbox.findMany({
     where: { sessionId: { in: rows.map(({ sessionId }) => sessionId) }, kind: { in: ['stop', 'new'] } },
   });
-  return rows.map(({ sessionId, seq, messageId, body: json }) => {
+  const stops = readEach(log, interrupts, (row) => ({ ...row, body: parseInboxBody(row.body) })).values;
+  const { values, unreadable } = readEach(log, rows, ({ sessionId, seq, messageId, body: json }) => {
     const body = parseInboxBody(json);
-    const stopped = interrupts
+    const stopped = stops
       .filter((later) => later.sessionId === sessionId && later.seq > seq)
-      .some((later) => endsWorkOf({ kind: 'stop', body: parseInboxBody(later.body) }, principalKeyOf(body.asker)));
+      .some((later) => endsWorkOf({ kind: 'stop', body: later.body }, principalKeyOf(body.asker)));
     return { sessionId, seq, messageId, body, stopped };
   });
+  for (const row of unreadable) await completeRow(store, row, { kind: 'handled' }, []);
+  return values;
+}
+
+function completeRow(
+  { prisma }: Store,
+  { sessionId, seq }: { sessionId: string; seq: number },
+  data: { kind: InboxKind; body?: string },
+  replies: NewPart[],
+): Promise<void> {
+  return prisma.$transaction(async (transaction) => {
+    const where = { sessionId, seq, ready: false };
+    const { count } = await transaction.inbox.updateMany({ where, data: { ...data, ready: true } });
+    if (count === 0) return;
+    await makeDueIn(transaction, sessionId);
+    await queuePartsIn(transaction, replies);
+  }, TRANSACTION_LIMITS);
 }
 
 /** Completes a row with what was fetched for it, and makes its session due. */
-export async function markReady(
-  { prisma }: Store,
-  { sessionId, seq }: UnreadyRow,
+export const markReady = (
+  store: Store,
+  row: UnreadyRow,
   { kind, body, replies }: { kind: InboxKind; body: InboxBody; replies: NewPart[] },
-): Promise<void> {
-  await prisma.$executeRaw`
-    WITH message AS (
-      UPDATE inbox SET ready = true, kind = ${kind}, body = ${JSON.stringify(body)}
-      WHERE session_id = ${sessionId} AND seq = ${seq} AND NOT ready
-      RETURNING seq
-    ), reply AS (${insertParts(replies, sql`SELECT FROM message`)})
-    UPDATE session SET events = events + 1, due_at = coalesce(due_at, now())
-    WHERE id = ${sessionId} AND EXISTS (SELECT FROM message)`;
-}
+): Promise<void> => completeRow(store, row, { kind, body: JSON.stringify(body) }, replies);

@@ -1,6 +1,11 @@
+import { z } from 'zod';
+import { runningAt } from './due.js';
+import { readEach } from './json-column.js';
 import type { InboxBody, TimelineEvent } from './records.js';
-import { parseInboxBody } from './records.js';
-import { findReview, type Review } from './reviews.js';
+import { type Review, toReview } from './reviews.js';
+import { parseInboxBody } from './schemas/inbox.js';
+import { parseEvent } from './schemas/timeline.js';
+import { databaseNow, queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 
 // A local conversation's session id is also its chat's name, so its sub-agents are the other sessions of that chat.
@@ -19,7 +24,7 @@ export async function lastLocalMessage(
 
 /** The last `limit` events of these types that follow a cursor, oldest first, and the cursor that follows them. */
 export async function eventsAfter(
-  { prisma }: Store,
+  { prisma, log }: Store,
   sessionId: string,
   { cursor, types, limit }: { cursor: bigint; types: TimelineEvent['type'][]; limit?: number },
 ): Promise<{ events: TimelineEvent[]; cursor: bigint }> {
@@ -28,30 +33,33 @@ export async function eventsAfter(
     orderBy: { id: 'desc' },
     take: limit,
   });
-  return { events: rows.map(({ event }) => JSON.parse(event)).reverse(), cursor: rows[0]?.id ?? cursor };
+  const events = readEach(log, rows, ({ event }) => parseEvent(event)).values;
+  return { events: events.reverse(), cursor: rows[0]?.id ?? cursor };
 }
 
 /** The open reviews of a local conversation and of its sub-agents, oldest first. */
-export async function openLocalReviews(store: Store, chat: string): Promise<Review[]> {
-  const rows = await store.prisma.review.findMany({
+export async function openLocalReviews({ prisma, log }: Store, chat: string): Promise<Review[]> {
+  const rows = await prisma.review.findMany({
     where: { decision: null, session: { platform: 'local', chat } },
     orderBy: { createdAt: 'asc' },
-    select: { id: true },
   });
-  const reviews = await Promise.all(rows.map(({ id }) => findReview(store, id)));
-  return reviews.filter((review) => review !== undefined);
+  return readEach(log, rows, toReview).values;
 }
+
+const lockRow = z.object({ resource: z.string() });
 
 /** The resources that begin with `prefix` and that a live lease holds. */
 export async function liveLocks({ prisma }: Store, prefix: string): Promise<string[]> {
-  const rows = await prisma.$queryRaw<{ resource: string }[]>`
+  const rows = await queryRows(
+    prisma,
+    lockRow,
+    sql`
     SELECT resource FROM resource_lock AS held JOIN session ON (id, session.epoch) = (session_id, held.epoch)
-    WHERE starts_with(resource, ${prefix}) AND lease_until > now()`;
+    WHERE starts_with(resource, ${prefix}) AND lease_until > now()`,
+  );
   return rows.map(({ resource }) => resource);
 }
 
 export async function countLiveLeases({ prisma }: Store): Promise<number> {
-  const [row] = await prisma.$queryRaw<{ count: number }[]>`
-    SELECT count(*)::int FROM session WHERE due_at IS NOT NULL AND lease_until > now()`;
-  return row?.count ?? 0;
+  return prisma.session.count({ where: runningAt(await databaseNow(prisma)) });
 }

@@ -28,7 +28,5 @@ export async function unlock(
   { sessionId, epoch }: SessionLease,
   resources: string[],
 ): Promise<void> {
-  await prisma.$executeRaw`
-    DELETE FROM resource_lock
-    WHERE resource = ANY (${resources}::text[]) AND session_id = ${sessionId} AND epoch = ${epoch}`;
+  await prisma.resourceLock.deleteMany({ where: { resource: { in: resources }, sessionId, epoch } });
 }

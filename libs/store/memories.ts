@@ -1,7 +1,10 @@
+import { z } from 'zod';
 import type { Asker } from '../core/address.js';
 import type { Prisma } from './generated/client.js';
+import { readEach } from './json-column.js';
+import { parseMemory } from './schemas/memory.js';
 import { queryOf, vectorOf } from './search.js';
-import { sql } from './sql.js';
+import { queryRows, sql } from './sql.js';
 import type { Store, Write } from './store.js';
 
 export interface Memory {
@@ -54,15 +57,21 @@ export interface Recall extends MemoryScope {
   offset?: number;
 }
 
+const memoryRow = z.object({ id: z.string(), body: z.string(), at: z.date() });
+
 /** The best matches first, and then the latest. */
-export async function findMemories({ prisma }: Store, recall: Recall): Promise<Memory[]> {
+export async function findMemories({ prisma, log }: Store, recall: Recall): Promise<Memory[]> {
   const { audiences, agent, terms, turnId = '', limit, offset = 0 } = recall;
-  const rows = await prisma.$queryRaw<{ id: string; body: string; at: Date }[]>`
+  const rows = await queryRows(
+    prisma,
+    memoryRow,
+    sql`
     SELECT id, body, at FROM memory, (SELECT ${queryOf(terms ?? [])} AS query) AS wanted
     WHERE audience = ANY (${audiences}::text[]) AND coalesce(agent = ${agent}, true) AND (kept OR turn_id = ${turnId})
       AND forgotten_in IS NULL AND (${terms === undefined} OR terms @@ query)
-    ORDER BY ts_rank(terms, query) DESC, at DESC, id LIMIT ${limit} OFFSET ${offset}`;
-  return rows.map(({ id, body, at }) => ({ id, ...JSON.parse(body), at }));
+    ORDER BY ts_rank(terms, query) DESC, at DESC, id LIMIT ${limit} OFFSET ${offset}`,
+  );
+  return readEach(log, rows, ({ id, body, at }) => ({ id, ...parseMemory(body), at })).values;
 }
 
 const within = ({ audiences, agent }: MemoryScope): Prisma.MemoryWhereInput => ({

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pg from 'pg';
+import { z } from 'zod';
 import { codeOf, messageOf, OperatorError } from '../core/errors.js';
 import { sha256 } from '../core/ids.js';
 import type { Log } from '../core/log.js';
@@ -36,11 +37,8 @@ interface Migration {
   checksum: string;
 }
 
-interface Applied {
-  name: string;
-  checksum: string;
-  finished: boolean;
-}
+const appliedRow = z.object({ name: z.string(), checksum: z.string(), finished: z.boolean() });
+type Applied = z.infer<typeof appliedRow>;
 
 export const SHIPPED_MIGRATIONS: string = packageFile('prisma/migrations');
 
@@ -73,15 +71,15 @@ export async function connect(url: string): Promise<pg.Client> {
 const refusal = (reason: string): OperatorError => new OperatorError(`${reason} The database was not changed.`);
 
 async function requireUtf8(client: pg.Client): Promise<void> {
-  const { rows } = await client.query<{ server_encoding: string }>('SHOW server_encoding');
-  const encoding = rows[0]?.server_encoding;
+  const { rows } = await client.query('SHOW server_encoding');
+  const encoding = z.string().parse(rows[0]?.server_encoding);
   if (encoding === 'UTF8') return;
   throw refusal(`The database is encoded in ${encoding}, which cannot hold every message. Create one in UTF8.`);
 }
 
 async function readHistory(client: pg.Client): Promise<Applied[]> {
   try {
-    return (await client.query<Applied>(READ_HISTORY)).rows;
+    return z.array(appliedRow).parse((await client.query(READ_HISTORY)).rows);
   } catch (error) {
     if (codeOf(error) === UNDEFINED_TABLE) return [];
     throw error;

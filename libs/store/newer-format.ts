@@ -3,18 +3,23 @@ import { z } from 'zod';
 import type { Log } from '../core/log.js';
 import { repeat } from '../core/loops.js';
 import { SHIPPED_MIGRATIONS } from './migrate.js';
+import { queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 
 const CHECK_EVERY_MS = 2000;
 
-const migrationRows = z.array(z.object({ name: z.string() }));
+const migrationRow = z.object({ name: z.string() });
 
 /** Prisma has no model for its own table of migrations. */
 async function unknownMigration({ prisma }: Store, known: string[]): Promise<string | undefined> {
-  const rows = await prisma.$queryRaw`
+  const rows = await queryRows(
+    prisma,
+    migrationRow,
+    sql`
     SELECT migration_name AS name FROM _prisma_migrations
-    WHERE rolled_back_at IS NULL AND migration_name <> ALL (${known}::text[]) ORDER BY migration_name LIMIT 1`;
-  return migrationRows.parse(rows)[0]?.name;
+    WHERE rolled_back_at IS NULL AND migration_name <> ALL (${known}::text[]) ORDER BY migration_name LIMIT 1`,
+  );
+  return rows[0]?.name;
 }
 
 /**

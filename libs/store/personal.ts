@@ -1,6 +1,11 @@
+import { z } from 'zod';
 import { entryFromTrigger } from '../core/entry.js';
-import { parseInboxBody } from './records.js';
-import { type Sql, sql } from './sql.js';
+import type { Prisma } from './generated/client.js';
+import { readEach } from './json-column.js';
+import { parseInboxBody } from './schemas/inbox.js';
+import { parseMemory } from './schemas/memory.js';
+import { parseDefinition } from './schemas/schedules.js';
+import { databaseNow, queryRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 
 // Finding, reading and erasing what is stored about a person or a session.
@@ -10,27 +15,35 @@ export interface PersonId {
   id: string;
 }
 
+const DAY_MS = 86_400_000;
 /** A messenger may offer a message again for this long, so its id has to be remembered. */
-const REPLAY_WINDOW = '2 days';
+const REPLAY_WINDOW_MS = 2 * DAY_MS;
+const KEEP_NOTICES_MS = 32 * DAY_MS;
+/** A statement takes a limited number of parameters. */
+const IDS_PER_STATEMENT = 10_000;
+
+const before = (time: Date, ms: number): { lt: Date } => ({ lt: new Date(time.getTime() - ms) });
 
 export async function sessionsOfPerson({ prisma }: Store, { platform, id }: PersonId): Promise<string[]> {
-  const rows = await prisma.$queryRaw<{ id: string }[]>`
-    SELECT DISTINCT session_id AS id FROM inbox WHERE platform = ${platform} AND author_id = ${id} AND kind <> 'handled'`;
-  return rows.map((row) => row.id);
+  const where = { platform, authorId: id, kind: { not: 'handled' } };
+  return (await prisma.inbox.groupBy({ by: 'sessionId', where })).map(({ sessionId }) => sessionId);
 }
 
-const spendOf = ({ platform, id }: PersonId): Sql => sql`starts_with(budget_key, ${`user ${platform}:${id} `})`;
+/** Prisma passes `startsWith` to LIKE as it is, so the wildcards in an id are escaped. */
+const spendOf = ({ platform, id }: PersonId): Prisma.SpendWhereInput => ({
+  budgetKey: { startsWith: `user ${platform}:${id} `.replace(/[\\%_]/g, '\\$&') },
+});
 
 export async function hasRowsOf({ prisma }: Store, person: PersonId): Promise<boolean> {
   const { platform, id } = person;
-  const rows = await prisma.$queryRaw<unknown[]>`
-    SELECT 1 FROM inbox WHERE platform = ${platform} AND author_id = ${id}
-    UNION ALL SELECT 1 FROM memory WHERE platform = ${platform} AND author_id = ${id}
-    UNION ALL SELECT 1 FROM schedule WHERE platform = ${platform} AND owner_id = ${id}
-    UNION ALL SELECT 1 FROM session WHERE platform = ${platform} AND speaker = ${id}
-    UNION ALL SELECT 1 FROM spend WHERE ${spendOf(person)}
-    LIMIT 1`;
-  return rows.length > 0;
+  const counts = await prisma.$transaction([
+    prisma.inbox.count({ where: { platform, authorId: id } }),
+    prisma.memory.count({ where: { platform, authorId: id } }),
+    prisma.schedule.count({ where: { platform, ownerId: id } }),
+    prisma.session.count({ where: { platform, speaker: id } }),
+    prisma.spend.count({ where: spendOf(person) }),
+  ]);
+  return counts.some((count) => count > 0);
 }
 
 export async function parentSessionOf({ prisma }: Store, id: string): Promise<string | undefined> {
@@ -38,18 +51,25 @@ export async function parentSessionOf({ prisma }: Store, id: string): Promise<st
 }
 
 /** Silent since then, with nothing running and nothing waiting for a person, in it or in its sub-agents. */
-const isIdleSince = (since: Date): Sql => sql`
-  active_at < ${since} AND chat <> '' AND parent_id IS NULL AND due_at IS NULL
-  AND NOT EXISTS (SELECT FROM turn WHERE session_id = session.id AND state <> 'ended') AND NOT EXISTS (
-    SELECT FROM review JOIN session AS asking ON asking.id = review.session_id
-    WHERE decision IS NULL AND session.id IN (asking.id, asking.parent_id)
-  )`;
+async function idleSince(client: Prisma.TransactionClient, since: Date): Promise<Prisma.SessionWhereInput> {
+  const askingChildren = await client.session.findMany({
+    where: { parentId: { not: null }, reviews: { some: { decision: null } } },
+    select: { parentId: true },
+  });
+  return {
+    id: { notIn: askingChildren.flatMap(({ parentId }) => parentId ?? []) },
+    activeAt: { lt: since },
+    chat: { not: '' },
+    parentId: null,
+    dueAt: null,
+    turns: { none: { state: { not: 'ended' } } },
+    reviews: { none: { decision: null } },
+  };
+}
 
 export async function sessionsIdleSince({ prisma }: Store, since: Date, limit: number): Promise<string[]> {
-  const rows = await prisma.$queryRaw<
-    { id: string }[]
-  >`SELECT id FROM session WHERE ${isIdleSince(since)} LIMIT ${limit}`;
-  return rows.map(({ id }) => id);
+  const where = await idleSince(prisma, since);
+  return (await prisma.session.findMany({ where, select: { id: true }, take: limit })).map(({ id }) => id);
 }
 
 export interface Holdings {
@@ -59,7 +79,7 @@ export interface Holdings {
 }
 
 /** One session's rows, or one person's in all sessions. */
-export async function holdingsOf({ prisma }: Store, of: PersonId | { sessionId: string }): Promise<Holdings> {
+export async function holdingsOf({ prisma, log }: Store, of: PersonId | { sessionId: string }): Promise<Holdings> {
   const isPerson = 'platform' in of;
   const where = isPerson ? { platform: of.platform, authorId: of.id } : of;
   const messages = await prisma.inbox.findMany({
@@ -71,17 +91,22 @@ export async function holdingsOf({ prisma }: Store, of: PersonId | { sessionId: 
     where: isPerson ? { platform: of.platform, ownerId: of.id } : { madeIn: of.sessionId },
   });
   return {
-    messages: messages.map(({ sessionId, messageId, kind, body: json }) => {
+    messages: readEach(log, messages, ({ sessionId, messageId, kind, body: json }) => {
       const body = parseInboxBody(json);
       return { sessionId, messageId, kind, ...body, entry: entryFromTrigger(body.trigger) };
-    }),
-    memories: memories.map(({ id, audience, at, body }) => ({ id, audience, at, content: JSON.parse(body) })),
-    schedules: schedules.map(({ id, nextAt, paused, definition }) => ({
+    }).values,
+    memories: readEach(log, memories, ({ id, audience, at, body }) => ({
+      id,
+      audience,
+      at,
+      content: parseMemory(body),
+    })).values,
+    schedules: readEach(log, schedules, ({ id, nextAt, paused, definition }) => ({
       id,
       nextAt,
       paused,
-      ...JSON.parse(definition),
-    })),
+      ...parseDefinition(definition),
+    })).values,
   };
 }
 
@@ -91,13 +116,12 @@ export async function fileIdsOf({ prisma }: Store, sessionId: string): Promise<s
 
 /** The files of a terminal's session that no other has. An id comes from the content, so two may share a saved copy. */
 export async function ownTerminalFileIds({ prisma }: Store, sessionId: string): Promise<string[]> {
-  const rows = await prisma.$queryRaw<{ id: string }[]>`
-    SELECT own.id FROM file AS own JOIN session ON session.id = own.session_id
-    WHERE session.id = ${sessionId} AND session.platform = 'local' AND NOT EXISTS (
-      SELECT FROM file JOIN session AS other ON other.id = file.session_id
-      WHERE file.id = own.id AND other.id <> session.id AND other.platform = 'local' AND other.parent_id IS NULL
-    )`;
-  return rows.map(({ id }) => id);
+  const idsOf = async (where: Prisma.FileWhereInput): Promise<string[]> =>
+    (await prisma.file.findMany({ where, select: { id: true } })).map(({ id }) => id);
+  const own = await idsOf({ sessionId, session: { platform: 'local' } });
+  if (own.length === 0) return [];
+  const others = new Set(await idsOf({ session: { platform: 'local', parentId: null, id: { not: sessionId } } }));
+  return own.filter((id) => !others.has(id));
 }
 
 /** Removes the schedules of a person, or those made in a session. Gives the sessions in which they ran. */
@@ -114,6 +138,20 @@ const BLANK_BODY = JSON.stringify({
   text: '',
 });
 
+const BLANK_SESSION: Prisma.SessionUpdateManyMutationInput = {
+  chat: '',
+  thread: null,
+  speaker: null,
+  openedAt: null,
+  dueAt: null,
+  deferred: [],
+  leaseUntil: null,
+  attempts: 0,
+  activity: null,
+  head: 0,
+  base: 0,
+};
+
 /** What a person has left outside the sessions that they took part in. */
 export async function erasePersonalRest({ prisma }: Store, { platform, id }: PersonId): Promise<void> {
   await prisma.$transaction([
@@ -122,7 +160,7 @@ export async function erasePersonalRest({ prisma }: Store, { platform, id }: Per
       data: { authorId: '', body: BLANK_BODY },
     }),
     prisma.session.updateMany({ where: { platform, speaker: id }, data: { speaker: null } }),
-    prisma.$executeRaw`DELETE FROM spend WHERE ${spendOf({ platform, id })}`,
+    prisma.spend.deleteMany({ where: spendOf({ platform, id }) }),
   ]);
 }
 
@@ -146,57 +184,78 @@ export function eraseSession(
 ): Promise<void> {
   return prisma.$transaction(
     async (transaction) => {
-      const lock = (which: Sql): Promise<{ id: string; conversationKey: string }[]> => transaction.$queryRaw`
-        SELECT id, platform || ':' || chat || coalesce('/' || thread, '') AS "conversationKey",
-          set_config('agate.erasing', 'on', true)
-        FROM session WHERE ${which} FOR UPDATE`;
       // Children first, in the order in which a child's commit takes them.
-      const children = await lock(sql`parent_id = ${id}`);
-      const [session] = await lock(sql`id = ${id} AND ${ifIdleSince ? isIdleSince(ifIdleSince) : sql`true`}`);
+      const children = await lockForErasure(transaction, sql`parent_id = ${id}`);
+      const [session] = await lockForErasure(transaction, sql`id = ${id}`);
       if (!session) return;
+      if (ifIdleSince) {
+        const where = { AND: [{ id }, await idleSince(transaction, ifIdleSince)] };
+        if ((await transaction.session.count({ where })) === 0) return;
+      }
       await alongside();
-      for (const each of [...children, session]) await transaction.$executeRaw(wipe(each, replaying));
+      for (const each of [...children, session]) await wipe(transaction, each, replaying);
     },
     { maxWait: 30_000, timeout: 300_000 },
   );
 }
 
-const wipe = ({ id, conversationKey }: { id: string; conversationKey: string }, replaying: string[]): Sql => sql`
-  WITH replies AS (
-    DELETE FROM outbox WHERE turn_id = ANY (ARRAY(
-      SELECT id FROM turn WHERE session_id = ${id} UNION SELECT turn_id FROM timeline WHERE session_id = ${id}
-    ))
-  ),
-  notices AS (DELETE FROM outbox WHERE turn_id IS NULL AND conversation_key = ${conversationKey}),
-  timeline_rows AS (DELETE FROM timeline WHERE session_id = ${id}),
-  evidence AS (DELETE FROM evidence WHERE session_id = ${id}),
-  checkpoints AS (DELETE FROM checkpoint WHERE session_id = ${id}),
-  receipts AS (DELETE FROM receipt WHERE session_id = ${id}),
-  reviews AS (DELETE FROM review WHERE session_id = ${id}),
-  files AS (DELETE FROM file WHERE session_id = ${id}),
-  turns AS (DELETE FROM turn WHERE session_id = ${id} RETURNING id),
-  memories AS (DELETE FROM memory WHERE session_id = ${id} OR forgotten_in = ANY (ARRAY(SELECT id FROM turns))),
-  finished_schedules AS (DELETE FROM schedule WHERE session_id = ${id} AND next_at IS NULL AND source <> 'config'),
-  exchanges AS (DELETE FROM exchange WHERE session_id = ${id}),
-  messages AS (
-    DELETE FROM inbox WHERE session_id = ${id}
-      AND (received_at < now() - ${REPLAY_WINDOW}::interval OR platform <> ALL (${replaying}::text[]))
-    RETURNING seq
-  ),
-  recent AS (
-    UPDATE inbox SET kind = 'handled', author_id = '', body = ${BLANK_BODY}, ready = true, busy = false
-    WHERE session_id = ${id} AND seq NOT IN (SELECT seq FROM messages)
-  )
-  UPDATE session SET
-    chat = '', thread = NULL, speaker = NULL, opened_at = NULL, active_at = now(), taken = events, due_at = NULL,
-    deferred = '{}', epoch = epoch + 1, lease_until = NULL, attempts = 0, activity = NULL, head = 0, base = 0
-  WHERE id = ${id}`;
+const lockedRow = z.object({ id: z.string(), conversationKey: z.string(), events: z.number(), now: z.date() });
+type LockedSession = z.infer<typeof lockedRow>;
+
+/** Locks sessions, and lets this transaction delete from the timeline, which is otherwise append-only. */
+const lockForErasure = (transaction: Prisma.TransactionClient, which: Sql): Promise<LockedSession[]> =>
+  queryRows(
+    transaction,
+    lockedRow,
+    sql`
+    SELECT id, platform || ':' || chat || coalesce('/' || thread, '') AS "conversationKey", events, now(),
+      set_config('agate.erasing', 'on', true)
+    FROM session WHERE ${which} FOR UPDATE`,
+  );
+
+async function wipe(
+  transaction: Prisma.TransactionClient,
+  { id: sessionId, conversationKey, events, now }: LockedSession,
+  replaying: string[],
+): Promise<void> {
+  const where = { sessionId };
+  const turns = await transaction.turn.findMany({ where, select: { id: true } });
+  const logged = await transaction.timeline.groupBy({ by: 'turnId', where });
+  const turnIds = [...new Set([...turns.map(({ id }) => id), ...logged.map(({ turnId }) => turnId)])];
+  for (let start = 0; start < turnIds.length; start += IDS_PER_STATEMENT) {
+    const some = { in: turnIds.slice(start, start + IDS_PER_STATEMENT) };
+    await transaction.outbox.deleteMany({ where: { turnId: some } });
+    await transaction.memory.deleteMany({ where: { forgottenIn: some } });
+  }
+  await transaction.outbox.deleteMany({ where: { turnId: null, conversationKey } });
+  await transaction.timeline.deleteMany({ where });
+  await transaction.evidence.deleteMany({ where });
+  await transaction.checkpoint.deleteMany({ where });
+  await transaction.receipt.deleteMany({ where });
+  await transaction.review.deleteMany({ where });
+  await transaction.file.deleteMany({ where });
+  await transaction.turn.deleteMany({ where });
+  await transaction.memory.deleteMany({ where });
+  await transaction.exchange.deleteMany({ where });
+  await transaction.schedule.deleteMany({ where: { sessionId, nextAt: null, source: { not: 'config' } } });
+  await transaction.inbox.deleteMany({
+    where: { sessionId, OR: [{ receivedAt: before(now, REPLAY_WINDOW_MS) }, { platform: { notIn: replaying } }] },
+  });
+  await transaction.inbox.updateMany({
+    where,
+    data: { kind: 'handled', authorId: '', body: BLANK_BODY, ready: true, busy: false },
+  });
+  await transaction.session.updateMany({
+    where: { id: sessionId },
+    data: { ...BLANK_SESSION, activeAt: now, taken: events, epoch: { increment: 1 } },
+  });
+}
 
 /** Notices and the replies to commands belong to no turn. Once they have been sent, their rows only keep out repeats. */
 export async function dropSpentRows({ prisma }: Store): Promise<void> {
-  await prisma.$executeRaw`
-    WITH notices AS (
-      DELETE FROM outbox WHERE turn_id IS NULL AND state IN ('sent', 'failed') AND created_at < now() - interval '32 days'
-    )
-    DELETE FROM session WHERE chat = '' AND active_at < now() - ${REPLAY_WINDOW}::interval`;
+  const now = await databaseNow(prisma);
+  await prisma.outbox.deleteMany({
+    where: { turnId: null, state: { in: ['sent', 'failed'] }, createdAt: before(now, KEEP_NOTICES_MS) },
+  });
+  await prisma.session.deleteMany({ where: { chat: '', activeAt: before(now, REPLAY_WINDOW_MS) } });
 }

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import pg from 'pg';
+import { z } from 'zod';
 import { codeOf, messageOf } from '../core/errors.js';
 import { type Finding, failed, ok, warning } from '../core/finding.js';
 import { silentLog } from '../core/log.js';
@@ -16,18 +17,21 @@ const READ_FACTS = `
     has_schema_privilege(current_schema(), 'CREATE') AS "mayCreate"`;
 const READ_APPLIED = 'SELECT migration_name AS name FROM _prisma_migrations WHERE rolled_back_at IS NULL';
 
-interface Facts {
-  major: number;
-  encoding: string;
-  hasHistory: boolean;
-  mayCreate: boolean | null;
-}
+const factsRow = z.object({
+  major: z.number(),
+  encoding: z.string(),
+  hasHistory: z.boolean(),
+  mayCreate: z.boolean().nullable(),
+});
+type Facts = z.infer<typeof factsRow>;
+
+const appliedRow = z.object({ name: z.string() });
 
 const shippedNames = (): string[] =>
   readdirSync(SHIPPED_MIGRATIONS, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? entry.name : []));
 
 async function checkMigrations(url: string, client: pg.Client, { hasHistory, mayCreate }: Facts): Promise<Finding> {
-  const applied = hasHistory ? (await client.query<{ name: string }>(READ_APPLIED)).rows.map(({ name }) => name) : [];
+  const applied = hasHistory ? (await client.query(READ_APPLIED)).rows.map((row) => appliedRow.parse(row).name) : [];
   const shipped = shippedNames();
   const pending = shipped.filter((name) => !applied.includes(name));
   if (pending.length === 0 || applied.some((name) => !shipped.includes(name))) {
@@ -44,8 +48,8 @@ async function checkMigrations(url: string, client: pg.Client, { hasHistory, may
 }
 
 async function inspect(url: string, client: pg.Client): Promise<Finding[]> {
-  const [facts] = (await client.query<Facts>(READ_FACTS)).rows;
-  if (!facts || facts.major < OLDEST_POSTGRES) {
+  const facts = factsRow.parse((await client.query(READ_FACTS)).rows[0]);
+  if (facts.major < OLDEST_POSTGRES) {
     return [failed('Postgres', `This version is too old. Use ${OLDEST_POSTGRES} or later.`)];
   }
   if (facts.encoding !== 'UTF8') {

@@ -1,7 +1,13 @@
+import { z } from 'zod';
 import type { Address, Platform } from '../core/address.js';
 import type { Waiting } from '../core/waiting.js';
+import { WaitReason } from './generated/enums.js';
+import { STILL_WAITS } from './inbox.js';
+import { readEach, UnreadableRecord } from './json-column.js';
 import type { Activity } from './records.js';
-import { type Sql, sql } from './sql.js';
+import { parseInboxBody } from './schemas/inbox.js';
+import { parseActivity } from './schemas/turns.js';
+import { databaseNow, queryRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 import { waitingOf } from './turns.js';
 
@@ -11,26 +17,24 @@ export type SessionStatus =
   | { state: 'running'; activity?: Activity }
   | { state: 'waiting'; waiting: Waiting };
 
-interface StatusRow {
-  due: boolean;
-  leased: boolean;
-  fetching: boolean;
-  ahead: number | null;
-  activity: string | null;
-  waitingFor: Waiting['for'] | null;
-  reviewId: string | null;
+const statusRow = z.object({
+  due: z.boolean(),
+  leased: z.boolean(),
+  fetching: z.boolean(),
+  ahead: z.number().nullable(),
+  activity: z.string().nullable(),
+  waitingFor: z.enum(WaitReason).nullable(),
+  reviewId: z.string().nullable(),
   /** The turn waits for a person who has yet to decide. */
-  undecided: boolean;
-}
+  undecided: z.boolean(),
+});
+type StatusRow = z.infer<typeof statusRow>;
 
 const statusColumns: Sql = sql`
   session.due_at IS NOT NULL AS due, coalesce(lease_until > now(), false) AS leased, line.ahead, activity,
   waiting_for::text AS "waitingFor", review_id AS "reviewId",
   EXISTS (SELECT FROM review WHERE id = review_id AND decision IS NULL AND expires_at IS NOT NULL) AS undecided,
-  EXISTS (
-    SELECT FROM inbox AS later
-    WHERE later.session_id = session.id AND later.seq >= least(taken + 1, deferred[1]) AND NOT later.ready
-  ) AS fetching`;
+  EXISTS (SELECT FROM inbox WHERE session_id = session.id AND ${STILL_WAITS} AND NOT ready) AS fetching`;
 
 /** Joins a session to its place in the queue, and to the turn that keeps the person with this id waiting, if one does. */
 const statusJoins = (authorId: Sql): Sql => sql`
@@ -48,7 +52,7 @@ const statusJoins = (authorId: Sql): Sql => sql`
 function toStatus(row: StatusRow): SessionStatus {
   const { due, leased, fetching, ahead, activity } = row;
   const waiting = waitingOf(row);
-  if (leased) return { state: 'running', activity: activity === null ? undefined : JSON.parse(activity) };
+  if (leased) return { state: 'running', activity: activity === null ? undefined : parseActivity(activity) };
   if (due) return { state: 'queued', ahead: ahead ?? 0 };
   if (waiting) return { state: 'waiting', waiting };
   return { state: fetching ? 'running' : 'idle' };
@@ -62,8 +66,12 @@ function toPersonsStatus(row: StatusRow): SessionStatus {
 
 /** With `authorId`, as it is for that person, whom other people's held answers do not keep waiting. */
 export async function sessionStatus({ prisma }: Store, sessionId: string, authorId?: string): Promise<SessionStatus> {
-  const [row] = await prisma.$queryRaw<StatusRow[]>`
-    SELECT ${statusColumns} FROM session ${statusJoins(sql`${authorId ?? null}::text`)} WHERE session.id = ${sessionId}`;
+  const [row] = await queryRows(
+    prisma,
+    statusRow,
+    sql`
+    SELECT ${statusColumns} FROM session ${statusJoins(sql`${authorId ?? null}::text`)} WHERE session.id = ${sessionId}`,
+  );
   if (!row) return { state: 'idle' };
   return authorId === undefined ? toStatus(row) : toPersonsStatus(row);
 }
@@ -82,36 +90,41 @@ export interface BusyMessage {
   noteId?: string;
 }
 
-interface BusyRow extends StatusRow {
-  session_id: string;
-  seq: number;
-  body: string;
-  message_id: string;
-  age_ms: number;
-  resumed_at: Date | null;
-  note_since: Date | null;
-  note_id: string | null;
+const busyRow = statusRow.extend({
+  sessionId: z.string(),
+  seq: z.number(),
+  body: z.string(),
+  message_id: z.string(),
+  age_ms: z.number(),
+  resumed_at: z.date().nullable(),
+  note_since: z.date().nullable(),
+  note_id: z.string().nullable(),
   /** Its turn has ended. */
-  done: boolean;
-}
+  done: z.boolean(),
+});
 
-/** Oldest first within each session. */
-export async function busyMessages({ prisma }: Store, platform: Platform): Promise<BusyMessage[]> {
-  const rows = await prisma.$queryRaw<BusyRow[]>`
-    SELECT session_id, seq, body, message_id, resumed_at, note_since, note_id, ${statusColumns},
+/** Oldest first within each session. A message that is unreadable stops being busy. */
+export async function busyMessages(store: Store, platform: Platform): Promise<BusyMessage[]> {
+  const rows = await queryRows(
+    store.prisma,
+    busyRow,
+    sql`
+    SELECT session_id AS "sessionId", seq, body, message_id, resumed_at, note_since, note_id, ${statusColumns},
       (extract(epoch FROM now() - coalesce(resumed_at, received_at)) * 1000)::float8 AS age_ms,
-      seq <= taken AND seq <> ALL (deferred) AND NOT EXISTS (
+      NOT ${STILL_WAITS} AND NOT EXISTS (
         SELECT FROM turn WHERE session_id = session.id AND state <> 'ended' AND author_id = inbox.author_id
       ) AS done
     FROM inbox JOIN session ON session.id = session_id ${statusJoins(sql`inbox.author_id`)}
     WHERE inbox.platform = ${platform} AND busy
-    ORDER BY session_id, seq`;
-  return rows.map((row) => {
-    const body: { asker: { address: Address } } = JSON.parse(row.body);
+    ORDER BY session_id, seq`,
+  );
+  const { values, unreadable } = readEach(store.log, rows, (row): BusyMessage => {
+    const { address } = parseInboxBody(row.body).asker;
+    if (address.platform === 'local') throw new UnreadableRecord('A busy message in the inbox names no messenger.');
     return {
-      sessionId: row.session_id,
+      sessionId: row.sessionId,
       seq: row.seq,
-      address: body.asker.address,
+      address,
       messageId: row.message_id,
       ageMs: row.age_ms,
       resumedAt: row.resumed_at ?? undefined,
@@ -120,16 +133,21 @@ export async function busyMessages({ prisma }: Store, platform: Platform): Promi
       noteId: row.note_id ?? undefined,
     };
   });
+  if (unreadable.length > 0) await clearBusy(store, unreadable);
+  return values;
 }
 
 /** Called before a progress note is sent, and again with its id, so that a crash cannot leave it unaccounted for. */
 export async function recordNote({ prisma }: Store, { sessionId, seq }: BusyMessage, noteId?: string): Promise<void> {
-  await prisma.$executeRaw`
-    UPDATE inbox SET note_since = coalesce(note_since, now()), note_id = ${noteId ?? null}
-    WHERE session_id = ${sessionId} AND seq = ${seq}`;
+  const noteSince = await databaseNow(prisma);
+  await prisma.$transaction([
+    prisma.inbox.updateMany({ where: { sessionId, seq, noteSince: null }, data: { noteSince } }),
+    prisma.inbox.updateMany({ where: { sessionId, seq }, data: { noteId: noteId ?? null } }),
+  ]);
 }
 
-export async function clearBusy({ prisma }: Store, messages: BusyMessage[]): Promise<void> {
+/** Every turn in a chat ends with this, so it is one prepared statement for any number of messages. */
+export async function clearBusy({ prisma }: Store, messages: Pick<BusyMessage, 'sessionId' | 'seq'>[]): Promise<void> {
   await prisma.$executeRaw`
     UPDATE inbox SET busy = false
     FROM unnest(${messages.map((each) => each.sessionId)}::text[], ${messages.map((each) => each.seq)}::int[])

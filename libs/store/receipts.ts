@@ -1,6 +1,9 @@
+import { z } from 'zod';
 import { LeaseLost } from '../core/lease.js';
 import type { ExactCall, ToolResult } from './records.js';
+import { parseCall, parseToolResult, receiptState } from './schemas/receipts.js';
 import { type SessionLease, whileLeased } from './sessions.js';
+import { queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 
 export type Receipt = { call: ExactCall } & (
@@ -8,8 +11,11 @@ export type Receipt = { call: ExactCall } & (
   | { state: 'committed'; result: ToolResult }
 );
 
-function toReceipt({ call, state, result }: { call: string; state: string; result: string | null }): Receipt {
-  return { call: JSON.parse(call), state, ...(result !== null && { result: JSON.parse(result) }) } as Receipt;
+/** An unreadable receipt throws and is never passed over, since its effect would then seem not to have begun. */
+function toReceipt(row: { call: string; state: string; result: string | null }): Receipt {
+  const call = parseCall(row.call);
+  const state = receiptState.parse(row.state);
+  return state === 'committed' ? { call, state, result: parseToolResult(row.result ?? 'null') } : { call, state };
 }
 
 export async function findReceipts({ prisma }: Store, operationIds: string[]): Promise<Map<string, Receipt>> {
@@ -32,8 +38,10 @@ export async function preparedCalls(
   of: { id: string } | { parentId: string },
 ): Promise<ExactCall[]> {
   const rows = await prisma.receipt.findMany({ where: { state: 'prepared', session: of }, select: { call: true } });
-  return rows.map(({ call }) => JSON.parse(call));
+  return rows.map(({ call }) => parseCall(call));
 }
+
+const preparedRow = z.object({ interrupt: z.number(), prepared: z.boolean() });
 
 /**
  * Only after `prepared` may the effect start. `blocked`: another effect of this session is in doubt.
@@ -45,7 +53,10 @@ export async function prepareReceipt(
   { seenInterrupt, principal }: { seenInterrupt: number; principal: string },
   call: ExactCall,
 ): Promise<'prepared' | 'blocked' | 'interrupted'> {
-  const [row] = await prisma.$queryRaw<{ interrupt: number; prepared: boolean }[]>`
+  const [row] = await queryRows(
+    prisma,
+    preparedRow,
+    sql`
     WITH fence AS (${whileLeased(lease)}), prepared AS (
       INSERT INTO receipt (operation_id, session_id, principal, call, state)
       SELECT ${call.operationId}, ${lease.sessionId}, ${principal}, ${JSON.stringify(call)}, 'prepared'
@@ -53,7 +64,8 @@ export async function prepareReceipt(
       ON CONFLICT (session_id) WHERE state = 'prepared' DO NOTHING
       RETURNING operation_id
     )
-    SELECT interrupt, EXISTS (SELECT FROM prepared) AS prepared FROM fence`;
+    SELECT interrupt, EXISTS (SELECT FROM prepared) AS prepared FROM fence`,
+  );
   if (!row) throw new LeaseLost('The session passed to another worker before the effect began');
   if (row.interrupt > seenInterrupt) return 'interrupted';
   return row.prepared ? 'prepared' : 'blocked';

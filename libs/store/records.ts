@@ -1,16 +1,15 @@
 import type { Address, Asker } from '../core/address.js';
 import type { Mode } from '../core/authority.js';
 import type { Attachment, MessagePart, Quote, StoredFile } from '../core/content.js';
-import type { Entry } from '../core/entry.js';
-import { triggerFromEntry } from '../core/entry.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { ContentPart } from '../core/messages.js';
 import type { DeliverableReason, StopReason } from '../core/termination.js';
 import type { Trigger } from '../core/trigger.js';
 import type { Observation, Remark, Verdict } from '../core/verdict.js';
 
-// The shapes of the JSON columns, but for the checkpoint's, which is in libs/agent/delta.ts. What a release has
-// stored must open in every later one: add optional fields, and change nothing else without a migration.
+// The shapes of the JSON columns, but for the checkpoint's, which is in libs/agent/delta.ts. Each is read through its
+// schema in schemas/. What a release has stored must open in every later one: add optional fields, and change nothing
+// else without a migration.
 
 /** `context` is read by the next turn and starts none. `handled` is kept only so that a repeat is known as one. */
 export type InboxKind = 'message' | 'context' | 'stop' | 'new' | 'handled';
@@ -125,8 +124,18 @@ export interface ReviewItem {
   folded?: true;
 }
 
-export type PersonAction =
-  'approve' | 'reject' | 'revise' | 'edit' | 'rejudge' | 'allow' | 'deny' | 'happened' | 'did_not_happen';
+export const PERSON_ACTIONS = [
+  'approve',
+  'reject',
+  'revise',
+  'edit',
+  'rejudge',
+  'allow',
+  'deny',
+  'happened',
+  'did_not_happen',
+] as const;
+export type PersonAction = (typeof PERSON_ACTIONS)[number];
 
 export interface Decision {
   action: PersonAction | 'expire' | 'withdraw';
@@ -149,9 +158,11 @@ export type Outcome =
   | { kind: 'rejected' }
   | { kind: 'stopped'; reason: StopReason };
 
-export type ToolStatus = 'ok' | 'error' | 'denied' | 'invalid' | 'uncertain' | 'waiting';
+export const TOOL_STATUSES = ['ok', 'error', 'denied', 'invalid', 'uncertain', 'waiting'] as const;
+export type ToolStatus = (typeof TOOL_STATUSES)[number];
 
-export type ModelRole = 'main' | 'judge' | 'summary' | 'reflection';
+export const MODEL_ROLES = ['main', 'judge', 'summary', 'reflection'] as const;
+export type ModelRole = (typeof MODEL_ROLES)[number];
 
 /** `usd` is the cost of the calls to priced models, and `tokens` counts those of the others. */
 export interface Spend {
@@ -191,10 +202,4 @@ export interface TimelineEntry {
   turnId: string;
   at: Date;
   event: TimelineEvent;
-}
-
-export function parseInboxBody(json: string): InboxBody {
-  const { entry, trigger, ...body }: Omit<InboxBody, 'trigger'> & { trigger?: Trigger; entry?: Entry } =
-    JSON.parse(json);
-  return { ...body, trigger: trigger ?? triggerFromEntry(entry) };
 }

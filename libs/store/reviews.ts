@@ -1,9 +1,12 @@
-import type { Review as ReviewRow } from './generated/client.js';
-import { insertParts } from './outbox.js';
+import { makeDueIn } from './due.js';
+import type { Prisma, Review as ReviewRow } from './generated/client.js';
+import { readEach } from './json-column.js';
+import { queuePartsIn } from './outbox.js';
 import type { Decision, NewPart, ReviewItem } from './records.js';
-import { type Sql, sql } from './sql.js';
+import { parseDecision, parseReviewItem } from './schemas/reviews.js';
+import { databaseNow, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
-import { insertEntries } from './timeline.js';
+import { toTimelineRow } from './timeline.js';
 
 export interface NewReview {
   id: string;
@@ -38,15 +41,15 @@ export function insertReviews(sessionId: string, reviews: readonly NewReview[], 
     ON CONFLICT (id) DO NOTHING`;
 }
 
-const toReview = (row: ReviewRow): Review => ({
+export const toReview = (row: ReviewRow): Review => ({
   id: row.id,
   sessionId: row.sessionId,
   turnId: row.turnId,
-  item: JSON.parse(row.item),
+  item: parseReviewItem(row.item),
   createdAt: row.createdAt,
   remindAt: row.remindAt ?? undefined,
   expiresAt: row.expiresAt ?? undefined,
-  decision: row.decision === null ? undefined : JSON.parse(row.decision),
+  decision: row.decision === null ? undefined : parseDecision(row.decision),
 });
 
 export async function findReview({ prisma }: Store, id: string): Promise<Review | undefined> {
@@ -56,19 +59,23 @@ export async function findReview({ prisma }: Store, id: string): Promise<Review 
 
 /** Oldest first. */
 export async function listReviews(
-  { prisma }: Store,
+  { prisma, log }: Store,
   { decided, sessionId }: { decided?: boolean; sessionId?: string },
 ): Promise<Review[]> {
   const decision = decided === undefined ? undefined : decided ? { not: null } : null;
   const rows = await prisma.review.findMany({ where: { decision, sessionId }, orderBy: { createdAt: 'asc' } });
-  return rows.map(toReview);
+  return readEach(log, rows, toReview).values;
 }
 
 /** The open reviews whose reminder or expiry has come. A reminder that is still to come goes first. */
 export async function overdueReviewIds({ prisma }: Store, limit: number): Promise<string[]> {
-  const rows = await prisma.$queryRaw<{ id: string }[]>`
-    SELECT id FROM review WHERE decision IS NULL AND coalesce(remind_at, expires_at) <= now()
-    ORDER BY created_at LIMIT ${limit}`;
+  const hasCome = { lte: await databaseNow(prisma) };
+  const rows = await prisma.review.findMany({
+    where: { decision: null, OR: [{ remindAt: hasCome }, { remindAt: null, expiresAt: hasCome }] },
+    orderBy: { createdAt: 'asc' },
+    take: limit,
+    select: { id: true },
+  });
   return rows.map(({ id }) => id);
 }
 
@@ -76,56 +83,67 @@ export async function putOffSweep({ prisma }: Store, id: string, ms: number): Pr
   await prisma.review.updateMany({ where: { id }, data: { remindAt: new Date(Date.now() + ms) } });
 }
 
-export const makeDue = (sessionId: string, when: Sql): Sql => sql`
-  UPDATE session SET events = events + 1, due_at = coalesce(due_at, now()) WHERE id = ${sessionId} AND EXISTS (${when})`;
-
 /** After any other decision the turn ends at once. */
 const RESUMING: Decision['action'][] = ['revise', 'rejudge', 'allow', 'deny', 'happened', 'did_not_happen'];
+
+/** Puts the signs of work back on the last message of the chat turn that waits for a review. */
+async function resumeSigns(transaction: Prisma.TransactionClient, review: Review, resumedAt: Date): Promise<void> {
+  const turn = await transaction.turn.findFirst({
+    where: { id: review.turnId, reviewId: review.id, trigger: 'chat' },
+    select: { sessionId: true, lastSeq: true },
+  });
+  if (!turn?.lastSeq) return;
+  await transaction.inbox.updateMany({
+    where: { sessionId: turn.sessionId, seq: turn.lastSeq, busy: false },
+    data: { busy: true, resumedAt, noteSince: null, noteId: null },
+  });
+}
 
 /**
  * Records a review's one decision, settles its receipt if it is about an effect, queues `parts` and makes the session
  * due. Gives false, and does none of it, if the review was decided before.
  */
-export async function recordDecision(
+export function recordDecision(
   { prisma }: Store,
-  { id, sessionId, turnId, item: { subject } }: Review,
+  review: Review,
   decision: Decision,
   parts: NewPart[],
 ): Promise<boolean> {
-  const won = sql`SELECT FROM decided`;
-  const entry = { turnId, at: new Date(), event: { type: 'decision' as const, reviewId: id, decision } };
-  const rows = await prisma.$queryRaw<unknown[]>`
-    WITH decided AS (
-      UPDATE review SET decision = ${JSON.stringify(decision)}, decided_at = now()
-      WHERE id = ${id} AND decision IS NULL
-      RETURNING id
-    ), settled AS (
-      UPDATE receipt SET state = ${decision.action}
-      WHERE operation_id = ${subject.kind === 'effect' ? subject.operationId : null} AND state = 'prepared'
-        AND EXISTS (${won})
-    ), resumed AS (
-      UPDATE inbox SET busy = true, resumed_at = now(), note_since = NULL, note_id = NULL FROM turn
-      WHERE turn.id = ${turnId} AND review_id = ${id} AND (inbox.session_id, seq) = (turn.session_id, last_seq)
-        AND NOT busy AND turn.trigger = 'chat' AND ${RESUMING.includes(decision.action)} AND EXISTS (${won})
-    ),
-    due AS (${makeDue(sessionId, won)}),
-    queued AS (${insertParts(parts, won)}),
-    recorded AS (${insertEntries(sessionId, [entry], won)})
-    SELECT id FROM decided`;
-  return rows.length > 0;
+  const { id, sessionId, turnId } = review;
+  const { subject } = review.item;
+  return prisma.$transaction(async (transaction) => {
+    const now = await databaseNow(transaction);
+    const { count } = await transaction.review.updateMany({
+      where: { id, decision: null },
+      data: { decision: JSON.stringify(decision), decidedAt: now },
+    });
+    if (count === 0) return false;
+    await makeDueIn(transaction, sessionId);
+    if (RESUMING.includes(decision.action)) await resumeSigns(transaction, review, now);
+    if (subject.kind === 'effect') {
+      const where = { operationId: subject.operationId, state: 'prepared' };
+      await transaction.receipt.updateMany({ where, data: { state: decision.action } });
+    }
+    await queuePartsIn(transaction, parts);
+    const entry = toTimelineRow({ turnId, at: new Date(), event: { type: 'decision', reviewId: id, decision } });
+    await transaction.timeline.createMany({ data: { sessionId, ...entry } });
+    return true;
+  }, TRANSACTION_LIMITS);
 }
 
-export async function recordReminder({ prisma }: Store, { id }: Review, parts: NewPart[]): Promise<void> {
-  await prisma.$executeRaw`
-    WITH reminded AS (
-      UPDATE review SET remind_at = NULL WHERE id = ${id} AND decision IS NULL AND remind_at IS NOT NULL RETURNING id
-    ) ${insertParts(parts, sql`SELECT FROM reminded`)}`;
+export function recordReminder({ prisma }: Store, { id }: Review, parts: NewPart[]): Promise<void> {
+  return prisma.$transaction(async (transaction) => {
+    const where = { id, decision: null, remindAt: { not: null } };
+    const { count } = await transaction.review.updateMany({ where, data: { remindAt: null } });
+    if (count > 0) await queuePartsIn(transaction, parts);
+  }, TRANSACTION_LIMITS);
 }
 
 /** Leaves a review open but lets its turn end, since the passing of time settles no effect. */
-export async function recordOverdue({ prisma }: Store, { id, sessionId }: Review): Promise<void> {
-  await prisma.$executeRaw`
-    WITH overdue AS (
-      UPDATE review SET remind_at = NULL, expires_at = NULL WHERE id = ${id} AND expires_at IS NOT NULL RETURNING id
-    ) ${makeDue(sessionId, sql`SELECT FROM overdue`)}`;
+export function recordOverdue({ prisma }: Store, { id, sessionId }: Review): Promise<void> {
+  return prisma.$transaction(async (transaction) => {
+    const where = { id, expiresAt: { not: null } };
+    const { count } = await transaction.review.updateMany({ where, data: { remindAt: null, expiresAt: null } });
+    if (count > 0) await makeDueIn(transaction, sessionId);
+  }, TRANSACTION_LIMITS);
 }

@@ -1,9 +1,13 @@
+import { z } from 'zod';
 import type { Timing } from '../config/config.js';
 import type { Address, Asker } from '../core/address.js';
 import { derivedId } from '../core/ids.js';
-import { insertParts } from './outbox.js';
+import type { Prisma, Schedule as ScheduleRow } from './generated/client.js';
+import { readEach } from './json-column.js';
+import { queuePartsIn } from './outbox.js';
 import type { InboxBody, NewPart } from './records.js';
-import { type Sql, sql } from './sql.js';
+import { parseDefinition, scheduleSource } from './schemas/schedules.js';
+import { queryRows, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store, Write } from './store.js';
 
 /** A JSON column: add optional fields, and change nothing else without a migration. */
@@ -37,23 +41,48 @@ export interface DueSchedule extends Schedule {
   now: Date;
 }
 
-const COLUMNS = sql`id, session_id AS "sessionId", source, definition, next_at AS "nextAt", paused, failures`;
+const dueRow = z.object({
+  id: z.string(),
+  sessionId: z.string(),
+  source: z.string(),
+  definition: z.string(),
+  nextAt: z.date(),
+  paused: z.boolean(),
+  failures: z.number(),
+  now: z.date(),
+});
 
-async function read<T extends Schedule>({ prisma }: Store, query: Sql): Promise<(T & Schedule)[]> {
-  const rows = await prisma.$queryRaw<(T & { definition: string })[]>(query);
-  return rows.map((row) => ({ ...row, definition: JSON.parse(row.definition) }));
+function toSchedule(row: Pick<ScheduleRow, keyof Schedule>): Schedule {
+  const { id, sessionId, source, definition, nextAt, paused, failures } = row;
+  return {
+    id,
+    sessionId,
+    source: scheduleSource.parse(source),
+    definition: parseDefinition(definition),
+    nextAt,
+    paused,
+    failures,
+  };
 }
 
-const ownedBy = ({ address, person }: Asker): Sql => sql`platform = ${address.platform} AND owner_id = ${person.id}`;
+const ownedBy = ({ address, person }: Asker): { platform: string; ownerId: string } => ({
+  platform: address.platform,
+  ownerId: person.id,
+});
 
-const insert = ({ id, source, definition, nextAt, madeIn }: NewSchedule): Sql => sql`
-  INSERT INTO schedule (id, session_id, source, platform, owner_id, made_in, audience, definition, next_at)
-  SELECT ${id}, ${derivedId('schedule', id)}, ${source}, ${definition.asker.address.platform},
-    ${definition.asker.person.id}, ${madeIn?.sessionId ?? null}, ${madeIn?.audience ?? null},
-    ${JSON.stringify(definition)}, ${nextAt}::timestamptz`;
+const toRow = ({ id, source, definition, nextAt, madeIn }: NewSchedule): Prisma.ScheduleCreateManyInput => ({
+  id,
+  sessionId: derivedId('schedule', id),
+  source,
+  ...ownedBy(definition.asker),
+  madeIn: madeIn?.sessionId,
+  audience: madeIn?.audience,
+  definition: JSON.stringify(definition),
+  nextAt,
+});
 
 export async function addSchedule({ prisma }: Store, schedule: NewSchedule): Promise<void> {
-  await prisma.$executeRaw(insert(schedule));
+  await prisma.schedule.create({ data: toRow(schedule) });
 }
 
 /** Stores a schedule with its confirmation. Gives false, and does neither, if its owner has `limit` already. */
@@ -64,54 +93,59 @@ export async function addScheduleWithin(
   confirmation: NewPart[],
 ): Promise<boolean> {
   const { asker } = schedule.definition;
-  const [, added] = await prisma.$transaction([
-    prisma.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('schedule'), hashtext(${asker.person.id}))`,
-    prisma.$queryRaw<{ id: string }[]>`
-      WITH added AS (
-        ${insert(schedule)}
-        WHERE ${limit} > (SELECT count(*) FROM schedule WHERE ${ownedBy(asker)} AND next_at IS NOT NULL)
-        RETURNING id
-      ), confirmed AS (${insertParts(confirmation, sql`SELECT FROM added`)})
-      SELECT id FROM added`,
-  ]);
-  return added.length > 0;
+  return prisma.$transaction(async (transaction) => {
+    await transaction.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('schedule'), hashtext(${asker.person.id}))`;
+    if ((await transaction.schedule.count({ where: { ...ownedBy(asker), nextAt: { not: null } } })) >= limit)
+      return false;
+    await transaction.schedule.create({ data: toRow(schedule) });
+    await queuePartsIn(transaction, confirmation);
+    return true;
+  }, TRANSACTION_LIMITS);
 }
 
 /** Makes these the config's schedules. One that is unchanged keeps its next run, its failures and its pause. */
 export async function replaceConfigured({ prisma }: Store, schedules: readonly NewSchedule[]): Promise<void> {
   await prisma.schedule.deleteMany({ where: { source: 'config', id: { notIn: schedules.map(({ id }) => id) } } });
-  for (const schedule of schedules) {
-    await prisma.$executeRaw`
-      ${insert(schedule)}
-      ON CONFLICT (id) DO UPDATE SET
-        platform = excluded.platform, definition = excluded.definition, next_at = excluded.next_at,
-        paused = false, failures = 0
-      WHERE schedule.source = 'config' AND schedule.definition <> excluded.definition`;
+  for (const data of schedules.map(toRow)) {
+    const { id, platform, definition, nextAt } = data;
+    await prisma.schedule.createMany({ data, skipDuplicates: true });
+    await prisma.schedule.updateMany({
+      where: { id, source: 'config', definition: { not: definition } },
+      data: { platform, definition, nextAt, paused: false, failures: 0 },
+    });
   }
 }
 
-export const findSchedule = async (store: Store, id: string): Promise<Schedule | undefined> =>
-  (await read(store, sql`SELECT ${COLUMNS} FROM schedule WHERE id = ${id}`))[0];
+export async function findSchedule({ prisma }: Store, id: string): Promise<Schedule | undefined> {
+  const row = await prisma.schedule.findUnique({ where: { id } });
+  return row ? toSchedule(row) : undefined;
+}
 
 /** Those that have a run left, soonest first: all, or one person's that were made for these audiences. */
-export function listSchedules(store: Store, of?: { owner: Asker; audiences: string[] }): Promise<Schedule[]> {
-  const wanted = of ? sql`${ownedBy(of.owner)} AND audience = ANY (${of.audiences}::text[])` : sql`true`;
-  return read(store, sql`SELECT ${COLUMNS} FROM schedule WHERE next_at IS NOT NULL AND ${wanted} ORDER BY next_at, id`);
+export async function listSchedules(
+  { prisma, log }: Store,
+  of?: { owner: Asker; audiences: string[] },
+): Promise<Schedule[]> {
+  const rows = await prisma.schedule.findMany({
+    where: { nextAt: { not: null }, ...(of && { ...ownedBy(of.owner), audience: { in: of.audiences } }) },
+    orderBy: [{ nextAt: 'asc' }, { id: 'asc' }],
+  });
+  return readEach(log, rows, toSchedule).values;
 }
 
 /** Gives false if there is none, or if it is not this owner's. */
 export async function removeSchedule({ prisma }: Store, id: string, owner?: Asker): Promise<boolean> {
-  const mine = owner && { source: 'chat', platform: owner.address.platform, ownerId: owner.person.id };
+  const mine = owner && { source: 'chat', ...ownedBy(owner) };
   return (await prisma.schedule.deleteMany({ where: { id, ...mine } })).count > 0;
 }
 
 /** Gives false, and queues no notice, if it was paused already. */
 export async function pauseSchedule({ prisma }: Store, id: string, notice: NewPart[] = []): Promise<boolean> {
-  const rows = await prisma.$queryRaw<{ id: string }[]>`
-    WITH halted AS (UPDATE schedule SET paused = true WHERE id = ${id} AND NOT paused RETURNING id),
-    told AS (${insertParts(notice, sql`SELECT FROM halted`)})
-    SELECT id FROM halted`;
-  return rows.length > 0;
+  return prisma.$transaction(async (transaction) => {
+    const { count } = await transaction.schedule.updateMany({ where: { id, paused: false }, data: { paused: true } });
+    if (count > 0) await queuePartsIn(transaction, notice);
+    return count > 0;
+  }, TRANSACTION_LIMITS);
 }
 
 export async function resumeSchedule({ prisma }: Store, id: string, nextAt: Date): Promise<void> {
@@ -124,17 +158,29 @@ export const countRun =
   (transaction) =>
     transaction.schedule.updateMany({ where: { sessionId }, data: { failures: hasFailed ? { increment: 1 } : 0 } });
 
-/** Those whose time has come or that have failed too often, but none whose last run has yet to end. */
-export const dueSchedules = (store: Store, maxFailures: number, limit: number): Promise<DueSchedule[]> =>
-  read<DueSchedule>(
-    store,
+/**
+ * Those whose time has come or that have failed too often, but none whose last run has yet to end. One that is
+ * unreadable is paused. Prisma cannot join a schedule to its session, which has no row until the first run.
+ */
+export async function dueSchedules(store: Store, maxFailures: number, limit: number): Promise<DueSchedule[]> {
+  const rows = await queryRows(
+    store.prisma,
+    dueRow,
     sql`
-      SELECT ${COLUMNS}, now() FROM schedule
+      SELECT id, session_id AS "sessionId", source, definition, next_at AS "nextAt", paused, failures, now() FROM schedule
       WHERE NOT paused AND next_at IS NOT NULL AND (next_at <= now() OR failures >= ${maxFailures})
         AND NOT EXISTS (SELECT FROM session WHERE session.id = schedule.session_id AND due_at IS NOT NULL)
         AND NOT EXISTS (SELECT FROM turn WHERE turn.session_id = schedule.session_id AND state <> 'ended')
       ORDER BY next_at LIMIT ${limit}`,
   );
+  const { values, unreadable } = readEach(store.log, rows, (row) => ({
+    ...toSchedule(row),
+    nextAt: row.nextAt,
+    now: row.now,
+  }));
+  for (const { id } of unreadable) await pauseSchedule(store, id);
+  return values;
+}
 
 /**
  * Moves a schedule on and stores its occurrence in the inbox, both or neither. Of all who try for one occurrence, only
@@ -142,29 +188,45 @@ export const dueSchedules = (store: Store, maxFailures: number, limit: number): 
  */
 export async function storeOccurrence(
   { prisma }: Store,
-  { id, sessionId, nextAt: dueAt }: DueSchedule,
+  { id, sessionId, nextAt: dueAt, now }: DueSchedule,
   body: InboxBody,
   nextAt: Date | null,
 ): Promise<boolean> {
   const { address, person } = body.asker;
-  const stored = await prisma.$executeRaw`
-    WITH moved AS (
-      UPDATE schedule SET next_at = ${nextAt}::timestamptz
-      WHERE id = ${id} AND next_at = ${dueAt}::timestamptz AND NOT paused RETURNING id
-    ), target AS (
-      INSERT INTO session (id, platform, chat, thread, events, due_at)
-      SELECT ${sessionId}, ${address.platform}, ${address.chat}, ${address.thread ?? null}, 1, now() FROM moved
-      ON CONFLICT (id) DO UPDATE SET
-        platform = excluded.platform, chat = excluded.chat, thread = excluded.thread,
-        active_at = now(), events = session.events + 1, due_at = coalesce(session.due_at, now())
-      RETURNING events
-    )
-    INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, trigger, body, ready, busy)
-    SELECT ${sessionId}, events, ${address.platform}, 'schedule', ${address.chat}, ${`${id} ${dueAt.toISOString()}`},
-      ${person.id}, 'message', 'schedule', ${JSON.stringify(body)}, true, false
-    FROM target
-    ON CONFLICT (platform, source, chat, message_id) DO NOTHING`;
-  return stored > 0;
+  const { platform, chat, thread = null } = address;
+  return prisma.$transaction(async (transaction) => {
+    const moved = await transaction.schedule.updateMany({
+      where: { id, nextAt: dueAt, paused: false },
+      data: { nextAt },
+    });
+    if (moved.count === 0) return false;
+    const session = { platform, chat, thread, activeAt: now, dueAt: now };
+    const { events: seq } = await transaction.session.upsert({
+      where: { id: sessionId },
+      create: { id: sessionId, ...session, events: 1 },
+      update: { ...session, events: { increment: 1 } },
+      select: { events: true },
+    });
+    const stored = await transaction.inbox.createMany({
+      data: {
+        sessionId,
+        seq,
+        platform,
+        source: 'schedule',
+        chat,
+        messageId: `${id} ${dueAt.toISOString()}`,
+        authorId: person.id,
+        kind: 'message',
+        trigger: 'schedule',
+        body: JSON.stringify(body),
+        ready: true,
+        busy: false,
+        receivedAt: now,
+      },
+      skipDuplicates: true,
+    });
+    return stored.count > 0;
+  }, TRANSACTION_LIMITS);
 }
 
 /** The sessions in which a schedule has a run under way or waiting that will post to one of these conversations. */

@@ -1,9 +1,12 @@
-import type { InboxRow } from './inbox.js';
+import { z } from 'zod';
+import { makeDue, queuedAt } from './due.js';
+import { type InboxRow, STILL_WAITS } from './inbox.js';
+import { readEach } from './json-column.js';
 import { insertParts } from './outbox.js';
-import type { Activity, InboxKind, NewPart, TimelineEntry } from './records.js';
-import { parseInboxBody } from './records.js';
-import { insertReviews, makeDue, type NewReview } from './reviews.js';
-import { inMs, type Sql, sql } from './sql.js';
+import type { Activity, NewPart, TimelineEntry } from './records.js';
+import { insertReviews, type NewReview } from './reviews.js';
+import { inboxKind, parseInboxBody } from './schemas/inbox.js';
+import { databaseNow, inMs, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store, Write } from './store.js';
 import { insertEntries } from './timeline.js';
 import type { TurnUpdate } from './turns.js';
@@ -29,6 +32,8 @@ export interface StoredCheckpoint {
 export const whileLeased = ({ sessionId, epoch }: SessionLease): Sql => sql`
   SELECT interrupt FROM session WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now() FOR SHARE`;
 
+const renewedRow = z.object({ interrupt: z.number() });
+
 /** Gives the `seq` of the latest /stop or /new, or nothing if the lease is lost. A `ttlMs` of 0 gives the lease up. */
 export async function renewSession(
   { prisma }: Store,
@@ -36,10 +41,14 @@ export async function renewSession(
   ttlMs: number,
   activity?: Activity,
 ): Promise<{ interrupt: number } | undefined> {
-  const [row] = await prisma.$queryRaw<{ interrupt: number }[]>`
+  const [row] = await queryRows(
+    prisma,
+    renewedRow,
+    sql`
     UPDATE session SET lease_until = ${inMs(ttlMs)}, activity = ${activity ? JSON.stringify(activity) : null}
     WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now()
-    RETURNING interrupt`;
+    RETURNING interrupt`,
+  );
   return row;
 }
 
@@ -62,9 +71,15 @@ export interface SessionSnapshot {
   checkpoints: StoredCheckpoint[];
 }
 
-type SnapshotRow = Omit<SessionSnapshot, 'inbox'> & {
-  inbox: { seq: number; kind: InboxKind; body: string; ready: boolean }[];
-};
+const snapshotRow = z.object({
+  events: z.number(),
+  taken: z.number(),
+  interrupt: z.number(),
+  attempts: z.number(),
+  head: z.number(),
+  inbox: z.array(z.object({ seq: z.number(), kind: inboxKind, body: z.string(), ready: z.boolean() })),
+  checkpoints: z.array(z.object({ seq: z.number(), body: z.string(), hash: z.string() })),
+});
 
 type Known = Pick<StoredCheckpoint, 'seq' | 'hash'>;
 
@@ -72,8 +87,7 @@ const snapshotColumns = (known: Known): Sql => sql`
   events, taken, interrupt, attempts, head,
   (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
     SELECT seq, kind, body, ready FROM inbox
-    WHERE session_id = id AND seq >= least(taken + 1, deferred[1]) AND (seq > taken OR seq = ANY (deferred))
-      AND kind <> 'handled'
+    WHERE session_id = id AND ${STILL_WAITS} AND kind <> 'handled'
   ) AS row) AS inbox,
   (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
     SELECT seq, body, hash FROM checkpoint WHERE session_id = id AND seq >= greatest(base, (
@@ -81,16 +95,21 @@ const snapshotColumns = (known: Known): Sql => sql`
     ))
   ) AS row) AS checkpoints`;
 
-const toSnapshot = (row: SnapshotRow): SessionSnapshot => ({
-  ...row,
-  inbox: row.inbox.map((each) => ({ ...each, body: parseInboxBody(each.body) })),
-});
+function toSnapshot({ log }: Store, sessionId: string, row: z.infer<typeof snapshotRow>): SessionSnapshot {
+  const rows = row.inbox.map((each) => ({ ...each, sessionId }));
+  const inbox = readEach(log, rows, ({ seq, kind, body, ready }) => ({ seq, kind, body: parseInboxBody(body), ready }));
+  return { ...row, inbox: inbox.values };
+}
 
-export async function readSession({ prisma }: Store, sessionId: string, known: Known): Promise<SessionSnapshot> {
-  const [row] = await prisma.$queryRaw<SnapshotRow[]>`
-    SELECT ${snapshotColumns(known)} FROM session WHERE id = ${sessionId}`;
+export async function readSession(store: Store, sessionId: string, known: Known): Promise<SessionSnapshot> {
+  const [row] = await queryRows(
+    store.prisma,
+    snapshotRow,
+    sql`
+    SELECT ${snapshotColumns(known)} FROM session WHERE id = ${sessionId}`,
+  );
   if (!row) throw new Error(`There is no session ${sessionId}`);
-  return toSnapshot(row);
+  return toSnapshot(store, sessionId, row);
 }
 
 export interface ClaimedSession {
@@ -99,6 +118,8 @@ export interface ClaimedSession {
   snapshot: SessionSnapshot;
 }
 
+const claimedRow = snapshotRow.extend({ epoch: z.number(), waitedMs: z.number(), raced: z.boolean() });
+
 /** Takes the lease and reads the session. Gives nothing when it has no work, or while another lease is live. */
 export async function claimSession(
   store: Store,
@@ -106,18 +127,22 @@ export async function claimSession(
   ttlMs: number,
   known: Known,
 ): Promise<ClaimedSession | undefined> {
-  const [row] = await store.prisma.$queryRaw<(SnapshotRow & { epoch: number; waitedMs: number; raced: boolean })[]>`
+  const [row] = await queryRows(
+    store.prisma,
+    claimedRow,
+    sql`
     UPDATE session SET epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, attempts = attempts + 1, activity = NULL
     WHERE id = ${sessionId} AND due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
     RETURNING epoch, (extract(epoch FROM now() - due_at) * 1000)::float8 AS "waitedMs", ${snapshotColumns(known)},
       NOT EXISTS (
         SELECT FROM session AS seen WHERE seen.id = session.id
           AND (seen.epoch + 1, seen.events, seen.taken, seen.head) = (session.epoch, session.events, session.taken, session.head)
-      ) AS raced`;
+      ) AS raced`,
+  );
   if (!row) return undefined;
   const { epoch, waitedMs, raced, ...read } = row;
   // An update goes on to the row's latest version, but what it reads of other tables is as old as the statement.
-  const snapshot = raced ? await readSession(store, sessionId, known) : toSnapshot(read);
+  const snapshot = raced ? await readSession(store, sessionId, known) : toSnapshot(store, sessionId, read);
   return { lease: { sessionId, epoch }, waitedMs, snapshot };
 }
 
@@ -138,6 +163,8 @@ export interface SessionCommit {
   /** Ends the lease. The session stays due if there is `more` to do, or if anything came after `seenEvents`. */
   release?: { seenEvents: number; more: boolean };
 }
+
+const committedRow = z.object({ due: z.boolean() });
 
 function commitStatement({ sessionId, epoch }: SessionLease, commit: SessionCommit): Sql {
   const { checkpoint, taken, deferred, seenInterrupt, turns, parts, reviews, entries, wakes, release } = commit;
@@ -180,22 +207,22 @@ export async function commitSession(
   commit: SessionCommit,
 ): Promise<{ due: boolean } | undefined> {
   const statement = commitStatement(lease, commit);
-  if (commit.writes.length === 0) return (await prisma.$queryRaw<{ due: boolean }[]>(statement))[0];
-  return prisma.$transaction(
-    async (transaction) => {
-      const [row] = await transaction.$queryRaw<{ due: boolean }[]>(statement);
-      if (row) for (const write of commit.writes) await write(transaction);
-      return row;
-    },
-    { maxWait: 30_000, timeout: 30_000 },
-  );
+  if (commit.writes.length === 0) return (await queryRows(prisma, committedRow, statement))[0];
+  return prisma.$transaction(async (transaction) => {
+    const [row] = await queryRows(transaction, committedRow, statement);
+    if (row) for (const write of commit.writes) await write(transaction);
+    return row;
+  }, TRANSACTION_LIMITS);
 }
 
 /** Sessions that have had work for a while and that nobody is running, longest wait first. */
 export async function stalledSessions({ prisma }: Store, olderThanMs: number, limit: number): Promise<string[]> {
-  const rows = await prisma.$queryRaw<{ id: string }[]>`
-    SELECT id FROM session
-    WHERE due_at < ${inMs(-olderThanMs)} AND (lease_until IS NULL OR lease_until <= now())
-    ORDER BY due_at LIMIT ${limit}`;
+  const now = await databaseNow(prisma);
+  const rows = await prisma.session.findMany({
+    where: { ...queuedAt(now), dueAt: { lt: new Date(now.getTime() - olderThanMs) } },
+    orderBy: { dueAt: 'asc' },
+    take: limit,
+    select: { id: true },
+  });
   return rows.map(({ id }) => id);
 }

@@ -1,7 +1,8 @@
+import { z } from 'zod';
 import { insertParts } from './outbox.js';
 import type { NewPart, Spend } from './records.js';
 import type { SessionLease } from './sessions.js';
-import { type Sql, sql } from './sql.js';
+import { queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
 
 export interface Balance {
@@ -11,11 +12,13 @@ export interface Balance {
   reserved: Spend;
 }
 
-interface BalanceRow extends Spend {
-  key: string;
-  reserved_usd: number;
-  reserved_tokens: number;
-}
+const balanceRow = z.object({
+  key: z.string(),
+  usd: z.number(),
+  tokens: z.number(),
+  reserved_usd: z.number(),
+  reserved_tokens: z.number(),
+});
 
 const balancesSql = (keys: string[]): Sql => sql`
   WITH live AS (
@@ -27,7 +30,7 @@ const balancesSql = (keys: string[]): Sql => sql`
     (SELECT coalesce(sum(live.tokens), 0) FROM live WHERE budget_key = ANY (budget_keys)) AS reserved_tokens
   FROM spend WHERE budget_key = ANY (${keys}::text[])`;
 
-const toBalance = ({ key, usd, tokens, reserved_usd, reserved_tokens }: BalanceRow): Balance => ({
+const toBalance = ({ key, usd, tokens, reserved_usd, reserved_tokens }: z.infer<typeof balanceRow>): Balance => ({
   key,
   spent: { usd, tokens },
   reserved: { usd: reserved_usd, tokens: reserved_tokens },
@@ -35,7 +38,7 @@ const toBalance = ({ key, usd, tokens, reserved_usd, reserved_tokens }: BalanceR
 
 /** Only the budgets that have been used. */
 export const readBalances = async ({ prisma }: Store, keys: string[]): Promise<Balance[]> =>
-  (await prisma.$queryRaw<BalanceRow[]>(balancesSql(keys))).map(toBalance);
+  (await queryRows(prisma, balanceRow, balancesSql(keys))).map(toBalance);
 
 /**
  * Locks the budgets, shows `decide` their balances, and reserves the amount that it names, if it names one. Whatever
@@ -47,24 +50,24 @@ export function reserve<Decided extends { amount?: Spend }>(
   { id, keys }: { id: string; keys: string[] },
   decide: (balances: Balance[]) => Decided,
 ): Promise<Decided> {
-  return prisma.$transaction(
-    async (transaction) => {
-      // In one order, so that two workers never wait for each other. The next statement then sees all earlier holders.
-      await transaction.$executeRaw`
+  return prisma.$transaction(async (transaction) => {
+    // In one order, so that two workers never wait for each other. The next statement then sees all earlier holders.
+    await transaction.$executeRaw`
         INSERT INTO spend (budget_key, usd, tokens) SELECT key, 0, 0 FROM unnest(${keys}::text[]) AS key
         ORDER BY key ON CONFLICT (budget_key) DO UPDATE SET usd = spend.usd`;
-      await transaction.reservation.deleteMany({ where: { id } });
-      const decided = decide((await transaction.$queryRaw<BalanceRow[]>(balancesSql(keys))).map(toBalance));
-      if (decided.amount) {
-        await transaction.reservation.create({ data: { id, budgetKeys: keys, sessionId, epoch, ...decided.amount } });
-      }
-      return decided;
-    },
-    { maxWait: 30_000, timeout: 30_000 },
-  );
+    await transaction.reservation.deleteMany({ where: { id } });
+    const decided = decide((await queryRows(transaction, balanceRow, balancesSql(keys))).map(toBalance));
+    if (decided.amount) {
+      await transaction.reservation.create({ data: { id, budgetKeys: keys, sessionId, epoch, ...decided.amount } });
+    }
+    return decided;
+  }, TRANSACTION_LIMITS);
 }
 
-/** Charges what a call really cost, cuts its reservation down to what is `kept`, and queues any `warnings`. */
+/**
+ * Charges what a call really cost, cuts its reservation down to what is `kept`, and queues any `warnings`.
+ * It follows every model call, and so is one statement.
+ */
 export async function settle(
   { prisma }: Store,
   { id, keys }: { id: string; keys: string[] },

@@ -4,13 +4,15 @@ import type { Log } from '../core/log.js';
 import { type Prisma, PrismaClient } from './generated/client.js';
 
 /**
- * The handle that this folder's named operations take. Those on a message's way are one SQL statement each, which
- * makes them atomic in one round trip. The rest use Prisma's query API.
+ * The handle that this folder's named operations take. They use Prisma's query API, with three exceptions. Those on a
+ * plain turn's way are one SQL statement each, which makes them atomic in one round trip. Those that set or test a
+ * lease do so by the database's clock, in the same statement. And some need a feature of Postgres that Prisma lacks.
  */
 export interface Store {
   readonly url: string;
   /** For this folder only. */
   readonly prisma: PrismaClient;
+  readonly log: Log;
   close(): Promise<void>;
 }
 
@@ -44,7 +46,7 @@ export function openStore(url: string, log: Log): Store {
     },
   );
   const prisma = new PrismaClient({ adapter });
-  return { url, prisma, close: () => prisma.$disconnect() };
+  return { url, prisma, log, close: () => prisma.$disconnect() };
 }
 
 /** Prisma compiles its WebAssembly once a process, at the first `$connect`. The pool dials only for a query. */

@@ -1,11 +1,13 @@
-import { z } from 'zod';
-import type { Asker, Place } from '../core/address.js';
+import type { Asker } from '../core/address.js';
 import { head } from '../core/text.js';
 import type { Trigger } from '../core/trigger.js';
 import type { Waiting } from '../core/waiting.js';
 import { reviewIdOf } from '../core/waiting.js';
 import type { Turn as TurnRow, TurnState } from './generated/client.js';
+import { readEach } from './json-column.js';
 import type { Outcome, Spend } from './records.js';
+import { place } from './schemas/address.js';
+import { parseOutcome, parseRequest } from './schemas/turns.js';
 import type { Sql } from './sql.js';
 import { sql } from './sql.js';
 import type { Store, Write } from './store.js';
@@ -37,8 +39,6 @@ export interface Turn {
 }
 
 export type TurnUpdate = Omit<Turn, 'sessionId' | 'cost' | 'endedAt'>;
-
-const storedPlatform = z.custom<Place['platform']>((name) => typeof name === 'string');
 
 const TITLE_CHARACTERS = 160;
 const NAME_CHARACTERS = 80;
@@ -104,9 +104,7 @@ export function waitingOf({ waitingFor, reviewId }: Pick<TurnRow, 'waitingFor' |
 
 export function toTurn(row: TurnRow): Turn {
   const { id, sessionId, trigger, principal, agent, state, usd, tokens, personal, chat, dm } = row;
-  const platform = storedPlatform.parse(row.platform);
-  const address: Place =
-    platform === 'local' ? { platform, chat } : { platform, chat, thread: row.thread ?? undefined };
+  const address = place.parse({ platform: row.platform, chat, thread: row.thread ?? undefined });
   return {
     id,
     sessionId,
@@ -114,11 +112,11 @@ export function toTurn(row: TurnRow): Turn {
     principal,
     asker: { person: { id: row.authorId, name: row.authorName }, address, dm, formerChat: row.formerChat ?? undefined },
     agent,
-    request: JSON.parse(row.request),
+    request: parseRequest(row.request),
     lastSeq: row.lastSeq ?? undefined,
     state,
     waiting: waitingOf(row),
-    outcome: row.result === null ? undefined : JSON.parse(row.result),
+    outcome: row.result === null ? undefined : parseOutcome(row.result),
     delivery: row.delivery ?? undefined,
     spent: { usd, tokens },
     cost: { usd: usd + row.delegatedUsd, tokens: tokens + row.delegatedTokens },
@@ -128,14 +126,15 @@ export function toTurn(row: TurnRow): Turn {
 }
 
 /** The turns of these sessions, oldest first: all of them, or only those that have not ended. */
-export async function listTurns({ prisma }: Store, sessionIds: string[], only?: 'open'): Promise<Turn[]> {
+export async function listTurns({ prisma, log }: Store, sessionIds: string[], only?: 'open'): Promise<Turn[]> {
   const where = { sessionId: { in: sessionIds }, state: only && { not: 'ended' as const } };
-  return (await prisma.turn.findMany({ where, orderBy: { startedAt: 'asc' } })).map(toTurn);
+  const rows = await prisma.turn.findMany({ where, orderBy: { startedAt: 'asc' } });
+  return readEach(log, rows, toTurn).values;
 }
 
 /** A session's latest turns that have an outcome, newest first: anyone's, or one principal's. */
 export async function latestOutcomes(
-  { prisma }: Store,
+  { prisma, log }: Store,
   where: { sessionId: string; principal?: string },
   limit: number,
 ): Promise<Turn[]> {
@@ -144,7 +143,7 @@ export async function latestOutcomes(
     orderBy: [{ startedAt: 'desc' }, { lastSeq: 'desc' }],
     take: limit,
   });
-  return rows.map(toTurn);
+  return readEach(log, rows, toTurn).values;
 }
 
 /** What a session's turns have cost, with their sub-agents. */

@@ -6,10 +6,13 @@ import { claimSession } from '../../libs/store/sessions.js';
 import { openStore } from '../../libs/store/store.js';
 import { createDatabase } from '../support/postgres.js';
 
+const asker = { person: { id: '1', name: 'A' }, address: { platform: 'telegram', chat: '1' }, dm: true };
+const body = JSON.stringify({ asker, sentAt: '', text: '', trigger: { kind: 'chat' } });
+
 const arrive = (seq) => `
   UPDATE session SET events = ${seq};
   INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, body, ready, busy)
-  VALUES ('s', ${seq}, 'telegram', 'bot', '1', '${seq}', '1', 'message', '{}', true, false)`;
+  VALUES ('s', ${seq}, 'telegram', 'bot', '1', '${seq}', '1', 'message', '${body}', true, false)`;
 
 test('a claim that had to wait for an arrival reads that arrival too', async () => {
   const url = await createDatabase();

@@ -1,5 +1,7 @@
+import { z } from 'zod';
 import type { Platform } from '../../core/address.js';
-import { type Sql, sql } from '../sql.js';
+import { platform } from '../schemas/address.js';
+import { databaseNow, queryRows, type Sql, sql } from '../sql.js';
 import type { Store } from '../store.js';
 import { type Scope, within } from './scope.js';
 
@@ -10,22 +12,29 @@ export interface Steps {
 }
 
 /** Of the turns that began in one step. `held` is those that are held now, and `wasHeld` those that ever were. */
-export interface TurnFigures {
-  step: number;
-  answered: number;
-  held: number;
-  rejected: number;
-  stopped: number;
-  wasHeld: number;
-  usd: number;
-  tokens: number;
-}
+export type TurnFigures = z.infer<typeof figuresRow>;
+
+const figuresRow = z.object({
+  step: z.number(),
+  answered: z.number(),
+  held: z.number(),
+  rejected: z.number(),
+  stopped: z.number(),
+  wasHeld: z.number(),
+  usd: z.number(),
+  tokens: z.number(),
+});
+
+const waitRow = z.object({ step: z.number(), ms: z.number() });
 
 const stepOf = (column: Sql, { from, stepMs }: Steps): Sql =>
   sql`floor((date_part('epoch', ${column}) * 1000 - ${from.getTime()}::float8) / ${stepMs}::float8)::int`;
 
 export const turnFigures = ({ prisma }: Store, scope: Scope, steps: Steps): Promise<TurnFigures[]> =>
-  prisma.$queryRaw`
+  queryRows(
+    prisma,
+    figuresRow,
+    sql`
     SELECT ${stepOf(sql`started_at`, steps)} AS step,
       count(*) FILTER (WHERE outcome = 'answered')::int AS answered, count(*) FILTER (WHERE outcome = 'held')::int AS held,
       count(*) FILTER (WHERE outcome = 'rejected')::int AS rejected, count(*) FILTER (WHERE outcome = 'stopped')::int AS stopped,
@@ -33,16 +42,23 @@ export const turnFigures = ({ prisma }: Store, scope: Scope, steps: Steps): Prom
       sum(tokens + delegated_tokens) AS tokens
     FROM turn
     WHERE started_at >= ${steps.from}::timestamptz AND trigger <> 'delegation' AND ${within(scope)}
-    GROUP BY 1`;
+    GROUP BY 1`,
+  );
 
 /** The median wait of the reviews that were opened in each step. One that is still open counts with its age. */
 export const reviewWaits = ({ prisma }: Store, scope: Scope, steps: Steps): Promise<{ step: number; ms: number }[]> =>
-  prisma.$queryRaw`
+  queryRows(
+    prisma,
+    waitRow,
+    sql`
     SELECT ${stepOf(sql`created_at`, steps)} AS step,
       percentile_cont(0.5) WITHIN GROUP (ORDER BY date_part('epoch', coalesce(decided_at, now()) - created_at) * 1000) AS ms
     FROM review JOIN turn ON turn.id = turn_id
     WHERE created_at >= ${steps.from}::timestamptz AND ${within(scope)}
-    GROUP BY 1`;
+    GROUP BY 1`,
+  );
+
+const HEARD_WITHIN_MS = 5000;
 
 export interface Connection {
   platform: Platform;
@@ -51,9 +67,11 @@ export interface Connection {
 }
 
 /** Every messenger that a gateway of the fleet has served. One that hears it says so with each renewal of its lease. */
-export const connections = ({ prisma }: Store): Promise<Connection[]> =>
-  prisma.$queryRaw`
-    SELECT platform, heard_at AS "heardAt", CASE
-      WHEN lease_until <= now() THEN 'no gateway' WHEN heard_at > now() - interval '5 seconds' THEN 'up' ELSE 'down'
-    END AS state
-    FROM gateway ORDER BY platform`;
+export async function connections({ prisma }: Store): Promise<Connection[]> {
+  const now = await databaseNow(prisma);
+  const gateways = await prisma.gateway.findMany({ orderBy: { platform: 'asc' } });
+  return gateways.map(({ platform: name, leaseUntil, heardAt }) => {
+    const hears = heardAt !== null && now.getTime() - heardAt.getTime() < HEARD_WITHIN_MS;
+    return { platform: platform.parse(name), heardAt, state: leaseUntil <= now ? 'no gateway' : hears ? 'up' : 'down' };
+  });
+}

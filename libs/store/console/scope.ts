@@ -10,7 +10,10 @@ function matches({ platform, chat, users }: Binding): Sql {
   return sql`platform = ${platform} AND ${place} AND ${person}`;
 }
 
-/** A condition on the nearest `turn`. It is `deskOf` in SQL, and a test holds the two together. */
+/**
+ * A condition on the nearest `turn`. It is `deskOf` in SQL, and a test holds the two together. The console's figures
+ * need raw SQL, so its lists are raw too, and who may see a turn is written only here.
+ */
 export function within(scope: Scope): Sql {
   if (scope === 'all') return sql`true`;
   const cases = scope.bindings.reduce(

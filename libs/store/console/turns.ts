@@ -1,22 +1,27 @@
+import { z } from 'zod';
+import { OutcomeKind } from '../generated/enums.js';
+import { readEach } from '../json-column.js';
 import type { Outcome, TimelineEntry } from '../records.js';
-import { type Sql, sql } from '../sql.js';
+import { queryRows, type Sql, sql } from '../sql.js';
 import type { Store } from '../store.js';
+import { toEntry } from '../timeline.js';
 import { type Scope, within } from './scope.js';
 
-export interface TurnSummary {
-  id: string;
-  sessionId: string;
-  startedAt: Date;
-  platform: string;
-  chat: string;
-  authorName: string;
-  agent: string;
-  title: string;
-  delegated: boolean;
-  outcome: Outcome['kind'] | null;
-  usd: number;
-  tokens: number;
-}
+const summaryRow = z.object({
+  id: z.string(),
+  sessionId: z.string(),
+  startedAt: z.date(),
+  platform: z.string(),
+  chat: z.string(),
+  authorName: z.string(),
+  agent: z.string(),
+  title: z.string(),
+  delegated: z.boolean(),
+  outcome: z.enum(OutcomeKind).nullable(),
+  usd: z.number(),
+  tokens: z.number(),
+});
+export type TurnSummary = z.infer<typeof summaryRow>;
 
 /** Newest first, from just after the turn `before`. */
 export interface TurnPage {
@@ -57,22 +62,34 @@ export function findSessions(
     (all, each) => sql`${all} AND ${each}`,
     within(scope),
   );
-  return prisma.$queryRaw`
+  return queryRows(
+    prisma,
+    summaryRow,
+    sql`
     SELECT ${COLUMNS} FROM turn AS listed
     WHERE ${fits} AND NOT EXISTS (
       SELECT FROM turn
       WHERE session_id = listed.session_id AND (started_at, id) > (listed.started_at, listed.id) AND ${fits}
-    ) ${paged(page)}`;
+    ) ${paged(page)}`,
+  );
 }
 
 export const turnsIn = ({ prisma }: Store, scope: Scope, sessionId: string, page: TurnPage): Promise<TurnSummary[]> =>
-  prisma.$queryRaw`SELECT ${COLUMNS} FROM turn WHERE session_id = ${sessionId} AND ${within(scope)} ${paged(page)}`;
+  queryRows(
+    prisma,
+    summaryRow,
+    sql`SELECT ${COLUMNS} FROM turn WHERE session_id = ${sessionId} AND ${within(scope)} ${paged(page)}`,
+  );
 
 /** Oldest first. */
-export async function entriesOf({ prisma }: Store, sessionId: string, turnIds: string[]): Promise<TimelineEntry[]> {
+export async function entriesOf(
+  { prisma, log }: Store,
+  sessionId: string,
+  turnIds: string[],
+): Promise<TimelineEntry[]> {
   const rows = await prisma.timeline.findMany({
     where: { sessionId, turnId: { in: turnIds } },
     orderBy: { id: 'asc' },
   });
-  return rows.map(({ turnId, at, event }) => ({ turnId, at, event: JSON.parse(event) }));
+  return readEach(log, rows, toEntry).values;
 }

@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import type { Verdict } from '../../core/verdict.js';
+import { jsonColumn, type Schema, schemaOf } from '../json-column.js';
+import type { Decision, JudgedAnswer, ReviewItem, ReviewSubject } from '../records.js';
+import { PERSON_ACTIONS } from '../records.js';
+import { address, asker, person } from './address.js';
+import { storedFile } from './files.js';
+import { exactCall } from './receipts.js';
+
+export const verdict = schemaOf<Verdict>()(
+  z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('pass') }),
+    z.object({ kind: z.literal('fail'), misses: z.array(z.string()), reflection: z.string(), retryable: z.boolean() }),
+    z.object({ kind: z.literal('verification_error'), problem: z.string() }),
+  ]),
+);
+
+const judgedAnswer = z.object({
+  text: z.string(),
+  files: z.array(storedFile),
+  verdict,
+  earlier: z.array(z.object({ from: z.enum(['person', 'assistant', 'tool', 'agate']), text: z.string() })),
+  observations: z.array(z.object({ tool: z.string(), input: z.string(), result: z.string(), isError: z.boolean() })),
+  requirements: z.array(z.string()).optional(),
+  now: z.string().optional(),
+  hadImages: z.boolean().optional(),
+  cutShort: z.boolean().optional(),
+}) satisfies Schema<JudgedAnswer>;
+
+const subject = schemaOf<ReviewSubject>()(
+  z.discriminatedUnion('kind', [
+    judgedAnswer.extend({ kind: z.literal('answer'), escalation: z.string().optional() }),
+    judgedAnswer.extend({ kind: z.literal('sample') }),
+    exactCall.extend({ kind: z.literal('tool'), reason: z.string() }),
+    exactCall.extend({ kind: z.literal('effect') }),
+  ]),
+);
+
+export const parseReviewItem = jsonColumn<ReviewItem>(
+  'review.item',
+  z.object({
+    asker,
+    request: z.string(),
+    subject,
+    personal: z.boolean(),
+    cardAt: address.optional(),
+    folded: z.literal(true).optional(),
+  }),
+);
+
+export const decision = schemaOf<Decision>()(
+  z.object({
+    action: z.enum([...PERSON_ACTIONS, 'expire', 'withdraw']),
+    by: person.optional(),
+    input: z.string().optional(),
+  }),
+);
+
+export const parseDecision = jsonColumn('review.decision', decision);
