@@ -232,6 +232,7 @@ async function wipe(
   await transaction.evidence.deleteMany({ where });
   await transaction.checkpoint.deleteMany({ where });
   await transaction.receipt.deleteMany({ where });
+  await transaction.reservation.deleteMany({ where });
   await transaction.review.deleteMany({ where });
   await transaction.file.deleteMany({ where });
   await transaction.turn.deleteMany({ where });

@@ -33,6 +33,7 @@ export const parseToolResult = jsonColumn<ToolResult>(
     isError: z.boolean(),
     files: z.array(storedFile).optional(),
     personal: z.literal(true).optional(),
+    perPrincipal: z.literal(true).optional(),
   }),
 );
 
