@@ -2,9 +2,9 @@ import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ORIGIN } from '../../libs/agent/chain.js';
 import { silentLog } from '../../libs/core/log.js';
-import { claimSession } from '../../libs/store/sessions.js';
+import { claimSession, handOverSession } from '../../libs/store/sessions.js';
 import { openStore } from '../../libs/store/store.js';
-import { createDatabase } from '../support/postgres.js';
+import { createDatabase, query } from '../support/postgres.js';
 
 const asker = { person: { id: '1', name: 'A' }, address: { platform: 'telegram', chat: '1' }, dm: true };
 const body = JSON.stringify({ asker, sentAt: '', text: '', trigger: { kind: 'chat' } });
@@ -31,4 +31,16 @@ test('a claim that had to wait for an arrival reads that arrival too', async () 
   const { snapshot } = await claiming;
   expect(snapshot).toMatchObject({ events: 2, inbox: [{ seq: 1 }, { seq: 2 }] });
   expect(await claimSession(store, 's', 8000, ORIGIN)).toBeUndefined();
+});
+
+test('a session that is handed over can be claimed again, and the first claim does not count', async () => {
+  const url = await createDatabase();
+  const store = openStore(url, silentLog);
+  onTestFinished(store.close);
+  await query(url, `INSERT INTO session (id, platform, chat, due_at) VALUES ('s', 'telegram', '1', now())`);
+
+  await handOverSession(store, (await claimSession(store, 's', 600_000, ORIGIN)).lease);
+
+  const { snapshot } = await vi.waitUntil(() => claimSession(store, 's', 8000, ORIGIN), { timeout: 30_000 });
+  expect(snapshot.attempts).toBe(1);
 });
