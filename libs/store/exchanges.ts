@@ -30,10 +30,19 @@ export async function firstMessageIds({ prisma }: Store, sessionIds: string[]): 
   return new Map(rows.map(({ sessionId, messageId }) => [sessionId, messageId]));
 }
 
+const idRow = z.object({ id: z.string() });
+
 /** Oldest first. A turn that is unreadable is marked as indexed, so that it does not come up again. */
 export async function unindexedTurns({ prisma, log }: Store, limit: number): Promise<Turn[]> {
-  const where = { outcome: 'answered' as const, indexed: false };
-  const rows = await prisma.turn.findMany({ where, orderBy: { endedAt: 'asc' }, take: limit });
+  // Prisma casts an enum's value at run time, which keeps Postgres from using the partial index.
+  const found = await queryRows(
+    prisma,
+    idRow,
+    sql`SELECT id FROM turn WHERE outcome = 'answered' AND NOT indexed ORDER BY ended_at LIMIT ${limit}`,
+  );
+  if (found.length === 0) return [];
+  const where = { id: { in: found.map(({ id }) => id) } };
+  const rows = await prisma.turn.findMany({ where, orderBy: { endedAt: 'asc' } });
   const { values, unreadable } = readEach(log, rows, toTurn);
   for (const { id } of unreadable) await prisma.turn.updateMany({ where: { id }, data: { indexed: true } });
   return values;
