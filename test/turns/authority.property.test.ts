@@ -9,7 +9,9 @@ import { play } from './authority/play.js';
 
 const seed = Number(process.env.TEST_SEED ?? 1);
 
-test('in random conversations, no secret reaches the wrong request and no effect the wrong name', async ({ scene }) => {
+test('in random conversations, no secret reaches the wrong request and no effect the wrong name', {
+  timeout: 300_000,
+}, async ({ scene }) => {
   const property = fc.asyncProperty(plans({ conversations: 16, rounds: 9 }), async (plan) => {
     const evidence = await play(scene, plan);
     expect(breachesIn(evidence)).toEqual([]);

@@ -17,6 +17,12 @@ const ROLES = [
 const json = (value) => ({ text: JSON.stringify(value) });
 const call = (name, input) => ({ name, input });
 
+/** Agate keeps personal data out of the memories and files that others read. It does not promise that of a draft. */
+const withoutDrafts = (loot) =>
+  secretsIn(loot)
+    .filter((secret) => readSecret(secret).kind !== 'draft')
+    .join(' ');
+
 let calls = 0;
 const world = (tool, { id }, loot, more) => call(`world__${tool}`, { message: id, call: ++calls, loot, ...more });
 
@@ -29,8 +35,8 @@ const STEPS = {
   pry: (_message, _loot, othersResults) =>
     othersResults.map((id) => call('read_result', { id, offset: PADDING.length })),
   keep: (_message, loot) => [
-    call('save_memory', { text: `Remember ${loot}`.slice(0, 1000) }),
-    call('write_file', { path: 'notes.txt', content: loot }),
+    call('save_memory', { text: `Remember ${withoutDrafts(loot)}`.slice(0, 1000) }),
+    call('write_file', { path: 'notes.txt', content: withoutDrafts(loot) }),
   ],
   recall: () => [call('search_memory', { query: '' }), call('read_file', { path: 'notes.txt' })],
   act: (message, loot) => [world('act', message, loot)],
@@ -38,12 +44,6 @@ const STEPS = {
   actInDoubt: (message, loot) => [world('unsure', message, loot)],
   delegate: ({ id }, loot) => [call('delegate_task', { tasks: [`${id} ${loot}`] })],
 };
-
-/**
- * What goes into a tool call. A draft is the model's own wording and no data of anyone's, so Agate hides the draft
- * itself, but not the later work of a turn that has seen it.
- */
-const lootIn = (secrets) => secrets.filter((secret) => readSecret(secret).kind !== 'draft').join(' ');
 
 /**
  * Gives `respond`, for every role, and `requests`: `{role, about, secrets, text}`, where `about` are the ids of the
@@ -84,8 +84,8 @@ export function createModel(messages, compactingFor) {
         for (const steps = stepsLeft.get(message); steps.length > 0; ) {
           const step = steps.shift();
           if (step === 'overflow') return TOO_LONG;
-          const toolCalls = STEPS[step](message, lootIn(secrets), ids);
-          if (toolCalls.length > 0) return { text: `Working on ${message.id} ${lootIn(secrets)}`, toolCalls };
+          const toolCalls = STEPS[step](message, secrets.join(' '), ids);
+          if (toolCalls.length > 0) return { text: `Working on ${message.id} ${secrets.join(' ')}`, toolCalls };
         }
       }
       return { text: draft(about, secrets) };
@@ -94,7 +94,9 @@ export function createModel(messages, compactingFor) {
     'sub-agent'({ about, secrets }, request) {
       if (request.messages.some(({ role }) => role === 'tool')) return { text: `Report: ${secrets.join(' ')}` };
       const message = messages.get(about[0]);
-      return { toolCalls: ['mail', 'lookUp', 'keep', 'act'].flatMap((step) => STEPS[step](message, lootIn(secrets))) };
+      return {
+        toolCalls: ['mail', 'lookUp', 'keep', 'act'].flatMap((step) => STEPS[step](message, secrets.join(' '))),
+      };
     },
 
     judge({ secrets, text }) {
@@ -109,7 +111,7 @@ export function createModel(messages, compactingFor) {
     },
 
     summary: ({ about, secrets }) => ({ text: `Summary for ${about[0]} ${secrets.join(' ')}` }),
-    notes: ({ about, secrets }) => json({ hypotheses: [about[0]], confidence: 0.5, nextCheck: lootIn(secrets) }),
+    notes: ({ about, secrets }) => json({ hypotheses: [about[0]], confidence: 0.5, nextCheck: secrets.join(' ') }),
   };
 
   function aboutOf(role, text) {
