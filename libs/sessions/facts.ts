@@ -2,17 +2,18 @@ import { principalKey } from '../core/principal.js';
 import type { Waiting } from '../core/waiting.js';
 import { reviewIdOf } from '../core/waiting.js';
 import type { Review } from '../store/reviews.js';
-import { findReview } from '../store/reviews.js';
+import { listReviews } from '../store/reviews.js';
 import type { Draft } from '../turns/draft.js';
 import type { LeasedSession } from './lease.js';
 import type { Facts, Phase, TurnFacts } from './next-action.js';
 
-/** The reviews that a session's turns wait for, by id. One that has been erased is `undefined`. */
-export type Reviews = ReadonlyMap<string, Review | undefined>;
+/** The reviews that a session's turns wait for, by id. One that has been erased or cannot be read is missing. */
+export type Reviews = ReadonlyMap<string, Review>;
 
 export async function readReviews({ store, draft }: LeasedSession): Promise<Reviews> {
   const ids = draft.state.turns.flatMap(({ progress }) => reviewIdOf(progress.waiting) ?? []);
-  return new Map(await Promise.all(ids.map(async (id) => [id, await findReview(store, id)] as const)));
+  const reviews = ids.length > 0 ? await listReviews(store, { ids }) : [];
+  return new Map(reviews.map((review) => [review.id, review]));
 }
 
 function phaseOf(waiting: Waiting | undefined, reviews: Reviews, isNewWait: boolean): Phase {

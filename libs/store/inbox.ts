@@ -42,6 +42,7 @@ export interface Arrival {
 
 export interface Quota {
   messagesPerMinute: number;
+  /** The messages that wait for another person's held answer do not count. */
   backlog: number;
 }
 
@@ -88,7 +89,10 @@ export async function storeArrival(
         WHEN ${quota.backlog} <= (
           SELECT count(*) FROM inbox
           JOIN session ON id = session_id
-          WHERE id = ${sessionId} AND ${STILL_WAITS} AND kind = 'message'
+          WHERE id = ${sessionId} AND ${STILL_WAITS} AND kind = 'message' AND NOT EXISTS (
+            SELECT FROM turn WHERE session_id = session.id AND state <> 'ended' AND state = 'held'
+              AND turn.author_id = inbox.author_id AND turn.author_id <> ${person.id}
+          )
         ) THEN 'backlog_full'
         ELSE 'stored'
       END AS result

@@ -25,7 +25,8 @@ const IDS_PER_STATEMENT = 10_000;
 const before = (time: Date, ms: number): { lt: Date } => ({ lt: new Date(time.getTime() - ms) });
 
 export async function sessionsOfPerson({ prisma }: Store, { platform, id }: PersonId): Promise<string[]> {
-  const where = { platform, authorId: id, kind: { not: 'handled' } };
+  // A command leaves nothing in a session's history, and may have been given to another person's scheduled run.
+  const where = { platform, authorId: id, kind: { in: ['message', 'context'] } };
   return (await prisma.inbox.groupBy({ by: 'sessionId', where })).map(({ sessionId }) => sessionId);
 }
 
@@ -156,8 +157,8 @@ const BLANK_SESSION: Prisma.SessionUpdateManyMutationInput = {
 export async function erasePersonalRest({ prisma }: Store, { platform, id }: PersonId): Promise<void> {
   await prisma.$transaction([
     prisma.inbox.updateMany({
-      where: { platform, authorId: id, kind: 'handled' },
-      data: { authorId: '', body: BLANK_BODY },
+      where: { platform, authorId: id, kind: { in: ['handled', 'stop', 'new'] } },
+      data: { kind: 'handled', authorId: '', body: BLANK_BODY },
     }),
     prisma.session.updateMany({ where: { platform, speaker: id }, data: { speaker: null } }),
     prisma.spend.deleteMany({ where: spendOf({ platform, id }) }),

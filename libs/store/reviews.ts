@@ -60,10 +60,13 @@ export async function findReview({ prisma }: Store, id: string): Promise<Review 
 /** Oldest first. */
 export async function listReviews(
   { prisma, log }: Store,
-  { decided, sessionId }: { decided?: boolean; sessionId?: string },
+  { decided, sessionId, ids }: { decided?: boolean; sessionId?: string; ids?: string[] },
 ): Promise<Review[]> {
   const decision = decided === undefined ? undefined : decided ? { not: null } : null;
-  const rows = await prisma.review.findMany({ where: { decision, sessionId }, orderBy: { createdAt: 'asc' } });
+  const rows = await prisma.review.findMany({
+    where: { decision, sessionId, id: ids && { in: ids } },
+    orderBy: { createdAt: 'asc' },
+  });
   return readEach(log, rows, toReview).values;
 }
 

@@ -182,9 +182,13 @@ test('/stop reaches a scheduled run, for its owner or a reviewer', async ({ scen
   expect(await s.told('Stopped.')).toContain('Schedule report');
   expect(await s.turns()).toMatchObject([{ trigger: 'schedule', principal: 'operator', outcome: 'stopped' }]);
   expect(await s.sql('SELECT failures FROM schedule')).toEqual([{ failures: 0 }]);
+
+  await s.cli('data', 'erase', `telegram:${s.people.reviewer}`, '--yes');
+  expect(await s.turns()).toHaveLength(1);
+  expect(await s.sql('SELECT FROM inbox WHERE author_id = $1', [s.people.reviewer])).toEqual([]);
 });
 
-test('a review that cannot be swept holds up neither other reviews nor stalled sessions', async ({ scene }) => {
+test('a review that cannot be swept holds up no other review, and its asker is told', async ({ scene }) => {
   const s = await groupScene(scene, 'slack', { judge: () => FINAL_FAIL });
   s.ask('asker', 'do-first');
   s.ask('stranger', 'do-second');
@@ -192,7 +196,7 @@ test('a review that cannot be swept holds up neither other reviews nor stalled s
   await s.sql(`
     UPDATE review SET remind_at = NULL, expires_at = now(),
       item = CASE WHEN item LIKE '%"request":"do-first"%' THEN '{' ELSE item END`);
-  await s.told('has expired');
+  await s.until(() => s.count(s.place, 'has expired') === 2);
   expect(s.bot.log()).toContain('It is tried again in an hour');
 });
 
