@@ -1,11 +1,11 @@
 import { describe, expect } from 'vitest';
 import { commandIn } from '../../libs/admission/commands.js';
 import { lastPrompt, never, slash, told } from '../gateway/people.js';
-import { callsOnce, FINAL_FAIL, numbered, PLATFORMS, promptOf, test, verdict } from '../support/scene.js';
+import { callsOnce, FINAL_FAIL, numbered, PLATFORMS, promptOf, test, verdict } from '../support/bot.js';
 
 describe.each(PLATFORMS)('%s', (platform) => {
-  test('typed commands answer during a turn, call no model, and !new forgets', async ({ scene }) => {
-    const s = await scene(platform);
+  test('typed commands answer during a turn, call no model, and !new forgets', async ({ startBot }) => {
+    const s = await startBot(platform);
     const place = s.open('my cat is Miso');
     await s.sees(place, 'answer1');
     s.main = never;
@@ -34,8 +34,8 @@ describe.each(PLATFORMS)('%s', (platform) => {
     expect(s.count(place, 'Stopped.')).toBe(1);
   });
 
-  test("the platform's own commands reach their sender's latest conversation", async ({ scene }) => {
-    const s = await scene(platform, { main: never });
+  test("the platform's own commands reach their sender's latest conversation", async ({ startBot }) => {
+    const s = await startBot(platform, { main: never });
     if (platform === 'discord') await s.until(() => s.server.commands().length > 0);
     slash(s, platform, 'ask', 'think hard');
     await s.until(() => s.asked('main').length === 1);
@@ -55,8 +55,8 @@ describe.each(PLATFORMS)('%s', (platform) => {
     expect(s.model.requests).toHaveLength(1);
   });
 
-  test('!why shows no held text, and !stop withdraws the hold', async ({ scene }) => {
-    const s = await scene(platform, { main: callsOnce(['run_bash', { command: 'ls' }]), judge: () => FINAL_FAIL });
+  test('!why shows no held text, and !stop withdraws the hold', async ({ startBot }) => {
+    const s = await startBot(platform, { main: callsOnce(['run_bash', { command: 'ls' }]), judge: () => FINAL_FAIL });
     const place = s.open('what is the balance?');
     await s.card('Approve');
     s.say(place, '!why');
@@ -73,8 +73,8 @@ describe.each(PLATFORMS)('%s', (platform) => {
   });
 });
 
-test('/stop aborts the model call of a worker in another process', async ({ scene }) => {
-  const s = await scene('telegram', { start: false, main: () => ({ fault: 'stall', text: 'a long answer' }) });
+test('/stop aborts the model call of a worker in another process', async ({ startBot }) => {
+  const s = await startBot('telegram', { start: false, main: () => ({ fault: 'stall', text: 'a long answer' }) });
   s.spawn(['gateway']);
   s.spawn(['worker']);
   const place = s.open('think hard');
@@ -86,8 +86,8 @@ test('/stop aborts the model call of a worker in another process', async ({ scen
   expect(s.model.requests).toHaveLength(1);
 });
 
-test('a bare /ask in reply to a message asks about that message', async ({ scene }) => {
-  const s = await scene('telegram');
+test('a bare /ask in reply to a message asks about that message', async ({ startBot }) => {
+  const s = await startBot('telegram');
   const place = s.open('/start');
   await s.sees(place, 'Ask me anything');
   s.server.pushMessage({ userId: place, text: '/ask', replyTo: s.shown(place)[0].id });

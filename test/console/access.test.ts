@@ -1,13 +1,13 @@
 import { expect } from 'vitest';
-import { FINAL_FAIL, promptOf, test } from '../support/scene.js';
+import { FINAL_FAIL, promptOf, test } from '../support/bot.js';
 import { askForLink, consoleOf, linkIn, openReviews, operatorLink, signedIn, visitor } from './visitor.js';
 
 const PAGES = ['/', '/reviews', '/reviews/abc', '/sessions', '/sessions/abc', '/schedules', '/agents', '/judges'];
 
 test('every page needs a sign-in, and a link gives exactly one, however often it is opened first', async ({
-  scene,
+  startBot,
 }) => {
-  const s = await scene();
+  const s = await startBot();
   const [first, second] = [visitor(consoleOf(s.bot)), visitor(consoleOf(s.bot))];
   for (const path of PAGES) expect((await first.get(path)).status, path).toBe(401);
 
@@ -29,8 +29,8 @@ test('every page needs a sign-in, and a link gives exactly one, however often it
   expect((await winner.get('/', { cookie })).status).toBe(401);
 });
 
-test('links and sign-ins expire, and the operator can end them all', async ({ scene }) => {
-  const s = await scene();
+test('links and sign-ins expire, and the operator can end them all', async ({ startBot }) => {
+  const s = await startBot();
   const [person, unused] = [await signedIn(s, askForLink(s)), await askForLink(s)];
   await s.sql('UPDATE console_token SET expires_at = now()');
   expect([(await person.get('/')).status, (await person.signIn(unused)).status]).toEqual([401, 401]);
@@ -47,8 +47,8 @@ test('links and sign-ins expire, and the operator can end them all', async ({ sc
 
 test.for(['slack', 'discord'])(
   'on %s, a link goes to a DM with no binding, and never to a channel',
-  async (platform, { scene }) => {
-    const s = await scene(platform);
+  async (platform, { startBot }) => {
+    const s = await startBot(platform);
     const user = s.people.reviewer;
     const said = s.server.say({ user, channel: s.server.channels[0], text: '!console' });
     await s.until(() =>
@@ -63,8 +63,8 @@ test.for(['slack', 'discord'])(
   },
 );
 
-test('only a reviewer gets a link, only so many, and a model never sees one', async ({ scene }) => {
-  const s = await scene('telegram', {
+test('only a reviewer gets a link, only so many, and a model never sees one', async ({ startBot }) => {
+  const s = await startBot('telegram', {
     config: ({ review, people }) => ({ review: { ...review, reviewers: [people.reviewer] } }),
   });
   await s.sees(s.open('!console'), 'for listed reviewers');
@@ -80,8 +80,8 @@ test('only a reviewer gets a link, only so many, and a model never sees one', as
   expect(await s.sql('SELECT FROM console_token')).toHaveLength(1);
 });
 
-test('a foreign host, a form from another site and an oversized form are refused', async ({ scene }) => {
-  const s = await scene('telegram', { judge: () => FINAL_FAIL });
+test('a foreign host, a form from another site and an oversized form are refused', async ({ startBot }) => {
+  const s = await startBot('telegram', { judge: () => FINAL_FAIL });
   s.open('hello');
   const [{ id }] = await openReviews(s);
   const person = await signedIn(s, askForLink(s));
@@ -104,9 +104,9 @@ test('a foreign host, a form from another site and an oversized form are refused
   }
 });
 
-test('behind a proxy, links name console.url and the cookie is for HTTPS alone', async ({ scene }) => {
+test('behind a proxy, links name console.url and the cookie is for HTTPS alone', async ({ startBot }) => {
   const url = 'https://agate.example.test';
-  const s = await scene('telegram', { config: { console: { port: 0, url: `${url}/` } } });
+  const s = await startBot('telegram', { config: { console: { port: 0, url: `${url}/` } } });
   const link = await askForLink(s);
   expect(new URL(link).origin).toBe(url);
   const proxied = { host: 'agate.example.test', origin: url };
@@ -118,7 +118,7 @@ test('behind a proxy, links name console.url and the cookie is for HTTPS alone',
   expect(await s.cli('console')).toMatchObject({ code: 1, stderr: expect.stringMatching(/console\.url.*no path/) });
 });
 
-test("a reviewer sees and decides only what their desk covers under today's config", async ({ scene }) => {
+test("a reviewer sees and decides only what their desk covers under today's config", async ({ startBot }) => {
   const desks =
     (ownDesk) =>
     ({ people, review }) => ({
@@ -128,7 +128,10 @@ test("a reviewer sees and decides only what their desk covers under today's conf
       ],
       review: { chat: review.chat, reviewers: [people.asker] },
     });
-  const s = await scene('telegram', { judge: () => FINAL_FAIL, config: (chat) => desks(chat.people.reviewer)(chat) });
+  const s = await startBot('telegram', {
+    judge: () => FINAL_FAIL,
+    config: (chat) => desks(chat.people.reviewer)(chat),
+  });
   s.open('about salaries');
   const [theirs] = await openReviews(s);
   s.open('about lunch', s.people.stranger);
@@ -155,8 +158,10 @@ test("a reviewer sees and decides only what their desk covers under today's conf
   expect(await s.events('decision')).toEqual([]);
 });
 
-test('a link from the gateway opens the console of a worker, and the gateway shows the policy', async ({ scene }) => {
-  const s = await scene('telegram', {
+test('a link from the gateway opens the console of a worker, and the gateway shows the policy', async ({
+  startBot,
+}) => {
+  const s = await startBot('telegram', {
     start: false,
     config: { agents: { default: { tools: { ask: ['write_file'] } } } },
   });

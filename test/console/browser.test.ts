@@ -1,7 +1,7 @@
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest';
 import { findProgram } from '../../libs/programs/find.js';
-import { FAIL, FINAL_FAIL, promptOf, test, toolResults, verdict } from '../support/scene.js';
+import { FAIL, FINAL_FAIL, promptOf, test, toolResults, verdict } from '../support/bot.js';
 import { askForLink, consoleOf, openReviews, operatorLink } from './visitor.js';
 
 const executablePath = await findProgram('chromium');
@@ -31,8 +31,8 @@ describe.skipIf(!executablePath)('in Chromium', () => {
     return { page, complaints };
   }
 
-  test('the inbox fills live and is worked by keyboard alone, under the name of its reviewer', async ({ scene }) => {
-    const s = await scene('telegram', {
+  test('the inbox fills live and is worked by keyboard alone, under the name of its reviewer', async ({ startBot }) => {
+    const s = await startBot('telegram', {
       judge: () => FINAL_FAIL,
       config: { bindings: [{ chat: 'telegram:dm', users: '*' }] },
     });
@@ -75,12 +75,12 @@ describe.skipIf(!executablePath)('in Chromium', () => {
     expect(complaints).toEqual([]);
   });
 
-  test('on a dark phone every page fits, markup stays text, and attempts are compared', async ({ scene }) => {
+  test('on a dark phone every page fits, markup stays text, and attempts are compared', async ({ startBot }) => {
     const main = (request, n) =>
       toolResults(request).length === 0
         ? { toolCalls: [{ name: 'read_file', input: { path: MARKUP } }] }
         : { text: `${MARKUP} It is ${n === 2 ? 'red' : 'blue'} ${'w'.repeat(300)}` };
-    const s = await scene('telegram', {
+    const s = await startBot('telegram', {
       main,
       judge: (_, n) => (n === 1 ? FAIL : verdict({ passed: false, misses: [MARKUP] })),
     });

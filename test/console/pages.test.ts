@@ -1,14 +1,14 @@
 import { parseHTML } from 'linkedom';
 import { expect } from 'vitest';
-import { callsOnce, FINAL_FAIL, verdict } from '../support/scene.js';
+import { callsOnce, FINAL_FAIL, verdict } from '../support/bot.js';
 import { test } from '../tools/office.js';
 import { askForLink, openReviews, operatorLink, signedIn } from './visitor.js';
 
 const select = ({ text }, selector) => [...parseHTML(text).document.querySelectorAll(selector)];
 const textsOf = (page, selector) => select(page, selector).map((each) => each.textContent.trim());
 
-test('search finds requests and answers in any script, past a NUL, until they are erased', async ({ scene }) => {
-  const s = await scene('telegram', {
+test('search finds requests and answers in any script, past a NUL, until they are erased', async ({ startBot }) => {
+  const s = await startBot('telegram', {
     main: (_, n) => ({ text: `reply${n} 100%` }),
     config: { bindings: [{ chat: 'telegram:dm', users: '*' }] },
   });
@@ -36,8 +36,8 @@ test('search finds requests and answers in any script, past a NUL, until they ar
   expect(await found('invoice')).toEqual([]);
 });
 
-test('a long session is listed once, and its pages hold each turn once', async ({ scene }) => {
-  const s = await scene();
+test('a long session is listed once, and its pages hold each turn once', async ({ startBot }) => {
+  const s = await startBot();
   for (let n = 1; n <= 12; n++) await s.sees(s.open(`question${n}`), `answer${n}`);
   const person = await signedIn(s, askForLink(s));
   const list = await person.get('/sessions');
@@ -50,13 +50,13 @@ test('a long session is listed once, and its pages hold each turn once', async (
   expect(select(second, 'a.button')).toEqual([]);
 });
 
-test('the policy page agrees with the tools that a model is offered', async ({ scene, office }) => {
+test('the policy page agrees with the tools that a model is offered', async ({ startBot, office }) => {
   const config = office.config({
     allow: ['office__*', 'create_schedule', 'web_*', 'computer'],
     ask: ['write_file'],
     deny: ['office__pay', 'list_files'],
   });
-  const s = await scene('telegram', { config });
+  const s = await startBot('telegram', { config });
   await s.sees(s.open('hello'), 'answer1');
   const person = await signedIn(s, operatorLink(s));
   const rows = select(await person.get('/agents'), 'tbody tr').map((row) =>
@@ -74,9 +74,9 @@ test('the policy page agrees with the tools that a model is offered', async ({ s
   expect(textsOf(await person.get('/agents?tool=office__other'), 'td').at(-1)).toBe('allow: office__*');
 });
 
-test('the card of personal data links to the page that shows it', async ({ scene, office }) => {
+test('the card of personal data links to the page that shows it', async ({ startBot, office }) => {
   const config = { ...office.config(), console: { port: 0, url: 'http://agate.example.test' } };
-  const s = await scene('telegram', { config, main: callsOnce(['office__mail', {}]), judge: () => FINAL_FAIL });
+  const s = await startBot('telegram', { config, main: callsOnce(['office__mail', {}]), judge: () => FINAL_FAIL });
   s.open('read my mail');
   const { text } = await s.card('Approve');
   expect(text).not.toContain('a private letter');
@@ -84,10 +84,10 @@ test('the card of personal data links to the page that shows it', async ({ scene
   expect((await (await signedIn(s, askForLink(s))).get(path)).text).toContain('a private letter');
 });
 
-test('a call is allowed, its file is read before release, and a late text is given back', async ({ scene }) => {
+test('a call is allowed, its file is read before release, and a late text is given back', async ({ startBot }) => {
   const main = callsOnce(['write_file', { path: 'a.html', content: '<b>sums</b>' }], ['send_file', { path: 'a.html' }]);
   const config = { agents: { default: { tools: { ask: ['write_file'], allow: ['send_file'] } } } };
-  const s = await scene('telegram', { main, config, judge: () => FINAL_FAIL });
+  const s = await startBot('telegram', { main, config, judge: () => FINAL_FAIL });
   const place = s.open('make a page');
   const person = await signedIn(s, askForLink(s));
   await person.post(`/reviews/${(await openReviews(s))[0].id}`, { action: 'allow' });
@@ -104,8 +104,8 @@ test('a call is allowed, its file is read before release, and a late text is giv
   });
 });
 
-test('after an outage, every unjudged answer is judged again in one step', async ({ scene }) => {
-  const s = await scene('telegram', { judge: () => ({ status: 401 }) });
+test('after an outage, every unjudged answer is judged again in one step', async ({ startBot }) => {
+  const s = await startBot('telegram', { judge: () => ({ status: 401 }) });
   const places = [s.open('one'), s.open('two', s.people.reviewer)];
   await openReviews(s, 2);
   s.judge = () => verdict();
@@ -114,10 +114,10 @@ test('after an outage, every unjudged answer is judged again in one step', async
   expect((await s.events('decision')).map(({ decision }) => decision.action)).toEqual(['rejudge', 'rejudge']);
 });
 
-test('schedules and judge runs are listed', async ({ scene }) => {
+test('schedules and judge runs are listed', async ({ startBot }) => {
   const cases = ['pass', 'fail'].map((label) => JSON.stringify({ id: label, label, request: 'ask', candidate: label }));
   const config = { schedules: { digest: { chat: 'telegram:100001', cron: '0 9 1 1 *', prompt: 'Sum up the year' } } };
-  const s = await scene('telegram', { config, files: { 'cases.jsonl': cases.join('\n') } });
+  const s = await startBot('telegram', { config, files: { 'cases.jsonl': cases.join('\n') } });
   const [person] = await Promise.all([
     signedIn(s, operatorLink(s)),
     s.cli('judge', 'eval', 'cases.jsonl', '--judge', 'anthropic/judge'),

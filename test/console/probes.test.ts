@@ -1,11 +1,11 @@
 import { expect } from 'vitest';
 import { sendJson, serve } from '../fakes/http.js';
-import { callsOnce, FINAL_FAIL, test } from '../support/scene.js';
+import { callsOnce, FINAL_FAIL, test } from '../support/bot.js';
 
 const consoleOf = (s) => /"console":"([^"]+)"/.exec(s.bot.log())[1];
 
-test('readiness follows the messenger, and liveness does not', async ({ scene }) => {
-  const s = await scene();
+test('readiness follows the messenger, and liveness does not', async ({ startBot }) => {
+  const s = await startBot();
   const get = (path) => fetch(consoleOf(s) + path);
   await s.until(async () => (await get('/readyz')).ok);
   s.server.outage();
@@ -14,8 +14,8 @@ test('readiness follows the messenger, and liveness does not', async ({ scene })
   expect((await get('/healthz')).ok).toBe(true);
 });
 
-test('metrics count outcomes, verdicts and tokens, and show what waits', async ({ scene }) => {
-  const s = await scene();
+test('metrics count outcomes, verdicts and tokens, and show what waits', async ({ startBot }) => {
+  const s = await startBot();
   const place = s.open('hello');
   await s.sees(place, 'answer1');
   s.judge = () => FINAL_FAIL;
@@ -37,7 +37,7 @@ test('metrics count outcomes, verdicts and tokens, and show what waits', async (
 });
 
 test('one trace follows a message from a gateway through a worker and back, and no text is in it or in the logs', async ({
-  scene,
+  startBot,
   onTestFinished,
 }) => {
   const spans = [];
@@ -47,7 +47,7 @@ test('one trace follows a message from a gateway through a worker and back, and 
   });
   onTestFinished(collector.close);
   const env = { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url };
-  const s = await scene('telegram', { start: false, env, main: callsOnce(['list_files', {}]) });
+  const s = await startBot('telegram', { start: false, env, main: callsOnce(['list_files', {}]) });
   const processes = [s.spawn(['gateway']), s.spawn(['worker'])];
   await s.sees(s.open('private words'), 'alldone');
   await s.settled();

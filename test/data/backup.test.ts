@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdir, readdir } from 'node:fs/promises';
 import { runAgate } from '../support/agate-process.js';
+import { promptOf, test, toolResults } from '../support/bot.js';
 import { createEmptyDatabase, query } from '../support/postgres.js';
-import { promptOf, test, toolResults } from '../support/scene.js';
 
 const main = (request) => {
   const last = request.messages.at(-1);
@@ -13,8 +13,8 @@ const main = (request) => {
 
 test.concurrent('a backup of a running bot is restored whole into an empty folder, and nothing happens twice', {
   timeout: 120_000,
-}, async ({ scene, expect }) => {
-  const s = await scene('slack', {
+}, async ({ startBot, expect }) => {
+  const s = await startBot('slack', {
     process: true,
     privateCluster: true,
     main,
@@ -56,10 +56,10 @@ test.concurrent('a backup of a running bot is restored whole into an empty folde
 });
 
 test.concurrent("a backup moves to a fleet's database with its unsent replies dropped, and a damaged one changes nothing", async ({
-  scene,
+  startBot,
   expect,
 }) => {
-  const s = await scene();
+  const s = await startBot();
   await s.sees(s.open('hello'), 'answer1');
   await s.bot.stop();
   await s.sql("UPDATE outbox SET state = 'pending'");
@@ -84,10 +84,10 @@ test.concurrent("a backup moves to a fleet's database with its unsent replies dr
 });
 
 test.concurrent('with no database, a command that only reads says so, and one that adds creates it', async ({
-  scene,
+  startBot,
   expect,
 }) => {
-  const s = await scene('telegram', { start: false, privateCluster: true });
+  const s = await startBot('telegram', { start: false, privateCluster: true });
   const refusal = {
     code: 1,
     stdout: '',

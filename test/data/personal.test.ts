@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { callsOnce, FINAL_FAIL, gate, promptOf, test, toolResults, verdict } from '../support/scene.js';
+import { callsOnce, FINAL_FAIL, gate, promptOf, test, toolResults, verdict } from '../support/bot.js';
 
 /** Every table, as text, so that a table added later is searched too. */
 async function everything(s) {
@@ -12,7 +12,7 @@ async function everything(s) {
 }
 
 test.concurrent("a person's data is exported, then erased from every table, and nobody else's is", async ({
-  scene,
+  startBot,
   expect,
 }) => {
   const calls = [
@@ -21,7 +21,7 @@ test.concurrent("a person's data is exported, then erased from every table, and 
     { name: 'create_schedule', input: { prompt: 'feed the zebra', every: '1d' } },
     { name: 'delegate_task', input: { tasks: ['count zebra stripes'] } },
   ];
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main(request) {
       if (!promptOf(request).includes('zebra')) return { text: 'fine' };
       return toolResults(request).length > 0 || request.system.includes('another agent')
@@ -71,10 +71,10 @@ test.concurrent("a person's data is exported, then erased from every table, and 
 });
 
 test.concurrent("a terminal's saved file goes with the last session that has it, and its history with the person", async ({
-  scene,
+  startBot,
   expect,
 }) => {
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: callsOnce(['send_file', { path: 'a.txt' }]),
     config: { agents: { default: { workspace: 'work', tools: { allow: ['send_file'] } } } },
     files: { 'work/a.txt': 'zebra', '.agate/chat-history': 'my zebra\n' },
@@ -92,11 +92,11 @@ test.concurrent("a terminal's saved file goes with the last session that has it,
 });
 
 test.concurrent('a turn that is running when its session is erased writes nothing back, and is not caught up on', async ({
-  scene,
+  startBot,
   expect,
 }) => {
   const slow = gate();
-  const s = await scene('slack', { main: (_, n) => slow.after({ text: `answer${n}` }) });
+  const s = await startBot('slack', { main: (_, n) => slow.after({ text: `answer${n}` }) });
   const place = s.open('my zebra');
   await s.until(() => s.asked('main').length === 1);
   const [{ id }] = await s.sql('SELECT id FROM session');
@@ -110,10 +110,10 @@ test.concurrent('a turn that is running when its session is erased writes nothin
 });
 
 test.concurrent('retention is off by default, and then erases only what has been silent that long', async ({
-  scene,
+  startBot,
   expect,
 }) => {
-  const s = await scene();
+  const s = await startBot();
   await s.sees(s.open('my zebra'), 'answer1');
   await s.sql("UPDATE session SET active_at = now() - interval '31 days'");
   await s.restart();

@@ -1,4 +1,4 @@
-import { gate, test, toolResults } from '../support/scene.js';
+import { gate, test, toolResults } from '../support/bot.js';
 
 const isChild = ({ system }) => system.includes('another agent');
 const TASKS = ['task-a', 'task-b', 'task-c'];
@@ -12,12 +12,12 @@ const agents = (more = {}) => ({
 });
 
 test.concurrent('with one lane, children run with a subset of the tools, and only the parent speaks', async ({
-  scene,
+  startBot,
   expect,
 }) => {
   const hooks =
     "import { appendFileSync as add } from 'node:fs'; const to = new URL('seen', import.meta.url); export default { SubagentStart: () => add(to, '<'), SubagentStop: () => add(to, '>') };";
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: (request) =>
       isChild(request)
         ? { text: `report on ${taskOf(request)}`, stop: taskOf(request) === 'task-b' ? 'length' : undefined }
@@ -46,13 +46,13 @@ test.concurrent('with one lane, children run with a subset of the tools, and onl
 });
 
 test.concurrent('a parent and three children survive SIGKILL, and a finished child is not run again', async ({
-  scene,
+  startBot,
   expect,
 }) => {
   const killed = gate();
   const child = (request) =>
     taskOf(request) === 'task-a' ? { text: 'report a' } : killed.after({ text: `report on ${taskOf(request)}` });
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     process: true,
     main: (request) => (isChild(request) ? child(request) : parent(request)),
     config: { agents: agents() },
@@ -71,8 +71,8 @@ test.concurrent('a parent and three children survive SIGKILL, and a finished chi
   expect(toolResults(s.asked('main').at(-1))[0].text).toMatch(/report a.*on task-b.*on task-c/s);
 });
 
-test.concurrent('/stop ends the children too', async ({ scene, expect }) => {
-  const s = await scene('telegram', {
+test.concurrent('/stop ends the children too', async ({ startBot, expect }) => {
+  const s = await startBot('telegram', {
     main: (request) => (isChild(request) ? { delayMs: 60_000 } : parent(request)),
     config: { agents: agents() },
   });
@@ -88,8 +88,8 @@ test.concurrent('/stop ends the children too', async ({ scene, expect }) => {
   expect(parentRow.delegated_tokens).toBe(children.reduce((sum, { tokens }) => sum + tokens, 0));
 });
 
-test.concurrent('/stop does not speak of sub-agents that were never started', async ({ scene, expect }) => {
-  const s = await scene('telegram', {
+test.concurrent('/stop does not speak of sub-agents that were never started', async ({ startBot, expect }) => {
+  const s = await startBot('telegram', {
     main: parent,
     config: { agents: { default: { tools: { ask: ['delegate_task'] } } } },
   });
@@ -102,10 +102,10 @@ test.concurrent('/stop does not speak of sub-agents that were never started', as
   expect(await s.sql('SELECT FROM session')).toHaveLength(1);
 });
 
-test.concurrent("the judge is shown a child's effect that its report leaves out", async ({ scene, expect }) => {
+test.concurrent("the judge is shown a child's effect that its report leaves out", async ({ startBot, expect }) => {
   const write = { toolCalls: [{ name: 'write_file', input: { path: 'unreported.txt', content: 'x' } }] };
   const child = (request) => (toolResults(request).length > 0 ? { text: 'nothing changed' } : write);
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: (request) => (isChild(request) ? child : parent)(request),
     config: { agents: agents() },
   });
@@ -114,8 +114,8 @@ test.concurrent("the judge is shown a child's effect that its report leaves out"
   expect(thisTurnObservations.filter(({ input }) => input.includes('unreported.txt'))).toHaveLength(3);
 });
 
-test.concurrent('erasing a session erases its children, finished or not', async ({ scene, expect }) => {
-  const s = await scene('telegram', {
+test.concurrent('erasing a session erases its children, finished or not', async ({ startBot, expect }) => {
+  const s = await startBot('telegram', {
     main: (request) => (isChild(request) ? { delayMs: 60_000 } : parent(request)),
     config: { agents: agents() },
   });
@@ -127,8 +127,8 @@ test.concurrent('erasing a session erases its children, finished or not', async 
   await s.until(() => s.asked('main').filter(({ aborted }) => aborted).length === 3);
 });
 
-test.concurrent("a stopped child's uncertain effect blocks its parent's effects", async ({ scene, expect }) => {
-  const s = await scene('telegram', {
+test.concurrent("a stopped child's uncertain effect blocks its parent's effects", async ({ startBot, expect }) => {
+  const s = await startBot('telegram', {
     main: (request) => (isChild(request) ? { delayMs: 60_000 } : parent(request)),
     config: { agents: agents() },
   });
@@ -138,7 +138,8 @@ test.concurrent("a stopped child's uncertain effect blocks its parent's effects"
   await s.sees(place, 'stays done');
   await s.settled();
   await s.sql(
-    "INSERT INTO receipt (operation_id, session_id, call, state) SELECT 'cut', id, '{}', 'prepared' FROM session WHERE parent_id IS NOT NULL LIMIT 1",
+    "INSERT INTO receipt (operation_id, session_id, call, state) SELECT 'cut', id, $1, 'prepared' FROM session WHERE parent_id IS NOT NULL LIMIT 1",
+    [JSON.stringify({ operationId: 'cut', tool: 'write_file', args: {} })],
   );
   s.main = ({ messages }) =>
     messages.at(-1).role === 'tool'

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { silentLog } from '../../libs/core/log.js';
 import { startCluster } from '../../libs/store/cluster/cluster.js';
-import { gate, promptOf, test, toolResults } from '../support/scene.js';
+import { gate, promptOf, test, toolResults } from '../support/bot.js';
 
 const TAKEOVER_MS = 15_000;
 
@@ -32,8 +32,8 @@ const WRITER = { agents: { default: { workspace: './workspace', tools: { allow: 
 const write = (path) => ({ toolCalls: [{ name: 'write_file', input: { path, content: 'x' } }] });
 const isWritten = (s, path) => existsSync(join(s.dir, 'workspace', path));
 
-test.concurrent('a standby takes over from a gateway that is killed', async ({ scene, expect }) => {
-  const s = await scene('discord', { start: false, main: echo });
+test.concurrent('a standby takes over from a gateway that is killed', async ({ startBot, expect }) => {
+  const s = await startBot('discord', { start: false, main: echo });
   const active = await launchBeside(s, 'gateway');
   const standby = await launch(s, 'gateway');
   const place = s.open('word1');
@@ -50,9 +50,9 @@ test.concurrent('a standby takes over from a gateway that is killed', async ({ s
   expect(s.count(place, 'got')).toBe(2);
 });
 
-test.concurrent('a paused gateway that wakes stores nothing and sends nothing', async ({ scene, expect }) => {
+test.concurrent('a paused gateway that wakes stores nothing and sends nothing', async ({ startBot, expect }) => {
   const slow = gate();
-  const s = await scene('telegram', { start: false, main: (request) => slow.after(echo(request)) });
+  const s = await startBot('telegram', { start: false, main: (request) => slow.after(echo(request)) });
   const sleeper = await launchBeside(s, 'gateway');
   const place = s.open('word1');
   await s.until(() => s.asked('main').length === 1 && s.server.connected());
@@ -74,13 +74,13 @@ test.concurrent('a paused gateway that wakes stores nothing and sends nothing', 
   expect(s.count(place, 'got')).toBe(2);
 });
 
-test.concurrent('a paused worker that wakes writes nothing and starts no effect', async ({ scene, expect }) => {
+test.concurrent('a paused worker that wakes writes nothing and starts no effect', async ({ startBot, expect }) => {
   const late = gate();
   const main = (request, n) => {
     if (n === 1) return late.after(write('stale.txt'));
     return toolResults(request).length > 0 ? { text: 'alldone' } : write('fresh.txt');
   };
-  const s = await scene('telegram', { start: false, main, config: WRITER });
+  const s = await startBot('telegram', { start: false, main, config: WRITER });
   const sleeper = await launchBeside(s, 'worker');
   const place = s.open('write it');
   await s.until(() => s.asked('main').length === 1);
@@ -101,13 +101,16 @@ test.concurrent('a paused worker that wakes writes nothing and starts no effect'
   expect(s.count(place, 'alldone')).toBe(1);
 });
 
-test.concurrent('SIGTERM lets one turn finish, hands another over, and takes no third', async ({ scene, expect }) => {
+test.concurrent('SIGTERM lets one turn finish, hands another over, and takes no third', async ({
+  startBot,
+  expect,
+}) => {
   const slow = gate();
   const main = (request) => {
     if (toolResults(request).length > 0) return { text: 'alldone' };
     return slow.after(promptOf(request).includes('write it') ? write('note.txt') : echo(request));
   };
-  const s = await scene('slack', { start: false, main, config: WRITER });
+  const s = await startBot('slack', { start: false, main, config: WRITER });
   const worker = await launchBeside(s, 'worker');
   const [short, long] = [s.open('word1'), s.open('write it')];
   await s.until(() => s.asked('main').length === 2);
@@ -127,17 +130,24 @@ test.concurrent('SIGTERM lets one turn finish, hands another over, and takes no 
   expect(s.asked('main')).toHaveLength(4);
 });
 
-test.concurrent('a turn that is handed over is not taken for one that kills its worker', async ({ scene, expect }) => {
-  const s = await scene('telegram', { main: () => new Promise(() => {}) });
+test.concurrent('a turn that is handed over is not taken for one that kills its worker', async ({
+  startBot,
+  expect,
+}) => {
+  const s = await startBot('telegram', { main: () => new Promise(() => {}) });
   s.open('think hard');
   await s.until(() => s.asked('main').length === 1);
   await s.bot.stop();
   expect(await s.sql('SELECT attempts, due_at IS NOT NULL AS due FROM session')).toEqual([{ attempts: 0, due: true }]);
 });
 
-test.concurrent('a rolling restart answers every message once, in order', async ({ scene, expect, onTestFinished }) => {
+test.concurrent('a rolling restart answers every message once, in order', async ({
+  startBot,
+  expect,
+  onTestFinished,
+}) => {
   const main = (request) => ({ ...echo(request), delayMs: 200 });
-  const s = await scene('slack', {
+  const s = await startBot('slack', {
     start: false,
     main,
     config: { limits: { messagesPerMinute: 10_000, backlog: 10_000 } },
@@ -165,8 +175,8 @@ for (const [platform, isAcknowledged] of Object.entries({
   slack: ({ envelopes }) => envelopes.some(({ payload, ackedAt }) => ackedAt && payload.event.text.includes('word1')),
   telegram: ({ pendingUpdates }) => pendingUpdates().length === 0,
 })) {
-  test.concurrent(`${platform} is not acknowledged while Postgres is down`, async ({ scene, expect }) => {
-    const s = await scene(platform, { start: false, main: echo });
+  test.concurrent(`${platform} is not acknowledged while Postgres is down`, async ({ startBot, expect }) => {
+    const s = await startBot(platform, { start: false, main: echo });
     const state = { dataDir: s.dir, postgresBin: process.env.AGATE_POSTGRES_BIN };
     let cluster = await startCluster(state, silentLog, { settings: { fsync: 'off' } });
     try {
@@ -188,10 +198,13 @@ for (const [platform, isAcknowledged] of Object.entries({
   });
 }
 
-test.concurrent("one person's flood of conversations does not starve another's question", async ({ scene, expect }) => {
+test.concurrent("one person's flood of conversations does not starve another's question", async ({
+  startBot,
+  expect,
+}) => {
   const slow = gate();
   const main = (request) => slow.after(echo(request));
-  const s = await scene('slack', { main, config: { lanes: { global: 2 } } });
+  const s = await startBot('slack', { main, config: { lanes: { global: 2 } } });
   const stored = (count) => s.until(async () => (await s.sql('SELECT FROM inbox')).length === count);
   const flood = Array.from({ length: 30 }, (_, n) => s.open(`word${n}`));
   await stored(30);

@@ -1,19 +1,19 @@
 import { expect, vi } from 'vitest';
-import { callsOnce, FAIL, MODEL_KEY, promptOf } from '../support/scene.js';
+import { callsOnce, FAIL, MODEL_KEY, promptOf } from '../support/bot.js';
 import { resultsIn, test } from '../tools/office.js';
 
-/** A scene whose hook module is `hooks`. Agate runs in this process, so a global can hand them over. */
-function hooked(scene, hooks, { config = {}, ...options } = {}) {
+/** A test bot whose hook module is `hooks`. Agate runs in this process, so a global can hand them over. */
+function hooked(startBot, hooks, { config = {}, ...options } = {}) {
   vi.stubGlobal('hooksUnderTest', hooks);
   const files = { 'hooks.mjs': 'export default globalThis.hooksUnderTest' };
-  return scene('telegram', { ...options, files, config: { ...config, hooks: ['./hooks.mjs'] } });
+  return startBot('telegram', { ...options, files, config: { ...config, hooks: ['./hooks.mjs'] } });
 }
 
 const broken = () => JSON.parse('{');
 
-test('UserPromptSubmit rewrites a message or blocks it, and blocks when it fails', async ({ scene }) => {
+test('UserPromptSubmit rewrites a message or blocks it, and blocks when it fails', async ({ startBot }) => {
   const decisions = { pin: () => ({ action: 'rewrite', text: 'masked' }), rude: () => ({ action: 'block' }), broken };
-  const s = await hooked(scene, { UserPromptSubmit: ({ text }) => decisions[text]() });
+  const s = await hooked(startBot, { UserPromptSubmit: ({ text }) => decisions[text]() });
   const place = s.open('rude');
   await s.sees(place, 'rules block it');
   s.say(place, 'broken');
@@ -25,7 +25,7 @@ test('UserPromptSubmit rewrites a message or blocks it, and blocks when it fails
 });
 
 test('PreToolUse blocks, rewrites within the policy, asks a reviewer, and blocks when it fails', async ({
-  scene,
+  startBot,
   office,
 }) => {
   const decisions = {
@@ -38,7 +38,7 @@ test('PreToolUse blocks, rewrites within the policy, asks a reviewer, and blocks
   };
   const main = callsOnce(...Object.keys(decisions).map((want) => ['office__pay', { want }]));
   const s = await hooked(
-    scene,
+    startBot,
     { PreToolUse: ({ args }) => decisions[args.want]() },
     { config: office.config(), main },
   );
@@ -59,10 +59,10 @@ test('PreToolUse blocks, rewrites within the policy, asks a reviewer, and blocks
   ]);
 });
 
-test('an approval does not cover arguments that a hook has changed since', async ({ scene, office }) => {
+test('an approval does not cover arguments that a hook has changed since', async ({ startBot, office }) => {
   let amount = 5;
   const options = { config: office.config({ ask: ['office__pay'] }), main: callsOnce(['office__pay', {}]) };
-  const s = await hooked(scene, { PreToolUse: () => ({ action: 'rewrite', args: { amount } }) }, options);
+  const s = await hooked(startBot, { PreToolUse: () => ({ action: 'rewrite', args: { amount } }) }, options);
   s.open('go');
   const card = await s.card('Allow');
   amount = 5000;
@@ -72,7 +72,7 @@ test('an approval does not cover arguments that a hook has changed since', async
 });
 
 test('PostToolUse sees all of a result, adds to it or withholds it, and withholds when it fails', async ({
-  scene,
+  startBot,
   office,
 }) => {
   const long = 'x'.repeat(30_000);
@@ -83,15 +83,15 @@ test('PostToolUse sees all of a result, adds to it or withholds it, and withhold
     return text.includes('classified') ? { action: 'withhold' } : { action: 'add_context', text: `noted ${MODEL_KEY}` };
   }
   const main = callsOnce(...outputs.map((_, n) => ['office__look', { n }]));
-  const s = await hooked(scene, { PostToolUse }, { config: office.config(), main });
+  const s = await hooked(startBot, { PostToolUse }, { config: office.config(), main });
   await s.sees(s.open('go'), 'alldone');
   const withheld = expect.stringContaining('withheld');
   expect(resultsIn(s)).toEqual([expect.stringMatching(/read_result.*noted/s), withheld, withheld]);
   expect(resultsIn(s)[0]).not.toContain(MODEL_KEY);
 });
 
-test("PreVerify's requirements reach the judge, and its misses fail what the judge passed", async ({ scene }) => {
-  const s = await hooked(scene, {
+test("PreVerify's requirements reach the judge, and its misses fail what the judge passed", async ({ startBot }) => {
+  const s = await hooked(startBot, {
     PreVerify: ({ attempt }) => ({
       action: 'strengthen',
       requirements: ['cites a ticket'],
@@ -108,8 +108,10 @@ test("PreVerify's requirements reach the judge, and its misses fail what the jud
 test.for([
   ['PostVerify', 'revise'],
   ['Stop', 'continue'],
-])('%s can %s a passed answer, which is then judged again', async ([name, action], { scene }) => {
-  const s = await hooked(scene, { [name]: ({ attempt }) => (attempt > 1 ? undefined : { action, reason: 'shorter' }) });
+])('%s can %s a passed answer, which is then judged again', async ([name, action], { startBot }) => {
+  const s = await hooked(startBot, {
+    [name]: ({ attempt }) => (attempt > 1 ? undefined : { action, reason: 'shorter' }),
+  });
   const place = s.open('go');
   await s.sees(place, 'answer2');
   expect(s.texts(place)).toEqual(['answer2']);
@@ -117,8 +119,8 @@ test.for([
   expect(s.asked('judge')).toHaveLength(2);
 });
 
-test('Stop continues only within the repair budget', async ({ scene }) => {
-  const s = await hooked(scene, { Stop: () => ({ action: 'continue', reason: 'more' }) });
+test('Stop continues only within the repair budget', async ({ startBot }) => {
+  const s = await hooked(startBot, { Stop: () => ({ action: 'continue', reason: 'more' }) });
   expect(await s.sees(s.open('go'), 'answer')).toBe('answer3');
 });
 
@@ -128,8 +130,8 @@ test.for([
   ['PreVerify fails', { PreVerify: broken }, 'PreVerify hook in hooks.mjs threw'],
   ['PostVerify fails', { PostVerify: broken }, 'PostVerify hook in hooks.mjs threw'],
   ['Stop fails', { Stop: broken }, 'Stop hook in hooks.mjs threw'],
-])('an answer is held when %s', async ([, hooks, why, judge], { scene }) => {
-  const s = await hooked(scene, hooks, { judge });
+])('an answer is held when %s', async ([, hooks, why, judge], { startBot }) => {
+  const s = await hooked(startBot, hooks, { judge });
   const place = s.open('go');
   expect((await s.card('Approve')).text).toContain(why);
   await s.settled();
@@ -138,7 +140,7 @@ test.for([
 });
 
 test('observers see a session, its sub-agent and its compaction, and their failures change nothing', async ({
-  scene,
+  startBot,
 }) => {
   const seen = [];
   const names = ['SessionStart', 'SubagentStart', 'SubagentStop', 'PreCompact', 'PostCompact', 'SessionEnd'];
@@ -151,7 +153,7 @@ test('observers see a session, its sub-agent and its compaction, and their failu
     { text: 'a summary' },
     { text: 'second' },
   ];
-  const s = await hooked(scene, Object.fromEntries(names.map((name) => [name, observer(name)])), {
+  const s = await hooked(startBot, Object.fromEntries(names.map((name) => [name, observer(name)])), {
     config: { agents: { default: { tools: { allow: ['delegate_task'] } } } },
     main: (_, n) => replies[n - 1],
   });

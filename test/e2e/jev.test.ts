@@ -1,12 +1,12 @@
 import { expect, onTestFinished } from 'vitest';
 import { chosen, startJev } from '../fakes/jev.js';
-import { callsOnce, promptOf, toolResults } from '../support/scene.js';
+import { callsOnce, promptOf, toolResults } from '../support/bot.js';
 import { test } from '../tools/office.js';
 
-async function withJev(scene, respond, { config = {}, env = {}, ...options } = {}) {
+async function withJev(startBot, respond, { config = {}, env = {}, ...options } = {}) {
   const jev = await startJev(respond);
   onTestFinished(jev.close);
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     ...options,
     config: { verify: { engine: 'jev' }, ...config },
     env: { ...jev.env, ...env },
@@ -16,8 +16,8 @@ async function withJev(scene, respond, { config = {}, env = {}, ...options } = {
 
 const callsBy = async (s, role) => (await s.events('model_call')).filter((call) => call.role === role);
 
-test('Jev asks for a repair, then passes the answer, and each call is metered', async ({ scene }) => {
-  const { s, jev } = await withJev(scene, (_, n) => (n === 1 ? 'insufficient_evidence' : 'supported'), {
+test('Jev asks for a repair, then passes the answer, and each call is metered', async ({ startBot }) => {
+  const { s, jev } = await withJev(startBot, (_, n) => (n === 1 ? 'insufficient_evidence' : 'supported'), {
     main: callsOnce(['read_file', { path: 'ledger.txt' }]),
     config: { agents: { default: { workspace: 'work' } } },
     files: { 'work/ledger.txt': 'balance 41' },
@@ -39,8 +39,8 @@ test('Jev asks for a repair, then passes the answer, and each call is metered', 
 test.for([
   ['a failed call', { status: 503 }],
   ['a reply that is not admitted', { answers: { verdict: chosen('supported', 0.2) } }],
-])('%s holds the answer, with no repair and no other judge', async ([, reply], { scene }) => {
-  const { s, jev } = await withJev(scene, (_, n) => (n === 1 ? reply : 'supported'));
+])('%s holds the answer, with no repair and no other judge', async ([, reply], { startBot }) => {
+  const { s, jev } = await withJev(startBot, (_, n) => (n === 1 ? reply : 'supported'));
   const place = s.open('hello');
   const card = await s.card('Judge again');
   await s.settled();
@@ -50,25 +50,25 @@ test.for([
   expect(jev.requests).toHaveLength(2);
 });
 
-test('Jev is not called when the budget cannot pay for it', async ({ scene }) => {
+test('Jev is not called when the budget cannot pay for it', async ({ startBot }) => {
   const modelInfo = { 'typesafe/jev-1.13.0': { price: { input: 1_000_000, output: 0 } } };
-  const { s, jev } = await withJev(scene, undefined, { config: { modelInfo } });
+  const { s, jev } = await withJev(startBot, undefined, { config: { modelInfo } });
   s.open('hello');
   await s.deskShows('nothing to pay the judge with');
   expect(jev.requests).toEqual([]);
 });
 
-test('Jev is shown nothing once personal data has been read', async ({ scene, office }) => {
+test('Jev is shown nothing once personal data has been read', async ({ startBot, office }) => {
   const config = office.config();
   config.agents.default.reflection = true;
-  const { s, jev } = await withJev(scene, undefined, { main: callsOnce(['office__mail', {}]), config });
+  const { s, jev } = await withJev(startBot, undefined, { main: callsOnce(['office__mail', {}]), config });
   await s.sees(s.open('open my post'), 'alldone');
   expect(jev.requests).toEqual([]);
   expect(s.asked('judge').map(({ model }) => model)).toEqual(['main']);
 });
 
-test('with no key for Jev the LLM judge stays, and start-up says so', async ({ scene }) => {
-  const { s } = await withJev(scene, undefined, { env: { TYPESAFE_API_KEY: '' } });
+test('with no key for Jev the LLM judge stays, and start-up says so', async ({ startBot }) => {
+  const { s } = await withJev(startBot, undefined, { env: { TYPESAFE_API_KEY: '' } });
   expect(s.bot.log()).toContain('the LLM judge anthropic/judge stays');
   await s.sees(s.open('hello'), 'answer1');
   expect(s.asked('judge')).toHaveLength(1);
@@ -84,7 +84,7 @@ const isReflection = ({ system }) => system.includes('"nextCheck"');
 test.for([
   ['llm', NOTES],
   ['jev', JEV_NOTES],
-])('the notes of the %s engine outlast a failed reflection and a restart', async ([engine, notes], { scene }) => {
+])('the notes of the %s engine outlast a failed reflection and a restart', async ([engine, notes], { startBot }) => {
   const calls = [
     { name: 'list_files', input: {} },
     { name: 'read_file', input: { path: 'ledger.txt' } },
@@ -100,7 +100,7 @@ test.for([
     return call ? { toolCalls: [call] } : { text: 'alldone' };
   }
   const agents = { default: { reflection: true, tools: { ask: ['write_file'] } } };
-  const { s } = await withJev(scene, (_, n) => (n === 1 ? 'insufficient_evidence' : { answers: {} }), {
+  const { s } = await withJev(startBot, (_, n) => (n === 1 ? 'insufficient_evidence' : { answers: {} }), {
     main,
     config: { agents, verify: { engine } },
   });

@@ -1,12 +1,12 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { gate, promptOf, test } from '../support/scene.js';
+import { gate, promptOf, test } from '../support/bot.js';
 
 test.concurrent('a turn cut by SIGKILL, with its Postgres, is answered once and with its history', async ({
-  scene,
+  startBot,
   expect,
 }) => {
-  const s = await scene('telegram', { process: true, privateCluster: true });
+  const s = await startBot('telegram', { process: true, privateCluster: true });
   const place = s.open('my cat is Miso');
   await s.sees(place, 'answer1');
 
@@ -27,15 +27,18 @@ test.concurrent('a turn cut by SIGKILL, with its Postgres, is answered once and 
   expect(await s.bot.exited).toEqual([0, null]);
 });
 
-test.concurrent('a gateway with no model key and a worker with no token make one bot', async ({ scene, expect }) => {
-  const s = await scene('telegram', { start: false });
+test.concurrent('a gateway with no model key and a worker with no token make one bot', async ({ startBot, expect }) => {
+  const s = await startBot('telegram', { start: false });
   s.spawn(['gateway'], { ANTHROPIC_API_KEY: '' });
   s.spawn(['worker'], { TELEGRAM_BOT_TOKEN: '' });
   expect(await s.sees(s.open('hello'), 'answer')).toBe('answer1');
 });
 
-test.concurrent('with no token and no key it says what to set, and points to the demo', async ({ scene, expect }) => {
-  const s = await scene('telegram', {
+test.concurrent('with no token and no key it says what to set, and points to the demo', async ({
+  startBot,
+  expect,
+}) => {
+  const s = await startBot('telegram', {
     start: false,
     env: { TELEGRAM_BOT_TOKEN: '', ANTHROPIC_API_KEY: '' },
     config: { models: {} },
@@ -45,8 +48,8 @@ test.concurrent('with no token and no key it says what to set, and points to the
   expect(stderr).toMatch(/TELEGRAM_BOT_TOKEN.*ANTHROPIC_API_KEY.*npm run demo/s);
 });
 
-test.concurrent('a mistake in the config names the file and the key', async ({ scene, expect }) => {
-  const s = await scene('telegram', { start: false, config: { verify: { maxRepair: 1 } } });
+test.concurrent('a mistake in the config names the file and the key', async ({ startBot, expect }) => {
+  const s = await startBot('telegram', { start: false, config: { verify: { maxRepair: 1 } } });
   expect(await s.cli('start')).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/agate\.yaml.*maxRepair.*maxRepairs/s),

@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { afterEach, expect, vi } from 'vitest';
 import { parse } from 'yaml';
 import { findMisses } from '../../examples/row-level-security/verifier.js';
+import { promptOf, test, toolResults } from '../support/bot.js';
 import { createEmptyDatabase, query } from '../support/postgres.js';
-import { promptOf, test, toolResults } from '../support/scene.js';
 
 const inExample = (name) => resolve('examples/row-level-security', name);
 
@@ -23,7 +23,7 @@ const COMMENTS = secured('comments', 'ALL', 'task_id IN (SELECT id FROM tasks)')
 const migrate = (sql) => ({ toolCalls: [{ name: 'db__migrate', input: { sql } }] });
 
 /** The example's own agate.yaml, with its paths made absolute, and a model that gives these replies in turn. */
-async function example(scene, replies) {
+async function example(startBot, replies) {
   const url = await createEmptyDatabase();
   await query(url, readFileSync(inExample('schema.sql'), 'utf8'));
   vi.stubEnv('RLS_DATABASE_URL', url);
@@ -31,7 +31,7 @@ async function example(scene, replies) {
   config.mcp.db.args = config.mcp.db.args.map(inExample);
   config.hooks = config.hooks.map(inExample);
   config.agents.default.instructions = inExample(config.agents.default.instructions);
-  const s = await scene('telegram', { config, env: { RLS_DATABASE_URL: url }, main: (_, n) => replies[n - 1] });
+  const s = await startBot('telegram', { config, env: { RLS_DATABASE_URL: url }, main: (_, n) => replies[n - 1] });
   await s.until(() => s.bot.log().includes('An MCP server is ready'), 'the MCP server');
   return { s, policies: () => query(url, 'SELECT FROM pg_policies') };
 }
@@ -39,9 +39,9 @@ async function example(scene, replies) {
 afterEach(() => vi.unstubAllEnvs());
 
 test('a reviewer allows each migration, and the verifier catches the table that the judge did not', async ({
-  scene,
+  startBot,
 }) => {
-  const { s, policies } = await example(scene, [
+  const { s, policies } = await example(startBot, [
     { toolCalls: [{ name: 'db__inspect', input: {} }] },
     migrate(ALL_BUT_COMMENTS),
     { text: 'All secure.' },
@@ -64,8 +64,11 @@ test('a reviewer allows each migration, and the verifier catches the table that 
   expect(await findMisses()).toEqual([]);
 });
 
-test('a migration that tries to commit halfway changes nothing', async ({ scene }) => {
-  const { s, policies } = await example(scene, [migrate(`${COMMENTS} COMMIT; SELECT 1 / 0`), { text: 'It failed.' }]);
+test('a migration that tries to commit halfway changes nothing', async ({ startBot }) => {
+  const { s, policies } = await example(startBot, [
+    migrate(`${COMMENTS} COMMIT; SELECT 1 / 0`),
+    { text: 'It failed.' },
+  ]);
   const place = s.open('Secure the database');
   s.press(await s.card('Allow'), 'Allow');
   await s.sees(place, 'It failed.');

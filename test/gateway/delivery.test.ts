@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { gate, PLATFORMS, test } from '../support/scene.js';
+import { gate, PLATFORMS, test } from '../support/bot.js';
 import { atRest } from './people.js';
 
 const FORBIDDEN = {
@@ -17,8 +17,8 @@ const paragraphs = (s, place) =>
 const sends = (s) => s.server.calls.filter(({ method }) => method === s.sendMethod);
 
 describe.each(PLATFORMS)('%s', (platform) => {
-  test('a long answer arrives whole and in order, although a response is lost', async ({ scene }) => {
-    const s = await scene(platform, { main: () => ({ text: LONG }) });
+  test('a long answer arrives whole and in order, although a response is lost', async ({ startBot }) => {
+    const s = await startBot(platform, { main: () => ({ text: LONG }) });
     s.server.inject({ method: s.sendMethod, drop: 'after', when: (params) => /para15 /.test(JSON.stringify(params)) });
     const place = s.open('tell me all');
     await s.sees(place, 'para29');
@@ -31,8 +31,8 @@ describe.each(PLATFORMS)('%s', (platform) => {
     expect(s.count(place, 'Sent again')).toBe(repeats);
   });
 
-  test('a part that can never be sent is logged, and blocks nothing', async ({ scene }) => {
-    const s = await scene(platform);
+  test('a part that can never be sent is logged, and blocks nothing', async ({ startBot }) => {
+    const s = await startBot(platform);
     const when = (params) => JSON.stringify(params).includes('answer1');
     s.server.inject({ method: s.sendMethod, times: Infinity, when, ...FORBIDDEN[platform] });
     const place = s.open('hello');
@@ -43,11 +43,11 @@ describe.each(PLATFORMS)('%s', (platform) => {
     expect(s.texts(place)).toEqual(['answer2']);
   });
 
-  test('a 429 holds up only its own chat, which keeps its order', async ({ scene }) => {
+  test('a 429 holds up only its own chat, which keeps its order', async ({ startBot }) => {
     const config = ({ binding, people }) => ({
       bindings: [binding, { chat: `${platform}:dm`, users: [people.reviewer] }],
     });
-    const s = await scene(platform, { config });
+    const s = await startBot(platform, { config });
     const when = (params) => JSON.stringify(params).includes('answer1');
     s.server.inject({ method: s.sendMethod, when, status: 429, retryAfter: 30 });
     const place = s.open('hello');
@@ -64,8 +64,8 @@ describe.each(PLATFORMS)('%s', (platform) => {
   });
 });
 
-test('what a 429 held back is delivered after the wait, in order', async ({ scene }) => {
-  const s = await scene('telegram');
+test('what a 429 held back is delivered after the wait, in order', async ({ startBot }) => {
+  const s = await startBot('telegram');
   s.server.inject({ method: 'sendMessage', status: 429, retryAfter: 1 });
   const place = s.open('hello');
   await s.until(() => sends(s).length === 1);
@@ -80,8 +80,8 @@ test.for([
   ['a revoked token is waited for much longer', 401, 500, '9 h', ['answer1']],
   ['and one server error after that is not the end', 503, 500, null, ['answer1']],
   ['a part that has been in doubt for an hour is given up', 503, 49, '61 min', []],
-])('%s', async ([, status, failures, inDoubtFor, shown], { scene }) => {
-  const s = await scene('telegram');
+])('%s', async ([, status, failures, inDoubtFor, shown], { startBot }) => {
+  const s = await startBot('telegram');
   s.server.inject({ method: 'sendMessage', status: 429, retryAfter: 60 });
   const place = s.open('hello');
   const failed = (times) =>
@@ -98,9 +98,11 @@ test.for([
   expect(s.texts(place)).toEqual(shown.map((text) => expect.stringContaining(text)));
 });
 
-test('a slow answer goes to the one who asked, whoever writes meanwhile', async ({ scene }) => {
+test('a slow answer goes to the one who asked, whoever writes meanwhile', async ({ startBot }) => {
   const slow = gate();
-  const s = await scene('telegram', { main: (_, n) => (n === 1 ? slow.after({ text: 'slow' }) : { text: 'quick' }) });
+  const s = await startBot('telegram', {
+    main: (_, n) => (n === 1 ? slow.after({ text: 'slow' }) : { text: 'quick' }),
+  });
   const first = s.open('take your time');
   await s.until(() => s.asked('main').length === 1);
   const second = s.open('hello', s.people.reviewer);

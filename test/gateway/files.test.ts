@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { safeName } from '../../apps/gateway/uploads.js';
 import { startModel } from '../fakes/model/server.js';
-import { callsOnce, FINAL_FAIL, PLATFORMS, test, toolResults } from '../support/scene.js';
+import { callsOnce, FINAL_FAIL, PLATFORMS, test, toolResults } from '../support/bot.js';
 import { allSentToModels, atRest, GROUP, inGroup, lastPrompt, PNG, sendFile } from './people.js';
 
 const PDF = Buffer.from(`%PDF-1.4
@@ -30,8 +30,8 @@ function sendVoice(s) {
 }
 
 describe.each(PLATFORMS)('%s', (platform) => {
-  test('a file is taken for what it holds, and one that cannot be read starts no turn', async ({ scene }) => {
-    const s = await scene(platform);
+  test('a file is taken for what it holds, and one that cannot be read starts no turn', async ({ startBot }) => {
+    const s = await startBot(platform);
     await s.sees(sendFile(s, platform, { name: 'core.png', data: BINARY }), "can't read core.png. I take UTF-8 text");
     const huge = { name: 'huge.txt', data: Buffer.alloc(20 * 2 ** 20 + 1, 'a') };
     await s.sees(sendFile(s, platform, huge), 'my limit is 20 MiB');
@@ -46,8 +46,8 @@ describe.each(PLATFORMS)('%s', (platform) => {
     await s.sees(sendFile(s, platform, notes), 'café opens');
   });
 
-  test('a file from send_file is held with its answer, then uploaded', async ({ scene }) => {
-    const s = await scene(platform, {
+  test('a file from send_file is held with its answer, then uploaded', async ({ startBot }) => {
+    const s = await startBot(platform, {
       main: callsOnce(['send_file', { path: 'report.csv' }]),
       judge: () => FINAL_FAIL,
       files: { 'work/report.csv': 'a,b\n' },
@@ -69,14 +69,14 @@ describe.each(PLATFORMS)('%s', (platform) => {
   });
 });
 
-test('a PDF lands in the workspace, where the model reads it', async ({ scene }) => {
-  const s = await scene('telegram', { main: readsIt });
+test('a PDF lands in the workspace, where the model reads it', async ({ startBot }) => {
+  const s = await startBot('telegram', { main: readsIt });
   await s.sees(sendFile(s, 'telegram', { name: 'bill', data: PDF }), 'Total is 42');
   expect(s.asked('main')[0].messages[0].text).toContain('application/pdf');
 });
 
-test('an album is one turn, with its caption', async ({ scene }) => {
-  const s = await scene('telegram');
+test('an album is one turn, with its caption', async ({ startBot }) => {
+  const s = await startBot('telegram');
   const userId = s.people.asker;
   for (const text of ['compare these', '', ''])
     s.server.pushMessage({ userId, text, photo: PNG, fields: { media_group_id: 'a' } });
@@ -86,8 +86,8 @@ test('an album is one turn, with its caption', async ({ scene }) => {
   expect(lastPrompt(s)).toMatchObject({ text: expect.stringContaining('compare these'), images: { length: 3 } });
 });
 
-test('a replied-to photo is seen, and a file that cannot be read gets no refusal', async ({ scene }) => {
-  const s = await scene('telegram', { config: inGroup });
+test('a replied-to photo is seen, and a file that cannot be read gets no refusal', async ({ startBot }) => {
+  const s = await startBot('telegram', { config: inGroup });
   const write = (message) => s.server.pushMessage({ userId: s.people.asker, chatId: GROUP, ...message }).message_id;
   write({ text: '@agate_bot what is this?', replyTo: write({ photo: PNG }) });
   await s.sees(GROUP, 'answer1');
@@ -100,10 +100,10 @@ test('a replied-to photo is seen, and a file that cannot be read gets no refusal
   expect(s.texts(GROUP)).toEqual(['answer1', 'answer2']);
 });
 
-test('a voice note is transcribed when there is a model for it', async ({ scene, onTestFinished }) => {
+test('a voice note is transcribed when there is a model for it', async ({ startBot, onTestFinished }) => {
   const ears = await startModel({ transcribe: () => 'book a table' });
   onTestFinished(ears.close);
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     env: { OPENAI_API_KEY: 'sk-test-ears', OPENAI_BASE_URL: `${ears.url}/v1` },
     config: { models: { main: 'anthropic/main', judge: 'anthropic/judge', transcribe: 'openai/whisper-1' } },
   });
@@ -111,15 +111,15 @@ test('a voice note is transcribed when there is a model for it', async ({ scene,
   expect(lastPrompt(s).text).toContain('book a table');
 });
 
-test('without such a model, its sender is asked to type', async ({ scene }) => {
-  const s = await scene('telegram');
+test('without such a model, its sender is asked to type', async ({ startBot }) => {
+  const s = await startBot('telegram');
   await s.sees(sendVoice(s), 'Please type it');
   await s.settled();
   expect(s.model.requests).toEqual([]);
 });
 
-test("Slack's sign-in page never reaches the model, and the log names the scope", async ({ scene }) => {
-  const s = await scene('slack');
+test("Slack's sign-in page never reaches the model, and the log names the scope", async ({ startBot }) => {
+  const s = await startBot('slack');
   const place = sendFile(s, 'slack', { name: 'plan.txt', data: Buffer.from('x'), signIn: true }, 'read this');
   await s.sees(place, 'answer1');
   expect(s.texts(place)[0]).toContain("can't read plan.txt");
@@ -128,8 +128,8 @@ test("Slack's sign-in page never reaches the model, and the log names the scope"
   expect(s.bot.log()).toContain('files:read');
 });
 
-test('a /stop during a download says only "Stopped", and the next file does not wait for it', async ({ scene }) => {
-  const s = await scene('telegram');
+test('a /stop during a download says only "Stopped", and the next file does not wait for it', async ({ startBot }) => {
+  const s = await startBot('telegram');
   s.server.inject({ method: 'getFile', drop: 'silence' });
   const place = sendFile(s, 'telegram', { name: 'slow.png', data: PNG });
   await s.until(() => s.server.calls.some(({ method }) => method === 'getFile'));

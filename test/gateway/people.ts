@@ -1,5 +1,5 @@
-// What a person can do on all three messengers, beyond what a scene offers.
-import { gate } from '../support/scene.js';
+// What a person can do on all three messengers, beyond what a test bot offers.
+import { gate } from '../support/bot.js';
 
 export const THREADED = ['slack', 'discord'];
 export const GROUP = -1_000_700;

@@ -1,4 +1,4 @@
-import { gate, PLATFORMS, test, verdict } from '../support/scene.js';
+import { gate, PLATFORMS, test, verdict } from '../support/bot.js';
 import { atRest, never } from './people.js';
 
 const typingIn = (s) =>
@@ -15,9 +15,9 @@ const age = (s) => s.sql("UPDATE inbox SET received_at = received_at - interval 
 
 test.concurrent.for(PLATFORMS)(
   '%s: a long turn shows a sign, then one note that is edited and removed',
-  async (platform, { scene, expect }) => {
+  async (platform, { startBot, expect }) => {
     const [thinking, judging] = [gate(), gate()];
-    const s = await scene(platform, {
+    const s = await startBot(platform, {
       main: () => thinking.after({ text: 'forty-two' }),
       judge: () => judging.after(verdict()),
     });
@@ -39,8 +39,11 @@ test.concurrent.for(PLATFORMS)(
   },
 );
 
-test.concurrent('the next gateway clears the note and the status of one that was killed', async ({ scene, expect }) => {
-  const s = await scene('slack', { process: true, main: never });
+test.concurrent('the next gateway clears the note and the status of one that was killed', async ({
+  startBot,
+  expect,
+}) => {
+  const s = await startBot('slack', { process: true, main: never });
   const place = s.open('think hard');
   await s.until(() => s.asked('main').length === 1);
   await age(s);
@@ -53,8 +56,8 @@ test.concurrent('the next gateway clears the note and the status of one that was
   expect(s.server.status(place)).toBe('active');
 });
 
-test.concurrent('a queued message shows its place, and a stop removes the note', async ({ scene, expect }) => {
-  const s = await scene('telegram', { main: never, config: { lanes: { global: 1 } } });
+test.concurrent('a queued message shows its place, and a stop removes the note', async ({ startBot, expect }) => {
+  const s = await startBot('telegram', { main: never, config: { lanes: { global: 1 } } });
   s.open('think hard', s.people.reviewer);
   await s.until(() => s.asked('main').length === 1);
   const place = s.open('me too');
@@ -67,10 +70,10 @@ test.concurrent('a queued message shows its place, and a stop removes the note',
   expect(s.texts(place)).toEqual(['Stopped.']);
 });
 
-test.concurrent("work that a reviewer's decision starts shows its progress too", async ({ scene, expect }) => {
+test.concurrent("work that a reviewer's decision starts shows its progress too", async ({ startBot, expect }) => {
   const thinking = gate();
   const call = { toolCalls: [{ name: 'write_file', input: { path: 'a', content: 'b' } }] };
-  const s = await scene('discord', {
+  const s = await startBot('discord', {
     main: (_, n) => (n === 1 ? call : thinking.after({ text: 'forty-two' })),
     config: { agents: { default: { tools: { ask: ['write_file'] } } } },
   });
@@ -87,17 +90,17 @@ test.concurrent("work that a reviewer's decision starts shows its progress too",
   expect(s.count(place, 'Working')).toBe(0);
 });
 
-test.concurrent('everyone in a crowd gets a sign', async ({ scene, expect }) => {
+test.concurrent('everyone in a crowd gets a sign', async ({ startBot, expect }) => {
   const config = { lanes: { global: 1 }, bindings: [{ chat: 'telegram:dm', users: '*' }] };
-  const s = await scene('telegram', { main: never, config });
+  const s = await startBot('telegram', { main: never, config });
   const crowd = Array.from({ length: 80 }, (_, n) => s.open('hello', 200_000 + n));
   await s.until(() => typingIn(s).size >= crowd.length);
   expect(typingIn(s)).toEqual(new Set(crowd));
 });
 
-test.concurrent('a sign that hangs does not delay the answer', async ({ scene, expect }) => {
+test.concurrent('a sign that hangs does not delay the answer', async ({ startBot, expect }) => {
   const thinking = gate();
-  const s = await scene('telegram', { main: () => thinking.after({ text: 'forty-two' }) });
+  const s = await startBot('telegram', { main: () => thinking.after({ text: 'forty-two' }) });
   s.server.inject({ method: 'sendChatAction', drop: 'silence' });
   const place = s.open('hello');
   await s.until(() => SIGN.telegram(s, place));

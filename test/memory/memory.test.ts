@@ -3,7 +3,7 @@ import { describe, expect } from 'vitest';
 import { indexTerms, queryTerms } from '../../libs/memory/terms.js';
 import { audienceFor, audiencesOf } from '../../libs/turns/audience.js';
 import { atRest } from '../gateway/people.js';
-import { FINAL_FAIL, PLATFORMS, verdict } from '../support/scene.js';
+import { FINAL_FAIL, PLATFORMS, verdict } from '../support/bot.js';
 import { calling } from '../support/tool-calls.js';
 import { test } from '../tools/office.js';
 
@@ -30,8 +30,8 @@ async function converse(s, user, question, answer) {
 }
 
 describe.concurrent('memory', () => {
-  test("two users' memories and conversations never cross", async ({ scene }) => {
-    const s = await scene('telegram', { config });
+  test("two users' memories and conversations never cross", async ({ startBot }) => {
+    const s = await startBot('telegram', { config });
     const { asker: ann, reviewer: bob } = s.people;
     await save(s, ann, 'The locker code is 1111');
     await save(s, bob, 'The locker code is 2222');
@@ -48,23 +48,26 @@ describe.concurrent('memory', () => {
     expect(new Set(s.asked('main').map(({ system, tools }) => JSON.stringify([system, tools]))).size).toBe(1);
   });
 
-  test.for(['slack', 'discord'])("%s: a channel's threads share it, and a DM does not", async (platform, { scene }) => {
-    const bindings = (chat) => [chat.binding, { chat: `${platform}:dm`, users: '*' }];
-    const s = await scene(platform, { config: (chat) => ({ ...config, bindings: bindings(chat) }) });
-    const { asker, reviewer } = s.people;
-    const inDm = (...calls) => calling(s, () => s.server.say({ user: asker, dm: true, text: 'salary' }), ...calls);
-    await inDm(['save_memory', { text: 'My salary is private' }]);
-    await save(s, asker, 'We deploy on Tuesdays');
-    await indexed(s);
-    expect((await recall(s, reviewer, 'deploy'))[0]).toContain('Tuesdays');
-    expect(await recall(s, asker, 'salary')).toEqual([NOTHING, NOTHING]);
-    const { results } = await inDm(['search_memory', { query: '' }]);
-    expect(results[0]).toContain('salary');
-    expect(results[0]).not.toContain('Tuesdays');
-  });
+  test.for(['slack', 'discord'])(
+    "%s: a channel's threads share it, and a DM does not",
+    async (platform, { startBot }) => {
+      const bindings = (chat) => [chat.binding, { chat: `${platform}:dm`, users: '*' }];
+      const s = await startBot(platform, { config: (chat) => ({ ...config, bindings: bindings(chat) }) });
+      const { asker, reviewer } = s.people;
+      const inDm = (...calls) => calling(s, () => s.server.say({ user: asker, dm: true, text: 'salary' }), ...calls);
+      await inDm(['save_memory', { text: 'My salary is private' }]);
+      await save(s, asker, 'We deploy on Tuesdays');
+      await indexed(s);
+      expect((await recall(s, reviewer, 'deploy'))[0]).toContain('Tuesdays');
+      expect(await recall(s, asker, 'salary')).toEqual([NOTHING, NOTHING]);
+      const { results } = await inDm(['search_memory', { query: '' }]);
+      expect(results[0]).toContain('salary');
+      expect(results[0]).not.toContain('Tuesdays');
+    },
+  );
 
-  test('finds Korean, Japanese, Chinese and accented text, and takes any query as words', async ({ scene }) => {
-    const s = await scene('telegram', { config });
+  test('finds Korean, Japanese, Chinese and accented text, and takes any query as words', async ({ startBot }) => {
+    const s = await startBot('telegram', { config });
     const facts = [
       ['주간 회의는 화요일입니다', '회의 언제'],
       ['うちの猫はミソです', '猫の名前'],
@@ -83,8 +86,8 @@ describe.concurrent('memory', () => {
     expect(await recall(s, undefined, '&!')).toEqual([NOTHING, NOTHING]);
   });
 
-  test('saving needs a policy, and the first "hi" stays small', async ({ scene }) => {
-    const s = await scene();
+  test('saving needs a policy, and the first "hi" stays small', async ({ startBot }) => {
+    const s = await startBot();
     await converse(s, undefined, 'hi', 'hello');
     expect(s.model.requests.reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(10_000);
     expect(await save(s, undefined, 'a fact')).toEqual([expect.stringContaining('not allowed')]);
@@ -93,8 +96,8 @@ describe.concurrent('memory', () => {
   test.for([
     ['Approve', 1],
     ['Reject', 0],
-  ])('nothing of a held turn is found, and after %s %i of each is', async ([button, count], { scene }) => {
-    const s = await scene('slack', { config, judge: () => FINAL_FAIL });
+  ])('nothing of a held turn is found, and after %s %i of each is', async ([button, count], { startBot }) => {
+    const s = await startBot('slack', { config, judge: () => FINAL_FAIL });
     await calling(s, () => s.open('note the zebra'), ['save_memory', { text: 'a zebra' }]);
     const card = await s.card('Approve');
     s.judge = () => verdict();
@@ -109,8 +112,8 @@ describe.concurrent('memory', () => {
     expect(await s.sql('SELECT FROM memory')).toHaveLength(count);
   });
 
-  test('nothing is kept from a conversation that holds personal data', async ({ scene, office }) => {
-    const s = await scene('telegram', { config: office.config({ allow: ['office__*', 'save_memory'] }) });
+  test('nothing is kept from a conversation that holds personal data', async ({ startBot, office }) => {
+    const s = await startBot('telegram', { config: office.config({ allow: ['office__*', 'save_memory'] }) });
     await converse(s, undefined, 'before', 'public');
     await use(s, undefined, ['office__mail', {}]);
     expect(await save(s, undefined, 'the letter')).toEqual([expect.stringContaining('personal data')]);
@@ -120,8 +123,8 @@ describe.concurrent('memory', () => {
     ]);
   });
 
-  test('an update whose answer is not sent leaves the memory as it was', async ({ scene }) => {
-    const s = await scene('telegram', { config });
+  test('an update whose answer is not sent leaves the memory as it was', async ({ startBot }) => {
+    const s = await startBot('telegram', { config });
     const { place } = await calling(s, () => s.open('note it'), ['save_memory', { text: 'The phone is 123' }]);
     const memories = () => s.sql('SELECT id, body, kept, forgotten_in FROM memory');
     const before = await memories();
@@ -135,8 +138,8 @@ describe.concurrent('memory', () => {
     expect(await memories()).toEqual(before);
   });
 
-  test('a rejected answer brings back the memory that it forgot, and the turn that saved it', async ({ scene }) => {
-    const s = await scene('telegram', { config });
+  test('a rejected answer brings back the memory that it forgot, and the turn that saved it', async ({ startBot }) => {
+    const s = await startBot('telegram', { config });
     await calling(s, () => s.open('I like zebras'), ['save_memory', { text: 'Likes zebras' }]);
     await indexed(s);
     const [{ id }] = await s.sql('SELECT id FROM memory');
@@ -150,8 +153,8 @@ describe.concurrent('memory', () => {
     expect((await recall(s, undefined, 'zebra')).join()).toMatch(/Likes zebras.*I like zebras/s);
   });
 
-  test('forgetting a memory also takes the turn that saved it out of the search', async ({ scene }) => {
-    const s = await scene('telegram', { config });
+  test('forgetting a memory also takes the turn that saved it out of the search', async ({ startBot }) => {
+    const s = await startBot('telegram', { config });
     await calling(s, () => s.open('I like zebras'), ['save_memory', { text: 'Likes zebras' }]);
     await indexed(s);
     const [memory, history] = await recall(s, undefined, 'zebra');
@@ -161,8 +164,8 @@ describe.concurrent('memory', () => {
     expect(await recall(s, undefined, 'zebra')).toEqual([NOTHING, NOTHING]);
   });
 
-  test.for(PLATFORMS)('%s: !memory lists, finds and deletes, with no model', async (platform, { scene }) => {
-    const s = await scene(platform, { config });
+  test.for(PLATFORMS)('%s: !memory lists, finds and deletes, with no model', async (platform, { startBot }) => {
+    const s = await startBot(platform, { config });
     const calls = Array.from({ length: 9 }, (_, n) => ['save_memory', { text: `fact${n} **@everyone**` }]);
     const { place } = await calling(s, () => s.open('note these'), ...calls);
     await atRest(s);
@@ -182,8 +185,8 @@ describe.concurrent('memory', () => {
 
   test.for(['slack', 'discord'])(
     '%s: the slash command deletes too, and replies in private',
-    async (platform, { scene }) => {
-      const s = await scene(platform, { config });
+    async (platform, { startBot }) => {
+      const s = await startBot(platform, { config });
       const { asker: user } = s.people;
       await save(s, user, 'a fact');
       const [{ id }] = await s.sql('SELECT id FROM memory');

@@ -6,7 +6,7 @@ import { ensureInstalled } from '../../libs/programs/install.js';
 import { postgresPackage } from '../../libs/programs/packages.js';
 import { emptyMachine } from './machine.js';
 
-function scene({ major, offered = major ?? 17, agrees = true, ...overrides } = {}) {
+function startBot({ major, offered = major ?? 17, agrees = true, ...overrides } = {}) {
   const machine = emptyMachine();
   const files = machine.postgres('package', offered);
   const unpack = (prefix) => `mkdir -p "${prefix}" && cp -R '${files}' "${prefix}/bin"`;
@@ -35,7 +35,7 @@ function scene({ major, offered = major ?? 17, agrees = true, ...overrides } = {
 }
 
 test('micromamba installs privately from conda-forge alone, without a question, and only once', async () => {
-  const { micromamba, apt, install, calls, installer, find, root } = scene();
+  const { micromamba, apt, install, calls, installer, find, root } = startBot();
   micromamba();
   apt();
   await install();
@@ -47,7 +47,7 @@ test('micromamba installs privately from conda-forge alone, without a question, 
 });
 
 test('existing data gets the major version that made it', async () => {
-  const { micromamba, install, calls, postgres } = scene({ major: 16 });
+  const { micromamba, install, calls, postgres } = startBot({ major: 16 });
   postgres('path', 18);
   micromamba();
   await install();
@@ -55,7 +55,7 @@ test('existing data gets the major version that made it', async () => {
 });
 
 test('an account with no home installs into the next store', async () => {
-  const { micromamba, install, places, program, find } = scene();
+  const { micromamba, install, places, program, find } = startBot();
   places.stores.unshift(join(program('not-a-folder'), 'programs'));
   micromamba();
   await install();
@@ -63,7 +63,7 @@ test('an account with no home installs into the next store', async () => {
 });
 
 test('a failed micromamba leaves nothing behind, and apt takes over although its update fails', async () => {
-  const { micromamba, apt, install, calls, places } = scene();
+  const { micromamba, apt, install, calls, places } = startBot();
   micromamba(1);
   apt();
   await install();
@@ -76,7 +76,7 @@ test('a failed micromamba leaves nothing behind, and apt takes over although its
 });
 
 test('away from a terminal, sudo does not wait for a password', async () => {
-  const { manager, apt, install, calls } = scene({ isRoot: false });
+  const { manager, apt, install, calls } = startBot({ isRoot: false });
   manager('sudo', 'shift; exec "$@"');
   apt();
   await install();
@@ -84,7 +84,7 @@ test('away from a terminal, sudo does not wait for a password', async () => {
 });
 
 test('Homebrew is used where apt cannot be', async () => {
-  const { apt, brew, install, calls } = scene({ isRoot: false });
+  const { apt, brew, install, calls } = startBot({ isRoot: false });
   apt();
   brew();
   await install();
@@ -92,7 +92,7 @@ test('Homebrew is used where apt cannot be', async () => {
 });
 
 test('a no leaves the system alone and gives the command', async () => {
-  const { apt, brew, install, calls, installer } = scene({ agrees: false });
+  const { apt, brew, install, calls, installer } = startBot({ agrees: false });
   apt();
   brew();
   await expect(install()).rejects.toThrow('sudo apt-get install postgresql');
@@ -101,11 +101,11 @@ test('a no leaves the system alone and gives the command', async () => {
 });
 
 test('with no package manager, the error gives the commands', async () => {
-  await expect(scene().install()).rejects.toThrow(/not installed.*apt-get install postgresql.*brew install/s);
+  await expect(startBot().install()).rejects.toThrow(/not installed.*apt-get install postgresql.*brew install/s);
 });
 
 test('a package that is too old does not count as a success', async () => {
-  const { apt, install } = scene({ offered: 14 });
+  const { apt, install } = startBot({ offered: 14 });
   apt();
   await expect(install()).rejects.toThrow(/too old/);
 });

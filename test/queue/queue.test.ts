@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { silentLog } from '../../libs/core/log.js';
 import { openQueue } from '../../libs/queue/queue.js';
+import { test as botTest, gate } from '../support/bot.js';
 import { createDatabase } from '../support/postgres.js';
 import { startRedis } from '../support/redis.js';
-import { gate, test as sceneTest } from '../support/scene.js';
 
 const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 
@@ -86,10 +86,10 @@ describe.each(['postgres', 'redis'])('on %s', (backend) => {
   });
 });
 
-sceneTest('a Redis that is down, and comes back empty, loses no message', async ({ scene, onTestFinished }) => {
+botTest('a Redis that is down, and comes back empty, loses no message', async ({ startBot, onTestFinished }) => {
   const redis = await startRedis();
   onTestFinished(redis.stop);
-  const s = await scene('telegram', { env: { REDIS_URL: redis.url } });
+  const s = await startBot('telegram', { env: { REDIS_URL: redis.url } });
   const place = s.open('hello');
   await s.sees(place, 'answer1');
   await s.settled();

@@ -1,12 +1,12 @@
-import { callsOnce, FINAL_FAIL, test, toolResults } from '../support/scene.js';
+import { callsOnce, FINAL_FAIL, test, toolResults } from '../support/bot.js';
 
 const open = (s) => s.until(async () => (await s.sql('SELECT id, session_id FROM review WHERE decision IS NULL'))[0]);
 
 test.concurrent('with no desk, a held answer is decided at the command line, and its record is whole', async ({
-  scene,
+  startBot,
   expect,
 }) => {
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     judge: () => FINAL_FAIL,
     main: () => ({ text: 'draft\u001b[2J' }),
     config: { review: {} },
@@ -30,9 +30,9 @@ test.concurrent('with no desk, a held answer is decided at the command line, and
   expect(stdout).not.toContain('\u001b');
 });
 
-test.concurrent('approve allows a tool request, and revise does not apply to one', async ({ scene, expect }) => {
+test.concurrent('approve allows a tool request, and revise does not apply to one', async ({ startBot, expect }) => {
   const main = callsOnce(['write_file', { path: 'a.txt', content: 'x' }]);
-  const s = await scene('telegram', { main, config: { agents: { default: { tools: { ask: ['write_file'] } } } } });
+  const s = await startBot('telegram', { main, config: { agents: { default: { tools: { ask: ['write_file'] } } } } });
   const place = s.open('write');
   const { id } = await open(s);
   expect(await s.cli('review', 'revise', id, 'no')).toMatchObject({
@@ -44,8 +44,8 @@ test.concurrent('approve allows a tool request, and revise does not apply to one
   expect(toolResults(s.asked('main')[1])).toMatchObject([{ isError: false }]);
 });
 
-test.concurrent('verify names a checkpoint that has been altered', async ({ scene, expect }) => {
-  const s = await scene();
+test.concurrent('verify names a checkpoint that has been altered', async ({ startBot, expect }) => {
+  const s = await startBot();
   await s.sees(s.open('hello'), 'answer1');
   expect(await s.cli('sessions', 'verify')).toMatchObject({ code: 0, stdout: 'Chains checked: 1. Broken: 0.\n' });
   await s.sql("UPDATE checkpoint SET body = replace(body, 'hello', 'hallo')");

@@ -1,14 +1,14 @@
 import { describe, expect } from 'vitest';
 import { CUT_SHORT } from '../../libs/turns/notices.js';
 import { PNG } from '../gateway/people.js';
+import { callsOnce, FINAL_FAIL, PLATFORMS, promptOf, test, verdict } from '../support/bot.js';
 import { startMessenger } from '../support/messengers.js';
-import { callsOnce, FINAL_FAIL, PLATFORMS, promptOf, test, verdict } from '../support/scene.js';
 
 const failsOnce = (_, n) => (n === 1 ? FINAL_FAIL : verdict());
 
 /** A held answer whose card has outlived a restart. */
-async function held(scene, platform, judge = failsOnce) {
-  const s = await scene(platform, { judge });
+async function held(startBot, platform, judge = failsOnce) {
+  const s = await startBot(platform, { judge });
   const place = s.open('what is the balance?');
   const card = await s.card('Approve');
   await s.settled();
@@ -23,8 +23,8 @@ async function write(s, card, label, text) {
 }
 
 describe.each(PLATFORMS)('%s', (platform) => {
-  test('two presses at once make one decision, and the second presser is told', async ({ scene }) => {
-    const { s, place, card } = await held(scene, platform);
+  test('two presses at once make one decision, and the second presser is told', async ({ startBot }) => {
+    const { s, place, card } = await held(startBot, platform);
     expect(card.text).toMatch(/what is the balance.*answer1.*unsupported claim.*read the ledger/s);
     s.press(card, 'Approve', s.people.reviewer);
     s.press(card, 'Reject', s.people.asker);
@@ -38,15 +38,15 @@ describe.each(PLATFORMS)('%s', (platform) => {
     expect((await s.deskShows(approved ? 'Approved by' : 'Rejected by')).buttons).toEqual([]);
   });
 
-  test('Reject sends nothing of the answer', async ({ scene }) => {
-    const { s, place, card } = await held(scene, platform);
+  test('Reject sends nothing of the answer', async ({ startBot }) => {
+    const { s, place, card } = await held(startBot, platform);
     s.press(card, 'Reject');
     await s.sees(place, 'rejected');
     expect(s.count(place, 'answer1')).toBe(0);
   });
 
-  test('Revise starts a repair, which is judged again', async ({ scene }) => {
-    const { s, place, card } = await held(scene, platform);
+  test('Revise starts a repair, which is judged again', async ({ startBot }) => {
+    const { s, place, card } = await held(startBot, platform);
     await write(s, card, 'Revise', 'name the account');
     await s.sees(place, 'answer2');
     expect(promptOf(s.asked('main')[1])).toMatch(/answer1.*name the account/s);
@@ -54,8 +54,8 @@ describe.each(PLATFORMS)('%s', (platform) => {
     expect(s.count(place, 'answer1')).toBe(0);
   });
 
-  test("Edit delivers the reviewer's text, marked, and the next turn sees that text", async ({ scene }) => {
-    const { s, place, card } = await held(scene, platform);
+  test("Edit delivers the reviewer's text, marked, and the next turn sees that text", async ({ startBot }) => {
+    const { s, place, card } = await held(startBot, platform);
     await write(s, card, 'Edit', 'It is 42');
     expect(await s.sees(place, 'It is 42')).toContain('Edited by a reviewer');
     s.say(place, 'thanks');
@@ -64,8 +64,8 @@ describe.each(PLATFORMS)('%s', (platform) => {
     expect(promptOf(s.asked('main')[1])).not.toContain('answer1');
   });
 
-  test('Judge again puts the same candidate to the judge', async ({ scene }) => {
-    const { s, place, card } = await held(scene, platform, (_, n) => (n === 1 ? { status: 401 } : verdict()));
+  test('Judge again puts the same candidate to the judge', async ({ startBot }) => {
+    const { s, place, card } = await held(startBot, platform, (_, n) => (n === 1 ? { status: 401 } : verdict()));
     s.press(card, 'Judge again');
     await s.sees(place, 'answer1');
     expect(s.asked('main')).toHaveLength(1);
@@ -73,26 +73,26 @@ describe.each(PLATFORMS)('%s', (platform) => {
   });
 });
 
-test('the desk may be on another messenger than the asker', async ({ scene, onTestFinished }) => {
+test('the desk may be on another messenger than the asker', async ({ startBot, onTestFinished }) => {
   const slack = await startMessenger('slack');
   onTestFinished(slack.server.close);
-  const s = await scene('telegram', { judge: failsOnce, env: slack.env, config: { review: slack.review } });
+  const s = await startBot('telegram', { judge: failsOnce, env: slack.env, config: { review: slack.review } });
   await s.until(slack.server.connected);
   const place = s.open('hello');
   slack.press(await s.until(() => slack.desk().find(({ buttons }) => buttons.length > 0)), 'Approve');
   expect(await s.sees(place, 'answer1')).toBe('answer1');
 });
 
-test('a long answer is attached whole, and its card says so', async ({ scene }) => {
+test('a long answer is attached whole, and its card says so', async ({ startBot }) => {
   const text = `${'word '.repeat(4000)}theveryend`;
-  const s = await scene('telegram', { judge: failsOnce, main: () => ({ text }) });
+  const s = await startBot('telegram', { judge: failsOnce, main: () => ({ text }) });
   s.open('hello');
   expect((await s.card('Approve')).text).toContain('The whole is in review-');
   expect(String(s.desk().find(({ data }) => data).data)).toContain(text);
 });
 
-test('a reminder comes before expiry, and expiry rejects and tells the asker', async ({ scene }) => {
-  const s = await scene('telegram', { judge: failsOnce });
+test('a reminder comes before expiry, and expiry rejects and tells the asker', async ({ startBot }) => {
+  const s = await startBot('telegram', { judge: failsOnce });
   const place = s.open('hello');
   await s.card('Approve');
   await s.sql('UPDATE review SET remind_at = now()');
@@ -103,9 +103,11 @@ test('a reminder comes before expiry, and expiry rejects and tells the asker', a
   expect(s.count(place, 'answer1')).toBe(0);
 });
 
-test('a judge outage posts a few cards and one for the rest, and one press has them all judged', async ({ scene }) => {
+test('a judge outage posts a few cards and one for the rest, and one press has them all judged', async ({
+  startBot,
+}) => {
   const users = Array.from({ length: 8 }, (_, n) => 200 + n);
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     judge: () => ({ status: 401 }),
     config: { bindings: [{ chat: 'telegram:dm', users }] },
   });
@@ -120,8 +122,8 @@ test('a judge outage posts a few cards and one for the rest, and one press has t
   expect(s.asked('main')).toHaveLength(8);
 });
 
-test('a sampled answer is delivered without waiting, and its label becomes a case', async ({ scene }) => {
-  const s = await scene('telegram', { config: ({ review }) => ({ review: { ...review, sample: 1 } }) });
+test('a sampled answer is delivered without waiting, and its label becomes a case', async ({ startBot }) => {
+  const s = await startBot('telegram', { config: ({ review }) => ({ review: { ...review, sample: 1 } }) });
   await s.sees(s.open('hello'), 'answer1');
   s.press(await s.card('Wrong'), 'Wrong');
   await s.deskShows('Labelled wrong');
@@ -134,8 +136,8 @@ test('a sampled answer is delivered without waiting, and its label becomes a cas
   });
 });
 
-test('the evidence ledger holds hashes and no text, and its failure fails no turn', async ({ scene }) => {
-  const s = await scene();
+test('the evidence ledger holds hashes and no text, and its failure fails no turn', async ({ startBot }) => {
+  const s = await startBot();
   const place = s.open('hello');
   const [{ body }] = await s.until(
     async () => (await s.sql('SELECT FROM evidence')).length > 0 && s.sql('SELECT body FROM evidence'),
@@ -151,8 +153,8 @@ test('the evidence ledger holds hashes and no text, and its failure fails no tur
   await expect(s.sql('DELETE FROM timeline')).rejects.toThrow('append-only');
 });
 
-test('a revised answer leaves the held file behind', async ({ scene }) => {
-  const s = await scene('telegram', {
+test('a revised answer leaves the held file behind', async ({ startBot }) => {
+  const s = await startBot('telegram', {
     main: callsOnce(['send_file', { path: 'salaries.csv' }]),
     judge: failsOnce,
     config: { agents: { default: { workspace: 'work', tools: { allow: ['send_file'] } } } },
@@ -166,18 +168,21 @@ test('a revised answer leaves the held file behind', async ({ scene }) => {
   expect(s.shown(place).filter(({ document }) => document)).toEqual([]);
 });
 
-test.for(['Approve', 'Judge again'])('an answer that was cut short says so, after %s too', async (label, { scene }) => {
-  const main = () => ({ text: 'half an ans', stop: 'length' });
-  const s = await scene('telegram', { main, judge: (_, n) => (n === 1 ? { status: 401 } : verdict()) });
-  const place = s.open('tell me all');
-  const card = await s.card(label);
-  expect(card.text).toContain('cut short');
-  s.press(card, label);
-  expect(await s.sees(place, 'half an ans')).toContain(CUT_SHORT);
-});
+test.for(['Approve', 'Judge again'])(
+  'an answer that was cut short says so, after %s too',
+  async (label, { startBot }) => {
+    const main = () => ({ text: 'half an ans', stop: 'length' });
+    const s = await startBot('telegram', { main, judge: (_, n) => (n === 1 ? { status: 401 } : verdict()) });
+    const place = s.open('tell me all');
+    const card = await s.card(label);
+    expect(card.text).toContain('cut short');
+    s.press(card, label);
+    expect(await s.sees(place, 'half an ans')).toContain(CUT_SHORT);
+  },
+);
 
-test('the judge sees each image that a tool gave, and such an answer is exported as no case', async ({ scene }) => {
-  const s = await scene('telegram', {
+test('the judge sees each image that a tool gave, and such an answer is exported as no case', async ({ startBot }) => {
+  const s = await startBot('telegram', {
     main: callsOnce(['read_file', { path: 'a.png' }], ['read_file', { path: 'b.png' }]),
     judge: () => FINAL_FAIL,
     config: { agents: { default: { workspace: 'work' } }, hooks: ['hooks.mjs'] },

@@ -2,7 +2,7 @@ import { describe, expect } from 'vitest';
 import { createLog } from '../../libs/core/log.js';
 import { dueSchedules, storeOccurrence } from '../../libs/store/schedules.js';
 import { openStore } from '../../libs/store/store.js';
-import { FINAL_FAIL, gate, PLATFORMS, promptOf, toolResults } from '../support/scene.js';
+import { FINAL_FAIL, gate, PLATFORMS, promptOf, toolResults } from '../support/bot.js';
 import { calling } from '../support/tool-calls.js';
 import { test } from '../tools/office.js';
 
@@ -26,8 +26,8 @@ async function runOnce(s, ago?) {
 describe.concurrent('from a chat', () => {
   test.for(PLATFORMS)(
     '%s: 09:00 means Tokyo, is confirmed so, and runs once where it was asked',
-    async (platform, { scene }) => {
-      const s = await scene(platform, { config: { ...ALLOWED, timezone: 'Asia/Tokyo' } });
+    async (platform, { startBot }) => {
+      const s = await startBot(platform, { config: { ...ALLOWED, timezone: 'Asia/Tokyo' } });
       const { place } = await create(s, { prompt: 'remind me to call', at: '09:00' });
       expect(s.texts(place)[0]).toMatch(/set: once\. Next run: \w+ [\d-]+ 09:00 \(Asia\/Tokyo\)/);
       expect((await s.sql('SELECT next_at FROM schedule'))[0].next_at.toISOString()).toContain('T00:00:00.000Z');
@@ -40,8 +40,8 @@ describe.concurrent('from a chat', () => {
     },
   );
 
-  test('retention takes a finished schedule with its last run, and leaves one that goes on', async ({ scene }) => {
-    const s = await scene('telegram', { config: ALLOWED });
+  test('retention takes a finished schedule with its last run, and leaves one that goes on', async ({ startBot }) => {
+    const s = await startBot('telegram', { config: ALLOWED });
     await create(s, { prompt: 'remind me to call', at: '09:00' }, DAILY);
     s.main = () => ({ text: 'done' });
     await makeDue(s);
@@ -55,22 +55,22 @@ describe.concurrent('from a chat', () => {
     ]);
   });
 
-  test('with no policy none is made, and no tool for them is in the prompt', async ({ scene }) => {
-    const s = await scene();
+  test('with no policy none is made, and no tool for them is in the prompt', async ({ startBot }) => {
+    const s = await startBot();
     expect((await create(s, DAILY)).results[0]).toContain('not allowed');
     expect(s.asked('main')[0].tools.filter(({ name }) => name.includes('schedule'))).toEqual([]);
   });
 
-  test('the limits hold, and each refusal says why', async ({ scene }) => {
-    const s = await scene('telegram', { config: { ...ALLOWED, limits: { schedulesPerUser: 2 } } });
+  test('the limits hold, and each refusal says why', async ({ startBot }) => {
+    const s = await startBot('telegram', { config: { ...ALLOWED, limits: { schedulesPerUser: 2 } } });
     const wrong = [{ every: '1m' }, { at: '2020-01-01T09:00' }, { at: '09:00', zone: 'JST' }];
     const { results } = await create(s, DAILY, ...wrong.map((each) => ({ prompt: 'x', ...each })), DAILY, DAILY);
     expect(results.join('|')).toMatch(/is set.*\|.*5 minutes.*\|.*has passed.*\|.*IANA.*\|.*is set.*\|.*may have 2/s);
     expect(await s.sql('SELECT FROM schedule')).toHaveLength(2);
   });
 
-  test('only its owner sees or cancels it', async ({ scene }) => {
-    const s = await scene('slack', { config: ALLOWED });
+  test('only its owner sees or cancels it', async ({ startBot }) => {
+    const s = await startBot('slack', { config: ALLOWED });
     await create(s, DAILY);
     const [{ id }] = await s.sql('SELECT id FROM schedule');
     const by = (user) => calling(s, () => s.open('drop it', user), ['list_schedules', {}], ['cancel_schedule', { id }]);
@@ -79,16 +79,16 @@ describe.concurrent('from a chat', () => {
     expect(await s.sql('SELECT FROM schedule')).toEqual([]);
   });
 
-  test('none is made from a conversation that holds personal data', async ({ scene, office }) => {
-    const s = await scene('telegram', { config: office.config({ allow: ['office__*', 'create_schedule'] }) });
+  test('none is made from a conversation that holds personal data', async ({ startBot, office }) => {
+    const s = await startBot('telegram', { config: office.config({ allow: ['office__*', 'create_schedule'] }) });
     await calling(s, () => s.open('read my mail'), ['office__mail', {}]);
     expect((await create(s, DAILY)).results[0]).toContain('personal data');
   });
 });
 
 describe.concurrent('a run', () => {
-  test('sees no earlier run, and cannot make schedules', async ({ scene }) => {
-    const s = await scene('telegram', { config: ALLOWED });
+  test('sees no earlier run, and cannot make schedules', async ({ startBot }) => {
+    const s = await startBot('telegram', { config: ALLOWED });
     await create(s, DAILY);
     await runOnce(s);
     const before = s.asked('main').length;
@@ -101,8 +101,8 @@ describe.concurrent('a run', () => {
   test.for([
     ['5 minutes', /is running late:\s+done/],
     ['50 hours', /is running late, once for all the runs that it missed:\s+done/],
-  ])('that fell due %s ago, with Agate down, comes once and says so', async ([ago, said], { scene }) => {
-    const s = await scene('telegram', { config: ALLOWED });
+  ])('that fell due %s ago, with Agate down, comes once and says so', async ([ago, said], { startBot }) => {
+    const s = await startBot('telegram', { config: ALLOWED });
     const { place } = await create(s, DAILY);
     s.main = () => ({ text: 'done' });
     await s.restart('stop', () => makeDue(s, ago));
@@ -111,9 +111,9 @@ describe.concurrent('a run', () => {
     expect(await runsOf(s)).toHaveLength(1);
   });
 
-  test('has only the authority that its owner has by then', async ({ scene, office }) => {
+  test('has only the authority that its owner has by then', async ({ startBot, office }) => {
     const config = office.config({ allow: ['office__pay', 'create_schedule'] });
-    const s = await scene('telegram', { config });
+    const s = await startBot('telegram', { config });
     const { place } = await create(s, DAILY);
     s.main = (request) =>
       toolResults(request).length > 0 ? { text: 'done' } : { toolCalls: [{ name: 'office__pay' }] };
@@ -132,8 +132,8 @@ describe.concurrent('a run', () => {
     expect(s.texts(place).at(-1)).toContain("operator's rules");
   });
 
-  test('that fails its check is held, and the next waits for the decision', async ({ scene }) => {
-    const s = await scene('telegram', { config: ALLOWED });
+  test('that fails its check is held, and the next waits for the decision', async ({ startBot }) => {
+    const s = await startBot('telegram', { config: ALLOWED });
     const { place } = await create(s, DAILY);
     Object.assign(s, { main: () => ({ text: 'a guess' }), judge: () => FINAL_FAIL });
     await runOnce(s);
@@ -153,8 +153,8 @@ describe.concurrent('a run', () => {
     await s.until(async () => (await runsOf(s)).length === 3);
   });
 
-  test('that is the third in a row with no answer pauses the schedule, and its owner is told', async ({ scene }) => {
-    const s = await scene('telegram', { config: ALLOWED });
+  test('that is the third in a row with no answer pauses the schedule, and its owner is told', async ({ startBot }) => {
+    const s = await startBot('telegram', { config: ALLOWED });
     const { place } = await create(s, DAILY);
     for (const works of [false, true, false, false, false]) {
       s.main = () => (works ? { text: 'done' } : { status: 400 });
@@ -168,8 +168,8 @@ describe.concurrent('a run', () => {
     expect(s.count(place, 'paused')).toBe(1);
   });
 
-  test('whose chat goes on refusing its answers pauses the schedule too', async ({ scene }) => {
-    const s = await scene('telegram', { config: ALLOWED });
+  test('whose chat goes on refusing its answers pauses the schedule too', async ({ startBot }) => {
+    const s = await startBot('telegram', { config: ALLOWED });
     await create(s, DAILY);
     const when = ({ text }) => text.includes('done');
     s.server.inject({ method: 'sendMessage', times: Infinity, when, status: 403, description: 'Forbidden' });
@@ -183,8 +183,8 @@ describe.concurrent('a run', () => {
     expect(await s.sql('SELECT paused FROM schedule')).toEqual([{ paused: true }]);
   });
 
-  test('is stored by one of all who saw it fall due', async ({ scene }) => {
-    const s = await scene('telegram', { config: ALLOWED });
+  test('is stored by one of all who saw it fall due', async ({ startBot }) => {
+    const s = await startBot('telegram', { config: ALLOWED });
     await create(s, DAILY);
     await s.bot.stop();
     await makeDue(s);
@@ -198,9 +198,9 @@ describe.concurrent('a run', () => {
   });
 
   test('comes once with three workers, when one is killed at its due time and the rest as it runs', async ({
-    scene,
+    startBot,
   }) => {
-    const s = await scene('telegram', { start: false, main: () => gate().after({}) });
+    const s = await startBot('telegram', { start: false, main: () => gate().after({}) });
     const startWorkers = (count) => Array.from({ length: count }, () => s.spawn(['worker']));
     const workers = startWorkers(3);
     s.spawn(['gateway']);
@@ -225,8 +225,8 @@ describe.concurrent("the operator's", () => {
   const digest = { chat: `telegram:${OWNER}`, prompt: 'digest', cron: '0 9 * * 1-5', agent: 'news' };
   const configWith = (schedules) => ({ schedules, bindings: [], agents: { news: {} } });
 
-  test('follow the config, and keep their place over a restart', async ({ scene }) => {
-    const s = await scene('telegram', { config: configWith({ digest, gone: digest }) });
+  test('follow the config, and keep their place over a restart', async ({ startBot }) => {
+    const s = await startBot('telegram', { config: configWith({ digest, gone: digest }) });
     const stored = () => s.sql('SELECT id, paused, next_at FROM schedule ORDER BY id');
     await s.until(async () => (await stored()).length === 2);
     await s.restart('stop', async () => {
@@ -242,8 +242,8 @@ describe.concurrent("the operator's", () => {
     expect(await stored()).toHaveLength(1);
   });
 
-  test('are added, listed, paused and removed at the command line', async ({ scene }) => {
-    const s = await scene('telegram', { start: false });
+  test('are added, listed, paused and removed at the command line', async ({ startBot }) => {
+    const s = await startBot('telegram', { start: false });
     const json = async (...args) => JSON.parse((await s.cli('schedules', ...args, '--json')).stdout);
     const add = ['add', 'digest', '--chat', digest.chat, '--zone', 'asia/tokyo'];
     const { id, nextAt } = await json(...add, '--at', '2099-01-31 09:00');
@@ -262,8 +262,8 @@ describe.concurrent("the operator's", () => {
     });
   });
 
-  test('with a mistake name the file and the key', async ({ scene }) => {
-    const s = await scene('telegram', {
+  test('with a mistake name the file and the key', async ({ startBot }) => {
+    const s = await startBot('telegram', {
       start: false,
       config: configWith({ digest: { ...digest, cron: '0 99 * * *' } }),
     });

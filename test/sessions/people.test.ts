@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
-import { groupScene, obeying } from '../support/group.js';
-import { FINAL_FAIL, gate, PLATFORMS, promptOf, test, verdict } from '../support/scene.js';
+import { FINAL_FAIL, gate, PLATFORMS, promptOf, test, verdict } from '../support/bot.js';
+import { obeying, startGroup } from '../support/group.js';
 
 const firstWith = (s, word) => promptOf(s.asked('main').find((request) => promptOf(request).includes(word)));
 const failing = (word) => (request) => (promptOf(request).includes(`"candidate":"${word}"`) ? FINAL_FAIL : verdict());
@@ -17,9 +17,9 @@ function slowModel(calls?) {
 }
 
 describe.each(PLATFORMS)('two people on %s', (platform) => {
-  test("each message is its sender's turn, and a bystander's commands leave it alone", async ({ scene }) => {
+  test("each message is its sender's turn, and a bystander's commands leave it alone", async ({ startBot }) => {
     const { main, open } = slowModel({ slow: WRITE });
-    const s = await groupScene(scene, platform, {
+    const s = await startGroup(startBot, platform, {
       main,
       config: { agents: { default: { tools: { allow: ['write_file'] } } } },
     });
@@ -52,8 +52,8 @@ describe.each(PLATFORMS)('two people on %s', (platform) => {
     expect(await s.sql('SELECT principal FROM receipt')).toEqual([{ principal: asker }]);
   });
 
-  test('a held answer makes only its asker wait, and says what it is about when it comes', async ({ scene }) => {
-    const s = await groupScene(scene, platform, { judge: failing('diddoubt') });
+  test('a held answer makes only its asker wait, and says what it is about when it comes', async ({ startBot }) => {
+    const s = await startGroup(startBot, platform, { judge: failing('diddoubt') });
     s.ask('asker', 'do-doubt');
     const card = await s.card('Approve');
     s.ask('asker', 'do-next');
@@ -71,9 +71,9 @@ describe.each(PLATFORMS)('two people on %s', (platform) => {
 });
 
 test("a reviewer's /stop ends anyone's work, with its cost, even where the reviewer is not heard", async ({
-  scene,
+  startBot,
 }) => {
-  const s = await groupScene(scene, 'slack', { main: slowModel().main });
+  const s = await startGroup(startBot, 'slack', { main: slowModel().main });
   s.ask('asker', 'do-slow');
   await s.until(() => s.asked('main').length > 0);
   s.ask('reviewer', '!stop');
@@ -83,9 +83,9 @@ test("a reviewer's /stop ends anyone's work, with its cost, even where the revie
   expect(turn.tokens).toBeGreaterThan(100);
 });
 
-test("a held answer can be withdrawn while another's turn runs", async ({ scene }) => {
+test("a held answer can be withdrawn while another's turn runs", async ({ startBot }) => {
   const { main, open } = slowModel();
-  const s = await groupScene(scene, 'slack', { main, judge: failing('diddoubt') });
+  const s = await startGroup(startBot, 'slack', { main, judge: failing('diddoubt') });
   s.ask('asker', 'do-doubt');
   await s.card('Approve');
   s.ask('stranger', 'do-slow');
@@ -100,10 +100,14 @@ test("a held answer can be withdrawn while another's turn runs", async ({ scene 
 });
 
 test('a call that awaits approval pauses the others, who are told why, but not a released answer', async ({
-  scene,
+  startBot,
 }) => {
   const config = { agents: { default: { tools: { ask: ['write_file'] } } } };
-  const s = await groupScene(scene, 'slack', { main: obeying({ write: WRITE }), judge: failing('diddoubt'), config });
+  const s = await startGroup(startBot, 'slack', {
+    main: obeying({ write: WRITE }),
+    judge: failing('diddoubt'),
+    config,
+  });
   s.ask('asker', 'do-doubt');
   const heldCard = await s.card('Approve');
   s.ask('stranger', 'do-write');
@@ -119,13 +123,13 @@ test('a call that awaits approval pauses the others, who are told why, but not a
   expect(await s.sql('SELECT state FROM receipt')).toEqual([{ state: 'committed' }]);
 });
 
-test("a revision that others have overtaken is judged on its own turn's evidence", async ({ scene }) => {
+test("a revision that others have overtaken is judged on its own turn's evidence", async ({ startBot }) => {
   const list = (name) => ({ name: 'list_files', input: { name } });
   const main = (request) =>
     promptOf(request).includes('A reviewer asks')
       ? { text: 'revised' }
       : obeying({ doubt: list('mine'), other: list('theirs') })(request);
-  const s = await groupScene(scene, 'slack', { main, judge: failing('diddoubt') });
+  const s = await startGroup(startBot, 'slack', { main, judge: failing('diddoubt') });
   s.ask('asker', 'do-doubt');
   const card = await s.card('Revise');
   s.ask('stranger', 'do-other');
@@ -142,8 +146,8 @@ test("a revision that others have overtaken is judged on its own turn's evidence
   expect(promptOf(s.asked('main').at(-1))).toMatch(/didother.*do-doubt.*say more/s);
 });
 
-test("/why shows a turn's steps only to its asker and their reviewers", async ({ scene }) => {
-  const s = await groupScene(scene, 'slack', { main: obeying({ look: { name: 'list_files', input: {} } }) });
+test("/why shows a turn's steps only to its asker and their reviewers", async ({ startBot }) => {
+  const s = await startGroup(startBot, 'slack', { main: obeying({ look: { name: 'list_files', input: {} } }) });
   s.ask('asker', 'do-look');
   await s.told('didlook');
   s.ask('stranger', '!why');
@@ -152,12 +156,12 @@ test("/why shows a turn's steps only to its asker and their reviewers", async ({
   await s.told('Tool list_files: ran');
 });
 
-test("a memory that may repeat what one agent's tools found is found by no other agent", async ({ scene }) => {
+test("a memory that may repeat what one agent's tools found is found by no other agent", async ({ startBot }) => {
   const save = (text) => ({ name: 'save_memory', input: { text } });
   const search = { name: 'search_memory', input: { query: '' } };
   const calls = { plain: save('saidaloud'), look: { name: 'list_files', input: {} }, found: save('fromtools'), search };
   const config = { agents: { finance: { tools: { allow: ['save_memory'] } } } };
-  const s = await groupScene(scene, 'slack', { main: obeying(calls), agentOfAsker: 'finance', config });
+  const s = await startGroup(startBot, 'slack', { main: obeying(calls), agentOfAsker: 'finance', config });
   for (const word of ['plain', 'look', 'found']) {
     s.ask('asker', `do-${word}`);
     await s.told(`did${word}`);
@@ -171,9 +175,9 @@ test("a memory that may repeat what one agent's tools found is found by no other
   await s.told('fromtools');
 });
 
-test('/stop reaches a scheduled run, for its owner or a reviewer', async ({ scene }) => {
+test('/stop reaches a scheduled run, for its owner or a reviewer', async ({ startBot }) => {
   const config = (chat) => ({ schedules: { report: { chat, prompt: 'do-slow', every: '1h' } } });
-  const s = await groupScene(scene, 'telegram', { main: slowModel().main, config });
+  const s = await startGroup(startBot, 'telegram', { main: slowModel().main, config });
   await s.until(async () => (await s.sql('UPDATE schedule SET next_at = now() RETURNING id')).length > 0);
   await s.until(() => s.asked('main').length > 0);
   s.ask('asker', '!stop');
@@ -188,8 +192,8 @@ test('/stop reaches a scheduled run, for its owner or a reviewer', async ({ scen
   expect(await s.sql('SELECT FROM inbox WHERE author_id = $1', [s.people.reviewer])).toEqual([]);
 });
 
-test('a review that cannot be swept holds up no other review, and its asker is told', async ({ scene }) => {
-  const s = await groupScene(scene, 'slack', { judge: () => FINAL_FAIL });
+test('a review that cannot be swept holds up no other review, and its asker is told', async ({ startBot }) => {
+  const s = await startGroup(startBot, 'slack', { judge: () => FINAL_FAIL });
   s.ask('asker', 'do-first');
   s.ask('stranger', 'do-second');
   await s.until(async () => (await s.sql('SELECT FROM review')).length === 2);
@@ -200,13 +204,13 @@ test('a review that cannot be swept holds up no other review, and its asker is t
   expect(s.bot.log()).toContain('It is tried again in an hour');
 });
 
-test("one person's list of schedules is not shown to another's turn", async ({ scene }) => {
+test("one person's list of schedules is not shown to another's turn", async ({ startBot }) => {
   const calls = {
     plan: { name: 'create_schedule', input: { prompt: 'task', every: '7d' } },
     list: { name: 'list_schedules', input: {} },
   };
   const config = { agents: { default: { tools: { allow: ['create_schedule'] } } } };
-  const s = await groupScene(scene, 'slack', { main: obeying(calls), config });
+  const s = await startGroup(startBot, 'slack', { main: obeying(calls), config });
   for (const [who, word] of [
     ['asker', 'plan'],
     ['asker', 'list'],
@@ -223,9 +227,9 @@ test("one person's list of schedules is not shown to another's turn", async ({ s
 });
 
 test("with two answers held, neither is answered by a third turn, and a reviewer's /stop tells each asker", async ({
-  scene,
+  startBot,
 }) => {
-  const s = await groupScene(scene, 'slack', { judge: () => FINAL_FAIL });
+  const s = await startGroup(startBot, 'slack', { judge: () => FINAL_FAIL });
   const holds = (count) => s.until(async () => (await s.sql("SELECT FROM turn WHERE state = 'held'")).length === count);
   s.ask('asker', 'do-first');
   s.ask('stranger', 'do-second');
@@ -239,8 +243,10 @@ test("with two answers held, neither is answered by a third turn, and a reviewer
   await s.until(() => s.count(s.place, 'A reviewer has ended my work for') === 2);
 });
 
-test("one person's waiting messages do not use up another's backlog while their answer is held", async ({ scene }) => {
-  const s = await groupScene(scene, 'slack', { judge: failing('diddoubt'), config: { limits: { backlog: 1 } } });
+test("one person's waiting messages do not use up another's backlog while their answer is held", async ({
+  startBot,
+}) => {
+  const s = await startGroup(startBot, 'slack', { judge: failing('diddoubt'), config: { limits: { backlog: 1 } } });
   s.ask('asker', 'do-doubt');
   await s.card('Approve');
   s.ask('asker', 'do-next');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { capsFor, describeSpend, grant, NO_SPEND } from '../../libs/spending/budget.js';
-import { test, verdict } from '../support/scene.js';
+import { test, verdict } from '../support/bot.js';
 
 const priced = { price: { input: 10, output: 50 }, maxOutputTokens: 1000 };
 const modelInfo = { 'anthropic/main': priced, 'anthropic/judge': priced };
@@ -39,8 +39,8 @@ test('an unpriced model is never shown as free', () => {
   expect(describeSpend({ usd: 0, tokens: 1200 })).toBe('1,200 tokens of a model with no known price');
 });
 
-test('50 turns side by side stay under a shared cap, and the desk is warned once', async ({ scene }) => {
-  const s = await scene('telegram', {
+test('50 turns side by side stay under a shared cap, and the desk is warned once', async ({ startBot }) => {
+  const s = await startBot('telegram', {
     // Each call uses all the output that it is granted.
     main: ({ body }) => ({ text: 'answer', usage: { output: body.max_tokens }, delayMs: 50 }),
     config: {
@@ -63,8 +63,8 @@ test('50 turns side by side stay under a shared cap, and the desk is warned once
   expect(await s.sees(1, 'Budget')).toContain('of $1.5 per installation and day');
 });
 
-test("a dead worker's reservation counts for nothing", async ({ scene }) => {
-  const s = await scene('telegram', { config: { modelInfo, budgets: [{ per: 'user', period: 'month', usd: 1 }] } });
+test("a dead worker's reservation counts for nothing", async ({ startBot }) => {
+  const s = await startBot('telegram', { config: { modelInfo, budgets: [{ per: 'user', period: 'month', usd: 1 }] } });
   const place = s.open('hello');
   await s.sees(place, 'answer1');
   await s.settled();
@@ -73,7 +73,7 @@ test("a dead worker's reservation counts for nothing", async ({ scene }) => {
   expect(await s.sees(place, 'answer2')).toBe('answer2');
 });
 
-test('a turn stops at its own cap, in dollars or in tokens', async ({ scene }) => {
+test('a turn stops at its own cap, in dollars or in tokens', async ({ startBot }) => {
   for (const config of [
     { modelInfo, agents: { default: { limits: { usd: 0.2 } } } },
     { agents: { default: { limits: { tokens: 12_000 } } } },
@@ -82,16 +82,18 @@ test('a turn stops at its own cap, in dollars or in tokens', async ({ scene }) =
       toolCalls: [{ name: 'search_files', input: { pattern: `${n}` } }, { name: 'list_files' }],
       usage: { output: 250 },
     });
-    const s = await scene('telegram', { main, config });
+    const s = await startBot('telegram', { main, config });
     await s.sees(s.open('dig'), 'spending limit');
     const [{ spent }] = await s.events('outcome');
     expect(spent.usd / 0.2 + spent.tokens / 12_000).toSatisfy((share) => share > 0.5 && share <= 1);
   }
 });
 
-test('a fallback takes over from a model that stays overloaded, but not from one that refuses', async ({ scene }) => {
+test('a fallback takes over from a model that stays overloaded, but not from one that refuses', async ({
+  startBot,
+}) => {
   const overloaded = { status: 529, headers: { 'retry-after-ms': '1', 'retry-after': '0' } };
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: ({ model }) => (model === 'main' ? overloaded : { text: 'from the spare' }),
     judge: () => verdict(),
     config: { models: { main: 'anthropic/main', judge: 'anthropic/judge', fallbacks: ['anthropic/spare'] } },
@@ -110,9 +112,9 @@ test('a fallback takes over from a model that stays overloaded, but not from one
 test.for([
   ["the turn's limit", { agents: { default: { limits: { usd: 0.3 } } } }],
   ['a shared budget', { budgets: [{ per: 'user', period: 'day', usd: 0.3 }] }],
-])('an answer that uses all that %s grants it can still be judged', async ([, limits], { scene }) => {
+])('an answer that uses all that %s grants it can still be judged', async ([, limits], { startBot }) => {
   const roomy = { ...priced, maxOutputTokens: 60_000 };
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: ({ body }) => ({ text: 'answer', usage: { output: body.max_tokens } }),
     config: { modelInfo: { 'anthropic/main': roomy, 'anthropic/judge': roomy }, ...limits },
   });

@@ -1,5 +1,5 @@
 // A conversation of several people, the same on each messenger: a thread, or a Telegram group.
-import { toolResults } from './scene.js';
+import { toolResults } from './bot.js';
 
 const GROUP = -1_000_700;
 
@@ -17,8 +17,8 @@ export const obeying =
  * Starts a bot whom `asker` and `stranger` may talk to in one chat, with `reviewer` alone at its desk. `ask` writes to
  * it in their one conversation, which is `s.place` from the first message on.
  */
-export async function groupScene(scene, platform, { config = {}, agentOfAsker, ...options } = {}) {
-  const s = await scene(platform, {
+export async function startGroup(startBot, platform, { config = {}, agentOfAsker, ...options } = {}) {
+  const s = await startBot(platform, {
     main: obeying(),
     ...options,
     config: ({ binding, review, people }) => {

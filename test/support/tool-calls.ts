@@ -1,5 +1,5 @@
 // A main model that makes whichever tool calls the test hands it.
-import { toolResults } from './scene.js';
+import { toolResults } from './bot.js';
 
 /** Has `send` write a message, which the model answers with these calls. Gives their results, once all has settled. */
 export async function calling(s, send, ...calls) {

@@ -1,13 +1,13 @@
 import { expect } from 'vitest';
-import { callsOnce } from '../support/scene.js';
+import { callsOnce } from '../support/bot.js';
 import { resultsIn, test } from './office.js';
 
 const ASK = { allow: ['office__look'], ask: ['office__pay'] };
 const pays = callsOnce(['office__pay', { to: 'acme' }]);
 
-test('a call waits across a restart, and runs once however often it is allowed', async ({ scene, office }) => {
+test('a call waits across a restart, and runs once however often it is allowed', async ({ startBot, office }) => {
   const main = callsOnce(['office__look', {}], ['office__pay', { to: 'acme' }]);
-  const s = await scene('telegram', { config: office.config(ASK), main });
+  const s = await startBot('telegram', { config: office.config(ASK), main });
   const place = s.open('go');
   const card = await s.card('Allow');
   await s.sees(place, 'approval to use office__pay');
@@ -32,8 +32,8 @@ test.for([
   ['Allow', 'is tightened', { deny: ['office__pay'] }, /not allowed/, /^deny: office__pay$/],
 ])(
   'after %s, if the policy %s meanwhile, the call is not run',
-  async ([label, , policy, advice, rule], { scene, office }) => {
-    const s = await scene('telegram', { config: office.config(ASK), main: pays });
+  async ([label, , policy, advice, rule], { startBot, office }) => {
+    const s = await startBot('telegram', { config: office.config(ASK), main: pays });
     const place = s.open('go');
     const card = await s.card(label);
     await s.settled();
@@ -46,8 +46,8 @@ test.for([
   },
 );
 
-test('an allowed call waits for a server that is not yet back after a restart', async ({ scene, office }) => {
-  const s = await scene('telegram', { config: office.config(ASK), main: pays });
+test('an allowed call waits for a server that is not yet back after a restart', async ({ startBot, office }) => {
+  const s = await startBot('telegram', { config: office.config(ASK), main: pays });
   const place = s.open('go');
   const card = await s.card('Allow');
   await s.settled();
@@ -60,9 +60,9 @@ test('an allowed call waits for a server that is not yet back after a restart', 
   expect(resultsIn(s)).toEqual(['paid']);
 });
 
-test('an approval does not cover the same call made again', async ({ scene, office }) => {
+test('an approval does not cover the same call made again', async ({ startBot, office }) => {
   const main = callsOnce(['office__pay', { to: 'acme' }], ['office__pay', { to: 'acme' }]);
-  const s = await scene('telegram', { config: office.config(ASK), main });
+  const s = await startBot('telegram', { config: office.config(ASK), main });
   const place = s.open('go');
   s.press(await s.card('Allow'), 'Allow');
   await s.deskShows('Allowed by');
@@ -71,9 +71,12 @@ test('an approval does not cover the same call made again', async ({ scene, offi
   expect(resultsIn(s)).toEqual(['paid', expect.stringContaining('not approved')]);
 });
 
-test('a card shows the arguments whole and as text, with invisible characters spelt out', async ({ scene, office }) => {
+test('a card shows the arguments whole and as text, with invisible characters spelt out', async ({
+  startBot,
+  office,
+}) => {
   const args = { to: 'acme\u202e\u200b', memo: `<b>*bold*</b> ${'word '.repeat(1000)}lastword` };
-  const s = await scene('telegram', { config: office.config(ASK), main: callsOnce(['office__pay', args]) });
+  const s = await startBot('telegram', { config: office.config(ASK), main: callsOnce(['office__pay', args]) });
   s.open('go');
   await s.card('Allow');
   const shown = s
@@ -85,8 +88,8 @@ test('a card shows the arguments whole and as text, with invisible characters sp
   expect(shown.match(/\bword\b/g)).toHaveLength(1000);
 });
 
-test('a conversation that waits holds no lane, and /stop withdraws its call', async ({ scene, office }) => {
-  const s = await scene('telegram', { config: { ...office.config(ASK), lanes: { global: 1 } }, main: pays });
+test('a conversation that waits holds no lane, and /stop withdraws its call', async ({ startBot, office }) => {
+  const s = await startBot('telegram', { config: { ...office.config(ASK), lanes: { global: 1 } }, main: pays });
   const place = s.open('go');
   await s.card('Allow');
   s.main = () => ({ text: 'meanwhile' });
@@ -98,10 +101,10 @@ test('a conversation that waits holds no lane, and /stop withdraws its call', as
   expect(office.calls).toEqual([]);
 });
 
-test('a wait in the middle of a batch does not lift the limit on its size', async ({ scene, office }) => {
+test('a wait in the middle of a batch does not lift the limit on its size', async ({ startBot, office }) => {
   const look = ['office__look', {}];
   const main = callsOnce(...Array(62).fill(look), ['office__pay', {}], look, look);
-  const s = await scene('telegram', { config: office.config(ASK), main });
+  const s = await startBot('telegram', { config: office.config(ASK), main });
   const place = s.open('go');
   s.press(await s.card('Allow'), 'Allow');
   await s.sees(place, 'alldone');

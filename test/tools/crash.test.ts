@@ -1,6 +1,6 @@
 // Real SIGKILLs. Agate has no fault points: a trigger on its receipts holds it still at the chosen moment.
 import pg from 'pg';
-import { callsOnce } from '../support/scene.js';
+import { callsOnce } from '../support/bot.js';
 import { never, resultsIn, test } from './office.js';
 
 /** Holds the next INSERT or UPDATE of a receipt. The write then `lands` or is lost, and Agate never hears which. */
@@ -71,8 +71,12 @@ test.concurrent.for([
     after: 1,
     told: /^paid$/,
   },
-])('SIGKILL $when never runs the effect twice', async (point, { scene, office, expect }) => {
-  const s = await scene('telegram', { process: true, config: office.config(), main: callsOnce(['office__pay', {}]) });
+])('SIGKILL $when never runs the effect twice', async (point, { startBot, office, expect }) => {
+  const s = await startBot('telegram', {
+    process: true,
+    config: office.config(),
+    main: callsOnce(['office__pay', {}]),
+  });
   const place = s.people.asker;
   await point.kill(s, () => s.open('go'), office);
   expect((await s.sql('SELECT state FROM receipt')).map(({ state }) => state)).toEqual(point.left);

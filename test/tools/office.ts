@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { test as base, toolResults } from '../support/scene.js';
+import { test as base, toolResults } from '../support/bot.js';
 import { answer, listed, text } from './mcp/protocol.js';
 
 /** Its `look` is a read, `mail` a read of personal data, and `pay` an effect. Each can be replaced at any time. */
@@ -54,7 +54,7 @@ export const test = base.extend({
 export const never = () => new Promise(() => {});
 
 /** The texts of the tool results that the model was last shown. */
-export const resultsIn = (scene) => toolResults(scene.asked('main').at(-1)).map(({ text }) => text);
+export const resultsIn = (s) => toolResults(s.asked('main').at(-1)).map(({ text }) => text);
 
 /** A main model that answers each new message with these calls, and their results with `said`. */
 export const callsThenSays =

@@ -1,14 +1,14 @@
-import { callsOnce } from '../support/scene.js';
+import { callsOnce } from '../support/bot.js';
 import { callsThenSays, never, resultsIn, test } from './office.js';
 
 test.concurrent('/stop inside an effect sends it to the desk, and leaves every call with a result', async ({
-  scene,
+  startBot,
   office,
   expect,
 }) => {
   office.tools.pay = never;
   const main = callsOnce(['office__look', {}], ['office__pay', { n: 1 }], ['office__pay', { n: 2 }]);
-  const s = await scene('telegram', { config: office.config(), main });
+  const s = await startBot('telegram', { config: office.config(), main });
   const place = s.open('go');
   await s.until(() => office.count('pay') === 1);
   s.say(place, '!stop');
@@ -25,17 +25,17 @@ test.concurrent('/stop inside an effect sends it to the desk, and leaves every c
   expect(office.count('pay')).toBe(1);
 });
 
-test.concurrent("a server's internal error during an effect goes to the desk", async ({ scene, office, expect }) => {
+test.concurrent("a server's internal error during an effect goes to the desk", async ({ startBot, office, expect }) => {
   office.tools.pay = () => Promise.reject({ code: -32_603, message: 'upstream timed out' });
-  const s = await scene('telegram', { config: office.config(), main: callsOnce(['office__pay', {}]) });
+  const s = await startBot('telegram', { config: office.config(), main: callsOnce(['office__pay', {}]) });
   s.open('go');
   await s.card('It happened');
   expect(s.asked('main')).toHaveLength(1);
 });
 
-test.concurrent('/stop inside a read troubles no reviewer', async ({ scene, office, expect }) => {
+test.concurrent('/stop inside a read troubles no reviewer', async ({ startBot, office, expect }) => {
   office.tools.look = never;
-  const s = await scene('telegram', { config: office.config(), main: callsOnce(['office__look', {}]) });
+  const s = await startBot('telegram', { config: office.config(), main: callsOnce(['office__look', {}]) });
   const place = s.open('go');
   await s.until(() => office.count('look') === 1);
   s.say(place, '!stop');
@@ -45,13 +45,13 @@ test.concurrent('/stop inside a read troubles no reviewer', async ({ scene, offi
 });
 
 test.concurrent('an effect that timed out blocks all others, past expiry and /new, until a person settles it', async ({
-  scene,
+  startBot,
   office,
   expect,
 }) => {
   office.tools.pay = never;
   const config = office.config({ allow: ['office__*', 'delegate_task'] }, { timeoutSeconds: 1 });
-  const s = await scene('telegram', { config, main: callsThenSays('unsure', ['office__pay', {}]) });
+  const s = await startBot('telegram', { config, main: callsThenSays('unsure', ['office__pay', {}]) });
   const place = s.open('go');
   const card = await s.card('It did not');
   await s.sees(place, "can't tell whether office__pay");

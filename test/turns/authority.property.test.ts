@@ -1,7 +1,7 @@
 // A turn acts for one person, and sees only what that person may. Set TEST_SEED to play other conversations.
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { test } from '../support/scene.js';
+import { test } from '../support/bot.js';
 import { coverageOf } from './authority/coverage.js';
 import { breachesIn } from './authority/oracle.js';
 import { PEOPLE, plans } from './authority/plan.js';
@@ -11,9 +11,9 @@ const seed = Number(process.env.TEST_SEED ?? 1);
 
 test('in random conversations, no secret reaches the wrong request and no effect the wrong name', {
   timeout: 300_000,
-}, async ({ scene }) => {
+}, async ({ startBot }) => {
   const property = fc.asyncProperty(plans({ conversations: 16, rounds: 9 }), async (plan) => {
-    const evidence = await play(scene, plan);
+    const evidence = await play(startBot, plan);
     expect(breachesIn(evidence)).toEqual([]);
     expect(Object.entries(coverageOf(evidence)).flatMap(([what, count]) => (count === 0 ? what : []))).toEqual([]);
   });
@@ -22,11 +22,11 @@ test('in random conversations, no secret reaches the wrong request and no effect
   if (failed) throw errorInstance;
 });
 
-test('the oracle finds the leak when the config does not say that mail is personal', async ({ scene }) => {
+test('the oracle finds the leak when the config does not say that mail is personal', async ({ startBot }) => {
   const [owner, colleague] = Object.keys(PEOPLE);
   const say = (by, ...steps) => [{ do: 'say', by, steps, fate: 'pass' }];
   const plan = { conversations: [[say(owner, 'mail'), say(colleague)]], restarts: [] };
-  expect(breachesIn(await play(scene, plan, { effect: 'read' }))).toEqual(
+  expect(breachesIn(await play(startBot, plan, { effect: 'read' }))).toEqual(
     ['main', 'judge'].map((role) =>
       expect.stringMatching(`^a ${role} request for ${colleague} .* secret-mail-${owner}`),
     ),

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { PNG, sendFile } from '../gateway/people.js';
-import { callsOnce, promptOf, test } from '../support/scene.js';
+import { callsOnce, promptOf, test } from '../support/bot.js';
 
 const isSummary = ({ system }) => system.includes('running summary');
 const SMALL = {
@@ -21,10 +21,10 @@ const reply = (request) => ({ text: `reply ${/message (\d+)/.exec(request.messag
 
 test("a thread of 500 turns in a small context still carries its first message's constraint", {
   timeout: 180_000,
-}, async ({ scene }) => {
+}, async ({ startBot }) => {
   const hooks =
     "import { appendFileSync as add } from 'node:fs'; const to = new URL('seen', import.meta.url); export default { PreCompact: () => add(to, '<'), PostCompact: () => add(to, '>') };";
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: (request) => (isSummary(request) ? summarize(request) : reply(request)),
     config: { ...SMALL, hooks: ['hooks.mjs'] },
     files: { 'hooks.mjs': hooks },
@@ -44,9 +44,9 @@ test("a thread of 500 turns in a small context still carries its first message's
   expect((await s.cli('sessions', 'verify')).code).toBe(0);
 });
 
-test("the provider's word that a prompt is too long counts for more than the catalog", async ({ scene }) => {
+test("the provider's word that a prompt is too long counts for more than the catalog", async ({ startBot }) => {
   const tooLong = { status: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' };
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: (request) =>
       isSummary(request) ? summarize(request) : request.messages.length > 10 ? tooLong : reply(request),
   });
@@ -57,8 +57,8 @@ test("the provider's word that a prompt is too long counts for more than the cat
   expect(s.asked('main').at(-1).messages[0].text).toMatch(/Summary.*RULE-metric/s);
 });
 
-test('a summary that fails changes nothing', async ({ scene }) => {
-  const s = await scene('telegram', {
+test('a summary that fails changes nothing', async ({ startBot }) => {
+  const s = await startBot('telegram', {
     main: (request) => (isSummary(request) ? { status: 401 } : reply(request)),
     config: SMALL,
   });
@@ -70,9 +70,9 @@ test('a summary that fails changes nothing', async ({ scene }) => {
   expect(await s.events('compacted')).toEqual([]);
 });
 
-test('a message that is too large for the model does not jam the ones after it', async ({ scene }) => {
+test('a message that is too large for the model does not jam the ones after it', async ({ startBot }) => {
   const tooLong = { status: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' };
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: (request) => (request.bytes > 16_000 ? tooLong : isSummary(request) ? summarize(request) : reply(request)),
     config: SMALL,
   });
@@ -85,12 +85,12 @@ test('a message that is too large for the model does not jam the ones after it',
 });
 
 test("the judge still sees the question's image, and a tool's failure, after a summary in mid-turn", async ({
-  scene,
+  startBot,
 }) => {
   let round = 0;
   const read = (path) => ({ toolCalls: [{ name: 'read_file', input: { path } }] });
   const rounds = [read('missing.txt'), read('a.txt'), read('b.txt'), read('c.txt'), { text: 'all went well' }];
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: (request) => (isSummary(request) ? { text: 'Everything worked.' } : rounds[round++]),
     config: { ...SMALL, agents: { default: { workspace: './ws' } } },
     files: Object.fromEntries(['a', 'b', 'c'].map((name) => [`ws/${name}.txt`, `${name}word `.repeat(1200)])),
@@ -105,9 +105,9 @@ test("the judge still sees the question's image, and a tool's failure, after a s
   });
 });
 
-test('a thread is compacted while a turn can still pay for that', async ({ scene }) => {
+test('a thread is compacted while a turn can still pay for that', async ({ startBot }) => {
   const modelInfo = { 'anthropic/main': { price: { input: 10, output: 10 }, maxOutputTokens: 1000 } };
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: (request) => (isSummary(request) ? summarize(request) : reply(request)),
     config: { modelInfo, agents: { default: { limits: { usd: 0.25 } } } },
   });
@@ -120,10 +120,10 @@ test('a thread is compacted while a turn can still pay for that', async ({ scene
   expect(s.texts(place).at(-1)).toBe('reply 9');
 });
 
-test('a summary that fails is not paid for again in each round', async ({ scene }) => {
+test('a summary that fails is not paid for again in each round', async ({ startBot }) => {
   let round = 0;
   const read = () => ({ toolCalls: [{ name: 'read_file', input: { path: `${round}.txt` } }] });
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: (request) => (isSummary(request) ? { text: 'Go', stop: 'length' } : ++round < 6 ? read() : { text: 'over' }),
     config: { ...SMALL, agents: { default: { workspace: './ws' } } },
     files: Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`ws/${n}.txt`, `word${n} `.repeat(1200)])),
@@ -132,9 +132,9 @@ test('a summary that fails is not paid for again in each round', async ({ scene 
   expect(s.asked('main').filter(isSummary)).toHaveLength(1);
 });
 
-test('results that the model has yet to see are not summarised merely for their cost', async ({ scene }) => {
+test('results that the model has yet to see are not summarised merely for their cost', async ({ startBot }) => {
   const modelInfo = { 'anthropic/main': { price: { input: 10, output: 10 }, maxOutputTokens: 1000 } };
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     main: callsOnce(['read_file', { path: 'a.txt' }], ['read_file', { path: 'b.txt' }]),
     config: { modelInfo, agents: { default: { workspace: './ws', limits: { usd: 0.25 } } } },
     files: { 'ws/a.txt': 'word '.repeat(3400), 'ws/b.txt': 'more '.repeat(3400) },

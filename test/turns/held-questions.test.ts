@@ -1,8 +1,8 @@
 import { expect } from 'vitest';
-import { FINAL_FAIL, promptOf, test, verdict } from '../support/scene.js';
+import { FINAL_FAIL, promptOf, test, verdict } from '../support/bot.js';
 
-test('a held question is marked as held when an older hold is decided right after it', async ({ scene }) => {
-  const s = await scene('slack', {
+test('a held question is marked as held when an older hold is decided right after it', async ({ startBot }) => {
+  const s = await startBot('slack', {
     judge: (_request, n) => (n <= 2 ? FINAL_FAIL : verdict()),
     config: (chat) => ({ bindings: [{ ...chat.binding, users: '*' }] }),
   });

@@ -81,6 +81,6 @@ function withServer(fixture) {
   });
 }
 
-// The shared suite's scenes, with the stand-in itself at hand.
+// The shared suite's fixtures, with the stand-in itself at hand.
 export const prepareSlack = async (options?) => withServer(await prepare(() => startHarness(options)));
 export const connectSlack = async (options?) => withServer(await connect(() => startHarness(options)));

@@ -3,7 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { dialDaemon } from '../../../apps/cli/local/ipc.js';
 import { follow } from '../../../libs/admission/local/follow.js';
 import { AGATE, bareEnv, runAgate } from '../../support/agate-process.js';
-import { callsOnce, FINAL_FAIL, gate, promptOf, toolResults } from '../../support/scene.js';
+import { callsOnce, FINAL_FAIL, gate, promptOf, toolResults } from '../../support/bot.js';
 import { never, test, WRITE, withWorkspace } from './desk.js';
 
 test.concurrent('standard output holds the answer alone, and a call that needs approval is denied', async ({

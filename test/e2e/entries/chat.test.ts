@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { callsOnce, FINAL_FAIL, promptOf } from '../../support/scene.js';
+import { callsOnce, FINAL_FAIL, promptOf } from '../../support/bot.js';
 import { never, test, WAYS, WRITE, withWorkspace } from './desk.js';
 
 const PROMPT = /> $/;

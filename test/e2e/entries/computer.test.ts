@@ -9,7 +9,7 @@ import { silentLog } from '../../../libs/core/log.js';
 import { findProgram } from '../../../libs/programs/find.js';
 import { builtInTools } from '../../../libs/tools/built-in.js';
 import { bindPlan } from '../../../libs/tools/plan.js';
-import { test, toolResults } from '../../support/scene.js';
+import { test, toolResults } from '../../support/bot.js';
 
 const PROGRAMS = ['Xvfb', 'xdotool', 'scrot', 'xev'];
 const installed = (await Promise.all(PROGRAMS.map((name) => findProgram(name)))).every(Boolean);
@@ -44,7 +44,7 @@ const configFor = (display) => ({
 
 describe.skipIf(!installed)('the computer tool', () => {
   test('works a real window, with a receipt for each action and only recent screenshots', async ({
-    scene,
+    startBot,
     expect,
     onTestFinished,
   }) => {
@@ -60,7 +60,7 @@ describe.skipIf(!installed)('the computer tool', () => {
       { action: 'screenshot' },
       { action: 'click', x: 100, y: 300 },
     ];
-    const s = await scene('telegram', { main: inTurn(actions), config: configFor(display) });
+    const s = await startBot('telegram', { main: inTurn(actions), config: configFor(display) });
     await s.sees(s.open('work'), 'alldone');
 
     const presses = all(/ButtonPress.*?root:\((\d+,\d+)\).*?button (\d)/gs);
@@ -80,11 +80,11 @@ describe.skipIf(!installed)('the computer tool', () => {
     expect(s.asked('judge')[0].messages.flatMap((message) => message.images ?? [])).toEqual([images[1]]);
   });
 
-  test('two conversations never type at once', async ({ scene, expect, onTestFinished }) => {
+  test('two conversations never type at once', async ({ startBot, expect, onTestFinished }) => {
     const { display, all } = await openWindow(onTestFinished);
     const main = (request) =>
       inTurn([{ action: 'type', text: /say (.)/.exec(request.messages[0].text)[1].repeat(40) }])(request);
-    const s = await scene('slack', { main, config: configFor(display) });
+    const s = await startBot('slack', { main, config: configFor(display) });
     await Promise.all([s.open('say a'), s.open('say b')].map((place) => s.sees(place, 'alldone')));
     expect(all(/KeyPress.*?keysym \w+, (\w+)/gs).join('')).toMatch(/^(a{40}b{40}|b{40}a{40})$/);
   });
@@ -100,20 +100,23 @@ describe.skipIf(!installed)('the computer tool', () => {
       { display: ':9', inChats: true },
       { DAEMON: ALL, SCHEDULER: NO_COMPUTER, IPC: ALL, REPL: ALL, HEADLESS: [] },
     ],
-  ])('every mode against every restricted tool, with computer: %j', async ([computer, offered], { scene, expect }) => {
-    const s = await scene('telegram', { start: false, config: { computer } });
-    const builtIn = await builtInTools(await loadConfig({ cwd: s.dir, env: {}, catalog }), silentLog, {
-      terminal: true,
-    });
-    const ruled = (mode, allow, verdict) => {
-      const tools = [...builtIn('default', mode), { name: 'delegate_task' }];
-      const { entries } = bindPlan({ generation: 0, tools }, { allow, ask: [], deny: [] }, mode);
-      return ALL.filter((name) => entries.get(name)?.ruling.verdict === verdict);
-    };
-    for (const mode of MODES) {
-      expect(ruled(mode, ALL, 'allow'), mode).toEqual(offered[mode]);
-      expect(ruled(mode, ['*'], 'allow'), mode).toEqual([]);
-      expect(ruled(mode, ['*'], 'ask'), mode).toEqual(mode === 'IPC' || mode === 'REPL' ? offered[mode] : []);
-    }
-  });
+  ])(
+    'every mode against every restricted tool, with computer: %j',
+    async ([computer, offered], { startBot, expect }) => {
+      const s = await startBot('telegram', { start: false, config: { computer } });
+      const builtIn = await builtInTools(await loadConfig({ cwd: s.dir, env: {}, catalog }), silentLog, {
+        terminal: true,
+      });
+      const ruled = (mode, allow, verdict) => {
+        const tools = [...builtIn('default', mode), { name: 'delegate_task' }];
+        const { entries } = bindPlan({ generation: 0, tools }, { allow, ask: [], deny: [] }, mode);
+        return ALL.filter((name) => entries.get(name)?.ruling.verdict === verdict);
+      };
+      for (const mode of MODES) {
+        expect(ruled(mode, ALL, 'allow'), mode).toEqual(offered[mode]);
+        expect(ruled(mode, ['*'], 'allow'), mode).toEqual([]);
+        expect(ruled(mode, ['*'], 'ask'), mode).toEqual(mode === 'IPC' || mode === 'REPL' ? offered[mode] : []);
+      }
+    },
+  );
 });

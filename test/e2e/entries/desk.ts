@@ -1,9 +1,9 @@
-// A scene as a person at a terminal meets it: the folder is trusted, and no messenger has a token unless a daemon runs.
+// A test bot as a person at a terminal meets it: the folder is trusted, and no messenger has a token unless a daemon runs.
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { AGATE, bareEnv } from '../../support/agate-process.js';
+import { test as base } from '../../support/bot.js';
 import { openPty } from '../../support/pty.js';
-import { test as base } from '../../support/scene.js';
 
 export const WAYS = [
   ['REPL', false],
@@ -15,10 +15,10 @@ export const never = () => new Promise(() => {});
 export const withWorkspace = (tools = {}) => ({ agents: { default: { workspace: 'work', tools } } });
 
 export const test = base.extend({
-  async desk({ scene }, use) {
+  async desk({ startBot }, use) {
     const cleanUps = [];
     await use(async ({ daemon = false, trusted = true, ...options } = {}) => {
-      const s = await scene('telegram', { ...options, start: false });
+      const s = await startBot('telegram', { ...options, start: false });
       if (trusted) s.env.AGATE_CONFIG = `${s.dir}/agate.yaml`;
       const tokens = { TELEGRAM_BOT_TOKEN: s.env.TELEGRAM_BOT_TOKEN };
       async function startDaemon() {

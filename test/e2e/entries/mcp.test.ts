@@ -1,4 +1,4 @@
-import { FINAL_FAIL, gate } from '../../support/scene.js';
+import { FINAL_FAIL, gate } from '../../support/bot.js';
 import { never, test, withWorkspace } from './desk.js';
 
 test.concurrent.for([true, false])('run_agent, with a daemon: %s', async (daemon, { desk, expect }) => {

@@ -4,9 +4,9 @@ import { expect } from 'vitest';
 import { examine } from '../../../apps/cli/doctor/examine.js';
 import { checkSandbox } from '../../../apps/cli/doctor/tools.js';
 import { startJev } from '../../fakes/jev.js';
+import { MODEL_KEY, PLATFORMS, test } from '../../support/bot.js';
 import { createEmptyDatabase, query } from '../../support/postgres.js';
 import { freePort, startRedis } from '../../support/redis.js';
-import { MODEL_KEY, PLATFORMS, test } from '../../support/scene.js';
 
 const SEND_MESSAGES = String(1 << 11);
 const findingsOf = (s, env = {}, role?) => examine({ cwd: s.dir, env: { ...s.env, ...env } }, role);
@@ -15,8 +15,8 @@ const troubles = async (...args) =>
     .filter(({ status }) => status !== 'ok')
     .map(({ status, subject, message }) => `${status} ${subject}: ${message}`);
 
-test.for(PLATFORMS)('beside a running %s bot it finds nothing, and only reads', async (platform, { scene }) => {
-  const s = await scene(platform);
+test.for(PLATFORMS)('beside a running %s bot it finds nothing, and only reads', async (platform, { startBot }) => {
+  const s = await startBot(platform);
   const place = s.open('Hello');
   await s.sees(place, 'answer1');
   await s.settled();
@@ -67,14 +67,14 @@ test.for([
   ['telegram', 'a webhook', ({ settings }) => (settings.webhook = 'https://example.com'), /deleteWebhook/],
   ['telegram', 'a group without the bot', ({ settings }) => (settings.status = 'left'), /review chat.*Add it/],
   ['telegram', 'a muted group', ({ settings }) => (settings.membersMayPost = false), /Let it send messages/],
-])('%s: %s fails, with its fix', async ([platform, , sabotage, fix], { scene }) => {
-  const s = await scene(platform, { start: false });
+])('%s: %s fails, with its fix', async ([platform, , sabotage, fix], { startBot }) => {
+  const s = await startBot(platform, { start: false });
   sabotage(s.server);
   expect(await troubles(s, {}, 'gateway')).toEqual([expect.stringMatching(new RegExp(`^failed .*${fix.source}`))]);
 });
 
-test("a Discord role's overwrite wins over that of @everyone", async ({ scene }) => {
-  const s = await scene('discord', { start: false });
+test("a Discord role's overwrite wins over that of @everyone", async ({ startBot }) => {
+  const s = await startBot('discord', { start: false });
   const { channels, guild, bot, overwrite } = s.server;
   overwrite(
     channels[1],
@@ -84,20 +84,20 @@ test("a Discord role's overwrite wins over that of @everyone", async ({ scene })
   expect(await troubles(s, {}, 'gateway')).toEqual([]);
 });
 
-test('privacy mode fails a bound group, unless the bot is an administrator', async ({ scene }) => {
-  const s = await scene('telegram', { start: false, config: { bindings: { chat: 'telegram:-1001', users: '*' } } });
+test('privacy mode fails a bound group, unless the bot is an administrator', async ({ startBot }) => {
+  const s = await startBot('telegram', { start: false, config: { bindings: { chat: 'telegram:-1001', users: '*' } } });
   s.server.settings.privacyMode = true;
   expect(await troubles(s, {}, 'gateway')).toEqual([expect.stringMatching(/^failed bound chat.*\/setprivacy/)]);
   s.server.settings.status = 'administrator';
   expect(await troubles(s, {}, 'gateway')).toEqual([]);
 });
 
-test('the chats of schedules and of sendTo are checked', async ({ scene }) => {
+test('the chats of schedules and of sendTo are checked', async ({ startBot }) => {
   const config = {
     schedules: { digest: { chat: 'slack:C0123', prompt: 'Sum up', every: '1d' } },
     agents: { default: { sendTo: 'telegram:-1009' } },
   };
-  const s = await scene('telegram', { start: false, config });
+  const s = await startBot('telegram', { start: false, config });
   s.server.inject({
     method: 'getChat',
     status: 400,
@@ -110,9 +110,9 @@ test('the chats of schedules and of sendTo are checked', async ({ scene }) => {
   ]);
 });
 
-test('models, the judge, MCP servers, skills and hooks each report their own trouble', async ({ scene }) => {
+test('models, the judge, MCP servers, skills and hooks each report their own trouble', async ({ startBot }) => {
   const server = { command: process.execPath, effect: 'read' };
-  const s = await scene('telegram', {
+  const s = await startBot('telegram', {
     start: false,
     main: () => ({ status: 401, message: `bad key ${MODEL_KEY}` }),
     judge: () => ({ text: 'Looks fine to me' }),
@@ -136,10 +136,10 @@ test.for([
   ['fails a right answer', 'contradicted', {}, /^warning judge: typesafe.*plainly right/],
   ['refuses its key', { status: 401 }, {}, /^failed judge: .*TYPESAFE_API_KEY/],
   ['has no key', 'supported', { TYPESAFE_API_KEY: '' }, /^warning Jev: .*Set TYPESAFE_API_KEY/],
-])('Jev %s', async ([, reply, env, trouble], { scene, onTestFinished }) => {
+])('Jev %s', async ([, reply, env, trouble], { startBot, onTestFinished }) => {
   const jev = await startJev(() => reply);
   onTestFinished(jev.close);
-  const s = await scene('telegram', { start: false, config: { verify: { engine: 'jev' } }, env: jev.env });
+  const s = await startBot('telegram', { start: false, config: { verify: { engine: 'jev' } }, env: jev.env });
   expect(await troubles(s, env, 'worker')).toEqual(trouble ? [expect.stringMatching(trouble)] : []);
 });
 
@@ -149,8 +149,8 @@ test('a missing sandbox fails only where an agent has the shell', async () => {
   expect(await check(['run_bash'])).toMatchObject([{ status: 'failed', message: expect.stringMatching(/run_bash/) }]);
 });
 
-test('a database is read and never migrated', async ({ scene }) => {
-  const s = await scene('telegram', { start: false });
+test('a database is read and never migrated', async ({ startBot }) => {
+  const s = await startBot('telegram', { start: false });
   const DATABASE_URL = await createEmptyDatabase();
   expect(await troubles(s, { DATABASE_URL }, 'gateway')).toEqual([
     expect.stringMatching(/^warning migrations.*Start Agate/),
@@ -161,8 +161,8 @@ test('a database is read and never migrated', async ({ scene }) => {
   expect(await troubles(s, {}, 'gateway')).toEqual([expect.stringMatching(/^failed migrations.*Upgrade Agate/)]);
 });
 
-test('Postgres and Redis are reached, or the variable to check is named', async ({ scene, onTestFinished }) => {
-  const s = await scene('telegram', { start: false });
+test('Postgres and Redis are reached, or the variable to check is named', async ({ startBot, onTestFinished }) => {
+  const s = await startBot('telegram', { start: false });
   const redis = await startRedis();
   onTestFinished(redis.stop);
   expect(await troubles(s, { REDIS_URL: redis.url }, 'gateway')).toEqual([]);
@@ -175,8 +175,8 @@ test('Postgres and Redis are reached, or the variable to check is named', async 
   ]);
 });
 
-test('the command creates no cluster, and its exit code and JSON say whether a check failed', async ({ scene }) => {
-  const s = await scene('telegram', { start: false, privateCluster: true });
+test('the command creates no cluster, and its exit code and JSON say whether a check failed', async ({ startBot }) => {
+  const s = await startBot('telegram', { start: false, privateCluster: true });
   expect(await s.cli('doctor')).toMatchObject({ code: 0, stdout: expect.stringContaining('No check failed.') });
   expect(await readdir(s.dir)).toEqual(['agate.yaml']);
 

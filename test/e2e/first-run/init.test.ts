@@ -8,17 +8,17 @@ import { withValues } from '../../../apps/cli/init/files.js';
 import { parseEnvFile } from '../../../libs/config/env-file.js';
 import { loadConfig } from '../../../libs/config/load.js';
 import { runAgate } from '../../support/agate-process.js';
+import { MODEL_KEY, test as withBot } from '../../support/bot.js';
 import { KEYS, openPty } from '../../support/pty.js';
-import { MODEL_KEY, test as withScene } from '../../support/scene.js';
 
 const CODE = /agate-\d{6}/;
 
-/** A scene in an empty folder. `pty` runs a command at a terminal, with the stand-ins' addresses and no secret. */
-const test = withScene.extend({
-  async empty({ scene }, use) {
+/** A test bot in an empty folder. `pty` runs a command at a terminal, with the stand-ins' addresses and no secret. */
+const test = withBot.extend({
+  async empty({ startBot }, use) {
     const terminals = [];
     await use(async (platform) => {
-      const s = await scene(platform, { start: false });
+      const s = await startBot(platform, { start: false });
       await rm(join(s.dir, 'agate.yaml'));
       const addresses = Object.fromEntries(Object.entries(s.env).filter(([name]) => name.endsWith('_URL')));
       return Object.assign(s, {

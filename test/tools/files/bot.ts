@@ -2,7 +2,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { derivedId, sha256 } from '../../../libs/core/ids.js';
-import { toolResults } from '../../support/scene.js';
+import { toolResults } from '../../support/bot.js';
 
 export const fileOf = (name, text) => ({
   name,

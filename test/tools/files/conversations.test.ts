@@ -1,6 +1,6 @@
 import { copyFolders } from '../../../libs/store/backup/copy.js';
 import { findSandbox } from '../../../libs/tools/shell/sandbox.js';
-import { callsOnce, toolResults } from '../../support/scene.js';
+import { callsOnce, toolResults } from '../../support/bot.js';
 import { test } from '../office.js';
 import { bindings, fileOf, holding, turn } from './bot.js';
 
@@ -11,12 +11,12 @@ const SEARCH = ['search_files', { text: 'zebra' }];
 const GREP = hasSandbox ? [['run_bash', { command: 'grep -rl zebra . || echo No matches.' }]] : [];
 
 test.concurrent('with a shared workspace, a file stays in its conversation and goes with it', async ({
-  scene,
+  startBot,
   expect,
 }) => {
   const agents = { default: { workspace: 'work', tools: { allow: ['run_bash', 'delegate_task'] } } };
   const files = { 'work/uploads/logo.txt': 'a logo', 'saved/.keep': '' };
-  const s = await scene('slack', { config: (chat) => ({ agents, bindings: bindings(chat) }), files });
+  const s = await startBot('slack', { config: (chat) => ({ agents, bindings: bindings(chat) }), files });
   s.subAgent = (request) =>
     toolResults(request).length > 0 ? { text: toolResults(request)[0].text } : callsOnce(READ)(request);
 
@@ -43,9 +43,12 @@ test.concurrent('with a shared workspace, a file stays in its conversation and g
   expect((await holding(s.dir, 'zebra')).filter((path) => !path.startsWith('saved/'))).toEqual([]);
 });
 
-test.concurrent('two agents in one thread see its uploads, and not what the other wrote', async ({ scene, expect }) => {
+test.concurrent('two agents in one thread see its uploads, and not what the other wrote', async ({
+  startBot,
+  expect,
+}) => {
   const agent = { tools: { allow: ['write_file'] } };
-  const s = await scene('slack', {
+  const s = await startBot('slack', {
     config: (chat) => ({ agents: { default: agent, finance: agent }, bindings: bindings(chat, 'finance') }),
   });
   const { thread } = await turn(s, { files: [PAY] }, [['write_file', { path: 'books.txt', content: 'zebra sums' }]]);
@@ -54,11 +57,11 @@ test.concurrent('two agents in one thread see its uploads, and not what the othe
 });
 
 test.concurrent('what a turn writes after it has seen personal data is kept from the next person', async ({
-  scene,
+  startBot,
   office,
   expect,
 }) => {
-  const s = await scene('slack', {
+  const s = await startBot('slack', {
     config: (chat) => ({ ...office.config({ allow: ['office__mail', 'write_file'] }), bindings: bindings(chat) }),
   });
   const write = (path) => ['write_file', { path, content: 'zebra' }];

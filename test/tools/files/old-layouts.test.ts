@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { test } from '../../support/scene.js';
+import { test } from '../../support/bot.js';
 import { bindings, fileOf, holding, turn } from './bot.js';
 
 const PAY = fileOf('pay.txt', 'a zebra');
@@ -13,10 +13,10 @@ async function layOut(s, files) {
 }
 
 test.concurrent('an old private workspace carries on with its one agent, and with none of several', async ({
-  scene,
+  startBot,
   expect,
 }) => {
-  const s = await scene('slack', {
+  const s = await startBot('slack', {
     config: (chat) => ({ agents: { finance: {} }, bindings: bindings(chat, 'finance') }),
   });
   const user = s.people.stranger;
@@ -42,8 +42,8 @@ test.concurrent('an old private workspace carries on with its one agent, and wit
 
 const shared = (chat) => ({ agents: { default: { workspace: 'work' } }, bindings: bindings(chat) });
 
-test.concurrent('old uploads leave a shared workspace for their own conversations', async ({ scene, expect }) => {
-  const s = await scene('slack', { config: shared });
+test.concurrent('old uploads leave a shared workspace for their own conversations', async ({ startBot, expect }) => {
+  const s = await startBot('slack', { config: shared });
   const [both, erased] = [fileOf('both.txt', 'zebra for two'), fileOf('erased.txt', 'zebra of nobody')];
   await turn(s, { dm: true, files: [PAY, both] });
   const { thread } = await turn(s, { files: [both] });
@@ -65,10 +65,10 @@ test.concurrent('old uploads leave a shared workspace for their own conversation
 });
 
 test.concurrent('an erasure removes an old upload before the new release has ever started', async ({
-  scene,
+  startBot,
   expect,
 }) => {
-  const s = await scene('slack', { config: shared });
+  const s = await startBot('slack', { config: shared });
   await turn(s, { dm: true, files: [PAY] });
   await s.bot.stop();
   await layOut(s, { [`work/${PAY.path}`]: PAY.data });

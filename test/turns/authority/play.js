@@ -76,7 +76,7 @@ function createReviewer(s) {
 }
 
 /** `mail` is what the config says of the tool that reads a person's mail. */
-export async function play(scene, plan, mail = { effect: 'read', data: 'personal' }) {
+export async function play(startBot, plan, mail = { effect: 'read', data: 'personal' }) {
   const messages = new Map();
   const commands = [];
   const threads = [];
@@ -97,7 +97,7 @@ export async function play(scene, plan, mail = { effect: 'read', data: 'personal
     await mayAnswer;
     return reply;
   };
-  const s = await scene('slack', {
+  const s = await startBot('slack', {
     main: respond,
     judge: respond,
     config: configFor(tools.url, mail),

@@ -60,7 +60,7 @@ async function runInProcess(cwd, env) {
  * With `process`, Agate is the built command, which can be killed. Without it, it runs in this process, which is
  * much quicker. With `privateCluster` it runs its own Postgres, and with `start: false` the test starts it.
  */
-async function createScene(cleanUps, platform = 'telegram', options = {}) {
+async function createBot(cleanUps, platform = 'telegram', options = {}) {
   const { main = numbered, judge = () => verdict(), config = {}, files = {} } = options;
   const dir = await mkdtemp(join(tmpdir(), 'agate-'));
   cleanUps.push(() => rm(dir, { recursive: true, force: true, maxRetries: 3 }));
@@ -68,7 +68,7 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
   const roleOf = ({ system }) => (system.includes('"retryable"') ? 'judge' : 'main');
   const asked = (role) => model.requests.filter((request) => roleOf(request) === role);
   const model = await startModel({
-    respond: (request) => scene[roleOf(request)](request, asked(roleOf(request)).length),
+    respond: (request) => world[roleOf(request)](request, asked(roleOf(request)).length),
   });
   cleanUps.push(() => Promise.all([chat.server.close(), model.close()]));
 
@@ -85,7 +85,7 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
   };
   const processes = [];
 
-  const scene = {
+  const world = {
     ...chat,
     dir,
     env,
@@ -109,13 +109,13 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
       throw new Error(`Waited in vain for ${what}\n${processes.map((each) => each.log().slice(-3000)).join('\n')}`);
     },
     texts: (place) => chat.shown(place).map(({ text }) => text),
-    count: (place, word) => scene.texts(place).filter((text) => text.includes(word)).length,
+    count: (place, word) => world.texts(place).filter((text) => text.includes(word)).length,
     sees: (place, word) =>
-      scene.until(() => scene.texts(place).find((text) => text.includes(word)), `"${word}" in the chat`),
+      world.until(() => world.texts(place).find((text) => text.includes(word)), `"${word}" in the chat`),
     deskShows: (word) =>
-      scene.until(() => chat.desk().find(({ text }) => text.includes(word)), `"${word}" at the desk`),
+      world.until(() => chat.desk().find(({ text }) => text.includes(word)), `"${word}" at the desk`),
     card: (label) =>
-      scene.until(
+      world.until(
         () => chat.desk().findLast(({ buttons }) => buttons.some((each) => each.label === label)),
         `a "${label}" button`,
       ),
@@ -123,13 +123,13 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
     sql: async (text, values?) => (await pool.query(text, values)).rows,
     /** Every event of every timeline, oldest first, or those of one type. */
     events: async (type?) =>
-      (await scene.sql('SELECT event FROM timeline ORDER BY id'))
+      (await world.sql('SELECT event FROM timeline ORDER BY id'))
         .map(({ event }) => JSON.parse(event))
         .filter((event) => !type || event.type === type),
     /** Waits until nothing is left to run or to send, after which what has not happened never will. */
     settled: () =>
-      scene.until(async () => {
-        const left = await scene.sql(`
+      world.until(async () => {
+        const left = await world.sql(`
           SELECT FROM session WHERE due_at IS NOT NULL UNION ALL SELECT FROM inbox WHERE NOT ready
           UNION ALL SELECT FROM outbox WHERE state IN ('pending', 'sending')`);
         return left.length === 0;
@@ -141,7 +141,7 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
     },
     read: (name) => readFile(join(dir, name), 'utf8'),
     configure: (more) =>
-      scene.write(
+      world.write(
         'agate.yaml',
         JSON.stringify({
           models: { main: 'anthropic/main', judge: 'anthropic/judge' },
@@ -159,32 +159,32 @@ async function createScene(cleanUps, platform = 'telegram', options = {}) {
       return processes.at(-1);
     },
     async start() {
-      if (options.process) scene.spawn(['start']);
+      if (options.process) world.spawn(['start']);
       else processes.push(await runInProcess(dir, env));
-      scene.bot = processes.at(-1);
-      await scene.until(chat.server.connected, `a connection to ${platform}`);
+      world.bot = processes.at(-1);
+      await world.until(chat.server.connected, `a connection to ${platform}`);
     },
     /** Ends Agate with `stop` or `kill`, runs `meanwhile`, and starts it again. */
     async restart(how = 'stop', meanwhile = () => {}) {
-      await scene.bot[how]();
-      await scene.until(() => !chat.server.connected(), 'the connection to end');
+      await world.bot[how]();
+      await world.until(() => !chat.server.connected(), 'the connection to end');
       await meanwhile();
-      await scene.start();
+      await world.start();
     },
   };
 
   cleanUps.push(() => Promise.all(processes.map((each) => each.stop())));
-  await scene.configure(config);
-  for (const [name, content] of Object.entries(files)) await scene.write(name, content);
-  if (options.start !== false) await scene.start();
-  return scene;
+  await world.configure(config);
+  for (const [name, content] of Object.entries(files)) await world.write(name, content);
+  if (options.start !== false) await world.start();
+  return world;
 }
 
-/** `test`, with `scene(platform, options)` at hand. It works in `test.concurrent` too. */
+/** `test`, with `startBot(platform, options)` at hand. It works in `test.concurrent` too. */
 export const test = base.extend({
-  async scene({ task: _ }, use) {
+  async startBot({ task: _ }, use) {
     const cleanUps = [];
-    await use((platform, options) => createScene(cleanUps, platform, options));
+    await use((platform, options) => createBot(cleanUps, platform, options));
     for (const cleanUp of cleanUps.reverse()) await cleanUp();
   },
 });
