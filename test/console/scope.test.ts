@@ -2,8 +2,10 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { createLog } from '../../libs/core/log.js';
 import { covers, scopeOf } from '../../libs/review/viewer.js';
-import { findSessions } from '../../libs/store/console/turns.js';
+import { turnsIn } from '../../libs/store/console/turns.js';
+import { sql } from '../../libs/store/sql.js';
 import { openStore } from '../../libs/store/store.js';
+import { upsertTurns } from '../../libs/store/turns.js';
 import { createDatabase, query } from '../support/postgres.js';
 
 const PLATFORMS = ['slack', 'telegram'];
@@ -34,20 +36,23 @@ test('the database shows a viewer exactly the turns that their desks cover', asy
     createLog('error', (text) => text),
   );
   onTestFinished(store.close);
-  const events = ASKERS.map((asker) => JSON.stringify({ type: 'turn_started', asker, agent: 'default', request: '' }));
-  await query(url, "INSERT INTO session (id, platform, chat) SELECT n, '', '' FROM generate_series(1, $1::int) AS n", [
-    events.length,
-  ]);
-  await query(
-    url,
-    `INSERT INTO timeline (session_id, turn_id, at, type, event)
-     SELECT n, n, now(), 'turn_started', event FROM unnest($1::text[]) WITH ORDINALITY AS given (event, n)`,
-    [events],
-  );
+  await query(url, "INSERT INTO session (id, platform, chat) VALUES ('s', '', '')");
+  const turns = ASKERS.map((asker, at) => ({
+    id: String(at + 1),
+    asker,
+    trigger: 'chat',
+    principal: '',
+    agent: 'default',
+    request: '',
+    state: 'running',
+    spent: { usd: 0, tokens: 0 },
+    personal: false,
+  }));
+  await store.prisma.$executeRaw(upsertTurns('s', turns, sql`SELECT`));
 
   await fc.assert(
     fc.asyncProperty(config, viewer, async (config, viewer) => {
-      const found = await findSessions(store, scopeOf(config, viewer), { words: [] }, { limit: 100 });
+      const found = await turnsIn(store, scopeOf(config, viewer), 's', { limit: 100 });
       const covered = ASKERS.flatMap((asker, at) => (covers(config, viewer, asker) ? String(at + 1) : []));
       expect(found.map(({ id }) => id).sort()).toEqual(covered.sort());
     }),
