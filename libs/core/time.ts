@@ -47,12 +47,22 @@ export async function withDeadline<T>(
   }
 }
 
-const localFormats = new Map<string, Intl.DateTimeFormat>();
+const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday'];
+const clocks = new Map<string, Intl.DateTimeFormat>();
 
-/** As in `Sunday, 27 December 2026 at 16:05 (Asia/Kathmandu)`. */
+/** What the clocks of a zone show, as `2026-12-27 16:05`. */
+function clockTime(at: Date, timeZone: string): string {
+  // The default zone does without Intl, whose data would add 9 MB to the process.
+  if (timeZone === 'UTC') return at.toISOString().slice(0, 16).replace('T', ' ');
+  // Swedish writes dates as ISO does.
+  const clock =
+    clocks.get(timeZone) ?? new Intl.DateTimeFormat('sv', { dateStyle: 'short', timeStyle: 'short', timeZone });
+  clocks.set(timeZone, clock);
+  return clock.format(at);
+}
+
+/** As in `Sunday 2026-12-27 16:05 (Asia/Kathmandu)`. */
 export function localDateTime(at: Date, timeZone: string): string {
-  const format =
-    localFormats.get(timeZone) ?? new Intl.DateTimeFormat('en-GB', { dateStyle: 'full', timeStyle: 'short', timeZone });
-  localFormats.set(timeZone, format);
-  return `${format.format(at)} (${timeZone})`;
+  const time = clockTime(at, timeZone);
+  return `${WEEKDAYS[new Date(time.slice(0, 10)).getUTCDay()]} ${time} (${timeZone})`;
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { readEach } from './json-column.js';
 import { parseExchange } from './schemas/memory.js';
 import { queryOf, vectorOf } from './search.js';
-import { queryRows, sql } from './sql.js';
+import { idRow, queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 import type { Turn } from './turns.js';
 import { toTurn } from './turns.js';
@@ -29,8 +29,6 @@ export async function firstMessageIds({ prisma }: Store, sessionIds: string[]): 
   });
   return new Map(rows.map(({ sessionId, messageId }) => [sessionId, messageId]));
 }
-
-const idRow = z.object({ id: z.string() });
 
 /** Oldest first. A turn that is unreadable is marked as indexed, so that it does not come up again. */
 export async function unindexedTurns({ prisma, log }: Store, limit: number): Promise<Turn[]> {

@@ -4,7 +4,7 @@ import { readEach } from './json-column.js';
 import { queuePartsIn } from './outbox.js';
 import type { Decision, NewPart, ReviewItem } from './records.js';
 import { parseDecision, parseReviewItem } from './schemas/reviews.js';
-import { databaseNow, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
+import { databaseNow, idRow, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
 import { toTimelineRow } from './timeline.js';
 
@@ -72,13 +72,13 @@ export async function listReviews(
 
 /** The open reviews whose reminder or expiry has come. A reminder that is still to come goes first. */
 export async function overdueReviewIds({ prisma }: Store, limit: number): Promise<string[]> {
-  const hasCome = { lte: await databaseNow(prisma) };
-  const rows = await prisma.review.findMany({
-    where: { decision: null, OR: [{ remindAt: hasCome }, { remindAt: null, expiresAt: hasCome }] },
-    orderBy: { createdAt: 'asc' },
-    take: limit,
-    select: { id: true },
-  });
+  const rows = await queryRows(
+    prisma,
+    idRow,
+    sql`
+    SELECT id FROM review WHERE decision IS NULL AND coalesce(remind_at, expires_at) <= now()
+    ORDER BY created_at LIMIT ${limit}`,
+  );
   return rows.map(({ id }) => id);
 }
 

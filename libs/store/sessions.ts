@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { makeDue, queuedAt } from './due.js';
+import { makeDue } from './due.js';
 import { type InboxRow, STILL_WAITS } from './inbox.js';
 import { readEach } from './json-column.js';
 import { insertParts } from './outbox.js';
 import type { Activity, NewPart, TimelineEntry } from './records.js';
 import { insertReviews, type NewReview } from './reviews.js';
 import { inboxKind, parseInboxBody } from './schemas/inbox.js';
-import { databaseNow, inMs, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
+import { idRow, inMs, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store, Write } from './store.js';
 import { insertEntries } from './timeline.js';
 import type { TurnUpdate } from './turns.js';
@@ -217,12 +217,13 @@ export async function commitSession(
 
 /** Sessions that have had work for a while and that nobody is running, longest wait first. */
 export async function stalledSessions({ prisma }: Store, olderThanMs: number, limit: number): Promise<string[]> {
-  const now = await databaseNow(prisma);
-  const rows = await prisma.session.findMany({
-    where: { ...queuedAt(now), dueAt: { lt: new Date(now.getTime() - olderThanMs) } },
-    orderBy: { dueAt: 'asc' },
-    take: limit,
-    select: { id: true },
-  });
+  const rows = await queryRows(
+    prisma,
+    idRow,
+    sql`
+    SELECT id FROM session
+    WHERE due_at < ${inMs(-olderThanMs)} AND (lease_until IS NULL OR lease_until <= now())
+    ORDER BY due_at LIMIT ${limit}`,
+  );
   return rows.map(({ id }) => id);
 }

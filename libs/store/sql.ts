@@ -17,6 +17,8 @@ export async function queryRows<Row>(
   return rows.map((each) => row.parse(each));
 }
 
+export const idRow = z.object({ id: z.string() });
+
 const clockRow = z.object({ now: z.date() });
 
 /** Reads that clock for Prisma's query API, which cannot name it in a query. */
