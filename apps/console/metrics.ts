@@ -17,6 +17,11 @@ const BACKLOG: [keyof Backlog, name: string, help: string][] = [
   ['reviewSeconds', 'agate_review_oldest_seconds', 'How long the first of them has waited.'],
   ['outbox', 'agate_outbox_depth', 'Parts that have not been delivered yet.'],
   ['outboxSeconds', 'agate_outbox_lag_seconds', 'How long the first of them has waited.'],
+  [
+    'undelivered',
+    'agate_answers_undelivered',
+    'Answers that failed to reach their chat, and have not been sent again.',
+  ],
 ];
 
 /** Counters are this process's own. The backlog is the fleet's, and the same on every process. */

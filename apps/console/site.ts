@@ -8,6 +8,7 @@ import { guards } from './guards.js';
 import { agentsPage } from './pages/agents.js';
 import { judgesPage } from './pages/judges.js';
 import { overviewPage } from './pages/overview.js';
+import { resendPage } from './pages/resend.js';
 import { reviewPages } from './pages/reviews.js';
 import { schedulesPage } from './pages/schedules.js';
 import { sessionPages } from './pages/sessions.js';
@@ -26,6 +27,7 @@ export function createSite(runtime: Runtime, messengers: Gateway['health']): Sit
     .use(signedIn(runtime))
     .get('/', overviewPage(runtime, messengers))
     .route('/reviews', reviewPages(runtime))
+    .post('/turns/:id{[0-9a-f]+}/resend', operatorOnly, resendPage(runtime))
     .route('/sessions', sessionPages(runtime))
     .get('/schedules', schedulesPage(runtime))
     .get('/agents', operatorOnly, agentsPage(config))

@@ -2,8 +2,16 @@ import { type Part, SendError } from '../../libs/channels/channel.js';
 import { messageOf } from '../../libs/core/errors.js';
 import { inBatches, repeat } from '../../libs/core/loops.js';
 import { backoffMs, pause } from '../../libs/core/time.js';
+import { correctCard } from '../../libs/review/decided-card.js';
 import { loadFile } from '../../libs/store/files.js';
-import { type ClaimedPart, claimParts, recordSends, type Send, type SendOutcome } from '../../libs/store/outbox.js';
+import {
+  type Announce,
+  type ClaimedPart,
+  claimParts,
+  recordSends,
+  type Send,
+  type SendOutcome,
+} from '../../libs/store/outbox.js';
 import type { OutboxContent } from '../../libs/store/records.js';
 import type { ActiveGateway } from './active.js';
 
@@ -22,7 +30,7 @@ export async function deliverOutbox(gateway: ActiveGateway): Promise<void> {
 
   const sender = repeat({ name: 'read the outbox', everyMs: POLL_EVERY_MS, log, signal }, async () => {
     const room = MAX_SENDS_AT_ONCE - sending.size;
-    for (const part of room > 0 ? await claimParts(store, lease, [...sending.keys()], room) : []) {
+    for (const part of room > 0 ? await claimParts(store, lease, [...sending.keys()], room, correctCard) : []) {
       sending.set(part.conversationKey, deliver(part));
     }
   });
@@ -31,7 +39,10 @@ export async function deliverOutbox(gateway: ActiveGateway): Promise<void> {
     const startedAt = Date.now();
     const outcome = await attempt(gateway, part).catch((error: unknown) => afterFailure(gateway, part, error));
     gateway.telemetry.delivered(lease.platform, { turnId: part.turnId, state: outcome.state, startedAt });
-    await recordSoon({ ...outcome, key: part.key });
+    const send = { ...outcome, key: part.key };
+    // Only these can make a card untrue, so the others are spared the transaction that corrects one.
+    if (outcome.state === 'failed' || part.isResent) await record(gateway, [send], correctCard);
+    else await recordSoon(send);
     sending.delete(part.conversationKey);
     if (outcome.state === 'pending') setTimeout(sender.poke, outcome.afterMs + 5).unref();
     sender.poke();
@@ -95,10 +106,10 @@ function afterFailure({ channel, log, redact }: ActiveGateway, part: ClaimedPart
 }
 
 /** An outcome that is not recorded may become a repeat, so a database that is restarting is waited for. */
-async function record({ store, lease, log, signal }: ActiveGateway, sends: Send[]): Promise<void> {
+async function record({ store, lease, log, signal }: ActiveGateway, sends: Send[], announce?: Announce): Promise<void> {
   for (let failures = 1; ; failures++) {
     try {
-      return await recordSends(store, lease, sends);
+      return await recordSends(store, lease, sends, announce);
     } catch (err) {
       if (signal.aborted) {
         const parts = sends.map(({ key }) => key);

@@ -3,9 +3,9 @@ import { principalKeyOf } from '../core/principal.js';
 import { describeDecision } from '../review/actions.js';
 import { isReviewerOf } from '../review/viewer.js';
 import { describeSpend } from '../spending/budget.js';
-import type { Outcome, Spend, TimelineEntry, TimelineEvent, ToolStatus } from '../store/records.js';
+import type { Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../store/records.js';
 import { readTimeline } from '../store/timeline.js';
-import { latestOutcomes } from '../store/turns.js';
+import { latestOutcomes, type Turn } from '../store/turns.js';
 import { NO_SUCH_TOOL } from '../tools/authorize.js';
 import { TOO_MANY } from '../tools/executor.js';
 import { CUT_OFF } from '../turns/cut-off.js';
@@ -18,6 +18,8 @@ const ANSWERED: Record<Extract<Outcome, { kind: 'answered' }>['by'], string> = {
   edit: 'Answered: it was held, and a reviewer edited it.',
   nobody: 'Answered without a check.',
 };
+
+const UNDELIVERED = 'The answer was not delivered, or only in part. The operator can send it again.';
 
 const TOOL: Record<ToolStatus, string> = {
   ok: 'ran',
@@ -62,7 +64,7 @@ function lineFor(event: TimelineEvent): string[] {
 }
 
 /** One turn's steps. It shows no text of a draft, an argument, a result or the judge. */
-export function explain(outcome: Outcome, cost: Spend, entries: readonly TimelineEntry[]): string {
+function explain(outcome: Outcome, { cost, delivery }: Turn, entries: readonly TimelineEntry[]): string {
   const events = entries.map(({ event }) => event);
   const lines = events.flatMap(lineFor);
   const shown =
@@ -71,7 +73,8 @@ export function explain(outcome: Outcome, cost: Spend, entries: readonly Timelin
     events.flatMap((event) => (event.type === 'model_call' && event.role === 'main' ? event.model : [])),
   );
   const model = models.size > 0 ? [`Model: ${[...models].join(', then ')}`] : [];
-  return [headline(outcome), ...shown, ...model, `Cost: ${describeSpend(cost)}`].join('\n');
+  const undelivered = delivery === 'failed' ? [UNDELIVERED] : [];
+  return [headline(outcome), ...undelivered, ...shown, ...model, `Cost: ${describeSpend(cost)}`].join('\n');
 }
 
 /** Explains the sender's own last outcome or, to a reviewer, the last one of the conversation. */
@@ -84,5 +87,5 @@ export async function why({ config, store }: Services, sessionId: string, sender
     : await latestOutcomes(store, { sessionId, principal: principalKeyOf(sender) }, 1);
   if (!turn?.outcome)
     return `The last request here was from ${last.asker.person.name}. Only they or a reviewer can see its steps.`;
-  return explain(turn.outcome, turn.cost, await readTimeline(store, sessionId, turn.id));
+  return explain(turn.outcome, turn, await readTimeline(store, sessionId, turn.id));
 }

@@ -1,4 +1,5 @@
 import type { Decision, PersonAction, ReviewSubject } from '../store/records.js';
+import type { AnswerDelivery } from '../store/turns.js';
 
 export interface Choice {
   action: PersonAction;
@@ -45,7 +46,7 @@ const PAST: Record<Decision['action'], string> = {
   approve: 'Approved',
   reject: 'Rejected',
   revise: 'Sent back for revision',
-  edit: 'Edited and sent',
+  edit: 'Edited',
   rejudge: 'Sent to the judge again',
   allow: 'Allowed',
   deny: 'Denied',
@@ -55,7 +56,20 @@ const PAST: Record<Decision['action'], string> = {
   withdraw: 'Withdrawn',
 };
 
-export function describeDecision({ action, by }: Decision, kind?: ReviewSubject['kind']): string {
+/** Whether this decision sends an answer to its asker. */
+export const releasesAnswer = ({ action }: Decision, kind?: ReviewSubject['kind']): boolean =>
+  kind === 'answer' && (action === 'approve' || action === 'edit');
+
+const DELIVERY: Record<AnswerDelivery, string> = {
+  pending: ', and on its way',
+  sent: ', and delivered',
+  failed: ', but not delivered',
+};
+
+/** Says who decided what. Given the `delivery` of the review's turn, it adds what became of an answer so released. */
+export function describeDecision(decision: Decision, kind?: ReviewSubject['kind'], delivery?: AnswerDelivery): string {
+  const { action, by } = decision;
   const what = kind === 'sample' && by ? `Labelled ${action === 'approve' ? 'right' : 'wrong'}` : PAST[action];
-  return by ? `${what} by ${by.name} (${by.id})` : what;
+  const then = delivery && releasesAnswer(decision, kind) ? DELIVERY[delivery] : '';
+  return `${by ? `${what} by ${by.name} (${by.id})` : what}${then}`;
 }

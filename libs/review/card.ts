@@ -4,9 +4,9 @@ import { paginate } from '../channels/paginate.js';
 import type { Address } from '../core/address.js';
 import { derivedId } from '../core/ids.js';
 import { head } from '../core/text.js';
-import type { Decision, NewPart, OutboxContent } from '../store/records.js';
+import type { NewPart, OutboxContent } from '../store/records.js';
 import type { Review } from '../store/reviews.js';
-import { choicesFor, describeDecision } from './actions.js';
+import { choicesFor } from './actions.js';
 import { dossierOf, dossierText, type Section } from './dossier.js';
 
 type Carded = Pick<Review, 'id' | 'sessionId' | 'turnId' | 'item'>;
@@ -53,7 +53,8 @@ function layOut(
   };
 }
 
-const buttonsKey = (id: string): string => derivedId(id, 'card');
+/** The key of the last part of a card, which has its buttons. */
+export const buttonsKey = (id: string): string => derivedId(id, 'card');
 
 /** The buttons come last, so that nobody decides before all of it has arrived. */
 export function cardParts(review: Carded, consoleUrl?: string): NewPart[] {
@@ -72,20 +73,4 @@ export function cardParts(review: Carded, consoleUrl?: string): NewPart[] {
       return { key: isLast ? buttonsKey(id) : derivedId(id, 'card', index), address, content, turnId };
     }),
   ];
-}
-
-/** Takes the buttons off a card, and says there who decided what. */
-export function decidedCardParts(review: Carded, decision: Decision): NewPart[] {
-  const { id, turnId, item } = review;
-  const address = item.cardAt;
-  if (!address) return [];
-  const last = layOut(review, address).pages.at(-1)?.children ?? [];
-  const line = paragraph(strong(describeDecision(decision, item.subject.kind)));
-  return paginate(address.platform, { type: 'root', children: [...last, line] }).map((page, index) => ({
-    key: derivedId(id, 'decided', index),
-    address,
-    turnId,
-    content: { kind: 'message', doc: page },
-    replaces: index === 0 ? buttonsKey(id) : undefined,
-  }));
 }

@@ -4,8 +4,9 @@ import type { Waiting } from '../core/waiting.js';
 import type { Decision } from '../store/records.js';
 import { findReview, type Review, recordDecision } from '../store/reviews.js';
 import type { Store } from '../store/store.js';
+import { deliveryOf } from '../store/turns.js';
 import { choicesFor, describeDecision } from './actions.js';
-import { decidedCardParts } from './card.js';
+import { decidedCardParts } from './decided-card.js';
 
 export const MAX_INPUT_CHARACTERS = 100_000;
 
@@ -29,13 +30,15 @@ function problemWith({ item: { subject }, expiresAt }: Review, { action, input }
 /** The one way to decide a review. It makes the session due: the caller wakes it. */
 export async function decide(store: Store, review: Review, decision: Decision): Promise<Ruled> {
   const { kind } = review.item.subject;
-  const problem = review.decision ? undefined : problemWith(review, decision);
-  if (problem) return { counted: false, say: problem };
-  if (!review.decision && (await recordDecision(store, review, decision, decidedCardParts(review, decision)))) {
-    return { counted: true, say: `${describeDecision(decision, kind)}.` };
+  if (!review.decision) {
+    const problem = problemWith(review, decision);
+    if (problem) return { counted: false, say: problem };
+    const counted = await recordDecision(store, review, decision, await decidedCardParts(store, review, decision));
+    if (counted) return { counted, say: `${describeDecision(decision, kind)}.` };
   }
   const first = (await findReview(store, review.id))?.decision;
-  return { counted: false, say: `Already decided. ${first ? `${describeDecision(first, kind)}.` : ''}`.trim() };
+  const said = first ? ` ${describeDecision(first, kind, await deliveryOf(store, review.turnId))}.` : '';
+  return { counted: false, say: `Already decided.${said}` };
 }
 
 /** Takes back the card of a turn that is being stopped. An uncertain effect stays: no asker can settle that. */

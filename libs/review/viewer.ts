@@ -29,7 +29,7 @@ export function scopeOf({ bindings, review }: Desks, viewer: Viewer): Scope {
   };
 }
 
-export const signatureOf = ({ via, id, name }: Viewer): Decision['by'] => ({ id: `${via}:${id}`, name });
+export const signatureOf = ({ via, id, name }: Viewer): NonNullable<Decision['by']> => ({ id: `${via}:${id}`, name });
 
 /** Whether the sender of a message is a reviewer for this asker. */
 export const isReviewerOf = (config: Desks, { person, address }: Asker, asker: Asker): boolean =>

@@ -11,17 +11,20 @@ export interface Backlog {
   reviewSeconds: number;
   outbox: number;
   outboxSeconds: number;
+  /** Answers of which a part has failed, and has not been sent again. */
+  undelivered: number;
 }
 
 export async function readBacklog({ prisma }: Store): Promise<Backlog> {
   const now = await databaseNow(prisma);
   const secondsSince = (time: Date | null): number => (time ? Math.max(0, now.getTime() - time.getTime()) / 1000 : 0);
   const oldest = { _count: true, _min: { createdAt: true } } as const;
-  const [queued, running, reviews, outbox] = await prisma.$transaction([
+  const [queued, running, reviews, outbox, undelivered] = await prisma.$transaction([
     prisma.session.aggregate({ where: queuedAt(now), _count: true, _min: { dueAt: true } }),
     prisma.session.count({ where: runningAt(now) }),
     prisma.review.aggregate({ where: { decision: null }, ...oldest }),
     prisma.outbox.aggregate({ where: { state: { in: ['pending', 'sending'] } }, ...oldest }),
+    prisma.turn.count({ where: { delivery: 'failed' } }),
   ]);
   return {
     queued: queued._count,
@@ -31,6 +34,7 @@ export async function readBacklog({ prisma }: Store): Promise<Backlog> {
     reviewSeconds: secondsSince(reviews._min.createdAt),
     outbox: outbox._count,
     outboxSeconds: secondsSince(outbox._min.createdAt),
+    undelivered,
   };
 }
 

@@ -61,6 +61,10 @@ export interface Delivery {
   problem?: string;
   /** An earlier attempt may have arrived too. */
   wasUncertain: boolean;
+  /** Whether it is a part of the turn's answer, as opposed to a notice or a card. */
+  isAnswer: boolean;
+  /** Who last had it sent again after it had failed, and when. */
+  resent?: { by: string; at: Date };
 }
 
 export async function deliveriesOf({ prisma, log }: Store, turnIds: string[]): Promise<Delivery[]> {
@@ -76,6 +80,8 @@ export async function deliveriesOf({ prisma, log }: Store, turnIds: string[]): P
     messageId: row.messageId ?? undefined,
     problem: row.problem === null ? undefined : parseProblem(row.problem),
     wasUncertain: row.uncertainSince !== null,
+    isAnswer: row.isAnswer,
+    resent: row.resentBy && row.resentAt ? { by: row.resentBy, at: row.resentAt } : undefined,
   })).values;
 }
 

@@ -4,8 +4,11 @@ import type { Prisma } from './generated/client.js';
 import { readEach } from './json-column.js';
 import type { NewPart, OutboxContent } from './records.js';
 import { parseAddress, parseContent } from './schemas/outbox.js';
-import { queryRows, type Sql, sql } from './sql.js';
+import { databaseNow, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
+
+/** The store, or one of its transactions. */
+export type Reader = Pick<Store, 'log'> & { prisma: Prisma.TransactionClient };
 
 export interface GatewayLease {
   platform: Platform;
@@ -19,6 +22,8 @@ export interface ClaimedPart {
   content: OutboxContent;
   failures: number;
   turnId?: string;
+  /** It had failed, and the operator is having it sent again. */
+  isResent: boolean;
   /** Set when an earlier attempt may have arrived. */
   uncertainSince?: Date;
   /** For an edit. `messageId` is missing when the part that it replaces was never delivered. */
@@ -61,6 +66,12 @@ export async function queuePartsIn(transaction: Prisma.TransactionClient, parts:
 
 export const queueParts = ({ prisma }: Store, parts: readonly NewPart[]): Promise<void> => queuePartsIn(prisma, parts);
 
+/** What the part with this key holds, if there is one and it can be read. */
+export async function contentOf(store: Reader, key: string): Promise<OutboxContent | undefined> {
+  const rows = await store.prisma.outbox.findMany({ where: { key }, select: { key: true, content: true } });
+  return readEach(store.log, rows, ({ content }) => parseContent(content)).values[0];
+}
+
 const claimedRow = z.object({
   key: z.string(),
   conversation_key: z.string(),
@@ -69,6 +80,7 @@ const claimedRow = z.object({
   failures: z.number(),
   uncertain_since: z.date().nullable(),
   turn_id: z.string().nullable(),
+  resent_at: z.date().nullable(),
   replaces: z.string().nullable(),
   replaced_id: z.string().nullable(),
 });
@@ -83,6 +95,7 @@ export async function claimParts(
   { platform, epoch }: GatewayLease,
   busyConversations: string[],
   limit: number,
+  announce?: Announce,
 ): Promise<ClaimedPart[]> {
   const rows = await queryRows(
     store.prisma,
@@ -102,7 +115,7 @@ export async function claimParts(
       uncertain_since = coalesce(uncertain_since, CASE state WHEN 'sending' THEN claimed_at END)
     WHERE id = ANY (ARRAY(SELECT id FROM due)) AND state IN ('pending', 'sending') AND epoch <= ${epoch}
       AND EXISTS (SELECT FROM gateway WHERE platform = ${platform} AND epoch = ${epoch})
-    RETURNING key, conversation_key, address, content, failures, uncertain_since, turn_id, replaces,
+    RETURNING key, conversation_key, address, content, failures, uncertain_since, turn_id, resent_at, replaces,
       (SELECT message_id FROM outbox AS replaced WHERE replaced.key = outbox.replaces) AS replaced_id`,
   );
   const { values, unreadable } = readEach(store.log, rows, (row) => ({
@@ -112,32 +125,38 @@ export async function claimParts(
     content: parseContent(row.content),
     failures: row.failures,
     turnId: row.turn_id ?? undefined,
+    isResent: row.resent_at !== null,
     uncertainSince: row.uncertain_since ?? undefined,
     edits: row.replaces === null ? undefined : { messageId: row.replaced_id ?? undefined },
   }));
   const failed = unreadable.map(
     ({ key }): Send => ({ key, state: 'failed', problem: 'The stored part is unreadable.' }),
   );
-  if (failed.length > 0) await recordSends(store, { platform, epoch }, failed);
+  if (failed.length > 0) await recordSends(store, { platform, epoch }, failed, announce);
   return values;
 }
 
 export type Send = SendOutcome & { key: string };
 
-/**
- * Records what became of each send, and so of the answer that it is a part of. It has no effect on a part that a later
- * gateway has claimed.
- */
-export async function recordSends({ prisma }: Store, { epoch }: GatewayLease, sends: Send[]): Promise<void> {
+const settledRow = z.object({ sessionId: z.string(), turnId: z.string(), delivery: z.enum(['sent', 'failed']) });
+
+/** An answer that has just been sent whole, or of which a part has just failed. */
+export type SettledAnswer = z.infer<typeof settledRow>;
+
+/** Gives the parts that tell of a settled answer. They are queued in the commit that settles it. */
+export type Announce = (store: Reader, answer: SettledAnswer) => Promise<NewPart[]>;
+
+/** A statement that records sends, and gives the answers that they settle. */
+function updateParts({ epoch }: GatewayLease, sends: Send[]): Sql {
   const rows = sends.map((send) =>
     send.state === 'failed' ? { ...send, problem: JSON.stringify(send.problem) } : send,
   );
-  await prisma.$executeRaw`
+  return sql`
     WITH recorded AS (
       UPDATE outbox SET
         state = send.state,
         message_id = coalesce("messageId", message_id),
-        problem = coalesce(send.problem, outbox.problem),
+        problem = send.problem,
         failures = coalesce(send.failures, outbox.failures),
         not_before = coalesce(now() + "afterMs" * interval '1 millisecond', not_before),
         uncertain_since = coalesce(uncertain_since, CASE WHEN uncertain THEN claimed_at END)
@@ -148,8 +167,44 @@ export async function recordSends({ prisma }: Store, { epoch }: GatewayLease, se
     )
     UPDATE turn SET delivery = recorded.state::delivery_state
     FROM recorded
-    WHERE turn.id = turn_id AND is_answer AND delivery = 'pending' AND (
+    WHERE turn.id = turn_id AND is_answer AND delivery = 'pending' AND recorded.state <> 'pending' AND (
       recorded.state = 'failed'
-      OR NOT EXISTS (SELECT FROM outbox WHERE turn_id = turn.id AND is_answer AND id > recorded.id)
-    )`;
+      OR NOT EXISTS (SELECT FROM outbox WHERE turn_id = turn.id AND is_answer AND id <> recorded.id AND state <> 'sent')
+    )
+    RETURNING session_id AS "sessionId", turn.id AS "turnId", delivery::text`;
+}
+
+/**
+ * Records what became of each send, and so of the answer that it is a part of. It has no effect on a part that a later
+ * gateway has claimed. Without `announce` it takes one round trip.
+ */
+export async function recordSends(
+  { prisma, log }: Store,
+  lease: GatewayLease,
+  sends: Send[],
+  announce?: Announce,
+): Promise<void> {
+  if (!announce) return void (await prisma.$executeRaw(updateParts(lease, sends)));
+  await prisma.$transaction(async (transaction) => {
+    for (const answer of await queryRows(transaction, settledRow, updateParts(lease, sends))) {
+      await queuePartsIn(transaction, await announce({ prisma: transaction, log }, answer));
+    }
+  }, TRANSACTION_LIMITS);
+}
+
+/**
+ * Puts the failed parts of a turn's answer back in the outbox, in their old order, and returns how many there were. It
+ * does nothing while any part of the answer is still on its way.
+ */
+export function resendAnswer({ prisma }: Store, turnId: string, by: string): Promise<number> {
+  return prisma.$transaction(async (transaction) => {
+    const parts = { turnId, isAnswer: true };
+    if ((await transaction.outbox.count({ where: { ...parts, state: { in: ['pending', 'sending'] } } })) > 0) return 0;
+    const { count } = await transaction.outbox.updateMany({
+      where: { ...parts, state: 'failed' },
+      data: { state: 'pending', failures: 0, problem: null, resentBy: by, resentAt: await databaseNow(transaction) },
+    });
+    if (count > 0) await transaction.turn.updateMany({ where: { id: turnId }, data: { delivery: 'pending' } });
+    return count;
+  }, TRANSACTION_LIMITS);
 }

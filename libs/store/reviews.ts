@@ -1,7 +1,7 @@
 import { makeDueIn } from './due.js';
 import type { Prisma, Review as ReviewRow } from './generated/client.js';
 import { readEach } from './json-column.js';
-import { queuePartsIn } from './outbox.js';
+import { queuePartsIn, type Reader } from './outbox.js';
 import type { Decision, NewPart, ReviewItem } from './records.js';
 import { parseDecision, parseReviewItem } from './schemas/reviews.js';
 import { databaseNow, idRow, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
@@ -59,12 +59,12 @@ export async function findReview({ prisma }: Store, id: string): Promise<Review 
 
 /** Oldest first. */
 export async function listReviews(
-  { prisma, log }: Store,
-  { decided, sessionId, ids }: { decided?: boolean; sessionId?: string; ids?: string[] },
+  { prisma, log }: Reader,
+  { decided, ids, ...where }: { decided?: boolean; sessionId?: string; turnId?: string; ids?: string[] },
 ): Promise<Review[]> {
   const decision = decided === undefined ? undefined : decided ? { not: null } : null;
   const rows = await prisma.review.findMany({
-    where: { decision, sessionId, id: ids && { in: ids } },
+    where: { ...where, decision, id: ids && { in: ids } },
     orderBy: { createdAt: 'asc' },
   });
   return readEach(log, rows, toReview).values;

@@ -12,6 +12,9 @@ import type { Sql } from './sql.js';
 import { sql } from './sql.js';
 import type { Store, Write } from './store.js';
 
+/** What became of an answer: `failed` if any of its parts has, and `sent` once all of them are. */
+export type AnswerDelivery = 'pending' | 'sent' | 'failed';
+
 /** How far a turn has got. The console, `!why`, `!stop` and a parent turn all go by this row. */
 export interface Turn {
   id: string;
@@ -27,8 +30,8 @@ export interface Turn {
   waiting?: Waiting;
   /** `held` stays until the turn has another outcome. */
   outcome?: Outcome;
-  /** What became of its answer, if there is one to send. */
-  delivery?: 'pending' | 'sent' | 'failed';
+  /** Missing if it has no answer to send. */
+  delivery?: AnswerDelivery;
   /** On its own calls. */
   spent: Spend;
   /** With what its sub-agents spent. */
@@ -144,6 +147,17 @@ export async function latestOutcomes(
     take: limit,
   });
   return readEach(log, rows, toTurn).values;
+}
+
+export async function findTurn({ prisma }: Store, id: string): Promise<Turn | undefined> {
+  const row = await prisma.turn.findUnique({ where: { id } });
+  return row ? toTurn(row) : undefined;
+}
+
+/** What became of a turn's answer, if it has one to send. */
+export async function deliveryOf({ prisma }: Store, turnId: string): Promise<AnswerDelivery | undefined> {
+  const row = await prisma.turn.findUnique({ where: { id: turnId }, select: { delivery: true } });
+  return row?.delivery ?? undefined;
 }
 
 /** What a session's turns have cost, with their sub-agents. */

@@ -25,7 +25,7 @@ test.concurrent('with no desk, a held answer is decided at the command line, and
 
   const { stdout } = await s.cli('sessions', 'show', sessionId);
   expect(stdout).toMatch(
-    /100001.*hello.*plan \w{24}.*failed: unsupported claim.*Edited and sent by.*cli:.*cost.*delivery to telegram:100001: sent/s,
+    /100001.*hello.*plan \w{24}.*failed: unsupported claim.*Edited by.*cli:.*cost.*delivery to telegram:100001: sent/s,
   );
   expect(stdout).not.toContain('\u001b');
 });

@@ -50,12 +50,23 @@ function eventText(event: TimelineEvent): string {
   }
 }
 
-const deliveryText = ({ to, state, messageId, problem, wasUncertain }: Delivery): string =>
-  `  delivery to ${to}: ${[state, messageId && `as ${messageId}`, wasUncertain && 'after an uncertain attempt', problem].filter(Boolean).join(' ')}`;
+function deliveryText({ to, state, messageId, problem, wasUncertain, resent }: Delivery): string {
+  const facts = [
+    state,
+    messageId && `as ${messageId}`,
+    wasUncertain && 'after an uncertain attempt',
+    resent && `(${resent.by} had it sent again at ${when(resent.at)})`,
+    problem,
+  ];
+  return `  delivery to ${to}: ${facts.filter(Boolean).join(' ')}`;
+}
 
-export const turnText = ({ id, events, deliveries }: TurnRecord): string =>
+const UNDELIVERED = '  The answer was not delivered. The operator can send it again from this turn in the console.';
+
+export const turnText = ({ id, events, deliveries, delivery }: TurnRecord): string =>
   [
     `Turn ${id}`,
     ...events.map((event) => `  ${when(event.at)}  ${eventText(event).trimEnd().replace(/\n/g, '\n      | ')}`),
     ...deliveries.map(deliveryText),
+    ...(delivery === 'failed' ? [UNDELIVERED] : []),
   ].join('\n');

@@ -2074,6 +2074,8 @@ export const OutboxScalarFieldEnum = {
   uncertainSince: 'uncertainSince',
   messageId: 'messageId',
   problem: 'problem',
+  resentBy: 'resentBy',
+  resentAt: 'resentAt',
   createdAt: 'createdAt'
 } as const
 
