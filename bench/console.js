@@ -78,9 +78,17 @@ async function measure(stage) {
   await stage.telegram.waitFor(link, 30_000);
   const get = await signIn(link());
   const rows = {};
-  const searches = ['', '?q=invoice', '?q=order+12345', '?q=nowhere', '?outcome=held'].map(
-    (query) => `/sessions${query}`,
-  );
+  const searches = [
+    '',
+    '?q=invoice',
+    '?q=order+12345',
+    '?q=nowhere',
+    '?q=%22order+12345+is%22',
+    '?q=%22invoice+late%22',
+    '?q=12345&day=yesterday',
+    '?outcome=held',
+    '?outcome=undelivered',
+  ].map((query) => `/sessions${query}`);
   for (const path of ['/', '/?period=month', '/reviews', ...searches]) {
     const times = [];
     for (let round = 0; round < 11; round++) times.push(await timed(() => get(path)));

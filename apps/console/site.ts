@@ -10,7 +10,7 @@ import { judgesPage } from './pages/judges.js';
 import { overviewPage } from './pages/overview.js';
 import { resendPage } from './pages/resend.js';
 import { reviewPages } from './pages/reviews.js';
-import { schedulesPage } from './pages/schedules.js';
+import { schedulePages } from './pages/schedules.js';
 import { sessionPages } from './pages/sessions.js';
 import { operatorOnly, signedIn, signInPages } from './pages/sign-in.js';
 import { notice } from './views/layout.js';
@@ -29,8 +29,8 @@ export function createSite(runtime: Runtime, messengers: Gateway['health']): Sit
     .route('/reviews', reviewPages(runtime))
     .post('/turns/:id{[0-9a-f]+}/resend', operatorOnly, resendPage(runtime))
     .route('/sessions', sessionPages(runtime))
-    .get('/schedules', schedulesPage(runtime))
-    .get('/agents', operatorOnly, agentsPage(config))
+    .route('/schedules', schedulePages(runtime))
+    .get('/agents', operatorOnly, agentsPage(runtime))
     .get('/judges', operatorOnly, judgesPage(config))
     .all('*', () => {
       throw notFound('page');

@@ -6,6 +6,7 @@ import { sweep } from '../../libs/sessions/sweeper.js';
 import { HandedOver } from '../../libs/turns/claim.js';
 import type { Engine } from '../../libs/turns/engine.js';
 import { turnRunner } from '../../libs/turns/run.js';
+import { publishFoundTools } from './found-tools.js';
 
 export interface Worker {
   /** Takes no new turns. Each running one finishes, or is handed over at its next checkpoint. */
@@ -27,12 +28,13 @@ export async function startWorker(runtime: Runtime, engine: Engine): Promise<Wor
     advance(runtime, sessionId, halting.signal, runTurn),
   );
   const sweeping = sweep(runtime, draining.signal);
+  const publishing = publishFoundTools(runtime, engine.mcp, draining.signal);
 
   return {
     async stop() {
       draining.abort();
       const deadline = setTimeout(() => halting.abort(new HandedOver()), DRAIN_MS);
-      await Promise.all([stopWorking(), sweeping]);
+      await Promise.all([stopWorking(), sweeping, publishing]);
       clearTimeout(deadline);
     },
   };

@@ -170,8 +170,17 @@ export interface Spend {
   tokens: number;
 }
 
+/** A hook's refusal of a message, a tool call or a result. It is for operators and reviewers, and `!why` leaves it out. */
+export interface HookBlock {
+  what: 'message' | 'quote' | 'call' | 'result';
+  /** The name of the hook's file. */
+  source: string;
+  /** The hook's own words with secrets taken out, or how it failed. */
+  reason?: string;
+}
+
 export type TimelineEvent =
-  | { type: 'turn_started'; asker: Asker; agent: string; mode: Mode; request: string }
+  | { type: 'turn_started'; asker: Asker; agent: string; mode: Mode; request: string; blocks?: HookBlock[] }
   | {
       type: 'model_call';
       role: ModelRole;
@@ -191,6 +200,7 @@ export type TimelineEvent =
       status: ToolStatus;
       rule: string;
       result?: string;
+      block?: HookBlock;
     }
   | { type: 'candidate'; attempt: number; reason: DeliverableReason; text: string; verdict: Verdict }
   | { type: 'compacted'; messages: number }

@@ -3,6 +3,7 @@ import type { Json } from '../core/json.js';
 import { clip } from '../core/text.js';
 import type { ToolUse } from '../hooks/events.js';
 import type { Decider } from '../hooks/hooks.js';
+import type { HookBlock } from '../store/records.js';
 import type { ToolPlan } from './plan.js';
 import type { BoundCall, Tool } from './tool.js';
 
@@ -25,6 +26,7 @@ export interface Refusal {
   rule: string;
   /** For the model: what to do instead. */
   advice: string;
+  block?: HookBlock;
 }
 
 /** The rule behind the denial of a name that no tool has. */
@@ -81,8 +83,10 @@ export async function authorize(
         break;
       case 'failed':
         return denied(decision.reason, 'A check on this call failed, so it was not run.');
-      case 'block':
-        return denied(`blocked by ${by}`, `This call was blocked. ${decision.reason ?? ''}`.trim());
+      case 'block': {
+        const refusal = denied(`blocked by ${by}`, `This call was blocked. ${decision.reason ?? ''}`.trim());
+        return { ...refusal, block: { what: 'call', source: hook.source, reason: decision.reason } };
+      }
       case 'request_permission':
         if (plan.mode === 'HEADLESS') return denied(`${by} asks, and nobody can be asked`, 'This call needs approval.');
         authorized = { ...authorized, ask: true, rule: decision.reason ? `${by}: ${decision.reason}` : by };

@@ -5,7 +5,7 @@ import { textOf, textPart } from '../core/messages.js';
 import type { ToolUse } from '../hooks/events.js';
 import type { Hooks } from '../hooks/hooks.js';
 import { findReceipts, preparedCalls, type Receipt } from '../store/receipts.js';
-import type { ExactCall, ToolRequest, ToolStatus, UncertainEffect } from '../store/records.js';
+import type { ExactCall, HookBlock, ToolRequest, ToolStatus, UncertainEffect } from '../store/records.js';
 import { findReview, listReviews } from '../store/reviews.js';
 import { type Authorized, authorize, type Proposal, type Refusal, useOf } from './authorize.js';
 import { BLOCKED, type Dispatcher, dispatch } from './dispatch.js';
@@ -26,6 +26,7 @@ export interface Report {
   /** The rule that decided it. */
   rule: string;
   result?: ToolResult;
+  block?: HookBlock;
 }
 
 export interface Executor extends Dispatcher {
@@ -105,8 +106,10 @@ async function permit(
 ): Promise<Authorized | Wait | undefined> {
   const { store, hooks, redact, report } = executor;
   const { operationId, name, input, index } = proposal;
-  const refuse = (call: Pick<Report, 'operationId' | 'tool' | 'args'>, { status, rule, advice }: Refusal): undefined =>
-    void report({ ...call, status, rule, result: failed(redact(advice)) });
+  const refuse = (
+    call: Pick<Report, 'operationId' | 'tool' | 'args'>,
+    { status, rule, advice, block }: Refusal,
+  ): undefined => void report({ ...call, status, rule, result: failed(redact(advice)), block });
 
   const ruled = index < MAX_CALLS_PER_BATCH ? await authorize(plan, hooks.deciders('PreToolUse'), proposal) : TOO_MANY;
   if ('advice' in ruled) return refuse({ operationId, tool: name, args: input }, ruled);
@@ -144,8 +147,8 @@ async function recall(executor: Executor, plan: ToolPlan, receipt: Receipt): Pro
     case 'committed': {
       const { effect, dataClass } =
         plan.entries.get(call.tool)?.tool ?? ({ effect: 'admin', dataClass: 'personal' } as const);
-      const result = await afterUse(executor, { ...call, effect, dataClass }, receipt.result);
-      return finish(result.isError ? 'error' : 'ok', 'its receipt', result);
+      const used = await afterUse(executor, { ...call, effect, dataClass }, receipt.result);
+      return void executor.report({ ...call, rule: 'its receipt', ...used });
     }
     case 'happened':
       return finish(
@@ -182,8 +185,8 @@ async function execute(executor: Executor, authorized: Authorized, context: Tool
     const outcome = await dispatch(executor, authorized, context);
     executor.signal.throwIfAborted();
     if (outcome === 'uncertain') return doubt(executor, exact, rule);
-    const result = await afterUse(executor, useOf(context.operationId, tool, call.args), outcome);
-    executor.report({ ...exact, status: result.isError ? 'error' : 'ok', rule, result });
+    const used = await afterUse(executor, useOf(context.operationId, tool, call.args), outcome);
+    executor.report({ ...exact, rule, ...used });
     return undefined;
   } catch (error) {
     if (error instanceof ToolPending) return { for: 'children' };
@@ -192,16 +195,25 @@ async function execute(executor: Executor, authorized: Authorized, context: Tool
 }
 
 /** `PostToolUse`. Hooks see the whole result, so that what they would withhold cannot be read on to. */
-async function afterUse({ hooks, redact, results }: Executor, use: ToolUse, result: ToolResult): Promise<ToolResult> {
+async function afterUse(
+  { hooks, redact, results }: Executor,
+  use: ToolUse,
+  result: ToolResult,
+): Promise<Pick<Report, 'status' | 'result' | 'block'>> {
   const added: string[] = [];
   for (const hook of hooks.deciders('PostToolUse')) {
     const decision = await hook.decide({ ...use, result: { text: textOf(result.content), isError: result.isError } });
     if (decision?.action === 'add_context') added.push(redact(decision.text));
     if (decision?.action === 'withhold' || decision?.action === 'failed') {
       const reason = decision.action === 'withhold' ? redact(decision.reason ?? '') : '';
-      return failed(`The call was made, but its result is withheld from you. Do not repeat it. ${reason}`.trim());
+      return {
+        status: 'error',
+        result: failed(`The call was made, but its result is withheld from you. Do not repeat it. ${reason}`.trim()),
+        block: { what: 'result', source: hook.source, reason: decision.reason },
+      };
     }
   }
   const short = await shorten(result, results);
-  return { ...short, content: [...short.content, ...added.map(textPart)] };
+  const content = [...short.content, ...added.map(textPart)];
+  return { status: short.isError ? 'error' : 'ok', result: { ...short, content } };
 }

@@ -3,9 +3,11 @@ import type { OpenTurn, SessionState } from '../agent/state.js';
 import { copyState, findTurn, isHeld } from '../agent/state.js';
 import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
+import type { Redact } from '../core/secrets.js';
+import { clip } from '../core/text.js';
 import { destinationOf } from '../core/trigger.js';
 import { NO_SPEND, plus } from '../spending/budget.js';
-import type { NewPart, Outcome, Spend, TimelineEntry, TimelineEvent } from '../store/records.js';
+import type { HookBlock, NewPart, Outcome, Spend, TimelineEntry, TimelineEvent } from '../store/records.js';
 import type { NewReview } from '../store/reviews.js';
 import type { Write } from '../store/store.js';
 import { aboutEarlier } from './notices.js';
@@ -60,6 +62,14 @@ export function turnIn({ state }: Draft, id: string): OpenTurn {
 export function record(draft: Draft, { opening }: OpenTurn, event: TimelineEvent): void {
   draft.entries.push({ turnId: opening.id, at: new Date(), event });
 }
+
+const REASON_CHARACTERS = 2000;
+
+/** A hook's refusal as it may be recorded. */
+export const redacted = (block: HookBlock, { redact }: { redact: Redact }): HookBlock => ({
+  ...block,
+  reason: block.reason && clip(redact(block.reason), REASON_CHARACTERS),
+});
 
 /** Whether other turns have come since this one's answer was held. */
 export function isOvertaken({ state }: Draft, turn: OpenTurn): boolean {

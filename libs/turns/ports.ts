@@ -13,7 +13,7 @@ import { runBatch } from '../tools/executor.js';
 import type { ToolPlan } from '../tools/plan.js';
 import { HandedOver } from './claim.js';
 import type { TurnContext } from './context.js';
-import { record } from './draft.js';
+import { record, redacted } from './draft.js';
 import { reflect } from './judging.js';
 
 const RECORDED_RESULT_CHARACTERS = 2000;
@@ -96,11 +96,11 @@ async function executorFor(context: TurnContext, calls: readonly BatchCall[]): P
 function takeReport(
   { claim, turn, engine }: TurnContext,
   calls: readonly BatchCall[],
-  { result, ...call }: Report,
+  { result, block, ...call }: Report,
 ): void {
   const { draft } = claim;
   const shown = result?.personal ? '(personal)' : result && clip(textOf(result.content), RECORDED_RESULT_CHARACTERS);
-  record(draft, turn, { type: 'tool_call', ...call, result: shown });
+  record(draft, turn, { type: 'tool_call', ...call, result: shown, block: block && redacted(block, claim) });
   const callId = calls.find(({ operationId }) => operationId === call.operationId)?.id;
   if (!result || callId === undefined) return;
 

@@ -6,7 +6,7 @@ import type { Hooks } from '../hooks/hooks.js';
 import type { Transcribe } from '../models/transcribe.js';
 import { loadFile } from '../store/files.js';
 import type { InboxRow } from '../store/inbox.js';
-import type { Upload } from '../store/records.js';
+import type { HookBlock, Upload } from '../store/records.js';
 import { imageOf } from '../tools/files/content.js';
 import { saveUpload } from '../tools/files/conversation.js';
 import type { Claim } from './claim.js';
@@ -15,14 +15,13 @@ export interface Intake {
   claim: Claim;
   hooks: Hooks;
   transcribe?: Transcribe;
+  onBlock(block: HookBlock): void;
 }
 
 export interface Prompt {
   message: UserMessage;
   /** What was asked, without the markup, for the judge and the card. */
   request: string;
-  /** How many of the messages a hook has blocked. */
-  blocked: number;
 }
 
 const MAX_CONTEXT_ROWS = 50;
@@ -32,11 +31,14 @@ const attribute = (value: string): string => JSON.stringify(defuse(value));
 const quoted = ({ author, text }: Quote): string => `<quote from=${attribute(author)}>${defuse(text)}</quote>`;
 
 /** `UserPromptSubmit`. Gives nothing for a text that is blocked. */
-async function screen(hooks: Hooks, given: string, isQuoted: boolean): Promise<string | undefined> {
+async function screen({ hooks, onBlock }: Intake, given: string, isQuoted: boolean): Promise<string | undefined> {
   let text = given;
   for (const hook of hooks.deciders('UserPromptSubmit')) {
     const decision = await hook.decide({ text, quoted: isQuoted });
-    if (decision?.action === 'block' || decision?.action === 'failed') return undefined;
+    if (decision?.action === 'block' || decision?.action === 'failed') {
+      onBlock({ what: isQuoted ? 'quote' : 'message', source: hook.source, reason: decision.reason });
+      return undefined;
+    }
     if (decision?.action === 'rewrite') text = decision.text;
   }
   return text;
@@ -46,12 +48,11 @@ async function screen(hooks: Hooks, given: string, isQuoted: boolean): Promise<s
 export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promise<Prompt | undefined> {
   const content: ContentPart[] = [];
   const requests: string[] = [];
-  let blocked = 0;
 
   async function quote(quotes: readonly Quote[]): Promise<string[]> {
     const lines: string[] = [];
     for (const { author, text: given } of quotes) {
-      const text = await screen(intake.hooks, given, true);
+      const text = await screen(intake, given, true);
       if (text !== undefined) lines.push(quoted({ author, text }));
     }
     return lines;
@@ -65,11 +66,8 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     if (row.kind !== 'message') continue;
 
     const spoken = await Promise.all(uploads.map((upload) => speechIn(intake, upload)));
-    const text = await screen(intake.hooks, [row.body.text, ...spoken].filter(Boolean).join('\n'), false);
-    if (text === undefined) {
-      blocked++;
-      continue;
-    }
+    const text = await screen(intake, [row.body.text, ...spoken].filter(Boolean).join('\n'), false);
+    if (text === undefined) continue;
     const files = await Promise.all(uploads.map((upload) => place(intake, upload)));
     const notes = files.map(({ note }) => note);
     const before = await quote(earlier);
@@ -78,9 +76,7 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     content.push(textPart([...before, message].join('\n')), ...files.flatMap(({ image }) => image ?? []));
     requests.push([text, ...notes].join('\n'));
   }
-  return requests.length > 0
-    ? { message: { role: 'user', content }, request: requests.join('\n\n'), blocked }
-    : undefined;
+  return requests.length > 0 ? { message: { role: 'user', content }, request: requests.join('\n\n') } : undefined;
 }
 
 async function speechIn({ claim, transcribe }: Intake, { id, name, voice }: Upload): Promise<string> {

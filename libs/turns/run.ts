@@ -5,14 +5,14 @@ import { agateNote, textOf, textPart } from '../core/messages.js';
 import type { DeliverableReason } from '../core/termination.js';
 import { parentOf } from '../core/trigger.js';
 import type { InboxRow } from '../store/inbox.js';
-import type { HeldAnswer, JudgedAnswer } from '../store/records.js';
+import type { HeldAnswer, HookBlock, JudgedAnswer } from '../store/records.js';
 import { readResultTool } from '../tools/long-result.js';
 import { verify } from '../verify/verify.js';
 import type { Claim } from './claim.js';
 import type { Extensions, TurnContext } from './context.js';
 import { isJudged, prepareTurn } from './context.js';
 import type { Ending } from './draft.js';
-import { isOvertaken, record, tell, turnIn } from './draft.js';
+import { isOvertaken, record, redacted, tell, turnIn } from './draft.js';
 import { deliver, hold, openReview, stop, waitFor } from './endings.js';
 import type { Engine } from './engine.js';
 import type { Feature } from './feature.js';
@@ -82,12 +82,21 @@ async function takeInput(context: TurnContext, rows: readonly InboxRow[]): Promi
   const { claim, engine, turn, hooks, scope } = context;
   const { draft } = claim;
   if (draft.state.messages.length === 0) await hooks.observe('SessionStart', {});
-  const prompt = await promptOf({ claim, hooks, transcribe: engine.transcribe }, rows);
+  const blocks: HookBlock[] = [];
+  const onBlock = (block: HookBlock): void => void blocks.push(redacted(block, claim));
+  const prompt = await promptOf({ claim, hooks, transcribe: engine.transcribe, onBlock }, rows);
   turn.opening = { ...turn.opening, request: prompt?.request ?? '' };
   const { asker, agent, request } = turn.opening;
-  record(draft, turn, { type: 'turn_started', asker, agent, mode: scope.mode, request });
+  record(draft, turn, {
+    type: 'turn_started',
+    asker,
+    agent,
+    mode: scope.mode,
+    request,
+    ...(blocks.length > 0 && { blocks }),
+  });
   if (!prompt) return false;
-  if (prompt.blocked > 0) tell(draft, turn, PARTLY_BLOCKED, 'blocked');
+  if (blocks.some(({ what }) => what === 'message')) tell(draft, turn, PARTLY_BLOCKED, 'blocked');
   addShared(draft.state, turn, prompt.message);
   return true;
 }

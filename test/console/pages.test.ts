@@ -1,6 +1,6 @@
 import { parseHTML } from 'linkedom';
 import { expect } from 'vitest';
-import { callsOnce, FINAL_FAIL, verdict } from '../support/bot.js';
+import { callsOnce, FINAL_FAIL, MODEL_KEY, promptOf, toolResults, verdict } from '../support/bot.js';
 import { test } from '../tools/office.js';
 import { askForLink, openReviews, operatorLink, signedIn } from './visitor.js';
 
@@ -47,7 +47,15 @@ test('a long session is listed once, and its pages hold each turn once', async (
   const second = await person.get(path + select(first, 'a.button')[0].getAttribute('href'));
   const asked = [first, second].flatMap((page) => textsOf(page, '.turn li:first-child .prose'));
   expect(asked).toEqual(Array.from({ length: 12 }, (_, at) => `question${12 - at}`));
-  expect(select(second, 'a.button')).toEqual([]);
+  expect(textsOf(second, 'a.button')).toEqual(['Newer']);
+
+  const hits = await person.get('/sessions?q=question1&day=&agent=&chat=&outcome=');
+  expect(textsOf(hits, '[data-row]')).toEqual(['question12', 'question11', 'question10', 'question1']);
+  const [oldest, anchor] = select(hits, '[data-row]').at(-1).getAttribute('href').split('#');
+  const opened = await person.get(oldest);
+  expect(textsOf(opened, `#${anchor} li:first-child .prose`)).toEqual(['question1']);
+  const newer = await person.get(path + select(opened, 'a.button')[0].getAttribute('href'));
+  expect(textsOf(newer, '.turn li:first-child .prose')).toEqual(asked.slice(1, 11));
 });
 
 test('the policy page agrees with the tools that a model is offered', async ({ startBot, office }) => {
@@ -56,13 +64,15 @@ test('the policy page agrees with the tools that a model is offered', async ({ s
     ask: ['write_file'],
     deny: ['office__pay', 'list_files'],
   });
+  office.tools['files.list'] = () => '';
   const s = await startBot('telegram', { config });
   await s.sees(s.open('hello'), 'answer1');
   const person = await signedIn(s, operatorLink(s));
+  await s.until(async () => (await person.get('/agents')).text.includes('office__files.list'));
   const rows = select(await person.get('/agents'), 'tbody tr').map((row) =>
     [...row.children].map((cell) => cell.textContent),
   );
-  const granted = rows.filter(([name, inChat]) => inChat !== 'deny' && !name.includes('*')).map(([name]) => name);
+  const granted = rows.filter(([, inChat]) => inChat !== 'deny').map(([name]) => name.split('to the model: ').at(-1));
   expect(granted.sort()).toEqual(
     s
       .asked('main')[0]
@@ -72,6 +82,12 @@ test('the policy page agrees with the tools that a model is offered', async ({ s
   expect(rows).toContainEqual(['write_file', 'ask', 'ask', 'ask', 'deny', 'ask: write_file']);
   expect(rows).toContainEqual(['create_schedule', 'allow', 'deny', 'deny', 'deny', 'allow: create_schedule']);
   expect(textsOf(await person.get('/agents?tool=office__other'), 'td').at(-1)).toBe('allow: office__*');
+  expect(textsOf(await person.get('/agents?tool=*__pa*'), 'td').at(-1)).toBe('deny: office__pay');
+
+  office.isOpen = false;
+  await s.restart();
+  const again = await signedIn(s, operatorLink(s));
+  expect((await again.get('/agents')).text).toContain('office__look');
 });
 
 test('the card of personal data links to the page that shows it', async ({ startBot, office }) => {
@@ -124,4 +140,78 @@ test('schedules and judge runs are listed', async ({ startBot }) => {
   ]);
   expect(textsOf(await person.get('/judges'), 'td b')).toEqual(['50%', '100%', '0%', '0%']);
   expect(textsOf(await person.get('/schedules'), 'td')[0]).toContain('Sum up the year');
+});
+
+test('a schedule lists its runs, each of which opens its record', async ({ startBot }) => {
+  const config = { schedules: { digest: { chat: 'telegram:100001', cron: '0 9 1 1 *', prompt: 'Sum up the year' } } };
+  const s = await startBot('telegram', { config });
+  const person = await signedIn(s, operatorLink(s));
+  for (const n of [1, 2]) {
+    await s.until(async () => (await s.sql('UPDATE schedule SET next_at = now() RETURNING id')).length);
+    await s.sees(100001, `answer${n}`);
+  }
+  const list = await person.get('/schedules');
+  expect(textsOf(list, '[data-label="Last run"]')).toEqual(['answered']);
+  const runs = await person.get(select(list, '[data-row]')[0].getAttribute('href'));
+  expect(textsOf(runs, '[data-label="Outcome"]')).toEqual(['answered', 'answered']);
+  const first = await person.get(select(runs, '[data-row]')[1].getAttribute('href'));
+  expect(textsOf(first, '.turn')).toEqual([expect.stringContaining('answer1')]);
+  const reviewer = await signedIn(s, askForLink(s));
+  expect((await reviewer.get('/schedules/none')).status).toBe(404);
+});
+
+test('a record links its sub-agents and back, has local dates, and calls a sample wrong', async ({ startBot }) => {
+  const main = (request) =>
+    promptOf(request).includes('split this') && toolResults(request).length === 0
+      ? { toolCalls: [{ name: 'delegate_task', input: { tasks: ['left half', 'right half'] } }] }
+      : { text: 'alldone' };
+  const config = ({ review }) => ({
+    timezone: 'Asia/Tokyo',
+    review: { ...review, sample: 1 },
+    agents: { default: { tools: { allow: ['delegate_task'] } } },
+  });
+  const s = await startBot('telegram', { main, config });
+  await s.sees(s.open('split this'), 'alldone');
+  s.press(await s.card('Wrong'), 'Wrong');
+  await s.until(async () => (await s.events('decision')).length);
+  const [{ local }] = await s.sql(
+    "SELECT to_char(at AT TIME ZONE 'Asia/Tokyo', 'YYYY-MM-DD HH24:MI:SS') AS local FROM timeline WHERE type = 'decision'",
+  );
+  const person = await signedIn(s, askForLink(s));
+  const path = select(await person.get('/sessions?q=split'), '[data-row]')[0].getAttribute('href');
+  const record = await person.get(path);
+  expect(textsOf(record, '.turn li')).toContainEqual(expect.stringContaining(`${local}Labelled wrong by`));
+
+  const children = select(record, '.turn a[href^="/sessions/"]');
+  expect(children.map((link) => link.textContent).sort()).toEqual(['left half', 'right half']);
+  const child = await person.get(children[0].getAttribute('href'));
+  expect(select(child, '.turn a').map((link) => link.getAttribute('href'))).toEqual([path]);
+});
+
+test("a record gives each hook's reason without its secrets, and !why gives none", async ({ startBot }) => {
+  const hooks = `export default {
+    UserPromptSubmit: ({ text }) => (text === 'rude' ? { action: 'block', reason: 'Rude: ${MODEL_KEY}' } : undefined),
+    PreToolUse: ({ tool }) => (tool === 'read_file' ? { action: 'block', reason: 'Closed: ${MODEL_KEY}' } : undefined),
+    PostToolUse: () => ({ action: 'withhold', reason: 'Private: ${MODEL_KEY}' }),
+  }`;
+  const main = callsOnce(['read_file', { path: 'a' }], ['list_files', {}]);
+  const s = await startBot('telegram', { main, config: { hooks: ['./hooks.mjs'] }, files: { 'hooks.mjs': hooks } });
+  const place = s.open('rude');
+  await s.sees(place, 'rules block it');
+  s.say(place, '!why');
+  await s.sees(place, 'input_blocked');
+  s.say(place, 'polite');
+  await s.sees(place, 'alldone');
+  s.say(place, '!why');
+  await s.sees(place, 'Tool read_file');
+  expect(s.texts(place).join()).not.toMatch(/Rude|Closed|Private/);
+
+  const person = await signedIn(s, askForLink(s));
+  const record = await person.get(select(await person.get('/sessions'), '[data-row]')[0].getAttribute('href'));
+  expect(textsOf(record, '.findings')).toEqual([
+    expect.stringContaining('hooks.mjs blocked this call:Closed'),
+    expect.stringContaining('hooks.mjs withheld its result:Private'),
+    expect.stringContaining('hooks.mjs blocked a message:Rude'),
+  ]);
+  expect(JSON.stringify(await s.events())).not.toContain(MODEL_KEY);
 });

@@ -3,10 +3,13 @@ import { html } from 'hono/html';
 import { z } from 'zod';
 import type { AgentConfig, Config } from '../../../libs/config/config.js';
 import type { Mode } from '../../../libs/core/authority.js';
+import type { Runtime } from '../../../libs/sessions/runtime.js';
+import { readFoundTools } from '../../../libs/store/found-tools.js';
+import type { OptionalManifest } from '../../../libs/tools/optional.js';
 import type { Ruling } from '../../../libs/tools/policy.js';
-import { badge, dollars, type Html, type Tone, table, words } from '../views/format.js';
+import { badge, dollars, empty, type Html, type Tone, table, words } from '../views/format.js';
 import { page } from '../views/layout.js';
-import { effectiveRuling, toolNames } from '../views/policy.js';
+import { effectiveRuling, knownTools, supposedTools, toolsNamedBy } from '../views/policy.js';
 import { parsed, type SignedIn } from '../views/visit.js';
 
 const ENTRIES: [label: string, mode: Mode][] = [
@@ -20,11 +23,16 @@ const TONES: Record<Ruling['verdict'], Tone> = { allow: 'good', ask: 'warn', den
 
 const querySchema = z.object({ tool: z.string().trim().max(200, 'A name has at most 200 characters.').default('') });
 
-function agentView(config: Config, name: string, agent: AgentConfig, only: string): Html {
-  const rows = (only ? [only] : toolNames(config, agent)).map((tool) => {
+function nameOf({ name, fullName = name }: OptionalManifest): Html {
+  const alias = name === fullName ? '' : html`<br><span class="muted">to the model: <code>${words(name)}</code></span>`;
+  return html`<code>${words(fullName)}</code>${alias}`;
+}
+
+function agentView(config: Config, name: string, agent: AgentConfig, tools: OptionalManifest[]): Html {
+  const rows = tools.map((tool) => {
     const rulings = ENTRIES.map(([, mode]) => effectiveRuling(config, agent, tool, mode));
     return [
-      html`<code>${words(tool)}</code>`,
+      nameOf(tool),
       ...rulings.map(({ verdict, rule }) => html`<span title="${rule}">${badge(TONES[verdict], verdict)}</span>`),
       html`<span class="muted">${rulings[0]?.rule}</span>`,
     ];
@@ -34,7 +42,7 @@ function agentView(config: Config, name: string, agent: AgentConfig, only: strin
     .map(({ platform, chat }) => `${platform}:${chat}`);
   const { rounds, seconds, usd } = agent.limits;
   return html`
-    <section class="card" aria-label="${name}">
+    <section class="card" aria-label="Agent ${name}">
       <header>
         <h2>${name}</h2>
         <span class="muted">${[...new Set(chats)].join(', ') || 'bound to no chat'} · at most ${rounds} rounds, ${seconds} s and ${dollars(usd)} a turn</span>
@@ -44,16 +52,24 @@ function agentView(config: Config, name: string, agent: AgentConfig, only: strin
 }
 
 export const agentsPage =
-  (config: Config): Handler<SignedIn> =>
-  (c) => {
+  ({ config, store }: Runtime): Handler<SignedIn> =>
+  async (c) => {
     const { tool } = parsed(querySchema, c.req.query());
+    const found = await readFoundTools(store);
+    const known = toolsNamedBy(tool || '*', knownTools(config, found));
+    const supposed = known.length === 0 ? supposedTools(config, tool) : [];
+    const tools = [...known, ...supposed];
+    const unreached = Object.keys(config.mcp).filter((server) => !found.has(server));
+    const agents = Object.entries(config.agents).map(([name, agent]) => agentView(config, name, agent, tools));
     const body = html`
       <header>
         <h1>Agents</h1><span class="muted">What the config lets each one do. A hook can only narrow it.</span>
         <form class="search" role="search">
-          <input type="search" name="tool" value="${tool}" placeholder="A tool's whole name" aria-label="Tool" data-key="/"><button>Check</button>
+          <input type="search" name="tool" value="${tool}" placeholder="A tool's name, or a pattern" aria-label="Tool" data-key="/"><button>Check</button>
         </form>
       </header>
-      ${Object.entries(config.agents).map(([name, agent]) => agentView(config, name, agent, tool))}`;
+      ${unreached.map((server) => html`<p class="banner warn">No worker has reached the MCP server <code>${server}</code> yet, so its tools are not listed. <code>agate doctor</code> tells why.</p>`)}
+      ${supposed.length > 0 ? html`<p class="banner warn">No worker has found this tool. These would be the verdicts if its server offered it.</p>` : ''}
+      ${tools.length > 0 ? agents : html`<div class="card">${empty('No tool fits. An MCP tool exists only if the config gives it an effect.')}</div>`}`;
     return page(c, 'Agents', body);
   };

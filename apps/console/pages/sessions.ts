@@ -3,93 +3,99 @@ import { html } from 'hono/html';
 import { z } from 'zod';
 import type { Runtime } from '../../../libs/sessions/runtime.js';
 import { deliveriesOf } from '../../../libs/store/browse.js';
-import { entriesOf, findSessions, type TurnSummary, turnsIn } from '../../../libs/store/console/turns.js';
-import { ago, badge, empty, type Html, table, words } from '../views/format.js';
+import {
+  delegationsOf,
+  entriesOf,
+  findTurns,
+  latestSessions,
+  newerTurn,
+  type TurnSummary,
+  turnsIn,
+} from '../../../libs/store/console/turns.js';
+import { badge, dateTime, empty, type Html, table, words } from '../views/format.js';
 import { page } from '../views/layout.js';
+import { older, turnId, turnPath, withQuery } from '../views/paging.js';
+import { filterOf, searchForm, searchSchema } from '../views/search.js';
 import { outcomeBadge, turnView } from '../views/turn.js';
 import { notFound, parsed, type SignedIn, type Site, type Visit } from '../views/visit.js';
 
-const SESSIONS_PER_PAGE = 50;
+const ROWS_PER_PAGE = 50;
 const TURNS_PER_PAGE = 10;
-const MAX_QUERY_CHARACTERS = 200;
-const MAX_WORDS = 8;
-const OUTCOMES = ['answered', 'held', 'rejected', 'stopped'] as const;
+const HEADINGS = ['Request', 'From', 'Where', 'Agent', 'Outcome', 'When'];
+const NOTHING_FITS = 'Nothing fits. The first 1,000 characters of each request and answer are searched.';
 
-const wordsIn = (query: string): string[] => query.toWellFormed().match(/[^\s\p{Cc}]+/gu) ?? [];
+const pageSchema = z.object({ before: turnId.optional(), turn: turnId.optional() });
 
-const querySchema = z.object({
-  q: z
-    .string()
-    .max(MAX_QUERY_CHARACTERS, `Search for at most ${MAX_QUERY_CHARACTERS} characters.`)
-    .refine((query) => wordsIn(query).length <= MAX_WORDS, `Search for at most ${MAX_WORDS} words.`)
-    .default(''),
-  outcome: z.enum([...OUTCOMES, '']).default(''),
-  before: z
-    .string()
-    .regex(/^[0-9a-f]+$/, "Not a turn's id.")
-    .optional(),
-});
-
-/** One row more than a page holds is read, to learn whether another page follows. */
-function older(c: Visit, found: TurnSummary[], perPage: number): Html | '' {
-  const last = found.length > perPage ? found[perPage - 1] : undefined;
-  return last
-    ? html`<p><a class="button" href="?${new URLSearchParams({ ...c.req.query(), before: last.id }).toString()}">Older</a></p>`
-    : '';
+function row(c: Visit, turn: TurnSummary, path: string, zone: string): (Html | string)[] {
+  const chat = `${turn.platform}:${turn.chat}`;
+  return [
+    html`<a class="about" href="${path}" data-row>${words(turn.title.trim() || '(no text)')}</a>`,
+    turn.delegated ? badge('plain', 'sub-agent') : words(turn.authorName),
+    html`<a href="${withQuery(c, { chat })}">${chat}</a>`,
+    turn.agent,
+    outcomeBadge(turn.outcome),
+    dateTime(turn.startedAt, zone),
+  ];
 }
 
-const row = (turn: TurnSummary): (Html | string)[] => [
-  html`<a class="about" href="/sessions/${turn.sessionId}#turn-${turn.id}" data-row>${words(turn.title || '(no text)')}</a>`,
-  turn.delegated ? badge('plain', 'sub-agent') : words(turn.authorName),
-  `${turn.platform}:${turn.chat}`,
-  turn.agent,
-  outcomeBadge(turn.outcome),
-  ago(turn.startedAt),
-];
+/** With no search, each session is listed as its latest turn. A search lists every turn that fits. */
+async function listPage({ config, store }: Runtime, c: Visit): Promise<Response> {
+  const { scope } = c.var;
+  const search = parsed(searchSchema, c.req.query());
+  const filter = filterOf(search, config.timezone);
+  const wanted = { before: parsed(pageSchema, c.req.query()).before, limit: ROWS_PER_PAGE + 1 };
+  const found = await (filter ? findTurns(store, scope, filter, wanted) : latestSessions(store, scope, wanted));
+  const rows = found
+    .slice(0, ROWS_PER_PAGE)
+    .map((turn) => row(c, turn, filter ? turnPath(turn) : `/sessions/${turn.sessionId}`, config.timezone));
+  const body = html`
+    <header>
+      <h1>Sessions</h1>
+      <span class="muted">${filter ? 'The turns that fit' : 'The latest turn of each'}, newest first. Times are ${config.timezone}.</span>
+      ${filter ? html`<a href="/sessions">Clear the search</a>` : ''}
+    </header>
+    ${searchForm(config, scope, search)}
+    <div id="found" class="stack" data-live>
+      <div class="card wide-first">${rows.length > 0 ? table(HEADINGS, rows) : empty(filter ? NOTHING_FITS : 'There are no sessions yet.')}</div>
+      ${older(c, found, ROWS_PER_PAGE)}
+    </div>`;
+  return page(c, 'Sessions', body);
+}
 
-export const sessionPages = ({ store }: Runtime): Site =>
+async function sessionPage({ config, store }: Runtime, c: Visit, id: string): Promise<Response> {
+  const { scope } = c.var;
+  const { before, turn: from } = parsed(pageSchema, c.req.query());
+  const found = await turnsIn(store, scope, id, { before, from, limit: TURNS_PER_PAGE + 1 });
+  const turns = found.slice(0, TURNS_PER_PAGE);
+  const [newest, oldest] = [turns[0], turns.at(-1)];
+  if (!newest || !oldest) throw notFound(from ? 'turn' : 'session');
+  const ids = turns.map((turn) => turn.id);
+  const [entries, deliveries, delegations, newer] = await Promise.all([
+    entriesOf(store, id, ids),
+    deliveriesOf(store, ids),
+    delegationsOf(store, scope, id, oldest.startedAt),
+    newerTurn(store, scope, newest, TURNS_PER_PAGE),
+  ]);
+  const views = turns.map((turn) => {
+    const isItsOwn = (each: { turnId: string }): boolean => each.turnId === turn.id;
+    const record = {
+      entries: entries.filter(isItsOwn),
+      deliveries: deliveries.filter(isItsOwn),
+      parent: delegations.find(({ child }) => child.id === turn.id)?.parent,
+      children: delegations.filter(({ parent }) => parent.id === turn.id).map(({ child }) => child),
+    };
+    return turnView(turn, record, config.timezone);
+  });
+  const body = html`
+    <header><h1>Session</h1><code>${id}</code><span class="muted">Newest turn first. Times are ${config.timezone}.</span></header>
+    <div id="turns" class="stack" data-live>
+      ${newer ? html`<p><a class="button" href="${withQuery(c, { turn: newer.id })}">Newer</a></p>` : ''}
+      ${views}${older(c, found, TURNS_PER_PAGE)}
+    </div>`;
+  return page(c, 'Session', body);
+}
+
+export const sessionPages = (runtime: Runtime): Site =>
   new Hono<SignedIn>()
-    .get('/', async (c) => {
-      const { q, outcome, before } = parsed(querySchema, c.req.query());
-      const filter = { words: wordsIn(q), outcome: outcome || undefined };
-      const found = await findSessions(store, c.var.scope, filter, { before, limit: SESSIONS_PER_PAGE + 1 });
-      const headings = ['Request', 'From', 'Where', 'Agent', 'Outcome', 'When'];
-      const none =
-        q || outcome
-          ? 'Nothing fits. The first 1,000 characters of each request and answer are searched.'
-          : 'There are no sessions yet.';
-      const body = html`
-        <header>
-          <h1>Sessions</h1>
-          <form class="search" role="search">
-            <input type="search" name="q" value="${q}" maxlength="${MAX_QUERY_CHARACTERS}" placeholder="Words, a name or an id" aria-label="Search" data-key="/">
-            <select name="outcome" aria-label="Outcome">
-              <option value="">any outcome</option>
-              ${OUTCOMES.map((kind) => html`<option ${kind === outcome ? 'selected' : ''}>${kind}</option>`)}
-            </select>
-            <button>Search</button>
-          </form>
-        </header>
-        <div id="found" class="stack" data-live>
-          <div class="card wide-first">${found.length > 0 ? table(headings, found.slice(0, SESSIONS_PER_PAGE).map(row)) : empty(none)}</div>
-          ${older(c, found, SESSIONS_PER_PAGE)}
-        </div>`;
-      return page(c, 'Sessions', body);
-    })
-    .get('/:id{[0-9a-f]+}', async (c) => {
-      const id = c.req.param('id');
-      const { before } = parsed(querySchema, c.req.query());
-      const found = await turnsIn(store, c.var.scope, id, { before, limit: TURNS_PER_PAGE + 1 });
-      if (found.length === 0) throw notFound('session');
-      const turns = found.slice(0, TURNS_PER_PAGE);
-      const ids = turns.map((turn) => turn.id);
-      const [entries, deliveries] = await Promise.all([entriesOf(store, id, ids), deliveriesOf(store, ids)]);
-      const views = turns.map((turn) => {
-        const isItsOwn = ({ turnId }: { turnId: string }): boolean => turnId === turn.id;
-        return turnView(turn, entries.filter(isItsOwn), deliveries.filter(isItsOwn));
-      });
-      const body = html`
-        <header><h1>Session</h1><code>${id}</code><span class="muted">Newest turn first.</span></header>
-        <div id="turns" class="stack" data-live>${views}${older(c, found, TURNS_PER_PAGE)}</div>`;
-      return page(c, 'Session', body);
-    });
+    .get('/', (c) => listPage(runtime, c))
+    .get('/:id{[0-9a-f]+}', (c) => sessionPage(runtime, c, c.req.param('id')));

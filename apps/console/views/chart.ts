@@ -54,11 +54,19 @@ function line({ labels, series }: Chart, top: number): Html[] {
   );
 }
 
-function readings({ labels, series, format }: Chart): Html[] {
-  return labels.map((label, step) => {
-    const lines = series.flatMap(({ name, values: { [step]: value } }) => (value ? `${name}: ${format(value)}` : []));
-    return html`<rect class="reading" x="${at(step / labels.length)}" width="${at(1 / labels.length)}" height="100%"><title>${[label, ...lines].join('\n')}</title></rect>`;
+/**
+ * A group of unseen radio buttons lies over the plot, one for each step. So a step's values are shown by a pointer, a
+ * touch or the arrow keys with no script, a screen reader can read them, and a chart is one stop for the Tab key.
+ */
+function readings({ title, labels, series, format }: Chart): Html {
+  const group = title.toLowerCase().replaceAll(' ', '-');
+  const steps = labels.map((label, step) => {
+    const values = series.flatMap(({ name, values: { [step]: value } }) =>
+      value === undefined || (value === 0 && series.length > 1) ? [] : `${format(value)} ${name}`,
+    );
+    return html`<label><input type="radio" name="${group}" id="${group}-${step}" ${step === labels.length - 1 ? 'checked' : ''}><span><b>${label}</b> ${values.join(', ') || 'nothing'}</span></label>`;
   });
+  return html`<div class="readings" role="radiogroup" aria-label="${title}: values">${steps}</div>`;
 }
 
 function axes({ labels, format }: Chart, levels: number[], top: number): Html {
@@ -81,9 +89,9 @@ export function chart(given: Chart): Html {
   return html`
     <figure class="card chart">
       <figcaption><h2>${title}</h2><span class="muted">${series.length > 1 ? legend : note}</span></figcaption>
-      <div><svg role="img" aria-label="${title}: ${note}">
-        ${axes(given, ticks(0, top, Math.round(top / gap)), top)}${mark === 'bars' ? bars(given, top) : line(given, top)}${readings(given)}
-      </svg></div>
+      <div class="plot"><svg role="img" aria-label="${title}: ${note}">
+        ${axes(given, ticks(0, top, Math.round(top / gap)), top)}${mark === 'bars' ? bars(given, top) : line(given, top)}
+      </svg>${readings(given)}</div>
     </figure>`;
 }
 

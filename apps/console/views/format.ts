@@ -1,4 +1,5 @@
 import { html } from 'hono/html';
+import { DateTime } from 'luxon';
 import { legibly } from '../../../libs/review/dossier.js';
 
 /** Made only by the `html` template, which escapes every string that is put into it. */
@@ -29,6 +30,9 @@ export function span(ms: number): string {
 }
 
 export const utc = (at: Date): string => `${at.toISOString().slice(0, 19).replace('T', ' ')} UTC`;
+
+export const dateTime = (at: Date, zone: string): Html =>
+  html`<time datetime="${at.toISOString()}">${DateTime.fromJSDate(at, { zone }).setLocale('en').toFormat('yyyy-MM-dd HH:mm:ss')}</time>`;
 
 /** It changes at most once a minute, so that a live page is not redrawn for it alone. */
 export function ago(at: Date): Html {

@@ -1,46 +1,36 @@
 import type { AgentConfig, Config } from '../../../libs/config/config.js';
 import type { Mode } from '../../../libs/core/authority.js';
-import { mcpManifest } from '../../../libs/tools/mcp/manifests.js';
+import { matchesPattern } from '../../../libs/core/text.js';
+import type { FoundTools } from '../../../libs/store/found-tools.js';
+import { mcpManifest, toolsOfServer } from '../../../libs/tools/mcp/manifests.js';
 import type { OptionalManifest } from '../../../libs/tools/optional.js';
 import { type Ruling, ruleOn } from '../../../libs/tools/policy.js';
 import { TOOL_MANIFESTS } from '../../worker/manifests.js';
 
-// A gateway has no tools, so all of this follows from the manifests and the config. A test compares it with what a
-// model is offered.
+// A gateway has no tools, so all of this follows from the manifests, the config and the names that workers have stored.
+// A test holds it to `bindPlan`.
 
-const missing = (why: string): Ruling => ({ verdict: 'deny', rule: why });
-
-function ruleOnOwnTool(config: Config, agent: AgentConfig, manifest: OptionalManifest, mode: Mode): Ruling {
-  const isForChats = manifest.modes.every((each) => each === 'DAEMON');
-  if (isForChats && mode !== 'DAEMON') return missing('it exists only in a chat');
-  const why = manifest.whyMissing?.(config, agent, mode);
-  return why ? missing(why) : ruleOn(manifest, agent.tools, mode);
-}
-
-function ruleOnMcpTool({ mcp }: Config, agent: AgentConfig, fullName: string, mode: Mode): Ruling {
-  const found = Object.entries(mcp).find(([server]) => fullName.startsWith(`${server}__`));
-  if (!found) return missing('no tool or MCP server has this name');
-  const [server, declared] = found;
-  const manifest = mcpManifest(server, declared, fullName.slice(`${server}__`.length));
-  return manifest ? ruleOn(manifest, agent.tools, mode) : missing('its server declares no effect for it');
-}
-
-/** `name` may be a pattern of an MCP server's tools. It then stands for those that no narrower rule names. */
-export function effectiveRuling(config: Config, agent: AgentConfig, name: string, mode: Mode): Ruling {
-  const manifest = TOOL_MANIFESTS.find((each) => each.name === name);
-  return manifest ? ruleOnOwnTool(config, agent, manifest, mode) : ruleOnMcpTool(config, agent, name, mode);
-}
-
-/** Each name or pattern under which an MCP server's tools could be treated differently. */
-function mcpPatterns({ mcp }: Config, { tools: { deny, ask, allow } }: AgentConfig): string[] {
-  return Object.entries(mcp).flatMap(([server, { tools }]) => {
-    const ruled = [...deny, ...ask, ...allow].filter((pattern) => pattern.startsWith(`${server}__`));
-    return [...new Set([...ruled, ...[...Object.keys(tools), '*'].map((pattern) => `${server}__${pattern}`)])];
-  });
-}
-
-/** Agate's own tools, and then those of the MCP servers. */
-export const toolNames = (config: Config, agent: AgentConfig): string[] => [
-  ...TOOL_MANIFESTS.map(({ name }) => name),
-  ...mcpPatterns(config, agent),
+/** Agate's own tools, and then those that workers have found on the config's MCP servers. */
+export const knownTools = ({ mcp }: Config, found: FoundTools): OptionalManifest[] => [
+  ...TOOL_MANIFESTS,
+  ...Object.entries(mcp).flatMap(([server, declared]) =>
+    (found.get(server) ?? []).flatMap((tool) => mcpManifest(server, declared, tool) ?? []),
+  ),
 ];
+
+/** The tools that a policy's pattern would name, by their full names or their aliases. */
+export const toolsNamedBy = (pattern: string, tools: OptionalManifest[]): OptionalManifest[] =>
+  tools.filter(({ name, fullName = name }) => matchesPattern(pattern, name) || matchesPattern(pattern, fullName));
+
+/** The manifest that an MCP tool would have if its server offered it. A pattern is not a tool, and has none. */
+export function supposedTools({ mcp }: Config, fullName: string): OptionalManifest[] {
+  if (fullName.includes('*')) return [];
+  return Object.entries(mcp).flatMap(([server, declared]) =>
+    toolsOfServer(server, [{ fullName }]).flatMap((tool) => mcpManifest(server, declared, tool) ?? []),
+  );
+}
+
+export function effectiveRuling(config: Config, agent: AgentConfig, tool: OptionalManifest, mode: Mode): Ruling {
+  const missing = tool.whyMissing?.(config, agent, mode);
+  return missing ? { verdict: 'deny', rule: missing } : ruleOn(tool, agent.tools, mode);
+}

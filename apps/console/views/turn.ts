@@ -5,15 +5,24 @@ import { describeDecision } from '../../../libs/review/actions.js';
 import { exactly, legibly, TITLES } from '../../../libs/review/dossier.js';
 import { describeSpend } from '../../../libs/spending/budget.js';
 import type { Delivery } from '../../../libs/store/browse.js';
-import type { TurnSummary } from '../../../libs/store/console/turns.js';
-import type { Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../../../libs/store/records.js';
+import type { Delegation, ShownOutcome, TurnSummary } from '../../../libs/store/console/turns.js';
+import type { HookBlock, Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../../../libs/store/records.js';
 import { difference } from './difference.js';
-import { badge, count, dollars, type Html, prose, type Tone, utc, words } from './format.js';
+import { badge, count, dateTime, dollars, type Html, prose, type Tone, words } from './format.js';
+import { turnPath } from './paging.js';
 
 type Event<Type> = Extract<TimelineEvent, { type: Type }>;
 
-export const OUTCOME_TONES: Record<Outcome['kind'], Tone> = {
+export interface TurnRecord {
+  entries: TimelineEntry[];
+  deliveries: Delivery[];
+  parent?: Delegation['parent'];
+  children: TurnSummary[];
+}
+
+export const OUTCOME_TONES: Record<ShownOutcome, Tone> = {
   answered: 'good',
+  undelivered: 'bad',
   held: 'warn',
   rejected: 'bad',
   stopped: 'plain',
@@ -41,7 +50,14 @@ const ANSWERED: Record<Extract<Outcome, { kind: 'answered' }>['by'], string> = {
   nobody: 'It was not checked.',
 };
 
-export const outcomeBadge = (kind: Outcome['kind'] | null): Html =>
+const BLOCKED: Record<HookBlock['what'], string> = {
+  message: 'blocked a message',
+  quote: 'left out a quoted message',
+  call: 'blocked this call',
+  result: 'withheld its result',
+};
+
+export const outcomeBadge = (kind: ShownOutcome | null): Html =>
   kind ? badge(OUTCOME_TONES[kind], kind) : badge('plain', 'under way');
 
 function findings(verdict: Verdict): Html | '' {
@@ -57,12 +73,16 @@ function candidate({ attempt, text, verdict }: Event<'candidate'>, previous?: Ev
   return html`<p><b>Attempt ${attempt}</b> ${VERDICTS[verdict.kind]}</p>${prose(text)}${changes}${findings(verdict)}`;
 }
 
-const toolCall = ({ tool, status, rule, args, result }: Event<'tool_call'>): Html => html`
+const hookBlock = ({ what, source, reason }: HookBlock): Html =>
+  html`<div class="findings"><p>The hook in <code>${source}</code> ${BLOCKED[what]}${reason ? ':' : ', and gave no reason.'}</p>${reason ? prose(reason) : ''}</div>`;
+
+const toolCall = ({ tool, status, rule, args, result, block }: Event<'tool_call'>): Html => html`
   <details>
     <summary><code>${exactly(tool)}</code> ${badge(TOOL_TONES[status], status)} <span class="muted">${words(rule)}</span></summary>
     <div class="prose code">${exactly(JSON.stringify(args, null, 2) ?? '')}</div>
     ${result ? html`<div class="prose code">${legibly(result)}</div>` : ''}
-  </details>`;
+  </details>
+  ${block ? hookBlock(block) : ''}`;
 
 function modelCall({ role, model, inputTokens, cachedTokens, outputTokens, usd, ms }: Event<'model_call'>): Html {
   const tokens = `${count(inputTokens)} tokens in (${count(cachedTokens)} cached), ${count(outputTokens)} out`;
@@ -82,9 +102,9 @@ function ending(outcome: Outcome): Html {
 function step(event: TimelineEvent, earlier: TimelineEvent[]): Html {
   switch (event.type) {
     case 'turn_started': {
-      const { asker, agent, mode, request } = event;
+      const { asker, agent, mode, request, blocks = [] } = event;
       const facts = `${asker.person.id} in ${addressKey(asker.address)} · agent ${agent} · ${mode}`;
-      return html`<p><b>${words(asker.person.name)}</b> <span class="muted">${facts}</span></p>${prose(request)}`;
+      return html`<p><b>${words(asker.person.name)}</b> <span class="muted">${facts}</span></p>${prose(request)}${blocks.map(hookBlock)}`;
     }
     case 'model_call':
       return modelCall(event);
@@ -99,8 +119,11 @@ function step(event: TimelineEvent, earlier: TimelineEvent[]): Html {
       return html`<p class="muted">${count(event.messages)} messages were replaced by a summary.</p>`;
     case 'review_opened':
       return html`<p>Sent to review: <a href="/reviews/${event.reviewId}">${TITLES[event.kind]}</a></p>`;
-    case 'decision':
-      return html`<p><b>${words(describeDecision(event.decision))}</b></p>${event.decision.input ? prose(event.decision.input) : ''}`;
+    case 'decision': {
+      const { reviewId, decision } = event;
+      const opened = earlier.filter((each) => each.type === 'review_opened').find((each) => each.reviewId === reviewId);
+      return html`<p><b>${words(describeDecision(decision, opened?.kind))}</b></p>${decision.input ? prose(decision.input) : ''}`;
+    }
     case 'outcome':
       return ending(event.outcome);
   }
@@ -112,15 +135,31 @@ function delivery({ to, state, problem, wasUncertain }: Delivery): Html {
   return html`<li><span></span><p>Message to ${to} ${badge(tone, state)} ${words(notes)}</p></li>`;
 }
 
-export function turnView(turn: TurnSummary, entries: TimelineEntry[], deliveries: Delivery[]): Html {
+const subAgent = (child: TurnSummary, zone: string): Html =>
+  html`<li>${dateTime(child.startedAt, zone)}<p>Sub-agent: <a href="${turnPath(child)}">${words(child.title.trim() || '(no text)')}</a> ${outcomeBadge(child.outcome)}</p></li>`;
+
+export function turnView(turn: TurnSummary, { entries, deliveries, parent, children }: TurnRecord, zone: string): Html {
   const events = entries.map(({ event }) => event);
-  const steps = entries.map(
-    ({ at, event }, position) =>
-      html`<li><time datetime="${at.toISOString()}">${at.toISOString().slice(11, 19)}</time><div>${step(event, events.slice(0, position))}</div></li>`,
-  );
+  const steps = entries.map(({ at, event }, position) => ({
+    at,
+    view: html`<li>${dateTime(at, zone)}<div>${step(event, events.slice(0, position))}</div></li>`,
+  }));
+  // A sub-agent goes ahead of the first step that came after its start. The steps themselves keep their order.
+  for (const child of children) {
+    const next = steps.findIndex(({ at }) => at > child.startedAt);
+    steps.splice(next < 0 ? steps.length : next, 0, { at: child.startedAt, view: subAgent(child, zone) });
+  }
+  const undelivered =
+    turn.outcome === 'undelivered' &&
+    html`<footer class="banner bad"><p>The messenger refused this answer, so the asker has not got all of it.</p></footer>`;
   return html`
     <article class="card turn" id="turn-${turn.id}">
-      <header><h2>${utc(turn.startedAt)}</h2>${outcomeBadge(turn.outcome)}<span class="muted">${turn.outcome ? describeSpend(turn) : ''}</span></header>
-      <ol>${steps}${deliveries.map(delivery)}</ol>
+      <header>
+        <h2>${dateTime(turn.startedAt, zone)}</h2>${outcomeBadge(turn.outcome)}
+        ${parent ? html`<a href="${turnPath(parent)}">The turn that delegated this</a>` : ''}
+        <span class="muted">${turn.outcome ? describeSpend(turn) : ''}</span>
+      </header>
+      <ol>${steps.map(({ view }) => view)}${deliveries.map(delivery)}</ol>
+      ${undelivered || ''}
     </article>`;
 }

@@ -137,6 +137,11 @@ export type Exchange = Prisma.ExchangeModel
  */
 export type Turn = Prisma.TurnModel
 /**
+ * Model FoundTools
+ * The usable tools that a worker last found on an MCP server. Their manifests follow from these names and the config.
+ */
+export type FoundTools = Prisma.FoundToolsModel
+/**
  * Model ConsoleToken
  * A sign-in link that has not been used, or a browser that is signed in.
  */

@@ -7,11 +7,24 @@ import { asker } from './address.js';
 import { decision, verdict } from './reviews.js';
 import { outcome } from './turns.js';
 
+const hookBlock = z.object({
+  what: z.enum(['message', 'quote', 'call', 'result']),
+  source: z.string(),
+  reason: z.string().optional(),
+});
+
 export const parseEvent = jsonColumn(
   'timeline.event',
   schemaOf<TimelineEvent>()(
     z.discriminatedUnion('type', [
-      z.object({ type: z.literal('turn_started'), asker, agent: z.string(), mode: z.enum(MODES), request: z.string() }),
+      z.object({
+        type: z.literal('turn_started'),
+        asker,
+        agent: z.string(),
+        mode: z.enum(MODES),
+        request: z.string(),
+        blocks: z.array(hookBlock).optional(),
+      }),
       z.object({
         type: z.literal('model_call'),
         role: z.enum(MODEL_ROLES),
@@ -31,6 +44,7 @@ export const parseEvent = jsonColumn(
         status: z.enum(TOOL_STATUSES),
         rule: z.string(),
         result: z.string().optional(),
+        block: hookBlock.optional(),
       }),
       z.object({
         type: z.literal('candidate'),

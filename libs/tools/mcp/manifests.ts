@@ -24,3 +24,9 @@ export function mcpManifest(server: string, config: McpServerConfig, tool: strin
   const fullName = `${server}__${tool}`;
   return effect && { ...toolManifest({ name: aliasOf(fullName), effect, dataClass: data }), fullName };
 }
+
+/** A server's own names for those of these tools that are its. */
+export function toolsOfServer(server: string, tools: readonly Pick<ToolManifest, 'fullName'>[]): string[] {
+  const prefix = `${server}__`;
+  return tools.flatMap(({ fullName }) => (fullName?.startsWith(prefix) ? fullName.slice(prefix.length) : []));
+}

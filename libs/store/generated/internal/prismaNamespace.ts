@@ -416,6 +416,7 @@ export const ModelName = {
   Memory: 'Memory',
   Exchange: 'Exchange',
   Turn: 'Turn',
+  FoundTools: 'FoundTools',
   ConsoleToken: 'ConsoleToken',
   ConsoleAddress: 'ConsoleAddress'
 } as const
@@ -433,7 +434,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "turn" | "consoleToken" | "consoleAddress"
+    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "turn" | "foundTools" | "consoleToken" | "consoleAddress"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -1811,6 +1812,80 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         }
       }
     }
+    FoundTools: {
+      payload: Prisma.$FoundToolsPayload<ExtArgs>
+      fields: Prisma.FoundToolsFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.FoundToolsFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.FoundToolsFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload>
+        }
+        findFirst: {
+          args: Prisma.FoundToolsFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.FoundToolsFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload>
+        }
+        findMany: {
+          args: Prisma.FoundToolsFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload>[]
+        }
+        create: {
+          args: Prisma.FoundToolsCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload>
+        }
+        createMany: {
+          args: Prisma.FoundToolsCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.FoundToolsCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload>[]
+        }
+        delete: {
+          args: Prisma.FoundToolsDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload>
+        }
+        update: {
+          args: Prisma.FoundToolsUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload>
+        }
+        deleteMany: {
+          args: Prisma.FoundToolsDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.FoundToolsUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.FoundToolsUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload>[]
+        }
+        upsert: {
+          args: Prisma.FoundToolsUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FoundToolsPayload>
+        }
+        aggregate: {
+          args: Prisma.FoundToolsAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateFoundTools>
+        }
+        groupBy: {
+          args: Prisma.FoundToolsGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.FoundToolsGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.FoundToolsCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.FoundToolsCountAggregateOutputType> | number
+        }
+      }
+    }
     ConsoleToken: {
       payload: Prisma.$ConsoleTokenPayload<ExtArgs>
       fields: Prisma.ConsoleTokenFieldRefs
@@ -2289,6 +2364,14 @@ export const TurnScalarFieldEnum = {
 export type TurnScalarFieldEnum = (typeof TurnScalarFieldEnum)[keyof typeof TurnScalarFieldEnum]
 
 
+export const FoundToolsScalarFieldEnum = {
+  server: 'server',
+  names: 'names'
+} as const
+
+export type FoundToolsScalarFieldEnum = (typeof FoundToolsScalarFieldEnum)[keyof typeof FoundToolsScalarFieldEnum]
+
+
 export const ConsoleTokenScalarFieldEnum = {
   hash: 'hash',
   kind: 'kind',
@@ -2667,6 +2750,7 @@ export type GlobalOmitConfig = {
   memory?: Prisma.MemoryOmit
   exchange?: Prisma.ExchangeOmit
   turn?: Prisma.TurnOmit
+  foundTools?: Prisma.FoundToolsOmit
   consoleToken?: Prisma.ConsoleTokenOmit
   consoleAddress?: Prisma.ConsoleAddressOmit
 }
