@@ -1,6 +1,5 @@
 import { derivedId } from '../core/ids.js';
-import { firstMessageIds } from '../store/exchanges.js';
-import { acceptArrival } from '../store/inbox.js';
+import { acceptArrival, firstMessageIds } from '../store/inbox.js';
 import type { InboxBody, InboxKind } from '../store/records.js';
 import { listTurns } from '../store/turns.js';
 import type { Claim } from '../turns/claim.js';

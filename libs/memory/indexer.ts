@@ -1,8 +1,7 @@
 import { repeat } from '../core/loops.js';
 import { head } from '../core/text.js';
-import type { NewExchange } from '../store/exchanges.js';
-import { firstMessageIds, indexTurns, unindexedTurns } from '../store/exchanges.js';
-import type { Turn } from '../store/turns.js';
+import type { AnsweredTurn, NewExchange } from '../store/exchanges.js';
+import { indexTurns, unindexedTurns } from '../store/exchanges.js';
 import { audienceFor } from '../turns/audience.js';
 import type { Services } from '../turns/services.js';
 import { indexTerms } from './terms.js';
@@ -12,13 +11,11 @@ const TURNS_PER_BATCH = 100;
 const INDEXED_CHARACTERS = 10_000;
 
 /** Only what a judge passed or a reviewer sent, without personal data. That leaves out the reports of sub-agents. */
-function exchangeOf(
-  { id, trigger, asker, outcome, personal, ...turn }: Turn,
-  firstMessageId?: string,
-): NewExchange | undefined {
+function exchangeOf(turn: AnsweredTurn): NewExchange | undefined {
+  const { id, asker, outcome, personal, isScheduled, firstMessageId } = turn;
   if (personal || outcome?.kind !== 'answered' || outcome.by === 'nobody') return undefined;
   // A scheduled task was never shown in the chat.
-  const request = trigger === 'schedule' ? '' : head(turn.request, INDEXED_CHARACTERS);
+  const request = isScheduled ? '' : head(turn.request, INDEXED_CHARACTERS);
   const answer = head(outcome.text, INDEXED_CHARACTERS);
   return {
     turnId: id,
@@ -33,9 +30,7 @@ export function indexHistory({ store, log }: Services, signal: AbortSignal): Pro
   const indexer = repeat({ name: 'index conversations', everyMs: INDEX_EVERY_MS, log, signal }, async () => {
     const turns = await unindexedTurns(store, TURNS_PER_BATCH);
     if (turns.length === 0) return;
-    const sessionIds = turns.map(({ sessionId }) => sessionId);
-    const firstIds = await firstMessageIds(store, sessionIds);
-    const exchanges = turns.flatMap((turn) => exchangeOf(turn, firstIds.get(turn.sessionId)) ?? []);
+    const exchanges = turns.flatMap((turn) => exchangeOf(turn) ?? []);
     const turnIds = turns.map(({ id }) => id);
     await indexTurns(store, turnIds, exchanges);
     if (turns.length === TURNS_PER_BATCH) indexer.poke();

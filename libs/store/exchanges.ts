@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { readEach } from './json-column.js';
 import { parseExchange } from './schemas/memory.js';
+import { parseOutcome, parseRequest } from './schemas/turns.js';
 import { queryOf, vectorOf } from './search.js';
-import { idRow, queryRows, sql } from './sql.js';
+import { queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 import type { Turn } from './turns.js';
-import { toTurn } from './turns.js';
+import { askerOfRow } from './turns.js';
 
 /** A JSON column: add optional fields, and change nothing else without a migration. */
 export interface Exchange {
@@ -21,27 +22,50 @@ export interface NewExchange {
   terms: readonly string[];
 }
 
-/** The id of the message that opened each of these sessions. */
-export async function firstMessageIds({ prisma }: Store, sessionIds: string[]): Promise<Map<string, string>> {
-  const rows = await prisma.inbox.findMany({
-    where: { sessionId: { in: sessionIds }, seq: 1 },
-    select: { sessionId: true, messageId: true },
-  });
-  return new Map(rows.map(({ sessionId, messageId }) => [sessionId, messageId]));
+export interface AnsweredTurn extends Pick<Turn, 'id' | 'asker' | 'request' | 'outcome' | 'personal'> {
+  isScheduled: boolean;
+  /** The id of the message that opened its session. */
+  firstMessageId?: string;
 }
 
-/** Oldest first. A turn that is unreadable is marked as indexed, so that it does not come up again. */
-export async function unindexedTurns({ prisma, log }: Store, limit: number): Promise<Turn[]> {
-  // Prisma casts an enum's value at run time, which keeps Postgres from using the partial index.
-  const found = await queryRows(
+const text = z.string();
+const answeredRow = z.object({
+  id: text,
+  platform: text,
+  chat: text,
+  thread: text.nullable(),
+  formerChat: text.nullable(),
+  dm: z.boolean(),
+  authorId: text,
+  authorName: text,
+  request: text,
+  result: text.nullable(),
+  personal: z.boolean(),
+  isScheduled: z.boolean(),
+  firstMessageId: text.nullable(),
+});
+
+/**
+ * Oldest first. A turn that is unreadable is marked as indexed, so that it does not come up again. Every turn passes
+ * here, and Prisma's query API made a burst slower.
+ */
+export async function unindexedTurns({ prisma, log }: Store, limit: number): Promise<AnsweredTurn[]> {
+  const rows = await queryRows(
     prisma,
-    idRow,
-    sql`SELECT id FROM turn WHERE outcome = 'answered' AND NOT indexed ORDER BY ended_at LIMIT ${limit}`,
+    answeredRow,
+    sql`
+    SELECT id, platform, chat, thread, former_chat AS "formerChat", dm, author_id AS "authorId",
+      author_name AS "authorName", request, result, personal, trigger = 'schedule' AS "isScheduled",
+      (SELECT message_id FROM inbox WHERE session_id = turn.session_id AND seq = 1) AS "firstMessageId"
+    FROM turn WHERE outcome = 'answered' AND NOT indexed ORDER BY ended_at LIMIT ${limit}`,
   );
-  if (found.length === 0) return [];
-  const where = { id: { in: found.map(({ id }) => id) } };
-  const rows = await prisma.turn.findMany({ where, orderBy: { endedAt: 'asc' } });
-  const { values, unreadable } = readEach(log, rows, toTurn);
+  const { values, unreadable } = readEach(log, rows, (row) => ({
+    ...row,
+    asker: askerOfRow(row),
+    request: parseRequest(row.request),
+    outcome: row.result === null ? undefined : parseOutcome(row.result),
+    firstMessageId: row.firstMessageId ?? undefined,
+  }));
   for (const { id } of unreadable) await prisma.turn.updateMany({ where: { id }, data: { indexed: true } });
   return values;
 }

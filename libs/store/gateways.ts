@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Address, Platform } from '../core/address.js';
 import type { GatewayLease } from './outbox.js';
-import { databaseNow, inMs, queryRows, sql } from './sql.js';
+import { inMs, queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 
 const epochRow = z.object({ epoch: z.number() });
@@ -61,10 +61,16 @@ export async function recentConversations({ prisma }: Store, platform: Platform,
   return rows.map(({ chat, thread }) => ({ platform, chat, thread: thread ?? undefined }));
 }
 
-/** Each moved chat's first id, by its present one. */
+const movedRow = z.object({ chat: z.string(), former_chat: z.string() });
+
+/** Each moved chat's first id, by its present one. A start waits for this, and would wait longer for Prisma's planner. */
 export async function movedChats({ prisma }: Store, platform: Platform): Promise<Map<string, string>> {
-  const rows = await prisma.movedChat.findMany({ where: { platform } });
-  return new Map(rows.map((row) => [row.chat, row.formerChat]));
+  const rows = await queryRows(
+    prisma,
+    movedRow,
+    sql`SELECT chat, former_chat FROM moved_chat WHERE platform = ${platform}`,
+  );
+  return new Map(rows.map((row) => [row.chat, row.former_chat]));
 }
 
 export async function recordMove(
@@ -76,5 +82,5 @@ export async function recordMove(
 
 /** For a database that has only just been started, on which no gateway can be at work. */
 export async function endGatewayLeases({ prisma }: Store): Promise<void> {
-  await prisma.gateway.updateMany({ data: { leaseUntil: await databaseNow(prisma) } });
+  await prisma.$executeRaw`UPDATE gateway SET lease_until = now()`;
 }

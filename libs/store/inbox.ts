@@ -239,3 +239,12 @@ export const markReady = (
   row: UnreadyRow,
   { kind, body, replies }: { kind: InboxKind; body: InboxBody; replies: NewPart[] },
 ): Promise<void> => completeRow(store, row, { kind, body: JSON.stringify(body) }, replies);
+
+/** The id of the message that opened each of these sessions, if it has one. */
+export async function firstMessageIds({ prisma }: Store, sessionIds: string[]): Promise<Map<string, string>> {
+  const rows = await prisma.inbox.findMany({
+    where: { sessionId: { in: sessionIds }, seq: 1 },
+    select: { sessionId: true, messageId: true },
+  });
+  return new Map(rows.map(({ sessionId, messageId }) => [sessionId, messageId]));
+}

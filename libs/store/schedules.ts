@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import type { Timing } from '../config/config.js';
 import type { Address, Asker } from '../core/address.js';
+import { addressKey } from '../core/address.js';
 import { derivedId } from '../core/ids.js';
 import type { Prisma, Schedule as ScheduleRow } from './generated/client.js';
 import { readEach } from './json-column.js';
 import { queuePartsIn } from './outbox.js';
 import type { InboxBody, NewPart } from './records.js';
 import { parseDefinition, scheduleSource } from './schemas/schedules.js';
-import { queryRows, sql, TRANSACTION_LIMITS } from './sql.js';
+import { idRow, queryRows, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store, Write } from './store.js';
 
 /** A JSON column: add optional fields, and change nothing else without a migration. */
@@ -231,14 +232,15 @@ export async function storeOccurrence(
 
 /** The sessions in which a schedule has a run under way or waiting that will post to one of these conversations. */
 export async function scheduledRunsAt({ prisma }: Store, addresses: readonly Address[]): Promise<string[]> {
-  const OR = addresses.map(({ platform, chat, thread = null }) => ({ platform, chat, thread }));
-  const due = await prisma.session.findMany({
-    where: { OR, dueAt: { not: null }, inbox: { some: { trigger: 'schedule' } } },
-    select: { id: true },
-  });
-  const open = await prisma.turn.findMany({
-    where: { OR, state: { not: 'ended' }, trigger: 'schedule' },
-    select: { sessionId: true },
-  });
-  return [...new Set([...due.map(({ id }) => id), ...open.map(({ sessionId }) => sessionId)])];
+  // Prisma casts an enum's value at run time, which keeps Postgres from using the index of open turns.
+  const rows = await queryRows(
+    prisma,
+    idRow,
+    sql`
+    SELECT id FROM session
+    WHERE id IN (SELECT id FROM session WHERE due_at IS NOT NULL UNION SELECT session_id FROM turn WHERE state <> 'ended')
+      AND concat(platform, ':', chat, '/' || thread) = ANY (${addresses.map(addressKey)}::text[])
+      AND EXISTS (SELECT FROM inbox WHERE session_id = session.id AND trigger = 'schedule')`,
+  );
+  return rows.map(({ id }) => id);
 }

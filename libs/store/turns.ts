@@ -105,15 +105,23 @@ export function waitingOf({ waitingFor, reviewId }: Pick<TurnRow, 'waitingFor' |
   return waitingFor === 'children' ? { for: waitingFor } : { for: waitingFor, reviewId: reviewId ?? '' };
 }
 
+type AskerColumns = Pick<TurnRow, 'platform' | 'chat' | 'thread' | 'formerChat' | 'dm' | 'authorId' | 'authorName'>;
+
+export const askerOfRow = ({ platform, chat, thread, formerChat, dm, authorId, authorName }: AskerColumns): Asker => ({
+  person: { id: authorId, name: authorName },
+  address: place.parse({ platform, chat, thread: thread ?? undefined }),
+  dm,
+  formerChat: formerChat ?? undefined,
+});
+
 export function toTurn(row: TurnRow): Turn {
-  const { id, sessionId, trigger, principal, agent, state, usd, tokens, personal, chat, dm } = row;
-  const address = place.parse({ platform: row.platform, chat, thread: row.thread ?? undefined });
+  const { id, sessionId, trigger, principal, agent, state, usd, tokens, personal } = row;
   return {
     id,
     sessionId,
     trigger,
     principal,
-    asker: { person: { id: row.authorId, name: row.authorName }, address, dm, formerChat: row.formerChat ?? undefined },
+    asker: askerOfRow(row),
     agent,
     request: parseRequest(row.request),
     lastSeq: row.lastSeq ?? undefined,

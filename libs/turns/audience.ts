@@ -1,7 +1,7 @@
 import { messengerOf } from '../channels/messengers.js';
 import type { Asker } from '../core/address.js';
 import { addressKey } from '../core/address.js';
-import { firstMessageIds } from '../store/exchanges.js';
+import { firstMessageIds } from '../store/inbox.js';
 import type { Store } from '../store/store.js';
 
 // An audience is those who could have read a message where it was written: a DM, or a channel with all its threads.
