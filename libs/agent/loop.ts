@@ -3,7 +3,7 @@ import type { DeliverableReason, LimitReason, StopReason } from '../core/termina
 import { TimeoutError } from '../core/time.js';
 import type { Reflection } from '../core/verdict.js';
 import { BudgetError } from '../models/meter.js';
-import { ModelError, type ModelReply } from '../models/model.js';
+import { ModelError, type ModelErrorKind, type ModelReply } from '../models/model.js';
 import type { Wait } from '../tools/executor.js';
 import { latestBatch, openCalls } from './batch.js';
 import { lastRoundBy, limitReached, nextStreak } from './guards.js';
@@ -14,7 +14,8 @@ import { callProvider, type Step } from './step.js';
 
 export type LoopEnd =
   | { kind: 'candidate'; reason: DeliverableReason; text: string }
-  | { kind: 'stopped'; reason: StopReason }
+  /** `fault` says how the provider failed, where it did. */
+  | { kind: 'stopped'; reason: StopReason; fault?: ModelErrorKind }
   | { kind: 'waiting'; wait: Wait };
 
 const CALL_TOO_LONG = agateNote(
@@ -33,8 +34,8 @@ export async function runLoop(ports: Ports): Promise<LoopEnd> {
     if (typeof step === 'string') return stopped(step);
 
     // 3. Call the provider, with a history compacted to fit it.
-    const answered = await callProvider(ports, step).catch((error: unknown) => reasonFor(ports, error));
-    if (typeof answered === 'string') return stopped(answered);
+    const answered = await callProvider(ports, step).catch((error: unknown) => endFor(ports, error));
+    if ('kind' in answered) return answered;
     ports.turn.progress.used.rounds++;
 
     // 4. Process tools.
@@ -116,12 +117,13 @@ function endOf({ stop, content, lostCalls }: ModelReply, { lastBy }: Step): Loop
 }
 
 /** Any other error is not the provider's, and is thrown on. */
-function reasonFor({ signal, log }: Ports, err: unknown): StopReason {
+function endFor({ signal, log }: Ports, err: unknown): LoopEnd {
   signal.throwIfAborted();
-  if (err instanceof TimeoutError) return 'time_budget_expired';
-  if (err instanceof BudgetError) return 'cost_budget_exceeded';
+  if (err instanceof TimeoutError) return stopped('time_budget_expired');
+  if (err instanceof BudgetError) return stopped('cost_budget_exceeded');
   if (!(err instanceof ModelError)) throw err;
   log.error({ err, kind: err.kind }, 'The model could not be used');
-  if (err.kind === 'billing') return 'billing_error';
-  return err.kind === 'context_overflow' ? 'context_exhausted' : 'provider_error';
+  if (err.kind === 'billing') return stopped('billing_error');
+  if (err.kind === 'context_overflow') return stopped('context_exhausted');
+  return { kind: 'stopped', reason: 'provider_error', fault: err.kind };
 }

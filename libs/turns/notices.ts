@@ -1,6 +1,9 @@
 import type { StopReason } from '../core/termination.js';
+import type { ModelErrorKind } from '../models/model.js';
 
 // All that a turn tells its asker other than an answer. No text of a model, tool, provider or database goes into these.
+
+const NO_ANSWER = "I couldn't get an answer from the model.";
 
 export const STOPPED: Record<StopReason, string> = {
   max_rounds: 'I stopped at my limit of steps for one request. Ask me to continue, or ask for a smaller part.',
@@ -13,10 +16,24 @@ export const STOPPED: Record<StopReason, string> = {
   user_cancelled: 'Stopped.',
   input_blocked: "I can't take that message: the operator's rules block it.",
   model_refusal: 'The model declined this request. Try asking in another way, or start afresh with !new.',
-  provider_error: "I couldn't get an answer from the model. Try again in a moment. If it goes on, tell the operator.",
+  provider_error: `${NO_ANSWER} If it goes on, tell the operator.`,
   billing_error: "The model's account is out of credit, so I can't answer. Tell the operator.",
   internal_error: 'Something went wrong on my side, and I could not finish. Send your message again.',
 };
+
+/** The notice for a turn that has stopped. After a provider's failure, it says whether waiting can help. */
+export function stopNotice(reason: StopReason, fault?: ModelErrorKind): string {
+  switch (fault) {
+    case undefined:
+      return STOPPED[reason];
+    case 'auth':
+      return `${NO_ANSWER} Its provider refused my key, and only the operator can fix that. Please tell them.`;
+    case 'invalid_request':
+      return `${NO_ANSWER} Its provider refused the request, and waiting won't help. Tell the operator, who should check the model's name and settings.`;
+    default:
+      return `${NO_ANSWER} Try again in a moment. If it goes on, tell the operator.`;
+  }
+}
 
 export const HELD =
   "My answer is held for review by a person. You'll hear from me once they decide. !stop withdraws it.";

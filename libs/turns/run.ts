@@ -17,7 +17,7 @@ import { deliver, hold, openReview, stop, waitFor } from './endings.js';
 import type { Engine } from './engine.js';
 import type { Feature } from './feature.js';
 import { caseFor, judged, verifierFor } from './judging.js';
-import { PARTLY_BLOCKED } from './notices.js';
+import { PARTLY_BLOCKED, stopNotice } from './notices.js';
 import { agentFor, openTurn } from './opening.js';
 import { portsOf } from './ports.js';
 import { promptOf } from './prompt.js';
@@ -121,7 +121,7 @@ async function work(context: TurnContext, draining: AbortSignal, first?: Candida
   for (let candidate = first; ; candidate = undefined) {
     if (!candidate) {
       const end = await runLoop(ports);
-      if (end.kind === 'stopped') return stop(claim, id, end.reason);
+      if (end.kind === 'stopped') return stop(claim, id, end.reason, { notice: stopNotice(end.reason, end.fault) });
       if (end.kind === 'waiting') return waitFor(claim, id, end.wait);
       candidate = { reason: end.reason, text: claim.redact(end.text) };
     }
