@@ -67,6 +67,11 @@ export type Outbox = Prisma.OutboxModel
  */
 export type Gateway = Prisma.GatewayModel
 /**
+ * Model Outage
+ * A stretch of time in which a model, the judge, a messenger, an MCP server or a disk failed.
+ */
+export type Outage = Prisma.OutageModel
+/**
  * Model MovedChat
  * A chat that got a new id, and keeps the sessions and bindings of its former one.
  */

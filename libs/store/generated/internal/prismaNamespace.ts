@@ -402,6 +402,7 @@ export const ModelName = {
   Checkpoint: 'Checkpoint',
   Outbox: 'Outbox',
   Gateway: 'Gateway',
+  Outage: 'Outage',
   MovedChat: 'MovedChat',
   Receipt: 'Receipt',
   ResourceLock: 'ResourceLock',
@@ -434,7 +435,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "turn" | "foundTools" | "consoleToken" | "consoleAddress"
+    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "outage" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "turn" | "foundTools" | "consoleToken" | "consoleAddress"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -805,6 +806,80 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         count: {
           args: Prisma.GatewayCountArgs<ExtArgs>
           result: runtime.Types.Utils.Optional<Prisma.GatewayCountAggregateOutputType> | number
+        }
+      }
+    }
+    Outage: {
+      payload: Prisma.$OutagePayload<ExtArgs>
+      fields: Prisma.OutageFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.OutageFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.OutageFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload>
+        }
+        findFirst: {
+          args: Prisma.OutageFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.OutageFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload>
+        }
+        findMany: {
+          args: Prisma.OutageFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload>[]
+        }
+        create: {
+          args: Prisma.OutageCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload>
+        }
+        createMany: {
+          args: Prisma.OutageCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.OutageCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload>[]
+        }
+        delete: {
+          args: Prisma.OutageDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload>
+        }
+        update: {
+          args: Prisma.OutageUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload>
+        }
+        deleteMany: {
+          args: Prisma.OutageDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.OutageUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.OutageUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload>[]
+        }
+        upsert: {
+          args: Prisma.OutageUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$OutagePayload>
+        }
+        aggregate: {
+          args: Prisma.OutageAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateOutage>
+        }
+        groupBy: {
+          args: Prisma.OutageGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.OutageGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.OutageCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.OutageCountAggregateOutputType> | number
         }
       }
     }
@@ -2169,6 +2244,21 @@ export const GatewayScalarFieldEnum = {
 export type GatewayScalarFieldEnum = (typeof GatewayScalarFieldEnum)[keyof typeof GatewayScalarFieldEnum]
 
 
+export const OutageScalarFieldEnum = {
+  id: 'id',
+  component: 'component',
+  name: 'name',
+  cause: 'cause',
+  detail: 'detail',
+  since: 'since',
+  seenAt: 'seenAt',
+  endedAt: 'endedAt',
+  told: 'told'
+} as const
+
+export type OutageScalarFieldEnum = (typeof OutageScalarFieldEnum)[keyof typeof OutageScalarFieldEnum]
+
+
 export const MovedChatScalarFieldEnum = {
   platform: 'platform',
   chat: 'chat',
@@ -2736,6 +2826,7 @@ export type GlobalOmitConfig = {
   checkpoint?: Prisma.CheckpointOmit
   outbox?: Prisma.OutboxOmit
   gateway?: Prisma.GatewayOmit
+  outage?: Prisma.OutageOmit
   movedChat?: Prisma.MovedChatOmit
   receipt?: Prisma.ReceiptOmit
   resourceLock?: Prisma.ResourceLockOmit
