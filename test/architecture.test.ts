@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 /** Imports point down this list, never up. */
 const LAYERS = [
   ...['cli', 'console', 'mcp', 'gateway', 'worker'].map((name) => `apps/${name}`),
-  ...['crucible', 'memory', 'schedules', 'delegation', 'admission', 'sessions', 'turns', 'review', 'spending']
+  ...['crucible', 'memory', 'schedules', 'delegation', 'admission', 'sessions', 'health', 'turns', 'review', 'spending']
     .concat(['verify', 'agent', 'tools', 'hooks', 'channels', 'models', 'queue', 'store', 'programs', 'config', 'core'])
     .map((name) => `libs/${name}`),
 ];

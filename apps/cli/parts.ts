@@ -1,4 +1,5 @@
 import { openLine } from '../../libs/admission/local/conversation.js';
+import { startMonitor } from '../../libs/health/monitor.js';
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import { retain } from '../../libs/sessions/records/personal.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
@@ -63,9 +64,11 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
     if (isOwn) await endGatewayLeases(runtime.store);
     const gateway = startGateway(runtime, channels);
     defer(gateway.stop);
+    const monitor = startMonitor(runtime, { engine, messengers: gateway.health });
+    defer(monitor.stop);
     if (engine) await upgradeFiles(config, runtime.store, log);
     // The worker stops first, so that the gateway still delivers what its last turns answer.
-    if (engine) defer((await startWorker(runtime, engine)).stop);
+    if (monitor.engine) defer((await startWorker(runtime, monitor.engine)).stop);
     if (engine) defer(startChores(runtime));
     if (engine) await serveLines(boot, () => openLine(runtime, 'IPC'));
     const site = await startConsole(runtime, { metrics, messengers: gateway.health });

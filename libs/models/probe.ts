@@ -8,7 +8,7 @@ import { openModel } from './open.js';
 const TIMEOUT_MS = 60_000;
 
 /** Listing a provider's models would cost nothing, but proves neither credit nor the right to call this one. */
-const GREETING: ModelRequest = {
+export const GREETING: ModelRequest = {
   system: 'This is a test of the connection.',
   messages: [{ role: 'user', content: [{ type: 'text', text: 'Reply with the word OK.' }] }],
   tools: [],

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Address, Platform } from '../core/address.js';
 import type { GatewayLease } from './outbox.js';
-import { inMs, queryRows, sql } from './sql.js';
+import { platform as platformName } from './schemas/address.js';
+import { databaseNow, inMs, queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 
 const epochRow = z.object({ epoch: z.number() });
@@ -83,4 +84,21 @@ export async function recordMove(
 /** For a database that has only just been started, on which no gateway can be at work. */
 export async function endGatewayLeases({ prisma }: Store): Promise<void> {
   await prisma.$executeRaw`UPDATE gateway SET lease_until = now()`;
+}
+
+const HEARD_WITHIN_MS = 5000;
+
+export interface Connection {
+  platform: Platform;
+  state: 'up' | 'down' | 'no gateway';
+}
+
+/** Every messenger that a gateway of the fleet has served. One that hears it says so with each renewal of its lease. */
+export async function connections({ prisma }: Store): Promise<Connection[]> {
+  const now = await databaseNow(prisma);
+  const gateways = await prisma.gateway.findMany({ orderBy: { platform: 'asc' } });
+  return gateways.map(({ platform, leaseUntil, heardAt }) => {
+    const hears = heardAt !== null && now.getTime() - heardAt.getTime() < HEARD_WITHIN_MS;
+    return { platform: platformName.parse(platform), state: leaseUntil <= now ? 'no gateway' : hears ? 'up' : 'down' };
+  });
 }

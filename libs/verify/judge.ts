@@ -21,6 +21,18 @@ export interface Case {
   files: string[];
 }
 
+/** A case that any working judge passes. */
+export const PLAINLY_RIGHT: Case = {
+  instructions: '',
+  requirements: [],
+  earlier: [],
+  request: 'What is 2 + 2?',
+  observations: [],
+  images: [],
+  candidate: '2 + 2 is 4.',
+  files: [],
+};
+
 export interface Judgment {
   verdict: Verdict;
   /** Missing when no reply came. */

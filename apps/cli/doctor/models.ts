@@ -10,19 +10,8 @@ import { openModel } from '../../../libs/models/open.js';
 import { explainCall, probeModel } from '../../../libs/models/probe.js';
 import { openTranscriber } from '../../../libs/models/transcribe.js';
 import { jevJudge } from '../../../libs/verify/jev-judge.js';
-import type { Case, Judge } from '../../../libs/verify/judge.js';
+import { type Judge, PLAINLY_RIGHT } from '../../../libs/verify/judge.js';
 import { llmJudge } from '../../../libs/verify/llm-judge.js';
-
-const PLAINLY_RIGHT: Case = {
-  instructions: '',
-  requirements: [],
-  earlier: [],
-  request: 'What is 2 + 2?',
-  observations: [],
-  images: [],
-  candidate: '2 + 2 is 4.',
-  files: [],
-};
 
 async function tryJudge(judge: Judge, { verify }: Config): Promise<Finding> {
   const { verdict } = await withDeadline(verify, (signal) => judge.judge(PLAINLY_RIGHT, signal));

@@ -2,14 +2,19 @@ import { max, range, sum } from 'd3-array';
 import type { Handler } from 'hono';
 import { html } from 'hono/html';
 import { z } from 'zod';
+import { statusOf } from '../../../libs/health/status.js';
 import { isOperator } from '../../../libs/review/viewer.js';
 import type { Runtime } from '../../../libs/sessions/runtime.js';
-import { readBacklog } from '../../../libs/store/backlog.js';
-import { connections, reviewWaits, type TurnFigures, turnFigures } from '../../../libs/store/console/figures.js';
+import { type Backlog, readBacklog } from '../../../libs/store/backlog.js';
+import type { Viewer } from '../../../libs/store/console/access.js';
+import { deliveryTrouble, reviewWaits, type TurnFigures, turnFigures } from '../../../libs/store/console/figures.js';
+import { type Connection, connections } from '../../../libs/store/gateways.js';
+import { readOutages } from '../../../libs/store/outages.js';
 import type { Gateway } from '../../gateway/gateway.js';
 import { chart } from '../views/chart.js';
 import { badge, count, counted, dollars, type Html, percent, span, unitFor } from '../views/format.js';
 import { page } from '../views/layout.js';
+import { operatorStatus, reviewerStatus } from '../views/status.js';
 import { OUTCOME_TONES } from '../views/turn.js';
 import { parsed, type SignedIn } from '../views/visit.js';
 
@@ -22,7 +27,7 @@ const PERIODS = {
   month: { name: '30 days', steps: 30, stepMs: DAY_MS },
 };
 
-const OUTCOMES = ['answered', 'held', 'rejected', 'stopped'] as const;
+const OUTCOMES = ['answered', 'undelivered', 'held', 'rejected', 'stopped'] as const;
 
 const querySchema = z.object({ period: z.enum(['day', 'week', 'month']).default('day') });
 
@@ -36,24 +41,34 @@ const labelOf = (at: Date, stepMs: number): string =>
 const tile = (label: string, value: string, note: Html | string): Html =>
   html`<div class="card tile"><dt>${label}</dt><dd>${value}</dd><dd class="muted">${note}</dd></div>`;
 
-/** The whole fleet's. Only the process that holds a connection knows why it is down. */
-async function machinery({ store, redact }: Runtime, own: ReturnType<Gateway['health']>): Promise<Html> {
-  const [backlog, links] = await Promise.all([readBacklog(store), connections(store)]);
+/** Only the process that holds a connection knows its state to the second. */
+function machinery(backlog: Backlog, links: Connection[], own: ReturnType<Gateway['health']>): Html {
   const messengers = links.map(({ platform, state: stored }) => {
-    const health = own[platform];
-    const state = health && health.state !== 'standby' ? health.state : stored;
-    const problem = health?.state === 'down' ? redact(health.problem) : '';
-    return html`<li>${platform} ${badge(state === 'up' ? 'good' : state === 'connecting' ? 'warn' : 'bad', state)} ${problem}</li>`;
+    const local = own[platform]?.state;
+    const state = local && local !== 'standby' ? local : stored;
+    return html`<li>${platform} ${badge(state === 'up' ? 'good' : state === 'connecting' ? 'warn' : 'bad', state)}</li>`;
   });
   const load = (size: number, what: string, seconds = 0): Html =>
     html`<li><b>${count(size)}</b> ${what}${seconds >= 1 ? html` <span class="muted">for up to ${span(seconds * 1000)}</span>` : ''}</li>`;
   return html`
     <div class="card machinery">
-      <ul aria-label="Connections">${messengers.length > 0 ? messengers : html`<li>No gateway has started.</li>`}</ul>
+      <ul aria-label="Connections">${messengers.length > 0 ? messengers : html`<li>No gateway is running.</li>`}</ul>
       <ul aria-label="Queue">
         ${load(backlog.running, 'running')}${load(backlog.queued, 'queued', backlog.queuedSeconds)}${load(backlog.outbox, 'to deliver', backlog.outboxSeconds)}
       </ul>
     </div>`;
+}
+
+/** The whole fleet's health, as far as this viewer may see it. */
+async function health({ store, config }: Runtime, viewer: Viewer, own: ReturnType<Gateway['health']>): Promise<Html> {
+  const [known, backlog, links] = await Promise.all([readOutages(store), readBacklog(store), connections(store)]);
+  const heard = links.filter(({ state }) => state === 'up').map(({ platform }) => platform);
+  const status = statusOf({ ...known, backlog, deliveries: await deliveryTrouble(store, heard, known.now) }, config);
+  if (!isOperator(viewer)) return html`${reviewerStatus(status)}`;
+  // A messenger that has no gateway and is not missed has been taken out of the config.
+  const isOn = ({ platform, state }: Connection): boolean =>
+    state !== 'no gateway' || status.problems.some((each) => each.component === 'messenger' && each.name === platform);
+  return html`${operatorStatus(status)}${machinery(backlog, links.filter(isOn), own)}`;
 }
 
 function charts(labels: string[], turns: TurnFigures[], waits: { step: number; ms: number }[]): Html[] {
@@ -69,7 +84,7 @@ function charts(labels: string[], turns: TurnFigures[], waits: { step: number; m
       mark: 'bars',
       series: OUTCOMES.map((kind) => ({
         name: kind,
-        tone: OUTCOME_TONES[kind],
+        tone: kind === 'undelivered' ? 'accent' : OUTCOME_TONES[kind],
         values: byStep(turns, (row) => row[kind]),
       })),
       format: count,
@@ -122,7 +137,7 @@ export const overviewPage =
     const [turns, waits, fleet] = await Promise.all([
       turnFigures(runtime.store, scope, { from, stepMs }),
       reviewWaits(runtime.store, scope, { from, stepMs }),
-      isOperator(viewer) ? machinery(runtime, messengers()) : '',
+      health(runtime, viewer, messengers()),
     ]);
 
     const total = (key: keyof TurnFigures): number => sum(turns, (row) => row[key]);
@@ -130,6 +145,9 @@ export const overviewPage =
     const oldest =
       waiting.since && html`<a href="/reviews">the oldest for ${span(Date.now() - waiting.since.getTime())}</a>`;
     const unpriced = total('tokens') > 0 && `and ${counted(total('tokens'), 'unpriced token')}`;
+    const undelivered =
+      total('undelivered') > 0 &&
+      html`, <a href="/sessions?outcome=undelivered">${count(total('undelivered'))} undelivered</a>`;
     const periods = Object.entries(PERIODS).map(
       ([key, { name }]) => html`<a href="/?period=${key}" aria-current="${String(key === period)}">${name}</a>`,
     );
@@ -141,7 +159,7 @@ export const overviewPage =
       <div id="now" class="stack" data-live>
         ${fleet}
         <dl class="tiles">
-          ${tile('Turns', count(all), `${count(total('answered'))} answered`)}
+          ${tile('Turns', count(all), html`${count(total('answered'))} answered${undelivered || ''}`)}
           ${tile('Hold rate', all ? percent(total('wasHeld') / all) : '–', `${count(total('wasHeld'))} went to a reviewer`)}
           ${tile('Waiting for review', count(waiting.count), oldest ?? 'nothing is open')}
           ${tile('Spend', dollars(total('usd')), unpriced || `${dollars(total('usd') / Math.max(all, 1))} a turn`)}

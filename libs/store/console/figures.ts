@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { Platform } from '../../core/address.js';
-import { platform } from '../schemas/address.js';
-import { databaseNow, queryRows, type Sql, sql } from '../sql.js';
+import { queryRows, type Sql, sql } from '../sql.js';
 import type { Store } from '../store.js';
 import { type Scope, within } from './scope.js';
 
@@ -17,6 +16,7 @@ export type TurnFigures = z.infer<typeof figuresRow>;
 const figuresRow = z.object({
   step: z.number(),
   answered: z.number(),
+  undelivered: z.number(),
   held: z.number(),
   rejected: z.number(),
   stopped: z.number(),
@@ -36,7 +36,9 @@ export const turnFigures = ({ prisma }: Store, scope: Scope, steps: Steps): Prom
     figuresRow,
     sql`
     SELECT ${stepOf(sql`started_at`, steps)} AS step,
-      count(*) FILTER (WHERE outcome = 'answered')::int AS answered, count(*) FILTER (WHERE outcome = 'held')::int AS held,
+      count(*) FILTER (WHERE outcome = 'answered' AND delivery IS DISTINCT FROM 'failed')::int AS answered,
+      count(*) FILTER (WHERE outcome = 'answered' AND delivery = 'failed')::int AS undelivered,
+      count(*) FILTER (WHERE outcome = 'held')::int AS held,
       count(*) FILTER (WHERE outcome = 'rejected')::int AS rejected, count(*) FILTER (WHERE outcome = 'stopped')::int AS stopped,
       count(*) FILTER (WHERE was_held)::int AS "wasHeld", sum(usd + delegated_usd) AS usd,
       sum(tokens + delegated_tokens) AS tokens
@@ -58,20 +60,26 @@ export const reviewWaits = ({ prisma }: Store, scope: Scope, steps: Steps): Prom
     GROUP BY 1`,
   );
 
-const HEARD_WITHIN_MS = 5000;
+const DAY_MS = 86_400_000;
 
-export interface Connection {
-  platform: Platform;
-  state: 'up' | 'down' | 'no gateway';
-  heardAt: Date | null;
+export interface DeliveryTrouble {
+  /** When the oldest part that has yet to be sent was queued. */
+  unsentSince?: Date;
+  /** When the first of the last day's undelivered answers was ready. */
+  refusedSince?: Date;
 }
 
-/** Every messenger that a gateway of the fleet has served. One that hears it says so with each renewal of its lease. */
-export async function connections({ prisma }: Store): Promise<Connection[]> {
-  const now = await databaseNow(prisma);
-  const gateways = await prisma.gateway.findMany({ orderBy: { platform: 'asc' } });
-  return gateways.map(({ platform: name, leaseUntil, heardAt }) => {
-    const hears = heardAt !== null && now.getTime() - heardAt.getTime() < HEARD_WITHIN_MS;
-    return { platform: platform.parse(name), heardAt, state: leaseUntil <= now ? 'no gateway' : hears ? 'up' : 'down' };
-  });
+/** Only the parts for `platforms` count as unsent. What waits for a messenger that is down or off is not late. */
+export async function deliveryTrouble({ prisma }: Store, platforms: Platform[], now: Date): Promise<DeliveryTrouble> {
+  const [unsent, refused] = await Promise.all([
+    prisma.outbox.aggregate({
+      where: { platform: { in: platforms }, state: { in: ['pending', 'sending'] } },
+      _min: { createdAt: true },
+    }),
+    prisma.turn.aggregate({
+      where: { startedAt: { gt: new Date(now.getTime() - DAY_MS) }, delivery: 'failed' },
+      _min: { endedAt: true },
+    }),
+  ]);
+  return { unsentSince: unsent._min.createdAt ?? undefined, refusedSince: refused._min.endedAt ?? undefined };
 }

@@ -1,0 +1,85 @@
+import type { ModelCause, Subject } from '../core/outage.js';
+import { TimeoutError } from '../core/time.js';
+import type { Meter } from '../models/meter.js';
+import { type Model, ModelError, type ModelErrorKind } from '../models/model.js';
+import { GREETING } from '../models/probe.js';
+import type { Engine } from '../turns/engine.js';
+import { type Judge, PLAINLY_RIGHT } from '../verify/judge.js';
+import type { Report } from './sighting.js';
+
+/** A prompt that is too long says nothing about the model's health. */
+const CAUSES: Record<ModelErrorKind, ModelCause | undefined> = {
+  auth: 'key',
+  billing: 'credit',
+  invalid_request: 'request',
+  rate_limit: 'rate_limit',
+  overloaded: 'unavailable',
+  unreachable: 'unavailable',
+  bad_reply: 'unavailable',
+  context_overflow: undefined,
+};
+
+type ModelSubject = Subject & { component: 'model' | 'fallback' | 'judge' };
+
+/** Reports a call's failure, unless the call was stopped or refused on Agate's side, and throws it on. */
+const reportFailure =
+  (subject: ModelSubject, report: Report) =>
+  (error: unknown): never => {
+    const cause = error instanceof ModelError ? CAUSES[error.kind] : error instanceof TimeoutError ? 'slow' : undefined;
+    if (cause) report({ ...subject, cause });
+    throw error;
+  };
+
+const watchModel = (model: Model, component: 'model' | 'fallback', report: Report): Model => ({
+  ...model,
+  async complete(request, signal) {
+    const subject = { component, name: model.name };
+    const reply = await model.complete(request, signal).catch(reportFailure(subject, report));
+    report(subject);
+    return reply;
+  },
+});
+
+const watchJudge = (judge: Judge, report: Report): Judge => ({
+  name: judge.name,
+  async judge(given, signal) {
+    const subject = { component: 'judge', name: judge.name } as const;
+    const judgment = await judge.judge(given, signal).catch(reportFailure(subject, report));
+    const wasCalled = judgment.usage !== undefined;
+    if (judgment.verdict.kind !== 'verification_error') report(subject);
+    else if (wasCalled) report({ ...subject, cause: 'no_verdict' });
+    return judgment;
+  },
+});
+
+/** The same engine, whose models and judge report how each of their calls went. */
+export function watchEngine(engine: Engine, report: Report): Engine {
+  const [main, ...fallbacks] = engine.models;
+  return {
+    ...engine,
+    models: [watchModel(main, 'model', report), ...fallbacks.map((each) => watchModel(each, 'fallback', report))],
+    critics: { ...engine.critics, judge: (meter) => watchJudge(engine.critics.judge(meter), report) },
+  };
+}
+
+/** One small call to a model or a judge. */
+export interface Trial extends Subject {
+  run(signal: AbortSignal): Promise<unknown>;
+}
+
+/** A trial belongs to no turn and no asker, so no budget pays for it. */
+const unmetered: Meter = (call, _signal, run) => run(call.maxOutputTokens);
+
+export function trialsOf({ models, critics }: Engine): Trial[] {
+  const judge = critics.judge(unmetered);
+  return [
+    ...models.map(
+      (model, position): Trial => ({
+        component: position === 0 ? 'model' : 'fallback',
+        name: model.name,
+        run: (signal) => model.complete(GREETING, signal),
+      }),
+    ),
+    { component: 'judge', name: judge.name, run: (signal) => judge.judge(PLAINLY_RIGHT, signal) },
+  ];
+}
