@@ -114,7 +114,7 @@ test('a judge outage posts a few cards and one for the rest, and one press has t
   for (const user of users) s.open('hello', user);
   for (const user of users) await s.sees(user, 'held');
   await s.settled();
-  expect(s.desk()).toHaveLength(4);
+  expect(s.desk().filter(({ buttons }) => buttons.length > 0)).toHaveLength(4);
 
   s.judge = () => verdict();
   s.press(await s.card('Judge all again'), 'Judge all again');

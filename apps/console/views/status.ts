@@ -5,7 +5,7 @@ import { ago, badge, type Html, span, utc, words } from './format.js';
 const toneOf = ({ hurts }: Problem): string => (hurts ? 'bad' : 'warn');
 
 const began = ({ since }: Problem): Html =>
-  html`<span class="muted">Since <time datetime="${since.toISOString()}">${utc(since).slice(0, 16)} UTC</time></span>`;
+  html`<span>Since <time datetime="${since.toISOString()}">${utc(since).slice(0, 16)} UTC</time></span>`;
 
 const problemItem = (problem: Problem): Html => html`
   <div class="banner ${toneOf(problem)}">
