@@ -41,18 +41,28 @@ export function dossierOf({ asker, request, subject }: ReviewItem): Dossier {
   return {
     title: TITLES[subject.kind],
     origin: `Asked by ${legibly(person.name).replace(/\s+/g, ' ')} (${person.id}) in ${addressKey(address)}`,
-    sections: [{ heading: 'Request', text: legibly(request) }, ...sectionsOf(subject)].filter(
+    sections: [...reasonsOf(subject), { heading: 'Request', text: legibly(request) }, ...sectionsOf(subject)].filter(
       ({ text }) => text !== '',
     ),
   };
 }
 
+/** The judge's reasons come first, since they tell a reviewer what to look for in the rest. */
+function reasonsOf(subject: ReviewSubject): Section[] {
+  if (!('verdict' in subject)) return [];
+  const { verdict } = subject;
+  const held = subject.kind === 'answer' ? [whyHeld(verdict), subject.escalation ?? ''].join('\n').trim() : '';
+  return [
+    { heading: 'Why it is held', text: legibly(held) },
+    { heading: "Judge's reflection", text: verdict.kind === 'fail' ? legibly(verdict.reflection) : '' },
+  ];
+}
+
 function sectionsOf(subject: ReviewSubject): Section[] {
   switch (subject.kind) {
     case 'answer':
-      return answerSections(subject, [whyHeld(subject.verdict), subject.escalation ?? ''].join('\n').trim());
     case 'sample':
-      return answerSections(subject, '');
+      return answerSections(subject);
     case 'tool':
       return [...callSections(subject), { heading: 'Asked because of', text: legibly(subject.reason) }];
     case 'effect':
@@ -74,15 +84,13 @@ function whyHeld(verdict: Verdict): string {
   }
 }
 
-function answerSections({ text, files, verdict, observations, cutShort }: JudgedAnswer, reason: string): Section[] {
+function answerSections({ text, files, observations, cutShort }: JudgedAnswer): Section[] {
   const evidence = observations.map(
     ({ tool, input, result, isError }) => `${tool} ${input}\n${isError ? 'failed' : 'gave'}: ${result}`,
   );
   return [
     { heading: cutShort ? "Answer, cut short at the model's limit" : 'Answer', text, central: true },
     { heading: 'Files', text: files.map(({ name, bytes }) => `${name} (${bytes} bytes)`).join('\n') },
-    { heading: 'Why it is held', text: reason },
-    { heading: "Judge's reflection", text: verdict.kind === 'fail' ? verdict.reflection : '' },
     { heading: 'Tool evidence', text: evidence.join('\n\n') },
   ].map((section) => ({ ...section, text: legibly(section.text) }));
 }

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { html } from 'hono/html';
 import { z } from 'zod';
-import { choicesFor, describeDecision, wasUnjudged } from '../../../libs/review/actions.js';
+import { choicesFor, wasUnjudged } from '../../../libs/review/actions.js';
 import { decide } from '../../../libs/review/decide.js';
 import { covers, signatureOf } from '../../../libs/review/viewer.js';
 import type { Runtime } from '../../../libs/sessions/runtime.js';
@@ -10,6 +10,7 @@ import { entriesOf } from '../../../libs/store/console/turns.js';
 import { loadFile } from '../../../libs/store/files.js';
 import type { Decision } from '../../../libs/store/records.js';
 import { findReview, listReviews, type Review } from '../../../libs/store/reviews.js';
+import { decisionView, rulingView } from '../views/choices.js';
 import { count, empty, type Html, words } from '../views/format.js';
 import { page } from '../views/layout.js';
 import { reviewRow, reviewView } from '../views/review.js';
@@ -17,9 +18,22 @@ import { notFound, parsed, type SignedIn, type Site, type Visit } from '../views
 
 const LISTED = 100;
 
-const KEY_HELP = html`<span class="muted keys"><kbd>j</kbd><kbd>k</kbd> move · a letter picks an action · <kbd>Enter</kbd> confirms it</span>`;
+const KEY_HELP = html`<span class="muted keys"><kbd>j</kbd><kbd>k</kbd> move · a letter picks an action · <kbd>Ctrl Enter</kbd> confirms it</span>`;
 
 const JUDGE_ALL = html`<form method="post" action="/reviews/rejudge"><button>Judge all unjudged again</button></form>`;
+
+const OTHER_DRAFTS = html`<p id="other-drafts" class="muted" hidden>You have unsent text on other items:</p>`;
+
+const VACANT = html`<div class="review">${empty('The next item opens here when it arrives.')}</div>`;
+
+/** Percent-encodes a file's name for `Content-Disposition`, which allows fewer characters than a URL does. */
+const encodeFileName = (name: string): string =>
+  encodeURIComponent(name.toWellFormed()).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+
+const lastDecision = (last?: Review): Html | '' =>
+  last?.decision
+    ? html`<p class="banner good"><a href="/reviews/${last.id}">Previous item</a>: ${decisionView(last)}</p>`
+    : '';
 
 const decisionSchema = ({ item }: Review) =>
   z.object({
@@ -43,28 +57,32 @@ export function reviewPages({ config, store, queue }: Runtime): Site {
     return review;
   }
 
-  async function lastDecision(c: Visit): Promise<Html | ''> {
-    const last = await visible(c, c.req.query('decided'));
-    if (!last?.decision) return '';
-    const said = describeDecision(last.decision, last.item.subject.kind);
-    return html`<p class="banner good" role="status">${words(said)}. <a href="/reviews/${last.id}">See it</a></p>`;
+  /** An update needs only the ruling, which spares it the parsing and the comparing of answers. */
+  async function shown(c: Visit, review: Review, refused?: Decision): Promise<Html> {
+    if (c.req.query('update') !== undefined) return rulingView(review);
+    return reviewView(review, await entriesOf(store, review.sessionId, [review.turnId]), refused);
   }
 
   async function inbox(c: Visit, chosen?: Review, refused?: { say: string; typed: Decision }): Promise<Response> {
     const { scope, waiting } = c.var;
     const open = await openReviews(store, scope, LISTED);
     const review = chosen ?? (await visible(c, open[0]?.id));
-    const entries = review ? await entriesOf(store, review.sessionId, [review.turnId]) : [];
+    const last = await visible(c, c.req.query('decided'));
+    const source = `/reviews${review ? `/${review.id}` : ''}?update${last ? `&decided=${last.id}` : ''}`;
     const body = html`
-      <header><h1>Reviews</h1>${KEY_HELP}</header>
-      ${refused ? html`<p class="banner bad" role="alert">${words(refused.say)}</p>` : await lastDecision(c)}
-      <div class="inbox ${chosen ? 'chosen' : ''}">
+      <header>
+        <h1>Reviews</h1>
+        <div id="judge-all" data-live>${open.some(({ item }) => wasUnjudged(item.subject)) ? JUDGE_ALL : ''}</div>
+        <div id="last" role="status" data-live>${lastDecision(last)}</div>
+        ${KEY_HELP}
+      </header>
+      ${refused ? html`<p class="banner bad" role="alert">${words(refused.say)}</p>` : ''}${OTHER_DRAFTS}
+      <div class="inbox ${chosen ? 'chosen' : ''} ${review ? '' : 'vacant'}" data-source="${source}">
         <nav id="open" class="card rows" data-live aria-label="Open reviews">
-          ${open.some(({ item }) => wasUnjudged(item.subject)) ? JUDGE_ALL : ''}
           ${open.length > 0 ? open.map((each) => reviewRow(each, review?.id)) : empty('Nothing is waiting.')}
           ${waiting.count > LISTED ? empty(`And ${count(waiting.count - LISTED)} newer ones.`) : ''}
         </nav>
-        ${review ? reviewView(review, entries, refused?.typed) : html`<div class="review">${empty('New items appear in the list as they arrive.')}</div>`}
+        ${review ? await shown(c, review, refused?.typed) : VACANT}
       </div>`;
     return page(c, 'Reviews', body, refused ? 409 : 200);
   }
@@ -80,10 +98,9 @@ export function reviewPages({ config, store, queue }: Runtime): Site {
       const file = 'files' in subject ? subject.files.find(({ id }) => id === c.req.param('file')) : undefined;
       const data = file && (await loadFile(store, sessionId, file.id));
       if (!file || !data) throw notFound('file');
-      const name = encodeURIComponent(file.name.toWellFormed()).replace(/['()*]/g, '_');
       return c.body(new Uint8Array(data), 200, {
         'Content-Type': 'application/octet-stream',
-        'Content-Disposition': `attachment; filename*=UTF-8''${name}`,
+        'Content-Disposition': `attachment; filename*=UTF-8''${encodeFileName(file.name)}`,
       });
     })
     .post('/rejudge', async (c) => {

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { isOperator } from '../../../libs/review/viewer.js';
+import { isOperator, signatureOf } from '../../../libs/review/viewer.js';
 import { count, type Html, words } from './format.js';
 import type { Visit } from './visit.js';
 
@@ -15,7 +15,16 @@ const TABS = [
 
 const BRAND = html`<a class="brand" href="/"><img src="/assets/icon.svg" alt="" width="22" height="22">Agate</a>`;
 
-const shell = (title: string, body: Html): Html => html`<!doctype html>
+const GUARD = html`<script src="/assets/guard.js"></script>`;
+
+/** The script fills this in, to ask before an act that would pass over a reviewer's unsent text. */
+const QUESTION = html`
+  <dialog id="question" class="card" aria-labelledby="question-text">
+    <p id="question-text"></p>
+    <form method="dialog"><button class="primary" autofocus>Go back</button><button data-guarded>Go ahead</button></form>
+  </dialog>`;
+
+const shell = (title: string, body: Html, head: Html | '' = ''): Html => html`<!doctype html>
 <html lang="en">
   <head>
     <meta charset="utf-8">
@@ -24,6 +33,8 @@ const shell = (title: string, body: Html): Html => html`<!doctype html>
     <title>${title} · Agate</title>
     <link rel="icon" href="/assets/icon.svg">
     <link rel="stylesheet" href="/assets/console.css">
+    <link rel="stylesheet" href="/assets/reviews.css">
+    ${head}
     <script type="module" src="/assets/console.js"></script>
   </head>
   <body>${body}</body>
@@ -42,7 +53,10 @@ function tabs({ req, var: { viewer, waiting } }: Visit): Html[] {
   });
 }
 
-/** The script keeps each element that has an id and `data-live` up to date, if `main` holds any. */
+/**
+ * A page for someone who is signed in. The scripts guard every form that posts, and keep each element that has an id
+ * and `data-live` up to date, if `main` holds any.
+ */
 export function page(
   c: Visit,
   title: string,
@@ -54,12 +68,13 @@ export function page(
     <header class="top">
       ${BRAND}
       <nav id="tabs" data-live aria-label="Pages">${tabs(c)}</nav>
-      <form method="post" action="/sign-out">
+      <form id="sign-out" method="post" action="/sign-out">
         <span class="muted">${words(viewer.name)} · ${isOperator(viewer) ? 'operator' : 'reviewer'}</span>
         <button class="quiet">Sign out</button>
       </form>
     </header>
     <p id="stale" class="banner bad" role="status" hidden></p>
-    <main>${body}</main>`;
-  return c.html(shell(title, whole), status);
+    <p id="hint" role="status"></p>
+    <main data-viewer="${signatureOf(viewer)?.id}">${body}</main>${QUESTION}`;
+  return c.html(shell(title, whole, GUARD), status);
 }
