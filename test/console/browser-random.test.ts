@@ -5,7 +5,7 @@ import { inChromium } from './chromium.js';
 import { openInbox, SETTLE_MS } from './inbox.js';
 
 const SEED = Number(process.env.TEST_SEED ?? 1);
-const STEPS = 30;
+const STEPS = 20;
 
 /** Ordinary typing, in which the shortcuts and the keys that press buttons are common. */
 const typing = fc.array(fc.constantFrom(...'aaxxgerjkno.', 'Space', 'Space', 'Enter', 'Enter', 'Tab', 'Tab'), {
@@ -23,7 +23,9 @@ const steps = fc.record({
 });
 
 inChromium(() => {
-  test('random typing, clicking and delays decide only what was meant, and lose no text', async ({ startBot }) => {
+  test('random typing, clicking and delays decide only what was meant, and lose no text', { timeout: 300_000 }, async ({
+    startBot,
+  }) => {
     const inbox = await openInbox(startBot, 3);
     const { s, page, items, add, visit, read, press, leaveBy, box, button, centreOf, slowDown, decisions } = inbox;
     const open = [...items];

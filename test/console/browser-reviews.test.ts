@@ -116,14 +116,14 @@ inChromium(() => {
     test("Approve asks before it passes over an edit, and the decision's banner does not linger", async ({
       startBot,
     }) => {
-      const { s, page, posts, read, press, leaveBy, box, field, button } = await openInbox(startBot, 2);
+      const { s, page, posts, read, leaveBy, box, field, button } = await openInbox(startBot, 2);
       await read();
       await box('Edit').click();
       await page.keyboard.type(' corrected');
       await button('Approve').dblclick();
       expect(await page.getByRole('dialog').innerText()).toContain('goes ahead without it');
       await read();
-      await press('Enter');
+      await button('Go back').click();
       expect(await field().inputValue()).toBe('answer1 corrected');
       expect(posts).toEqual([]);
 
@@ -138,6 +138,18 @@ inChromium(() => {
       expect(await banner.isVisible()).toBe(false);
       await page.reload();
       expect(await banner.count()).toBe(0);
+    });
+
+    test('an edit that the messenger refuses is said not to be delivered', async ({ startBot }) => {
+      const { s, page, read, press, leaveBy, shows } = await openInbox(startBot, 2);
+      const refusal = { status: 403, description: 'Forbidden: bot was blocked by the user' };
+      s.server.inject({ method: s.sendMethod, ...refusal, when: (params) => params.text === 'answer1!' });
+      await read();
+      await leaveBy(() => press('e', '!', 'Control+Enter'));
+      await shows('but not delivered');
+      expect(await page.locator('#last .bad').innerText()).toMatch(/Edited by .*, but not delivered$/);
+      await leaveBy(() => page.getByRole('link', { name: 'Previous item' }).click());
+      expect(await page.locator('article .bad').innerText()).toMatch(/^Edited by .*, but not delivered$/);
     });
 
     test('without the script, a review is still decided', async ({ startBot }) => {

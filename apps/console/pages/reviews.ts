@@ -10,7 +10,8 @@ import { entriesOf } from '../../../libs/store/console/turns.js';
 import { loadFile } from '../../../libs/store/files.js';
 import type { Decision } from '../../../libs/store/records.js';
 import { findReview, listReviews, type Review } from '../../../libs/store/reviews.js';
-import { decisionView, rulingView } from '../views/choices.js';
+import { deliveryOf } from '../../../libs/store/turns.js';
+import { decisionView, isUndelivered, rulingView, type ShownReview } from '../views/choices.js';
 import { count, empty, type Html, words } from '../views/format.js';
 import { page } from '../views/layout.js';
 import { reviewRow, reviewView } from '../views/review.js';
@@ -30,9 +31,10 @@ const VACANT = html`<div class="review">${empty('The next item opens here when i
 const encodeFileName = (name: string): string =>
   encodeURIComponent(name.toWellFormed()).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
 
-const lastDecision = (last?: Review): Html | '' =>
+/** A `good` banner fades by itself, and a `bad` one stays. */
+const lastDecision = (last?: ShownReview): Html | '' =>
   last?.decision
-    ? html`<p class="banner good"><a href="/reviews/${last.id}">Previous item</a>: ${decisionView(last)}</p>`
+    ? html`<p class="banner ${isUndelivered(last) ? 'bad' : 'good'}"><a href="/reviews/${last.id}">Previous item</a>: ${decisionView(last)}</p>`
     : '';
 
 const decisionSchema = ({ item }: Review) =>
@@ -46,24 +48,25 @@ const decisionSchema = ({ item }: Review) =>
   });
 
 export function reviewPages({ config, store, queue }: Runtime): Site {
-  async function visible(c: Visit, id = ''): Promise<Review | undefined> {
+  async function visible(c: Visit, id = ''): Promise<ShownReview | undefined> {
     const review = /^[0-9a-f]+$/.test(id) ? await findReview(store, id) : undefined;
-    return review && covers(config, c.var.viewer, review.item.asker) ? review : undefined;
+    if (!review || !covers(config, c.var.viewer, review.item.asker)) return undefined;
+    return review.decision ? { ...review, delivery: await deliveryOf(store, review.turnId) } : review;
   }
 
-  async function named(c: Visit): Promise<Review> {
+  async function named(c: Visit): Promise<ShownReview> {
     const review = await visible(c, c.req.param('id'));
     if (!review) throw notFound('review');
     return review;
   }
 
   /** An update needs only the ruling, which spares it the parsing and the comparing of answers. */
-  async function shown(c: Visit, review: Review, refused?: Decision): Promise<Html> {
+  async function shown(c: Visit, review: ShownReview, refused?: Decision): Promise<Html> {
     if (c.req.query('update') !== undefined) return rulingView(review);
     return reviewView(review, await entriesOf(store, review.sessionId, [review.turnId]), refused);
   }
 
-  async function inbox(c: Visit, chosen?: Review, refused?: { say: string; typed: Decision }): Promise<Response> {
+  async function inbox(c: Visit, chosen?: ShownReview, refused?: { say: string; typed: Decision }): Promise<Response> {
     const { scope, waiting } = c.var;
     const open = await openReviews(store, scope, LISTED);
     const review = chosen ?? (await visible(c, open[0]?.id));

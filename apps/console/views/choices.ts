@@ -1,8 +1,17 @@
 import { html } from 'hono/html';
-import { type Choice, choicesFor, describeDecision } from '../../../libs/review/actions.js';
+import { type Choice, choicesFor, describeDecision, releasesAnswer } from '../../../libs/review/actions.js';
 import type { Decision, PersonAction } from '../../../libs/store/records.js';
 import type { Review } from '../../../libs/store/reviews.js';
+import type { AnswerDelivery } from '../../../libs/store/turns.js';
 import { type Html, prose, words } from './format.js';
+
+/** A review, with what has become of its turn's answer since it was decided. */
+export interface ShownReview extends Review {
+  delivery?: AnswerDelivery;
+}
+
+export const isUndelivered = ({ decision, item, delivery }: ShownReview): boolean =>
+  delivery === 'failed' && decision !== undefined && releasesAnswer(decision, item.subject.kind);
 
 const KEYS: Record<PersonAction, string> = {
   approve: 'a',
@@ -55,24 +64,25 @@ function lateBox(review: Review, { action, label }: Choice, returned?: string): 
 }
 
 /** Who decided what. It also tells the script which text has been sent, so that its draft can go. */
-export function decisionView({ id, decision, item }: Review): Html | '' {
+export function decisionView({ id, decision, item, delivery }: ShownReview): Html | '' {
   if (!decision) return '';
   const sent = decision.input
     ? html`data-review="${id}" data-action="${decision.action}" data-sent="${decision.input}"`
     : '';
-  return html`<span ${sent}>${words(describeDecision(decision, item.subject.kind))}</span>`;
+  return html`<span ${sent}>${words(describeDecision(decision, item.subject.kind, delivery))}</span>`;
 }
 
 /** The one part of a review that is updated, so an update never touches a box in which someone is writing. */
-export function rulingView(review: Review): Html {
+export function rulingView(review: ShownReview): Html {
   const { id, decision } = review;
   const ruling =
-    decision && html`<p class="banner">${decisionView(review)}</p>${decision.input ? prose(decision.input) : ''}`;
+    decision &&
+    html`<p class="banner ${isUndelivered(review) ? 'bad' : ''}">${decisionView(review)}</p>${decision.input ? prose(decision.input) : ''}`;
   return html`<div id="ruling-${id}" role="status" data-live>${ruling}</div>`;
 }
 
 /** `refused` is a decision that did not count, whose text is given back. */
-export function choicesView(review: Review, refused?: Decision): Html {
+export function choicesView(review: ShownReview, refused?: Decision): Html {
   const controls = choicesFor(review.item.subject).map((choice) => {
     if (!choice.asksFor) return review.decision ? '' : button(review, choice);
     const returned = refused?.action === choice.action ? refused.input : undefined;

@@ -6,7 +6,7 @@ import type { OpenReview } from '../../../libs/store/console/open-reviews.js';
 import type { Decision, ReviewSubject, TimelineEntry } from '../../../libs/store/records.js';
 import type { Review } from '../../../libs/store/reviews.js';
 import { answerView } from './answer.js';
-import { choicesView } from './choices.js';
+import { choicesView, type ShownReview } from './choices.js';
 import { difference } from './difference.js';
 import { ago, badge, type Html, utc, words } from './format.js';
 
@@ -40,7 +40,7 @@ function lastChange({ id, item: { subject } }: Review, entries: TimelineEntry[])
   return html`<h3>Changes from attempt ${previous.attempt}</h3>${difference(previous.text, subject.text)}`;
 }
 
-export function reviewView(review: Review, entries: TimelineEntry[], refused?: Decision): Html {
+export function reviewView(review: ShownReview, entries: TimelineEntry[], refused?: Decision): Html {
   const { id, sessionId, turnId, item, decision, expiresAt } = review;
   const { subject } = item;
   const { title, origin, sections } = dossierOf(item);
