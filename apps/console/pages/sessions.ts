@@ -84,7 +84,7 @@ async function sessionPage({ config, store }: Runtime, c: Visit, id: string): Pr
       parent: delegations.find(({ child }) => child.id === turn.id)?.parent,
       children: delegations.filter(({ parent }) => parent.id === turn.id).map(({ child }) => child),
     };
-    return turnView(turn, record, config.timezone);
+    return turnView(turn, record, { zone: config.timezone, viewer: c.var.viewer });
   });
   const body = html`
     <header><h1>Session</h1><code>${id}</code><span class="muted">Newest turn first. Times are ${config.timezone}.</span></header>

@@ -5,11 +5,13 @@ import { describeDecision } from '../../../libs/review/actions.js';
 import { exactly, legibly, TITLES } from '../../../libs/review/dossier.js';
 import { describeSpend } from '../../../libs/spending/budget.js';
 import type { Delivery } from '../../../libs/store/browse.js';
+import type { Viewer } from '../../../libs/store/console/access.js';
 import type { Delegation, ShownOutcome, TurnSummary } from '../../../libs/store/console/turns.js';
 import type { HookBlock, Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../../../libs/store/records.js';
 import { difference } from './difference.js';
 import { badge, count, dateTime, dollars, type Html, prose, type Tone, words } from './format.js';
 import { turnPath } from './paging.js';
+import { resendView } from './resend.js';
 
 type Event<Type> = Extract<TimelineEvent, { type: Type }>;
 
@@ -138,7 +140,11 @@ function delivery({ to, state, problem, wasUncertain }: Delivery): Html {
 const subAgent = (child: TurnSummary, zone: string): Html =>
   html`<li>${dateTime(child.startedAt, zone)}<p>Sub-agent: <a href="${turnPath(child)}">${words(child.title.trim() || '(no text)')}</a> ${outcomeBadge(child.outcome)}</p></li>`;
 
-export function turnView(turn: TurnSummary, { entries, deliveries, parent, children }: TurnRecord, zone: string): Html {
+export function turnView(
+  turn: TurnSummary,
+  { entries, deliveries, parent, children }: TurnRecord,
+  { zone, viewer }: { zone: string; viewer: Viewer },
+): Html {
   const events = entries.map(({ event }) => event);
   const steps = entries.map(({ at, event }, position) => ({
     at,
@@ -149,9 +155,6 @@ export function turnView(turn: TurnSummary, { entries, deliveries, parent, child
     const next = steps.findIndex(({ at }) => at > child.startedAt);
     steps.splice(next < 0 ? steps.length : next, 0, { at: child.startedAt, view: subAgent(child, zone) });
   }
-  const undelivered =
-    turn.outcome === 'undelivered' &&
-    html`<footer class="banner bad"><p>The messenger refused this answer, so the asker has not got all of it.</p></footer>`;
   return html`
     <article class="card turn" id="turn-${turn.id}">
       <header>
@@ -160,6 +163,6 @@ export function turnView(turn: TurnSummary, { entries, deliveries, parent, child
         <span class="muted">${turn.outcome ? describeSpend(turn) : ''}</span>
       </header>
       <ol>${steps.map(({ view }) => view)}${deliveries.map(delivery)}</ol>
-      ${undelivered || ''}
+      ${resendView(deliveries, viewer)}
     </article>`;
 }
