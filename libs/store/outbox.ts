@@ -200,11 +200,15 @@ export function resendAnswer({ prisma }: Store, turnId: string, by: string): Pro
   return prisma.$transaction(async (transaction) => {
     const parts = { turnId, isAnswer: true };
     if ((await transaction.outbox.count({ where: { ...parts, state: { in: ['pending', 'sending'] } } })) > 0) return 0;
-    const { count } = await transaction.outbox.updateMany({
+    const resent = await transaction.outbox.updateManyAndReturn({
+      select: { platform: true },
       where: { ...parts, state: 'failed' },
       data: { state: 'pending', failures: 0, problem: null, resentBy: by, resentAt: await databaseNow(transaction) },
     });
-    if (count > 0) await transaction.turn.updateMany({ where: { id: turnId }, data: { delivery: 'pending' } });
-    return count;
+    if (!resent[0]) return 0;
+    await transaction.turn.updateMany({ where: { id: turnId }, data: { delivery: 'pending' } });
+    // The outbox's trigger signals new rows only.
+    await transaction.$executeRaw`SELECT pg_notify('agate_outbox', ${resent[0].platform})`;
+    return resent.length;
   }, TRANSACTION_LIMITS);
 }
