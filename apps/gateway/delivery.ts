@@ -2,6 +2,7 @@ import { type Part, SendError } from '../../libs/channels/channel.js';
 import { messageOf } from '../../libs/core/errors.js';
 import { inBatches, repeat } from '../../libs/core/loops.js';
 import { backoffMs, pause } from '../../libs/core/time.js';
+import { signInMessage } from '../../libs/review/console-command.js';
 import { correctCard } from '../../libs/review/decided-card.js';
 import { loadFile } from '../../libs/store/files.js';
 import {
@@ -77,6 +78,8 @@ async function partOf({ store }: ActiveGateway, content: OutboxContent): Promise
   switch (content.kind) {
     case 'message':
       return content;
+    case 'sign_in':
+      return { kind: 'message', doc: await signInMessage(store, content) };
     case 'text':
       return { kind: 'file', name: content.name, data: Buffer.from(content.text) };
     case 'file': {

@@ -5,7 +5,7 @@ import { setupCodeIn } from '../channels/setup-code.js';
 import { bindingOf } from '../config/bindings.js';
 import { derivedId } from '../core/ids.js';
 import { head } from '../core/text.js';
-import { asksForConsole, ONLY_REVIEWERS, replyToConsole } from '../review/console-command.js';
+import { asksForConsole, ONLY_REVIEWERS, replyToConsole, signInText } from '../review/console-command.js';
 import { withoutSignInTokens } from '../review/sign-in.js';
 import { hasSeat } from '../review/viewer.js';
 import { engagementOf, latestSessionOf } from '../store/inbox.js';
@@ -29,9 +29,15 @@ export async function admit(context: AdmissionContext, message: Incoming): Promi
   // It was meant for `agate init`, and a catch-up has found it.
   if (setupCodeIn(message.text)) return;
   if (asksForConsole(message.text) && (isListed || place === 'dm')) {
-    const reply = (await replyToConsole(context, message)) ?? (isListed && ONLY_REVIEWERS);
+    const reply = (await replyToConsole(context, message, place === 'dm')) ?? (isListed && ONLY_REVIEWERS);
     const seed = derivedId(address.platform, envelope.source, address.chat, message.id);
-    if (reply) return void (await keep(context, envelope, 'handled', {}, partsFor(address, reply, seed)));
+    if (reply) {
+      const parts =
+        typeof reply === 'string'
+          ? partsFor(address, reply, seed)
+          : [{ key: derivedId(seed, 0), address, content: reply }];
+      return void (await keep(context, envelope, 'handled', {}, parts));
+    }
   }
   if (!isListed && place === 'dm') {
     const today = new Date().toISOString().slice(0, 10);
@@ -54,7 +60,7 @@ export async function admit(context: AdmissionContext, message: Incoming): Promi
     const own = message.files.filter(({ quoted }) => !quoted);
     const said = [message.text, ...own.map(({ name }) => `[File: ${name}]`)].join('\n').trim();
     await keep(context, envelope, isListed ? 'context' : 'handled', {
-      text: isListed ? redact(head(said, QUOTE_CHARACTERS)) : '',
+      text: isListed ? withoutSignInTokens(redact(head(said, QUOTE_CHARACTERS))) : '',
     });
   }
 }
@@ -98,6 +104,10 @@ async function accept(
 
 /** Answers a slash command, in words that only its sender sees. */
 export async function admitCommand(context: AdmissionContext, command: SlashCommand): Promise<string> {
+  if (command.name === 'console') {
+    const reply = (await replyToConsole(context, command, true)) ?? ONLY_REVIEWERS;
+    return typeof reply === 'string' ? reply : signInText(context.store, reply);
+  }
   if (!mayGive(context, askerOf(context, command), command.name))
     return command.place === 'dm' ? stranger(command.author.id) : NOT_HEARD;
   return (await control(context, command, command.name, 'slash', command.rest)) ?? STOPPING;

@@ -12,15 +12,17 @@ import type { Sender } from '../turns/feature.js';
 import { HELP, NOTHING_TO_STOP } from './notices.js';
 import { why } from './why.js';
 
-export type Control = Exclude<CommandName, 'ask'>;
+/** `console` is admitted apart from the others, since it needs no binding and belongs to no conversation. */
+type ConversationCommand = Exclude<CommandName, 'console'>;
+export type Control = Exclude<ConversationCommand, 'ask'>;
 
-const NAMES = Object.keys(COMMANDS).filter((name): name is CommandName => name in COMMANDS);
+const NAMES = Object.keys(COMMANDS).filter((name): name is ConversationCommand => name !== 'console');
 
 /**
  * A command is the first word of a message. `new` must stand alone, so "!new users can't log in" resets nothing. An
  * `ask` with no question, and no file or quote to ask about, gets the help.
  */
-export function commandIn(text: string, hasSubject = false): { name: CommandName; rest: string } | undefined {
+export function commandIn(text: string, hasSubject = false): { name: ConversationCommand; rest: string } | undefined {
   const [, word, rest = ''] = /^\s*[!/]([a-z]+)(?:\s+(.*))?$/is.exec(text) ?? [];
   const name = NAMES.find((each) => each === word?.toLowerCase());
   if (name === 'ask' && rest.trim() === '' && !hasSubject) return { name: 'help', rest: '' };

@@ -20,6 +20,7 @@ export const HELP = `Ask me anything: mention me in a channel, or just write in 
 !status shows what is happening, and what has been spent
 !why explains your last outcome
 !memory lists what I remember in this chat, and !memory delete ID deletes one
+!console gives a reviewer a link to the console
 !help shows this`;
 
 export const notYours = (names: string): string => `That work is for ${names}. Only they or a reviewer can stop it.`;

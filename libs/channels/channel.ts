@@ -94,6 +94,7 @@ export const COMMANDS = {
   status: 'Show what is happening in this conversation',
   why: 'Explain the last outcome',
   memory: 'List or delete what is remembered in this chat',
+  console: 'Get a link that signs you in to the console, if you are a reviewer',
   help: 'Show what you can do here',
 } as const;
 export type CommandName = keyof typeof COMMANDS;

@@ -1,6 +1,8 @@
+import type { Link } from 'mdast';
 import type { Button, Doc } from '../channels/channel.js';
 import { code, doc, paragraph, strong } from '../channels/markdown/build.js';
 import { paginate } from '../channels/paginate.js';
+import type { Config } from '../config/config.js';
 import type { Address } from '../core/address.js';
 import { derivedId } from '../core/ids.js';
 import { head } from '../core/text.js';
@@ -8,6 +10,7 @@ import type { NewPart, OutboxContent } from '../store/records.js';
 import type { Review } from '../store/reviews.js';
 import { choicesFor } from './actions.js';
 import { dossierOf, dossierText, type Section } from './dossier.js';
+import { configuredUrl } from './sign-in.js';
 
 type Carded = Pick<Review, 'id' | 'sessionId' | 'turnId' | 'item'>;
 
@@ -18,18 +21,21 @@ const MAX_SECTIONS = 12;
 
 const roomFor = ({ central }: Section): number => (central ? CENTRAL_CHARACTERS : BACKGROUND_CHARACTERS);
 
+export const linkTo = (url: string): Link => ({ type: 'link', url, children: [{ type: 'text', value: url }] });
+
 function layOut(
   { id, sessionId, item }: Carded,
   at: Address,
-  consoleUrl?: string,
+  config: Config,
 ): { attachments: OutboxContent[]; pages: Doc[] } {
   const dossier = dossierOf(item);
   const top = paragraph(strong(dossier.title), `\n${dossier.origin}`);
   if (item.personal) {
-    const url = consoleUrl && `${consoleUrl}/reviews/${id}`;
+    // The card shows nothing else, so even an address on this machine is better than none.
+    const url = configuredUrl(config);
     const pointer = paragraph(
       'This conversation holds personal data. Read it in the console',
-      ...(url ? [', at ', { type: 'link' as const, url, children: [{ type: 'text' as const, value: url }] }] : []),
+      ...(url ? [', at ', linkTo(`${url}/reviews/${id}`)] : []),
       `\nTo sign in, send me !console in a direct message. At a terminal: agate review show ${id}`,
     );
     return { attachments: [], pages: paginate(at.platform, doc(top, pointer)) };
@@ -42,7 +48,11 @@ function layOut(
     return [paragraph(strong(section.heading), shown === section.text ? '' : ' (its start)'), code(shown)];
   });
   const name = `review-${id}.txt`;
-  const foot = paragraph(isCut ? `Not all of it fits here. The whole is in ${name}, above.` : `Review ${id}`);
+  const { url } = config.console;
+  const foot = paragraph(
+    isCut ? `Not all of it fits here. The whole is in ${name}, above.` : `Review ${id}`,
+    ...(url ? ['\nIn the console: ', linkTo(`${url}/reviews/${id}`)] : []),
+  );
   const files = 'files' in item.subject ? item.subject.files : [];
   return {
     attachments: [
@@ -57,11 +67,11 @@ function layOut(
 export const buttonsKey = (id: string): string => derivedId(id, 'card');
 
 /** The buttons come last, so that nobody decides before all of it has arrived. */
-export function cardParts(review: Carded, consoleUrl?: string): NewPart[] {
+export function cardParts(review: Carded, config: Config): NewPart[] {
   const { id, turnId, item } = review;
   const address = item.cardAt;
   if (!address) return [];
-  const { attachments, pages } = layOut(review, address, consoleUrl);
+  const { attachments, pages } = layOut(review, address, config);
   const buttons = choicesFor(item.subject).map(
     ({ action, label, style }): Button => ({ label, style, data: `${action}:${id}` }),
   );

@@ -6,7 +6,6 @@ import type { Store } from '../store/store.js';
 import { wasUnjudged } from './actions.js';
 import { cardParts } from './card.js';
 import { sharedCard } from './outage.js';
-import { configuredUrl } from './sign-in.js';
 
 const REMIND_AT_SHARE = 0.75;
 
@@ -22,12 +21,12 @@ export async function draftReview(
   { id, sessionId, turnId, ...asked }: Question,
 ): Promise<{ review: NewReview; parts: NewPart[] }> {
   const cardAt = deskOf(config, asked.asker)?.chat;
-  const shared = cardAt && wasUnjudged(asked.subject) ? await sharedCard(store, cardAt) : undefined;
+  const shared = cardAt && wasUnjudged(asked.subject) ? await sharedCard(store, cardAt, config.console.url) : undefined;
   const item: ReviewItem = { ...asked, cardAt, folded: shared && true };
   const after = (share: number): Date => new Date(Date.now() + config.review.expireAfterMs * share);
   const remindAt = cardAt && asked.subject.kind !== 'sample' ? after(REMIND_AT_SHARE) : undefined;
   return {
     review: { id, turnId, item, remindAt, expiresAt: after(1) },
-    parts: shared ? [shared] : cardParts({ id, sessionId, turnId, item }, configuredUrl(config)),
+    parts: shared ? [shared] : cardParts({ id, sessionId, turnId, item }, config),
   };
 }

@@ -9,7 +9,6 @@ import { choicesFor, wasUnjudged } from './actions.js';
 import { cardParts } from './card.js';
 import { decide } from './decide.js';
 import { JUDGE_ALL, SHOW_CARDS } from './outage.js';
-import { configuredUrl } from './sign-in.js';
 import { covers, signatureOf } from './viewer.js';
 
 export interface FrontDesk {
@@ -58,7 +57,7 @@ async function answerOutagePress({ config, store, decided }: FrontDesk, press: P
     const folded = mine.filter(({ item }) => item.folded);
     await queueParts(
       store,
-      folded.slice(0, CARDS_PER_PRESS).flatMap((review) => cardParts(review, configuredUrl(config))),
+      folded.slice(0, CARDS_PER_PRESS).flatMap((review) => cardParts(review, config)),
     );
     return { say: `Waiting: ${folded.length}. Decide the cards that are shown, then press again for more.` };
   }

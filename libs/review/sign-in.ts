@@ -1,12 +1,13 @@
-import { randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import type { Config } from '../config/config.js';
 import { sha256 } from '../core/ids.js';
 import {
   announcedConsoles,
+  dropCookie,
+  exchangeLink,
   readToken,
   saveToken,
   type TokenKind,
-  takeToken,
   type Viewer,
 } from '../store/console/access.js';
 import type { Store } from '../store/store.js';
@@ -14,19 +15,34 @@ import type { Store } from '../store/store.js';
 export const LINK_MINUTES = 10;
 export const COOKIE_HOURS = 12;
 
-const TTL_MS: Record<TokenKind, number> = { link: LINK_MINUTES * 60_000, cookie: COOKIE_HOURS * 3_600_000 };
+export const newSecret = (): string => randomBytes(32).toString('hex');
 
-export async function issueToken(store: Store, kind: TokenKind, viewer: Viewer): Promise<string> {
-  const token = randomBytes(32).toString('hex');
-  await saveToken(store, { hash: sha256(token), kind, viewer, ttlMs: TTL_MS[kind] });
-  return token;
+/** Makes a link that signs a viewer in to the console at `url`. */
+export async function issueLink(store: Store, url: string, viewer: Viewer): Promise<string> {
+  const token = newSecret();
+  await saveToken(store, { hash: sha256(token), kind: 'link', viewer, ttlMs: LINK_MINUTES * 60_000 });
+  return `${url}/sign-in?token=${token}`;
 }
 
 export const holderOf = (store: Store, kind: TokenKind, token: string): Promise<Viewer | undefined> =>
   readToken(store, kind, sha256(token));
 
-export const spendToken = (store: Store, kind: TokenKind, token: string): Promise<Viewer | undefined> =>
-  takeToken(store, kind, sha256(token));
+/**
+ * Uses up a link's token, and returns the cookie that takes its place. The cookie is derived from the token and from
+ * `nonce`, a secret of one browser. So that browser gets the same cookie if it asks twice, and no other gets any.
+ */
+export async function signIn(
+  store: Store,
+  token: string,
+  nonce: string,
+): Promise<{ cookie: string; viewer: Viewer } | undefined> {
+  const cookie = createHmac('sha256', nonce).update(token).digest('hex');
+  await exchangeLink(store, sha256(token), { hash: sha256(cookie), ttlMs: COOKIE_HOURS * 3_600_000 });
+  const viewer = await holderOf(store, 'cookie', cookie);
+  return viewer && { cookie, viewer };
+}
+
+export const signOut = (store: Store, cookie: string): Promise<void> => dropCookie(store, sha256(cookie));
 
 /** The address at which a browser on this machine reaches what listens on `host`. */
 export function localUrl(host: string, port: number): string {
@@ -38,16 +54,17 @@ export function localUrl(host: string, port: number): string {
 export const configuredUrl = ({ console: { url, host, port } }: Config): string | undefined =>
   url ?? (port === 0 ? undefined : localUrl(host, port));
 
-async function consoleUrl(config: Config, store: Store): Promise<string | undefined> {
+/** Nothing, where there is no telling where the console will listen. */
+export async function consoleUrl(config: Config, store: Store): Promise<string | undefined> {
   const configured = configuredUrl(config);
   const running = config.console.url ? [] : await announcedConsoles(store);
   return running.find((url) => url === configured) ?? running[0] ?? configured;
 }
 
-/** Nothing, where there is no telling where the console will listen. */
+/** A new link to the console, if its address is known. */
 export async function signInLink(config: Config, store: Store, viewer: Viewer): Promise<string | undefined> {
   const url = await consoleUrl(config, store);
-  return url && `${url}/sign-in?token=${await issueToken(store, 'link', viewer)}`;
+  return url && issueLink(store, url, viewer);
 }
 
 /** For a message that quotes a link, or into which one was pasted. */

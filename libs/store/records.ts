@@ -6,6 +6,7 @@ import type { ContentPart } from '../core/messages.js';
 import type { DeliverableReason, StopReason } from '../core/termination.js';
 import type { Trigger } from '../core/trigger.js';
 import type { Observation, Remark, Verdict } from '../core/verdict.js';
+import type { Viewer } from './schemas/viewer.js';
 
 // The shapes of the JSON columns, but for the checkpoint's, which is in libs/agent/delta.ts. Each is read through its
 // schema in schemas/. What a release has stored must open in every later one: add optional fields, and change nothing
@@ -37,8 +38,17 @@ export interface Upload extends StoredFile {
   voice?: boolean;
 }
 
+/** Stands for a message with a sign-in link. The gateway makes the link as it sends, so that none is ever stored. */
+export interface SignInOffer {
+  kind: 'sign_in';
+  /** The console's address. */
+  url: string;
+  viewer: Viewer;
+}
+
 export type OutboxContent =
   | MessagePart
+  | SignInOffer
   | { kind: 'file'; sessionId: string; file: StoredFile }
   /** Text that is uploaded as a file. */
   | { kind: 'text'; name: string; text: string };

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { silentLog } from '../../libs/core/log.js';
-import { saveToken, takeToken } from '../../libs/store/console/access.js';
+import { exchangeLink, readToken, saveToken } from '../../libs/store/console/access.js';
 import { erasePersonalRest, hasRowsOf } from '../../libs/store/personal.js';
 import { findReview, recordDecision } from '../../libs/store/reviews.js';
 import { addSchedule, addScheduleWithin, dueSchedules, storeOccurrence } from '../../libs/store/schedules.js';
@@ -71,7 +71,11 @@ test('an occurrence is stored once, however many tickers try', async () => {
 test('a sign-in link is taken once', async () => {
   const { store } = await open();
   await saveToken(store, { hash: 'h', kind: 'link', viewer: { id: '1', name: 'A', via: 'cli' }, ttlMs: 60_000 });
-  expect(await race(() => takeToken(store, 'link', 'h'))).toHaveLength(1);
+  const winners = await race(async (hash) => {
+    await exchangeLink(store, 'h', { hash, ttlMs: 60_000 });
+    return readToken(store, 'cookie', hash);
+  });
+  expect(winners).toHaveLength(1);
 });
 
 test.each(['a_c', 'a%', 'a\\bc'])("erasing the spend of %s leaves other people's", async (id) => {

@@ -64,7 +64,6 @@ function read(message: Message, bot: Bot): Pick<Incoming, 'text' | 'addressed'> 
 /** One of Agate's commands, as it is typed on every messenger. */
 function ownCommand(name: string, rest: string): string | undefined {
   if (name === 'start') return '!help';
-  if (name === 'console' && !rest) return '!console';
   return Object.hasOwn(COMMANDS, name) ? `!${name} ${rest}`.trimEnd() : undefined;
 }
 

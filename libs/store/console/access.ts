@@ -1,21 +1,13 @@
-import { z } from 'zod';
-import type { Person, Platform } from '../../core/address.js';
 import { jsonColumn } from '../json-column.js';
-import { person, platform } from '../schemas/address.js';
+import { type Viewer, viewer as viewerSchema } from '../schemas/viewer.js';
 import { databaseNow } from '../sql.js';
 import type { Store } from '../store.js';
 
-/** A JSON column. `cli` is the operator, who sees everything. Anyone else is a reviewer on that platform. */
-export interface Viewer extends Person {
-  via: 'cli' | Platform;
-}
+export type { Viewer };
 
 export type TokenKind = 'link' | 'cookie';
 
-const parseViewer = jsonColumn<Viewer>(
-  'console_token.viewer',
-  person.extend({ via: z.union([z.literal('cli'), platform]) }),
-);
+const parseViewer = jsonColumn('console_token.viewer', viewerSchema);
 
 /** Drops those that have expired, too. */
 export async function saveToken(
@@ -35,12 +27,21 @@ export async function readToken({ prisma }: Store, kind: TokenKind, hash: string
   return row ? parseViewer(row.viewer) : undefined;
 }
 
-/** Of all who try for one token, only one is given its viewer. */
-export async function takeToken(store: Store, kind: TokenKind, hash: string): Promise<Viewer | undefined> {
-  const viewer = await readToken(store, kind, hash);
-  if (!viewer) return undefined;
-  const { count } = await store.prisma.consoleToken.deleteMany({ where: { hash } });
-  return count > 0 ? viewer : undefined;
+/** Turns an unused link into a cookie. Of all who try for one link, only the first has any effect. */
+export async function exchangeLink(
+  { prisma }: Store,
+  linkHash: string,
+  cookie: { hash: string; ttlMs: number },
+): Promise<void> {
+  const now = await databaseNow(prisma);
+  await prisma.consoleToken.updateMany({
+    where: { hash: linkHash, kind: 'link', expiresAt: { gt: now } },
+    data: { hash: cookie.hash, kind: 'cookie', expiresAt: new Date(now.getTime() + cookie.ttlMs) },
+  });
+}
+
+export async function dropCookie({ prisma }: Store, hash: string): Promise<void> {
+  await prisma.consoleToken.deleteMany({ where: { hash, kind: 'cookie' } });
 }
 
 export async function dropTokens({ prisma }: Store): Promise<void> {

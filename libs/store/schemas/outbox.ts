@@ -5,6 +5,7 @@ import { jsonColumn, schemaOf } from '../json-column.js';
 import type { OutboxContent } from '../records.js';
 import { address } from './address.js';
 import { storedFile } from './files.js';
+import { viewer } from './viewer.js';
 
 const root = z.object({ type: z.literal('root'), children: z.array(z.unknown()) });
 
@@ -24,6 +25,7 @@ export const parseContent = jsonColumn(
   schemaOf<OutboxContent>()(
     z.discriminatedUnion('kind', [
       z.object({ kind: z.literal('message'), doc, buttons: z.array(button).optional() }),
+      z.object({ kind: z.literal('sign_in'), url: z.string(), viewer }),
       z.object({ kind: z.literal('file'), sessionId: z.string(), file: storedFile }),
       z.object({ kind: z.literal('text'), name: z.string(), text: z.string() }),
     ]),
