@@ -1,0 +1,11 @@
+import { defineConfig } from 'vitest/config';
+
+// `npm run test:integrations`: Agate beside real programs of other makers. These are no part of `npm test`.
+export default defineConfig({
+  test: {
+    include: ['test/integrations/**/*.integration.ts'],
+    globalSetup: ['test/integrations/programs.ts', 'test/support/global-setup.ts'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
