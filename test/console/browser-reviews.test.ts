@@ -143,9 +143,15 @@ inChromium(() => {
     test('an edit that the messenger refuses is said not to be delivered', async ({ startBot }) => {
       const { s, page, read, press, leaveBy, shows } = await openInbox(startBot, 2);
       const refusal = { status: 403, description: 'Forbidden: bot was blocked by the user' };
-      s.server.inject({ method: s.sendMethod, ...refusal, when: (params) => params.text === 'answer1!' });
+      s.server.inject({
+        method: s.sendMethod,
+        ...refusal,
+        times: Infinity,
+        when: (params) => Number(params.chat_id) === 501,
+      });
       await read();
       await leaveBy(() => press('e', '!', 'Control+Enter'));
+      await s.deskShows('not delivered');
       await shows('but not delivered');
       expect(await page.locator('#last .bad').innerText()).toMatch(/Edited by .*, but not delivered$/);
       await leaveBy(() => page.getByRole('link', { name: 'Previous item' }).click());

@@ -25,6 +25,10 @@ export async function openInbox(startBot, count, { bot = {}, browser = {} } = {}
   /** Every form that the page has sent, whether or not it counted. */
   const posts = [];
   page.on('request', (request) => request.method() === 'POST' && posts.push(request));
+  const updates = new Set();
+  page.on('request', (request) => request.resourceType() === 'fetch' && updates.add(request));
+  page.on('load', () => updates.clear());
+  for (const end of ['requestfinished', 'requestfailed']) page.on(end, (request) => updates.delete(request));
 
   const inbox = {
     s,
@@ -46,7 +50,8 @@ export async function openInbox(startBot, count, { bot = {}, browser = {} } = {}
     /** Lets the page update itself until it shows this text. */
     shows: (text) =>
       s.until(async () => {
-        await page.clock.runFor(REFRESH_EVERY_MS);
+        // Time stands still while an update is on its way, or it would time out.
+        if (updates.size === 0) await page.clock.runFor(REFRESH_EVERY_MS);
         return page.getByText(text).first().isVisible();
       }, `"${text}" on the page`),
     async centreOf(locator) {

@@ -25,7 +25,7 @@ async function write(s, card, label, text) {
 describe.each(PLATFORMS)('%s', (platform) => {
   test('two presses at once make one decision, and the second presser is told', async ({ startBot }) => {
     const { s, place, card } = await held(startBot, platform);
-    expect(card.text).toMatch(/what is the balance.*answer1.*unsupported claim.*read the ledger/s);
+    expect(card.text).toMatch(/unsupported claim.*read the ledger.*what is the balance.*answer1/s);
     s.press(card, 'Approve', s.people.reviewer);
     s.press(card, 'Reject', s.people.asker);
     await s.until(() => s.toldToPressers().some((text) => text.includes('Already decided')));

@@ -66,7 +66,7 @@ test.concurrent('a hold that `ask` has left is decided in a resumed chat, which 
   const s = await desk({ judge: () => FINAL_FAIL });
   const { sessionId } = JSON.parse((await s.cli('ask', '--json', 'the first question')).stdout);
   const pty = s.pty('chat', '--resume', sessionId);
-  await pty.answer(/the first question.*Held answer.*answer1.*unsupported claim.*Later: /s, '2');
+  await pty.answer(/the first question.*Held answer.*unsupported claim.*answer1.*Later: /s, '2');
   await pty.answer(/change\? > /, 'be brief');
   await pty.answer(/answer2.*Later: /s, 'approve');
   await pty.sees(/\nanswer2\n/);
