@@ -6,7 +6,20 @@ import { expect, test } from 'vitest';
 const LAYERS = [
   ...['cli', 'console', 'mcp', 'gateway', 'worker'].map((name) => `apps/${name}`),
   ...['crucible', 'memory', 'schedules', 'delegation', 'admission', 'sessions', 'health', 'turns', 'review', 'spending']
-    .concat(['verify', 'agent', 'tools', 'hooks', 'channels', 'models', 'queue', 'store', 'programs', 'config', 'core'])
+    .concat([
+      'verify',
+      'agent',
+      'tools',
+      'hooks',
+      'documents',
+      'channels',
+      'models',
+      'queue',
+      'store',
+      'programs',
+      'config',
+      'core',
+    ])
     .map((name) => `libs/${name}`),
 ];
 
