@@ -63,7 +63,7 @@ test.for(PLATFORMS)(
     await page.locator('summary', { hasText: 'Edit' }).click();
     const box = page.getByRole('textbox', { name: 'The text to send instead' });
     await box.fill('Forty two');
-    await box.press('Control+Enter');
+    await page.getByRole('button', { name: /^Send/ }).click();
     await s.sees(place, 'Forty two');
     await s.settled();
 
