@@ -1,6 +1,7 @@
 import { admit, admitCommand } from '../../libs/admission/admission.js';
 import type { AdmissionContext } from '../../libs/admission/arrival.js';
 import { askerOf, sessionOf } from '../../libs/admission/arrival.js';
+import { admitDeletion } from '../../libs/admission/changes.js';
 import type { Gap, Listener } from '../../libs/channels/channel.js';
 import { bindingOf } from '../../libs/config/bindings.js';
 import { inOrder } from '../../libs/core/loops.js';
@@ -46,6 +47,7 @@ export function listenerFor(
   return {
     message: (message) => ordered(sessionOf(admission, message), () => ifLive(() => admit(admission, message))),
     command: (command) => ifLive(() => admitCommand(admission, command)),
+    deleted: (message) => ifLive(() => admitDeletion(admission, message)),
     press: (press) => ifLive(() => answerPress({ config, store, decided: applyNow }, press)),
     hears: (origin) => bindingOf(config, askerOf(admission, origin)) !== undefined,
     gap: () => gapOf(gateway),

@@ -14,6 +14,7 @@ import type { NewPart } from '../store/records.js';
 import { turnIdOf } from '../turns/opening.js';
 import type { AdmissionContext, Envelope } from './arrival.js';
 import { askerOf, envelopeOf, keep } from './arrival.js';
+import { envelopeOfEdit } from './changes.js';
 import { type Control, commandIn, replyTo } from './commands.js';
 import { backlogFull, NOT_HEARD, STOPPING, stranger, tooFast, tooLong } from './notices.js';
 import { admitStop } from './stop.js';
@@ -24,7 +25,9 @@ export const QUOTE_CHARACTERS = 4000;
 export async function admit(context: AdmissionContext, message: Incoming): Promise<void> {
   const { config, store, redact } = context;
   const { place, author, address } = message;
-  const envelope = envelopeOf(context, message);
+  const own = envelopeOf(context, message);
+  const envelope = message.edited ? await envelopeOfEdit(context, own, message.sentAt) : own;
+  if (!envelope) return;
   const isListed = bindingOf(config, envelope.asker) !== undefined;
   // It was meant for `agate init`, and a catch-up has found it.
   if (setupCodeIn(message.text)) return;
@@ -48,17 +51,19 @@ export async function admit(context: AdmissionContext, message: Incoming): Promi
   if (command && command.name !== 'ask' && mayGive(context, envelope.asker, command.name))
     return void (await control(context, message, command.name, 'typed', command.rest));
 
-  const engagement = place === 'thread' ? await engagementOf(store, envelope.sessionId) : undefined;
+  const engagement =
+    place === 'thread' || message.hasEarlier ? await engagementOf(store, envelope.sessionId) : undefined;
   const isOverheard = engagement !== undefined && message.sentAt >= engagement.openedAt;
   const isAddressed = place === 'dm' || message.addressed || command !== undefined;
-  if (isListed && (isAddressed || (isOverheard && engagement.speaker === author.id))) {
-    const isNewHere = place === 'thread' && !engagement;
+  const needsNoMention = isOverheard && engagement.speaker === author.id && !message.addressesOthers;
+  if (isListed && (isAddressed || needsNoMention)) {
+    const isNewHere = (place === 'thread' || message.hasEarlier === true) && !engagement;
     return accept(context, envelope, { ...message, text: command?.rest ?? message.text }, isNewHere);
   }
   // A stranger's words go no further, but their joining in still means that the bot now needs a mention.
   if (isOverheard) {
-    const own = message.files.filter(({ quoted }) => !quoted);
-    const said = [message.text, ...own.map(({ name }) => `[File: ${name}]`)].join('\n').trim();
+    const attached = message.files.filter(({ quoted }) => !quoted);
+    const said = [message.text, ...attached.map(({ name }) => `[File: ${name}]`)].join('\n').trim();
     await keep(context, envelope, isListed ? 'context' : 'handled', {
       text: isListed ? withoutSignInTokens(redact(head(said, QUOTE_CHARACTERS))) : '',
     });

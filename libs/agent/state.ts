@@ -41,7 +41,8 @@ export interface Opening {
   asker: Asker;
   agent: string;
   request: string;
-  /** The `seq` of its last message in the inbox. Missing for a turn that began in format 1. */
+  /** The `seq` of its first and last messages in the inbox. Missing for a turn that began in format 1. */
+  firstSeq?: number;
   lastSeq?: number;
 }
 

@@ -43,6 +43,8 @@ export interface Listener {
   message(message: Incoming): Promise<void>;
   /** A Slack or Discord slash command other than `ask`. Resolves to plain text that only its sender is shown. */
   command(command: SlashCommand): Promise<string>;
+  /** A message has been deleted, by anyone. Of the address only the chat counts. */
+  deleted(message: Pick<Incoming, 'account' | 'address' | 'id'>): Promise<void>;
   press(press: Press): Promise<PressReply>;
   /** Whether this person may talk to the bot there. `/ask` checks it before it opens a thread. */
   hears(origin: Origin): boolean;
@@ -62,7 +64,7 @@ export interface Origin {
   author: Person;
 }
 
-/** A new message from a person. Bots, edits and service messages are never reported. */
+/** A message from a person. Bots and service messages are never reported. */
 export interface Incoming extends Origin {
   /** Unique within the chat. */
   id: string;
@@ -71,6 +73,12 @@ export interface Incoming extends Origin {
   text: string;
   /** It mentions the bot, replies to it, or is a command of the platform's own. */
   addressed: boolean;
+  /** It plainly speaks to another person: it begins by mentioning them or replies to them, and does not mention the bot. */
+  addressesOthers?: true;
+  /** Its author has changed it. An edit is reported, under the message's own id, only if it addresses the bot. */
+  edited?: true;
+  /** It is in a thread that hangs from earlier messages although it is in a DM, so `history` has something to give. */
+  hasEarlier?: true;
   /** The message that it replies to or quotes. */
   quote?: Quote;
   /** Its own, and then those of the message that it quotes. */

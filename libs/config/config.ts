@@ -26,7 +26,7 @@ export interface Config {
   hooks: string[];
   lanes: { global: number; perWorker: number };
   limits: MessageLimits & ScheduleLimits;
-  /** The IANA zone of a schedule that names none. */
+  /** The IANA zone in which times are told, and that of a schedule that names none. */
   timezone: string;
   /** How long a silent session is kept, in milliseconds. Without it, for ever. */
   retention?: number;

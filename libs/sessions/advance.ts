@@ -2,6 +2,7 @@ import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
 import { LeaseLost } from '../core/lease.js';
 import { principalKey, principalKeyOf } from '../core/principal.js';
+import type { WorkSpan } from '../store/inbox.js';
 import { Interrupted } from '../store/sessions.js';
 import { HandedOver } from '../turns/claim.js';
 import type { Draft, Ending } from '../turns/draft.js';
@@ -9,7 +10,7 @@ import { copyDraft, turnIn } from '../turns/draft.js';
 import { deliver, reject, stop } from '../turns/endings.js';
 import type { Feature } from '../turns/feature.js';
 import { EXPIRED, MEANWHILE, pausedFor, REJECTED } from '../turns/notices.js';
-import { openTurn } from '../turns/opening.js';
+import { openTurn, spanOfTurn } from '../turns/opening.js';
 import type { TurnRunner } from '../turns/run.js';
 import { reportDamagedHistory } from './damage.js';
 import { factsOf, readReviews } from './facts.js';
@@ -51,7 +52,7 @@ async function act(session: LeasedSession, features: readonly Feature[], runTurn
   const reviews = await readReviews(session);
   const action = nextAction({ damaged, attempts, ...factsOf(session, session.draft, reviews) });
   try {
-    session.workFor('principal' in action ? action.principal : undefined);
+    session.workFor('principal' in action ? spanOfAction(session.draft, action) : undefined);
     const ending = await endingFor(session, action, runTurn);
     const last = copyDraft(session.draft);
     await ending(last);
@@ -66,6 +67,12 @@ async function act(session: LeasedSession, features: readonly Feature[], runTurn
     // The /stop is in the inbox now, and so is the next action.
     return act(session, features);
   }
+}
+
+function spanOfAction(draft: Draft, action: TurnAction): WorkSpan {
+  const at = action.do === 'run' ? action.start : action;
+  if (!('rows' in at)) return spanOfTurn(turnIn(draft, at.turnId));
+  return { principal: action.principal, firstSeq: at.rows[0]?.seq, lastSeq: at.rows.at(-1)?.seq };
 }
 
 function endingFor(session: LeasedSession, action: Action, runTurn?: TurnRunner): Ending | Promise<Ending> {

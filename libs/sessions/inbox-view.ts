@@ -1,5 +1,5 @@
-import type { InboxRow } from '../store/inbox.js';
-import { endsWorkOf } from '../store/inbox.js';
+import type { InboxRow, WorkSpan } from '../store/inbox.js';
+import { endsWork } from '../store/inbox.js';
 import type { SessionSnapshot } from '../store/sessions.js';
 import { Interrupted } from '../store/sessions.js';
 import type { Draft } from '../turns/draft.js';
@@ -10,8 +10,8 @@ export interface InboxView {
   rows(draft: Draft): InboxRow[];
   /** Whether the /stop or /new with this `seq` has yet to be read. */
   isBehind(interrupt: number): boolean;
-  /** Says whose turn is at work. Like the next two, it throws `Interrupted` if that work has been ended. */
-  workFor(principal: string | undefined): void;
+  /** Says which turn is at work. Like the next two, it throws `Interrupted` if that work has been ended. */
+  workFor(work: WorkSpan | undefined): void;
   /** The `seq` of the latest /stop or /new that has been read. */
   seenInterrupt(): number;
   reread(): Promise<void>;
@@ -23,12 +23,12 @@ export function viewInbox(
   { read, abort }: { read(): Promise<SessionSnapshot>; abort: AbortController },
 ): InboxView {
   let latest = first;
-  let workingFor: string | undefined;
+  let atWork: WorkSpan | undefined;
   const rows = ({ taken }: Draft): InboxRow[] => latest.inbox.filter(({ seq }) => !taken.has(seq));
 
   function throwIfStopped(): void {
-    const principal = workingFor;
-    if (principal === undefined || !rows(draft).some((row) => endsWorkOf(row, principal))) return;
+    const work = atWork;
+    if (work === undefined || !rows(draft).some((row) => endsWork(row, work))) return;
     const interrupted = new Interrupted();
     abort.abort(interrupted);
     throw interrupted;
@@ -37,8 +37,8 @@ export function viewInbox(
   return {
     rows,
     isBehind: (interrupt) => interrupt > latest.interrupt,
-    workFor(principal) {
-      workingFor = principal;
+    workFor(work) {
+      atWork = work;
       throwIfStopped();
     },
     seenInterrupt() {

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Asker, Platform } from '../core/address.js';
+import type { Asker, Place, Platform } from '../core/address.js';
 import { principalKeyOf } from '../core/principal.js';
 import { parentOf } from '../core/trigger.js';
 import { makeDueIn } from './due.js';
 import { readEach } from './json-column.js';
 import { insertParts, queuePartsIn } from './outbox.js';
 import type { InboxBody, InboxKind, NewPart } from './records.js';
-import { parseInboxBody } from './schemas/inbox.js';
+import { inboxKind, parseInboxBody } from './schemas/inbox.js';
 import { queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
 
@@ -25,9 +25,27 @@ export const STILL_WAITS: Sql = sql`(
 
 export const isInterrupt = ({ kind }: Pick<InboxRow, 'kind'>): boolean => kind === 'stop' || kind === 'new';
 
-/** Whether a row is a /stop or /new that ends this principal's work. */
-export const endsWorkOf = (row: Pick<InboxRow, 'kind' | 'body'>, principal: string): boolean =>
-  isInterrupt(row) && (row.body.ends?.includes(principal) ?? true);
+/** One principal's messages from `firstSeq` to `lastSeq`, or the turn that has taken them. */
+export interface WorkSpan {
+  principal: string;
+  firstSeq?: number;
+  lastSeq?: number;
+}
+
+export const spanOfMessage = ({ seq, body }: Pick<InboxRow, 'seq' | 'body'>): WorkSpan => ({
+  principal: principalKeyOf(body.asker),
+  firstSeq: seq,
+  lastSeq: seq,
+});
+
+/** Whether a row is a /stop, a /new or a deletion that ends this work. */
+export function endsWork(
+  row: Pick<InboxRow, 'kind' | 'body'>,
+  { principal, firstSeq = 0, lastSeq = 0 }: WorkSpan,
+): boolean {
+  const { ends = [principal], deletes = firstSeq } = row.body;
+  return isInterrupt(row) && ends.includes(principal) && deletes >= firstSeq && deletes <= lastSeq;
+}
 
 export interface Arrival {
   sessionId: string;
@@ -211,7 +229,7 @@ export async function unreadyRows(store: Store, platform: Platform, limit: numbe
     const body = parseInboxBody(json);
     const stopped = stops
       .filter((later) => later.sessionId === sessionId && later.seq > seq)
-      .some((later) => endsWorkOf({ kind: 'stop', body: later.body }, principalKeyOf(body.asker)));
+      .some((later) => endsWork({ kind: 'stop', body: later.body }, spanOfMessage({ seq, body })));
     return { sessionId, seq, messageId, body, stopped };
   });
   for (const row of unreadable) await completeRow(store, row, { kind: 'handled' }, []);
@@ -247,4 +265,20 @@ export async function firstMessageIds({ prisma }: Store, sessionIds: string[]): 
     select: { sessionId: true, messageId: true },
   });
   return new Map(rows.map(({ sessionId, messageId }) => [sessionId, messageId]));
+}
+
+/** The row under which one of these sources stored a message, if any did. Of two, it gives the later. */
+export async function findArrival(
+  { prisma }: Store,
+  { platform, chat }: Place,
+  sources: string[],
+  messageId: string,
+): Promise<(Pick<InboxRow, 'seq' | 'kind' | 'body'> & { sessionId: string }) | undefined> {
+  const row = await prisma.inbox.findFirst({
+    where: { platform, chat, source: { in: sources }, messageId },
+    orderBy: { seq: 'desc' },
+  });
+  return row
+    ? { sessionId: row.sessionId, seq: row.seq, kind: inboxKind.parse(row.kind), body: parseInboxBody(row.body) }
+    : undefined;
 }

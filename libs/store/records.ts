@@ -22,6 +22,8 @@ export interface InboxBody {
   trigger: Trigger;
   /** For a /stop or /new: the principals whose work it ends. Without this it ends everyone's. */
   ends?: string[];
+  /** For a stop that stands for a deletion: the `seq` of the deleted message, whose turn alone it ends. */
+  deletes?: number;
   /** For a /stop: its sender has been told already that the work is stopped. */
   told?: true;
   quote?: Quote;

@@ -56,4 +56,6 @@ export const EDITED = 'Edited by a reviewer';
 export const CUT_SHORT = 'This answer was cut short at the length limit. Ask me to continue.';
 export const HISTORY_LOST =
   'The record of this conversation is damaged, so I have started afresh. Send your message again, and tell the operator.';
+export const PARTLY_DELETED =
+  'Stopped, since one of those messages was deleted. Send again what you still want to ask.';
 export const PARTLY_BLOCKED = "The operator's rules block one of those messages, so I have left it out.";

@@ -3,8 +3,8 @@ import { newProgress } from '../agent/state.js';
 import { bindingOf } from '../config/bindings.js';
 import type { Config } from '../config/config.js';
 import { derivedId } from '../core/ids.js';
-import { principalOf } from '../core/principal.js';
-import type { InboxRow } from '../store/inbox.js';
+import { principalKey, principalOf } from '../core/principal.js';
+import type { InboxRow, WorkSpan } from '../store/inbox.js';
 import type { InboxBody } from '../store/records.js';
 import type { Claim } from './claim.js';
 import type { Draft } from './draft.js';
@@ -30,9 +30,19 @@ export function openTurn({ sessionId, config }: Claim, draft: Draft, rows: reado
   const messages = rows.filter(({ kind }) => kind === 'message');
   const [first, last] = [messages[0], messages.at(-1)];
   if (!first || !last) throw new Error('A turn needs a message');
-  const opening = { ...openingOf(config, turnIdOf(sessionId, first), last.body), lastSeq: last.seq };
+  const opening = {
+    ...openingOf(config, turnIdOf(sessionId, first), last.body),
+    firstSeq: first.seq,
+    lastSeq: last.seq,
+  };
   const turn = { opening, progress: newProgress() };
   for (const { seq } of rows) draft.taken.add(seq);
   draft.state.turns.push(turn);
   return turn;
 }
+
+export const spanOfTurn = ({ opening: { principal, firstSeq, lastSeq } }: OpenTurn): WorkSpan => ({
+  principal: principalKey(principal),
+  firstSeq,
+  lastSeq,
+});

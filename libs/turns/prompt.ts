@@ -1,7 +1,7 @@
 import type { Quote } from '../core/content.js';
 import type { ContentPart, UserMessage } from '../core/messages.js';
 import { defuse, IMAGE_TYPES, textPart } from '../core/messages.js';
-import { withDeadline } from '../core/time.js';
+import { localDateTime, withDeadline } from '../core/time.js';
 import type { Hooks } from '../hooks/hooks.js';
 import type { Transcribe } from '../models/transcribe.js';
 import { loadFile } from '../store/files.js';
@@ -72,7 +72,8 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     const notes = files.map(({ note }) => note);
     const before = await quote(earlier);
     const inside = [...(await quote(row.body.quote ? [row.body.quote] : [])), defuse([text, ...notes].join('\n'))];
-    const message = `<message from=${attribute(name)} id=${attribute(id)} at="${sentAt}">${inside.join('\n')}</message>`;
+    const at = localDateTime(new Date(sentAt), intake.claim.config.timezone);
+    const message = `<message from=${attribute(name)} id=${attribute(id)} at="${at}">${inside.join('\n')}</message>`;
     content.push(textPart([...before, message].join('\n')), ...files.flatMap(({ image }) => image ?? []));
     requests.push([text, ...notes].join('\n'));
   }

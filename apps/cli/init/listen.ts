@@ -59,6 +59,7 @@ function setupListener(channel: Channel, codes: EventEmitter, dialogue: Dialogue
     hears: () => false,
     gap: async () => undefined,
     async moved() {},
+    async deleted() {},
   };
 }
 

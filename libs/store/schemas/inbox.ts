@@ -65,6 +65,7 @@ const parseEitherFormat = jsonColumn<Omit<InboxBody, 'trigger'> & { trigger?: Tr
     trigger: trigger.optional(),
     entry: entry.optional(),
     ends: z.array(z.string()).optional(),
+    deletes: z.number().optional(),
     told: z.literal(true).optional(),
     quote: quote.optional(),
     earlier: z.array(quote).optional(),

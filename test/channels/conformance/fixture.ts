@@ -33,6 +33,7 @@ export function recordingListener() {
       listener.presses.push(press);
       return listener.reply(press);
     },
+    async deleted() {},
     async moved(...move) {
       listener.moves.push(move);
     },
