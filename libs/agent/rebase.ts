@@ -23,7 +23,7 @@ const STILL_WORKING = agateNote('You are still working on that request. The summ
  * may see. Each gets a summary of its own, so that compaction shows nobody more than they saw before.
  */
 export function stretchesOf(old: readonly HistoryMessage[], turn: OpenTurn): Stretch[] {
-  const { agent } = turn.opening;
+  const { agent, asker, trigger } = turn.opening;
   const chat: HistoryMessage[] = [];
   const agents: HistoryMessage[] = [];
   const own: HistoryMessage[] = [];
@@ -36,11 +36,14 @@ export function stretchesOf(old: readonly HistoryMessage[], turn: OpenTurn): Str
     const withResults = [message, ...resultsAfter(messages, position).values()];
     (withResults.some(isOwn) ? own : message.visibleTo ? agents : chat).push(...withResults);
   }
-  return [
+  const stretches = [
     { messages: chat },
     { messages: agents, visibleTo: { agent } },
     { messages: own, visibleTo: { ...privateTo(turn), personalTo: personalModelOf(own) } },
   ].filter((stretch) => stretch.messages.length > 0);
+  // Where nobody else can speak, one summary serves. It is shown as narrowly as its most private part.
+  const isAlone = asker.dm || trigger.kind !== 'chat';
+  return isAlone && stretches.length > 1 ? [{ messages, visibleTo: stretches.at(-1)?.visibleTo }] : stretches;
 }
 
 const abridged = (seen: Observation): Observation => ({

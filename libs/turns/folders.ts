@@ -1,3 +1,4 @@
+import { mkdir } from 'node:fs/promises';
 import type { OpenTurn } from '../agent/state.js';
 import type { AgentConfig } from '../config/config.js';
 import type { Folders } from '../core/folders.js';
@@ -16,7 +17,10 @@ export async function foldersFor(
   agent: AgentConfig,
 ): Promise<Folders> {
   const parent = parentOf(opening.trigger);
-  if (parent) return { workspace: parent.workspace, uploads: parent.uploads };
+  if (parent) {
+    await mkdir(parent.workspace, { recursive: true, mode: 0o700 });
+    return { workspace: parent.workspace, uploads: parent.uploads };
+  }
   const needsCopy = progress.personalTo !== undefined && !opening.asker.dm;
   return openFolders(config.state, {
     sessionId,

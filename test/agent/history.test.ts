@@ -7,7 +7,13 @@ import { agateNote, textPart } from '../../libs/core/messages.js';
 
 let turns = 0;
 const turnOf = (id, agent) => ({
-  opening: { id: `turn${turns++}`, agent, principal: { kind: 'person', platform: 'slack', id, name: id } },
+  opening: {
+    id: `turn${turns++}`,
+    agent,
+    asker: { dm: false },
+    trigger: { kind: 'chat' },
+    principal: { kind: 'person', platform: 'slack', id, name: id },
+  },
   progress: newProgress(),
 });
 const words = (messages) => JSON.stringify(messages).match(/\b[A-Z]{4,}\b/g) ?? [];

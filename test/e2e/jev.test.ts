@@ -50,12 +50,11 @@ test.for([
   expect(jev.requests).toHaveLength(2);
 });
 
-test('Jev is not called when the budget cannot pay for it', async ({ startBot }) => {
+test('no answer is written when the budget could not pay Jev to judge it', async ({ startBot }) => {
   const modelInfo = { 'typesafe/jev-1.13.0': { price: { input: 1_000_000, output: 0 } } };
   const { s, jev } = await withJev(startBot, undefined, { config: { modelInfo } });
-  s.open('hello');
-  await s.deskShows('nothing to pay the judge with');
-  expect(jev.requests).toEqual([]);
+  await s.sees(s.open('hello'), 'spending limit');
+  expect([jev.requests, s.model.requests]).toEqual([[], []]);
 });
 
 test('Jev is shown nothing once personal data has been read', async ({ startBot, office }) => {
