@@ -1,6 +1,6 @@
 import type { Asker } from '../core/address.js';
 import { principalKeyOf } from '../core/principal.js';
-import { describeDecision } from '../review/actions.js';
+import { describeRecordedDecision } from '../review/actions.js';
 import { isReviewerOf } from '../review/viewer.js';
 import { describeSpend } from '../spending/budget.js';
 import type { Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../store/records.js';
@@ -50,14 +50,14 @@ function headline(outcome: Outcome): string {
 export const toolNameOf = ({ tool, rule }: { tool: string; rule: string }): string =>
   [NO_SUCH_TOOL, TOO_MANY.rule, CUT_OFF].includes(rule) ? '(unknown)' : tool;
 
-function lineFor(event: TimelineEvent): string[] {
+function lineFor(event: TimelineEvent, events: readonly TimelineEvent[]): string[] {
   switch (event.type) {
     case 'tool_call':
       return [event.rule === CUT_OFF ? 'A tool call was cut off' : `Tool ${toolNameOf(event)}: ${TOOL[event.status]}`];
     case 'candidate':
       return [`Draft ${event.attempt}: ${VERDICT[event.verdict.kind]}`];
     case 'decision':
-      return [describeDecision(event.decision)];
+      return [describeRecordedDecision(event, events)];
     default:
       return [];
   }
@@ -66,7 +66,7 @@ function lineFor(event: TimelineEvent): string[] {
 /** One turn's steps. It shows no text of a draft, an argument, a result or the judge. */
 function explain(outcome: Outcome, { cost, delivery }: Turn, entries: readonly TimelineEntry[]): string {
   const events = entries.map(({ event }) => event);
-  const lines = events.flatMap(lineFor);
+  const lines = events.flatMap((event) => lineFor(event, events));
   const shown =
     lines.length > MAX_LINES ? [`${lines.length - MAX_LINES} earlier steps`, ...lines.slice(-MAX_LINES)] : lines;
   const models = new Set(

@@ -1,4 +1,4 @@
-import type { Decision, PersonAction, ReviewSubject } from '../store/records.js';
+import type { Decision, PersonAction, ReviewSubject, TimelineEvent } from '../store/records.js';
 import type { AnswerDelivery } from '../store/turns.js';
 
 export interface Choice {
@@ -72,4 +72,13 @@ export function describeDecision(decision: Decision, kind?: ReviewSubject['kind'
   const what = kind === 'sample' && by ? `Labelled ${action === 'approve' ? 'right' : 'wrong'}` : PAST[action];
   const then = delivery && releasesAnswer(decision, kind) ? DELIVERY[delivery] : '';
   return `${by ? `${what} by ${by.name} (${by.id})` : what}${then}`;
+}
+
+/** A decision in a turn's record, in the words of the card that it was about. */
+export function describeRecordedDecision(
+  { reviewId, decision }: Extract<TimelineEvent, { type: 'decision' }>,
+  events: readonly TimelineEvent[],
+): string {
+  const opened = events.filter((event) => event.type === 'review_opened').find((event) => event.reviewId === reviewId);
+  return describeDecision(decision, opened?.kind);
 }

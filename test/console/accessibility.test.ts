@@ -119,5 +119,15 @@ inChromium(() => {
     expect(await shown()).toEqual([3]);
     await page.keyboard.press('ArrowRight');
     expect(await shown()).toEqual([2]);
+
+    await s.sees(s.open('again'), 'answer2');
+    await page.clock.runFor(2000);
+    await steps
+      .and(page.getByRole('radio', { name: '1 answered' }))
+      .nth(1)
+      .waitFor();
+    await page.keyboard.press('ArrowRight');
+    await page.keyboard.press('ArrowRight');
+    expect(await shown()).toEqual([4]);
   });
 });

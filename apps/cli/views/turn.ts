@@ -1,6 +1,6 @@
 import { addressKey } from '../../../libs/core/address.js';
 import type { Verdict } from '../../../libs/core/verdict.js';
-import { describeDecision } from '../../../libs/review/actions.js';
+import { describeRecordedDecision } from '../../../libs/review/actions.js';
 import type { TurnRecord } from '../../../libs/sessions/records/record.js';
 import { describeSpend } from '../../../libs/spending/budget.js';
 import type { Delivery } from '../../../libs/store/browse.js';
@@ -24,7 +24,7 @@ function outcomeText(outcome: Outcome): string {
   }
 }
 
-function eventText(event: TimelineEvent): string {
+function eventText(event: TimelineEvent, events: readonly TimelineEvent[]): string {
   switch (event.type) {
     case 'turn_started': {
       const { asker, agent, mode, request } = event;
@@ -44,7 +44,7 @@ function eventText(event: TimelineEvent): string {
     case 'review_opened':
       return `review ${event.reviewId} opened (${event.kind})`;
     case 'decision':
-      return `${describeDecision(event.decision)}\n${event.decision.input ?? ''}`;
+      return `${describeRecordedDecision(event, events)}\n${event.decision.input ?? ''}`;
     case 'outcome':
       return `cost ${describeSpend(event.spent)}; ${outcomeText(event.outcome)}`;
   }
@@ -66,7 +66,7 @@ const UNDELIVERED = '  The answer was not delivered. The operator can send it ag
 export const turnText = ({ id, events, deliveries, delivery }: TurnRecord): string =>
   [
     `Turn ${id}`,
-    ...events.map((event) => `  ${when(event.at)}  ${eventText(event).trimEnd().replace(/\n/g, '\n      | ')}`),
+    ...events.map((event) => `  ${when(event.at)}  ${eventText(event, events).trimEnd().replace(/\n/g, '\n      | ')}`),
     ...deliveries.map(deliveryText),
     ...(delivery === 'failed' ? [UNDELIVERED] : []),
   ].join('\n');

@@ -22,15 +22,20 @@ const foldsIn = (region) =>
       .map((fold, position) => [`${parent.id} ${position}`, fold]),
   );
 
+const nameOf = (element) => element.getAttribute('href') ?? element.id;
+
 function update(region, fresh) {
   if (sent.get(region.id) === fresh.innerHTML || isSelected(region)) return;
   sent.set(region.id, fresh.innerHTML);
   const before = new Map(foldsIn(region));
   for (const [name, fold] of foldsIn(fresh)) fold.open = before.get(name)?.open ?? fold.open;
-  const focused = region.contains(document.activeElement) && document.activeElement.getAttribute('href');
+  // A chart keeps the step that is being read.
+  for (const { id } of all('.readings :checked', region))
+    Object.assign(fresh.querySelector(`#${id}`) ?? {}, { checked: true });
+  const focused = region.contains(document.activeElement) && nameOf(document.activeElement);
   region.replaceChildren(...fresh.childNodes);
-  all('a', region)
-    .find((link) => link.getAttribute('href') === focused)
+  all('a, .readings input', region)
+    .find((each) => nameOf(each) === focused)
     ?.focus({ preventScroll: true });
   if (region.querySelector('button')) announceControl();
 }

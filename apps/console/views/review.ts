@@ -9,6 +9,7 @@ import { answerView } from './answer.js';
 import { choicesView, type ShownReview } from './choices.js';
 import { difference } from './difference.js';
 import { ago, badge, type Html, utc, words } from './format.js';
+import { turnPath } from './paging.js';
 
 const ROW_CHARACTERS = 140;
 
@@ -50,7 +51,7 @@ export function reviewView(review: ShownReview, entries: TimelineEntry[], refuse
   const expiry = !decision && expiresAt && subject.kind !== 'effect' ? ` · expires ${utc(expiresAt)}` : '';
   return html`
     <article class="card review" id="review-${id}">
-      <header><h2>${title}</h2>${item.personal ? badge('warn', 'personal data') : ''}<a href="/sessions/${sessionId}#turn-${turnId}">Whole record</a></header>
+      <header><h2>${title}</h2>${item.personal ? badge('warn', 'personal data') : ''}<a href="${turnPath({ sessionId, id: turnId })}">Whole record</a></header>
       <p class="muted">${origin}${expiry}</p>
       ${sections.map((each) => section(each, subject))}${files}${lastChange(review, entries)}
       ${choicesView(review, refused)}

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import { addressKey } from '../../../libs/core/address.js';
 import type { Verdict } from '../../../libs/core/verdict.js';
-import { describeDecision } from '../../../libs/review/actions.js';
+import { describeRecordedDecision } from '../../../libs/review/actions.js';
 import { exactly, legibly, TITLES } from '../../../libs/review/dossier.js';
 import { describeSpend } from '../../../libs/spending/budget.js';
 import type { Delivery } from '../../../libs/store/browse.js';
@@ -121,11 +121,8 @@ function step(event: TimelineEvent, earlier: TimelineEvent[]): Html {
       return html`<p class="muted">${count(event.messages)} messages were replaced by a summary.</p>`;
     case 'review_opened':
       return html`<p>Sent to review: <a href="/reviews/${event.reviewId}">${TITLES[event.kind]}</a></p>`;
-    case 'decision': {
-      const { reviewId, decision } = event;
-      const opened = earlier.filter((each) => each.type === 'review_opened').find((each) => each.reviewId === reviewId);
-      return html`<p><b>${words(describeDecision(decision, opened?.kind))}</b></p>${decision.input ? prose(decision.input) : ''}`;
-    }
+    case 'decision':
+      return html`<p><b>${words(describeRecordedDecision(event, earlier))}</b></p>${event.decision.input ? prose(event.decision.input) : ''}`;
     case 'outcome':
       return ending(event.outcome);
   }
