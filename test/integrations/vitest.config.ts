@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 // `npm run test:integrations`: Agate beside real programs of other makers. These are no part of `npm test`.
@@ -5,6 +6,7 @@ export default defineConfig({
   test: {
     include: ['test/integrations/**/*.integration.ts'],
     globalSetup: ['test/integrations/programs.ts', 'test/support/global-setup.ts'],
+    maxWorkers: availableParallelism(),
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

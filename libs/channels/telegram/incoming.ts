@@ -64,6 +64,8 @@ function read(message: Message, bot: Bot): Pick<Incoming, 'text' | 'addressed'> 
 /** One of Agate's commands, as it is typed on every messenger. */
 function ownCommand(name: string, rest: string): string | undefined {
   if (name === 'start') return '!help';
+  // It takes no words, so "/console is down" is ordinary talk.
+  if (name === 'console' && rest) return undefined;
   return Object.hasOwn(COMMANDS, name) ? `!${name} ${rest}`.trimEnd() : undefined;
 }
 

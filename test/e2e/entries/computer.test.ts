@@ -6,6 +6,7 @@ import { catalog } from '../../../apps/cli/catalog.js';
 import { loadConfig } from '../../../libs/config/load.js';
 import { MODES } from '../../../libs/core/authority.js';
 import { silentLog } from '../../../libs/core/log.js';
+import { DELEGATE_TASK } from '../../../libs/delegation/manifests.js';
 import { findProgram } from '../../../libs/programs/find.js';
 import { builtInTools } from '../../../libs/tools/built-in.js';
 import { bindPlan } from '../../../libs/tools/plan.js';
@@ -108,7 +109,7 @@ describe.skipIf(!installed)('the computer tool', () => {
         terminal: true,
       });
       const ruled = (mode, allow, verdict) => {
-        const tools = [...builtIn('default', mode), { name: 'delegate_task' }];
+        const tools = [...builtIn('default', mode), DELEGATE_TASK];
         const { entries } = bindPlan({ generation: 0, tools }, { allow, ask: [], deny: [] }, mode);
         return ALL.filter((name) => entries.get(name)?.ruling.verdict === verdict);
       };

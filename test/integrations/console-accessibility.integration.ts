@@ -1,9 +1,9 @@
 import axe from 'axe-core';
 import { expect } from 'vitest';
+import { inChromium, signIn } from '../console/chromium.js';
+import { askForLink, consoleOf, openReviews, operatorLink } from '../console/visitor.js';
 import { FAIL, FINAL_FAIL, promptOf, toolResults, verdict } from '../support/bot.js';
 import { test } from '../tools/office.js';
-import { inChromium, signIn } from './chromium.js';
-import { askForLink, consoleOf, openReviews, operatorLink } from './visitor.js';
 
 const DESKTOP = { width: 1280, height: 900 };
 const PHONE = { width: 375, height: 700 };

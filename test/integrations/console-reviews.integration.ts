@@ -1,8 +1,8 @@
 import { describe, expect } from 'vitest';
+import { followLink, inChromium } from '../console/chromium.js';
+import { openInbox, SETTLE_MS } from '../console/inbox.js';
+import { askForLink } from '../console/visitor.js';
 import { callsOnce, promptOf, test, verdict } from '../support/bot.js';
-import { followLink, inChromium } from './chromium.js';
-import { openInbox, SETTLE_MS } from './inbox.js';
-import { askForLink } from './visitor.js';
 
 const NOTHING_STORED = '[{},{}]';
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
+import { inChromium } from '../console/chromium.js';
+import { openInbox, SETTLE_MS } from '../console/inbox.js';
 import { test } from '../support/bot.js';
-import { inChromium } from './chromium.js';
-import { openInbox, SETTLE_MS } from './inbox.js';
 
 const SEED = Number(process.env.TEST_SEED ?? 1);
 const STEPS = 20;
