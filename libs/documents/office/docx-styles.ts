@@ -55,8 +55,7 @@ export class ParagraphStyles {
   headingLevel(properties: Element | undefined): number | undefined {
     const outline = Number(this.inherited(properties, 'outlineLvl'));
     if (outline < 9) return outline + 1;
-    const id = setting(properties, 'pStyle');
-    const name = setting(this.styles.get(id), 'name') ?? id ?? '';
+    const name = this.styleName(properties);
     return /^title$/i.test(name) ? 1 : Number(/^heading ?(\d)$/i.exec(name)?.[1]) || undefined;
   }
 
@@ -80,12 +79,19 @@ export class ParagraphStyles {
     this.counts.set(definition, counts);
     this.started.add(list);
 
-    if ((setting(levelAt(depth), 'numFmt') ?? 'bullet') === 'bullet') return { depth, marker: '-' };
+    // The styles "List Bullet 2" and so on look nested, but each is the top level of a list of its own.
+    const shownDepth = depth || Number(/^list \w+ ([2-5])$/i.exec(this.styleName(properties))?.[1] ?? 1) - 1;
+    if ((setting(levelAt(depth), 'numFmt') ?? 'bullet') === 'bullet') return { depth: shownDepth, marker: '-' };
     const marker = (setting(levelAt(depth), 'lvlText') ?? `%${depth + 1}.`).replace(/%([1-9])/g, (_, digit: string) => {
       const at = Number(digit) - 1;
       return numeral(counts[at] ?? startAt(at), setting(levelAt(at), 'numFmt'));
     });
-    return marker ? { depth, marker } : undefined;
+    return marker ? { depth: shownDepth, marker } : undefined;
+  }
+
+  private styleName(properties: Element | undefined): string {
+    const id = setting(properties, 'pStyle');
+    return setting(this.styles.get(id), 'name') ?? id ?? '';
   }
 
   /** A setting of the paragraph, or else of its style or one that this is based on. */

@@ -1,5 +1,5 @@
 // DrawingML: the text, charts and diagrams that Word, Excel and PowerPoint all write in the same way.
-import { joinBlocks, link, listItem, oneLine, table } from './markdown.js';
+import { chartTitle, joinBlocks, link, listItem, oneLine, table } from './markdown.js';
 import { numberWriter } from './number-formats.js';
 import type { Relationships } from './relationships.js';
 import { attribute, child, children, descendants, type Element, prefixedAttribute, readXml, textOf } from './xml.js';
@@ -40,7 +40,7 @@ const titleOf = (element: Element | undefined): string =>
 /** A line with the chart's titles, then a table of its values. */
 function chart(root: Element): string {
   const is1904 = attribute(child(root, 'date1904'), 'val') === '1';
-  const titles = descendants(root, 'title').map(titleOf).filter(Boolean);
+  const titles = descendants(root, 'title').map(titleOf);
   const series = descendants(root, 'ser').map((each) => ({
     name: titleOf(child(each, 'tx')),
     labels: pointsOf(child(each, 'cat') ?? child(each, 'xVal'), is1904),
@@ -51,10 +51,7 @@ function chart(root: Element): string {
     series[0]?.labels.get(at) ?? '',
     ...series.map(({ values }) => values.get(at) ?? ''),
   ]);
-  return joinBlocks([
-    `Chart: ${titles.join('; ') || 'no title'}`,
-    table([['', ...series.map(({ name }) => name)], ...rows]),
-  ]);
+  return joinBlocks([chartTitle(titles), table([['', ...series.map(({ name }) => name)], ...rows])]);
 }
 
 const diagram = (root: Element): string =>

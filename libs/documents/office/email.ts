@@ -1,6 +1,8 @@
 import { convert } from 'html-to-text';
 import { joinBlocks, oneLine } from './markdown.js';
 
+const SHORT_TEXT_CHARACTERS = 300;
+
 export interface Email {
   /** The headers that a mail program shows, by their names. */
   headers: Record<string, string | undefined>;
@@ -16,6 +18,13 @@ export const mailbox = (name: string | undefined, address: string | undefined): 
 
 const htmlText = (html: string): string => convert(html, { wordwrap: false });
 
+/** Some senders put only "view this in a browser" in the plain text. If the HTML says far more, both are given. */
+function bodyOf(text = '', html = ''): string {
+  const plain = text.trim().replaceAll('\r\n', '\n');
+  const rich = plain.length < SHORT_TEXT_CHARACTERS ? htmlText(html) : '';
+  return joinBlocks([plain, rich.length > plain.length * 2 ? rich : '']);
+}
+
 /** An email's headers, the names of its attachments, its text, and then the messages that are attached to it. */
 export function emailMarkdown({ headers, text, html, attachments, attached }: Email): string {
   const files = attachments.map(
@@ -26,7 +35,7 @@ export function emailMarkdown({ headers, text, html, attachments, attached }: Em
   );
   return joinBlocks([
     lines.join('\n'),
-    (text?.trim() || htmlText(html ?? '')).replaceAll('\r\n', '\n'),
+    bodyOf(text, html),
     ...attached.map((each) => `## Attached message\n\n${emailMarkdown(each)}`),
   ]);
 }

@@ -14,9 +14,9 @@ const ZIPPED: { kind: OfficeKind; sign: RegExp; extension: RegExp }[] = [
   { kind: 'xlsx', sign: /[^/\w]xl[/\\]workbook\d*\.xml/, extension: /^\.xl[st][xm]$/ },
   { kind: 'xlsb', sign: /[^/\w]xl[/\\]workbook\.bin/, extension: /^\.xlsb$/ },
   { kind: 'pptx', sign: /[^/\w]ppt[/\\]presentation\d*\.xml/, extension: /^\.p(pt|ps|ot)[xm]$/ },
-  { kind: 'odt', sign: /^.{30}mimetype.{0,64}opendocument\.text/s, extension: /^\.o[dt]t$/ },
-  { kind: 'ods', sign: /^.{30}mimetype.{0,64}opendocument\.spreadsheet/s, extension: /^\.o[dt]s$/ },
-  { kind: 'odp', sign: /^.{30}mimetype.{0,64}opendocument\.presentation/s, extension: /^\.o[dt]p$/ },
+  { kind: 'odt', sign: /opendocument\.text/, extension: /^\.o[dt]t$/ },
+  { kind: 'ods', sign: /opendocument\.spreadsheet/, extension: /^\.o[dt]s$/ },
+  { kind: 'odp', sign: /opendocument\.presentation/, extension: /^\.o[dt]p$/ },
 ];
 
 /** The stream that marks each kind of compound file. An email comes first, since it may hold any of the others. */
@@ -36,9 +36,22 @@ function zipDirectory(bytes: Buffer): Buffer {
   return bytes.subarray(Math.max(0, end - bytes.readUInt32LE(end + 12)), end);
 }
 
-/** OpenDocument names its type in the first entry. Office Open XML is known by its main part. */
-function zippedKind(bytes: Buffer, extension: string): OfficeKind | undefined {
-  const signs = bytes.toString('latin1', 0, 160) + zipDirectory(bytes).toString('latin1');
+/** OpenDocument's media type. It should be the first entry, and not packed, but some programs pack it like any other. */
+async function statedType(bytes: Buffer, directory: string): Promise<string | undefined> {
+  const stored = /^.{30}mimetype.{0,64}?(application\/[\w.-]+)/s.exec(bytes.toString('latin1', 0, 200))?.[1];
+  if (stored || !directory.includes('\0mimetype')) return stored;
+  try {
+    for await (const text of (await (await import('./zip.js')).openZip(bytes)).text('mimetype')) return text;
+  } catch {
+    // The name decides, and the reading will say what is wrong.
+  }
+  return undefined;
+}
+
+/** OpenDocument states its type. Office Open XML is known by the name of its main part. */
+async function zippedKind(bytes: Buffer, extension: string): Promise<OfficeKind | undefined> {
+  const directory = zipDirectory(bytes).toString('latin1');
+  const signs = (await statedType(bytes, directory)) ?? directory;
   return (ZIPPED.find(({ sign }) => sign.test(signs)) ?? ZIPPED.find((each) => each.extension.test(extension)))?.kind;
 }
 

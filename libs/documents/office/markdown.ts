@@ -14,6 +14,8 @@ export const link = (text: string, address: string | undefined): string =>
 export const picture = (description = ''): string =>
   description.trim() ? `[Image: ${oneLine(description)}]` : '[Image]';
 
+export const chartTitle = (titles: string[]): string => `Chart: ${titles.filter(Boolean).join('; ') || 'no title'}`;
+
 export const comment = (author: string | undefined, text: string): string =>
   `Comment${author ? ` by ${author}` : ''}: ${oneLine(text)}`;
 

@@ -28,6 +28,7 @@ function parse(data: Uint8Array, ansiEncoding?: string): FieldsData {
 
 function emailOf(fields: FieldsData): Email {
   const { recipients = [], attachments = [], html } = fields;
+  const isOnlyRtf = fields.compressedRtf && !html && !fields.bodyHtml;
   const addressed = (type: FieldsData['recipType']): string =>
     recipients
       .filter(({ recipType = 'to' }) => recipType === type)
@@ -45,7 +46,7 @@ function emailOf(fields: FieldsData): Email {
       Ends: fields.apptEndWhole,
       Location: fields.apptLocation,
     },
-    text: fields.body,
+    text: fields.body ?? (isOnlyRtf ? '[The text of the message is saved only as RTF, which cannot be read.]' : ''),
     html: fields.bodyHtml ?? (html && iconv.decode(html, encodingOf(fields.internetCodepage))),
     attachments: attachments.map((each) => ({
       name: each.fileName ?? each.fileNameShort ?? each.name,
@@ -63,6 +64,5 @@ export function readMsg(data: Uint8Array): string {
   const { error, messageClass, messageCodepage, internetCodepage } = parse(data);
   if (error) throw damaged(error);
   if (messageClass === 'IPM.Note.SMIME') throw encrypted();
-  const email = emailOf(parse(data, encodingOf(messageCodepage ?? internetCodepage)));
-  return emailMarkdown(email);
+  return emailMarkdown(emailOf(parse(data, encodingOf(messageCodepage ?? internetCodepage))));
 }

@@ -1,11 +1,11 @@
 import { slide } from './markdown.js';
-import { openOpenDocument, TextReader } from './opendocument.js';
+import { chartsOf, openOpenDocument, TextReader } from './opendocument.js';
 import { attribute, child, children, type Element, eachElement } from './xml.js';
 
 /** Each slide of an OpenDocument presentation as Markdown. */
 export async function readOdp(data: Uint8Array): Promise<string[]> {
   const zip = await openOpenDocument(data);
-  const reader = new TextReader();
+  const reader = new TextReader(await chartsOf(zip));
   const hiddenStyles = new Set<string | undefined>();
   const slides: string[] = [];
   const shapesOf = (page: Element | undefined): Element[] =>

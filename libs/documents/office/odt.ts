@@ -1,11 +1,11 @@
 import { joinBlocks, oneLine, TRACKED_CHANGES } from './markdown.js';
-import { openOpenDocument, TextReader } from './opendocument.js';
+import { chartsOf, openOpenDocument, TextReader } from './opendocument.js';
 import { children, descendants, eachElement, readXml } from './xml.js';
 
 /** An OpenDocument text as Markdown. */
 export async function readOdt(data: Uint8Array): Promise<string> {
   const zip = await openOpenDocument(data);
-  const reader = new TextReader();
+  const reader = new TextReader(await chartsOf(zip));
   const styles = await readXml(zip, zip.has('styles.xml') ? 'styles.xml' : undefined);
   for (const style of descendants(styles, 'style', 'list-style')) reader.addStyle(style);
   const margins = (type: string): string[] => {

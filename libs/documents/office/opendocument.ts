@@ -1,5 +1,6 @@
 // What the three OpenDocument formats share: the package, and the way that text is written.
-import { comment, heading, joinBlocks, link, listItem, oneLine, picture, table } from './markdown.js';
+import { posix } from 'node:path';
+import { chartTitle, comment, heading, joinBlocks, link, listItem, oneLine, picture, table } from './markdown.js';
 import { encrypted, pastLimit } from './refusals.js';
 import { attribute, child, children, descendants, type Element, readXml, textOf } from './xml.js';
 import { openZip, type Zip } from './zip.js';
@@ -10,10 +11,11 @@ const MAX_TABLE_CELLS = 1_000_000;
 /** Elements whose text no reader of the document sees. */
 const UNSEEN = ['tracked-changes', 'forms', 'binary-data', 'table-of-content-source', 'ruby-text', 'notes'];
 
+const manifestOf = (zip: Zip): Promise<Element> => readXml(zip, zip.has(MANIFEST) ? MANIFEST : undefined);
+
 export async function openOpenDocument(data: Uint8Array): Promise<Zip> {
   const zip = await openZip(data);
-  const manifest = await readXml(zip, zip.has(MANIFEST) ? MANIFEST : undefined);
-  if (descendants(manifest, 'encryption-data').length > 0) throw encrypted();
+  if (descendants(await manifestOf(zip), 'encryption-data').length > 0) throw encrypted();
   return zip;
 }
 
@@ -31,6 +33,8 @@ export class TextReader {
   /** Notes and frames that were met inside a block, to be shown after it. */
   private asides: string[] = [];
   private tableCells = 0;
+
+  constructor(private readonly charts = new Map<string, string>()) {}
 
   static isStyle(name: string): boolean {
     return name === 'list-style' || name === 'style';
@@ -65,7 +69,9 @@ export class TextReader {
       case 'annotation':
         return [comment(textOf(child(element, 'creator')), this.within(element).join(' '))];
       case 'frame': {
-        // Beside a table or an object, a picture is only its preview.
+        // Beside a chart or a table, a picture is only its preview.
+        const chart = this.charts.get(posix.join(attribute(child(element, 'object'), 'href') ?? '', 'content.xml'));
+        if (chart) return [chart];
         const isPicture = child(element, 'image') && !child(element, 'table');
         return [
           isPicture ? picture(textOf(child(element, 'desc') ?? child(element, 'title'))) : '',
@@ -149,4 +155,17 @@ export class TextReader {
         return UNSEEN.includes(element.name) ? '' : this.inside(element);
     }
   }
+}
+
+/** Each chart's titles and values as Markdown, by the path of its part. */
+export async function chartsOf(zip: Zip): Promise<Map<string, string>> {
+  const charts = new Map<string, string>();
+  for (const entry of children(await manifestOf(zip))) {
+    const path = posix.join(attribute(entry, 'full-path') ?? '', 'content.xml');
+    if (!attribute(entry, 'media-type')?.endsWith('.chart') || !zip.has(path)) continue;
+    const [root, reader] = [await readXml(zip, path), new TextReader()];
+    const read = (name: string): string[] => descendants(root, name).flatMap((each) => reader.read(each));
+    charts.set(path, joinBlocks([chartTitle(read('title')), ...read('table')]));
+  }
+  return charts;
 }

@@ -6,12 +6,12 @@ const LINE = /[^\n]{1,2000}(?:\n|$)|[^\n]{1,2000} |[^\n]{1,2000}|\n/gu;
 
 /** Refuses a range that selects nothing of `count` lines, slides or rows. */
 export function checkRange({ from = 1, to = Number.POSITIVE_INFINITY }: Range, count: number, unit: string): void {
-  if (to < from) throw new UnreadableDocument(`The range is empty: to=${to} comes before from=${from}.`);
+  if (to < from) throw new UnreadableDocument(`The range is empty: it ends at ${to}, before its start at ${from}.`);
   if (from > Math.max(count, 1))
     throw new UnreadableDocument(`There is no ${unit} ${from}: the last is ${unit} ${count}.`);
 }
 
-function show(pieces: string[], unit: string, range: Range, maxCharacters: number): string {
+function show(pieces: string[], unit: 'line' | 'slide', range: Range, maxCharacters: number): string {
   checkRange(range, pieces.length, unit);
   const from = Math.max(range.from ?? 1, 1);
   let text = '';
@@ -23,9 +23,8 @@ function show(pieces: string[], unit: string, range: Range, maxCharacters: numbe
   }
   text = clip(text.trimEnd(), maxCharacters);
   if (from === 1 && last === pieces.length) return text || '[The file holds no text.]';
-  const left =
-    last < pieces.length ? `${pieces.length - last} left: read on with from=${last + 1}.` : 'This is the end.';
-  return `${text}\n\n[Shown: ${unit}s ${from} to ${last} of ${pieces.length}. ${left}]`;
+  const readOn = last < pieces.length ? ` Read on with from: ${last + 1}.` : '';
+  return `${text}\n\n[${unit === 'line' ? 'Lines' : 'Slides'} ${from} to ${last} of ${pieces.length}.${readOn}]`;
 }
 
 /** A text document has no pages until it is printed, so it is read by the lines of its Markdown. */

@@ -4,6 +4,9 @@ import { heading, joinBlocks, table } from './markdown.js';
 import { checkRange } from './ranges.js';
 import { CELL_OVERHEAD, columnName, MIN_SHEET_CHARACTERS, type Row, type Sheet, type Workbook } from './workbook.js';
 
+/** For the empty lines and the few words around a sheet's rows. */
+const MARGIN = 60;
+
 /** What is shown of a sheet, and the row from which it goes on if some is left. */
 interface Excerpt {
   text: string;
@@ -53,7 +56,9 @@ function rowsThatFit(sheet: Sheet, room: number): Row[] {
   return tooMany < 0 ? sheet.rows : sheet.rows.slice(0, Math.max(tooMany, 1));
 }
 
-function excerpt(sheet: Sheet, { from = 1, to = Number.POSITIVE_INFINITY }: Range, room: number): Excerpt {
+function excerpt(sheet: Sheet, { from = 1, to = Number.POSITIVE_INFINITY }: Range, share: number): Excerpt {
+  const title = heading(2, `Sheet ${labelOf(sheet)}: ${sizeOf(sheet)}`);
+  const room = Math.max(share - title.length - howToReadOn(sheet, sheet.lastRow).length - MARGIN, MARGIN);
   const rows = rowsThatFit(sheet, room);
   const isCutShort = rows.length < sheet.rows.length || sheet.room <= 0;
   const last = isCutShort ? (rows.at(-1)?.number ?? to) : to;
@@ -68,7 +73,7 @@ function excerpt(sheet: Sheet, { from = 1, to = Number.POSITIVE_INFINITY }: Rang
   const values = grid(sheet.firstRow && hasRoomForFirstRow ? [sheet.firstRow, ...rows] : rows);
   return {
     text: joinBlocks([
-      heading(2, `Sheet ${labelOf(sheet)}: ${sizeOf(sheet)}`),
+      title,
       rows.length === 1 ? clip(values, room) : values,
       clip(remarks, Math.max(room - values.length, room / 4)),
     ]),
@@ -78,7 +83,11 @@ function excerpt(sheet: Sheet, { from = 1, to = Number.POSITIVE_INFINITY }: Rang
 
 /** The most that each sheet may take, when short sheets are shown whole and long ones share the rest equally. */
 function fairShare(sheets: Sheet[], room: number): number {
-  const needs = sheets.map((sheet) => excerpt(sheet, {}, room).text.length).sort((a, b) => a - b);
+  const needOf = (sheet: Sheet): number => {
+    const { text, next } = excerpt(sheet, {}, room);
+    return next === undefined ? text.length : Number.POSITIVE_INFINITY;
+  };
+  const needs = sheets.map(needOf).sort((a, b) => a - b);
   let left = room;
   for (const [at, need] of needs.entries()) {
     const share = left / (needs.length - at);
@@ -89,29 +98,28 @@ function fairShare(sheets: Sheet[], room: number): number {
 }
 
 const howToReadOn = (sheet: Sheet, next: number): string =>
-  `rows ${next} to ${sheet.lastRow} of ${quoted(sheet)} (read on with sheet=${quoted(sheet)} from=${next})`;
+  `rows ${next} to ${sheet.lastRow} of ${quoted(sheet)} (read on with sheet: ${quoted(sheet)}, from: ${next})`;
 
 function overview({ sheets, maxCharacters }: Workbook): string {
   const list = sheets.map((sheet) => `- ${labelOf(sheet)}: ${sizeOf(sheet)}`).join('\n');
   const blocks = [`The workbook has ${counted(sheets.length, 'sheet')}:\n${clip(list, maxCharacters / 2)}`];
   const withContent = sheets.filter((sheet) => sheet.lastRow > 0 || sheet.notes.length > 0);
   let room = maxCharacters - list.length;
-  const share = Math.max(fairShare(withContent, room), Math.min(MIN_SHEET_CHARACTERS, maxCharacters / 2));
+  const share = Math.max(fairShare(withContent, room), Math.min(MIN_SHEET_CHARACTERS, maxCharacters));
   const left: string[] = [];
   let shown = 0;
   for (const sheet of withContent) {
     const { text, next } = excerpt(sheet, {}, share);
     const rest = next === undefined ? '' : howToReadOn(sheet, next);
-    // Sheets that share the room equally all fit. Only when there are too many for that are some left out.
-    if (shown > 0 && text.length > room + share / 2) break;
-    room -= text.length;
+    room -= text.length + rest.length;
+    if (shown > 0 && room < 0) break;
     shown++;
     blocks.push(text);
     if (rest) left.push(rest);
   }
   const unshown = withContent[shown];
   if (unshown)
-    left.push(`${counted(withContent.length - shown, 'more sheet')} (read on with sheet=${quoted(unshown)})`);
+    left.push(`${counted(withContent.length - shown, 'more sheet')} (read on with sheet: ${quoted(unshown)})`);
   return joinBlocks([...blocks, left.length > 0 ? `[Left: ${left.join('; ')}.]` : '']);
 }
 
@@ -129,6 +137,6 @@ export function showWorkbook(workbook: Workbook): string {
   checkRange(range, sheet.lastRow, 'row');
   const { text, next } = excerpt(sheet, range, maxCharacters);
   const following = sheets[sheets.indexOf(sheet) + 1];
-  const end = `This is the end of ${quoted(sheet)}.${following ? ` Read on with sheet=${quoted(following)}.` : ''}`;
+  const end = `This is the end of ${quoted(sheet)}.${following ? ` Read on with sheet: ${quoted(following)}.` : ''}`;
   return `${text}\n\n[${next === undefined ? end : `Left: ${howToReadOn(sheet, next)}.`}]`;
 }
