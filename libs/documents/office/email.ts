@@ -16,7 +16,14 @@ export interface Email {
 export const mailbox = (name: string | undefined, address: string | undefined): string =>
   name && address && name !== address ? `${name} <${address}>` : address || name || '';
 
-const htmlText = (html: string): string => convert(html, { wordwrap: false });
+const htmlText = (html: string): string =>
+  convert(html, {
+    wordwrap: false,
+    selectors: [
+      { selector: 'h1', options: { uppercase: false } },
+      { selector: 'td', format: 'inlineSurround', options: { suffix: ' | ' } },
+    ],
+  });
 
 /** Some senders put only "view this in a browser" in the plain text. If the HTML says far more, both are given. */
 function bodyOf(text = '', html = ''): string {

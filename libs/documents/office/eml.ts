@@ -1,3 +1,4 @@
+import iconv from 'iconv-lite';
 import PostalMime, { type Address } from 'postal-mime';
 import { type Email, emailMarkdown, mailbox } from './email.js';
 import { encrypted } from './refusals.js';
@@ -41,5 +42,10 @@ async function parse(data: Uint8Array | ArrayBuffer | string, depth: number): Pr
   };
 }
 
+/** Node 20 decodes Windows-1252 as Latin-1, which leaves control characters in place of €, dashes and curly quotes. */
+const mendWindows1252 = (text: string): string =>
+  text.replace(/[\x80-\x9f]/g, (control) => iconv.decode(Buffer.from(control, 'latin1'), 'windows-1252'));
+
 /** A saved MIME message as Markdown. */
-export const readEml = async (data: Uint8Array): Promise<string> => emailMarkdown(await parse(data, 0));
+export const readEml = async (data: Uint8Array): Promise<string> =>
+  mendWindows1252(emailMarkdown(await parse(data, 0)));

@@ -1,7 +1,11 @@
-import msgreader, { type FieldsData } from '@kenjiuno/msgreader';
+import { createRequire } from 'node:module';
+import type { FieldsData } from '@kenjiuno/msgreader';
 import iconv from 'iconv-lite';
 import { type Email, emailMarkdown, mailbox } from './email.js';
 import { damaged, encrypted } from './refusals.js';
+
+// Loaders disagree on what the default export of this CommonJS package is, so it is required.
+const msgreader: typeof import('@kenjiuno/msgreader') = createRequire(import.meta.url)('@kenjiuno/msgreader');
 
 /** Windows code pages that iconv-lite knows only by another name. */
 const ENCODINGS = new Map([
@@ -21,7 +25,8 @@ function encodingOf(codePage = 1252): string {
 }
 
 function parse(data: Uint8Array, ansiEncoding?: string): FieldsData {
-  const reader = new msgreader.default(new DataView(data.buffer, data.byteOffset, data.byteLength));
+  // The reader misreads a view that starts inside its buffer, so it gets a copy.
+  const reader = new msgreader.default(new Uint8Array(data).buffer);
   reader.parserConfig = { ansiEncoding };
   return reader.getFileData();
 }
