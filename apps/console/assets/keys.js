@@ -48,6 +48,22 @@ document.addEventListener('keydown', (event) => {
   }
 });
 
+/** Whether the latest single click opened or closed a box. */
+let hasMovedControls = false;
+
+/** Once a box has moved the controls, the rest of a double click would press or focus whatever has taken its place. */
+function dropRestOfDoubleClick(event) {
+  if (event.detail < 2 || !hasMovedControls) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+addEventListener('mousedown', (event) => {
+  if (event.detail === 1) hasMovedControls = event.target.closest('.choices summary') !== null;
+  dropRestOfDoubleClick(event);
+});
+addEventListener('click', dropRestOfDoubleClick, { capture: true });
+
 // A box takes the focus within the click that opens it. The `toggle` event would come after the first keys.
 document.addEventListener('click', (event) => {
   const box = event.target.closest('.choices summary')?.parentElement;
