@@ -23,6 +23,10 @@ const roomFor = ({ central }: Section): number => (central ? CENTRAL_CHARACTERS 
 
 export const linkTo = (url: string): Link => ({ type: 'link', url, children: [{ type: 'text', value: url }] });
 
+/** A message's last line, which leads to a page of the console. There is none unless `console.url` is set. */
+export const consoleLine = (url: string | undefined, path: string): (string | Link)[] =>
+  url ? ['\nIn the console: ', linkTo(`${url}${path}`)] : [];
+
 function layOut(
   { id, sessionId, item }: Carded,
   at: Address,
@@ -48,10 +52,9 @@ function layOut(
     return [paragraph(strong(section.heading), shown === section.text ? '' : ' (its start)'), code(shown)];
   });
   const name = `review-${id}.txt`;
-  const { url } = config.console;
   const foot = paragraph(
     isCut ? `Not all of it fits here. The whole is in ${name}, above.` : `Review ${id}`,
-    ...(url ? ['\nIn the console: ', linkTo(`${url}/reviews/${id}`)] : []),
+    ...consoleLine(config.console.url, `/reviews/${id}`),
   );
   const files = 'files' in item.subject ? item.subject.files : [];
   return {

@@ -4,7 +4,7 @@ import { derivedId } from '../core/ids.js';
 import type { NewPart } from '../store/records.js';
 import type { Store } from '../store/store.js';
 import { tally } from '../store/tally.js';
-import { linkTo } from './card.js';
+import { consoleLine } from './card.js';
 
 const WINDOW_MS = 15 * 60_000;
 const OWN_CARDS_PER_WINDOW = 3;
@@ -16,7 +16,7 @@ export function outageCard(address: Address, seed: string, consoleUrl?: string):
   const text = paragraph(
     'The judge keeps failing, so answers are being held without a card each. The log says why. ' +
       'Once it works again, have them all judged in one step.',
-    ...(consoleUrl ? ['\nIn the console: ', linkTo(`${consoleUrl}/reviews`)] : []),
+    ...consoleLine(consoleUrl, '/reviews'),
   );
   const buttons = [
     { label: 'Judge all again', data: JUDGE_ALL, style: 'primary' as const },

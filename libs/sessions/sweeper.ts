@@ -19,7 +19,7 @@ export async function sweep({ config, store, queue, log }: Runtime, signal: Abor
     await queue.wake(...stalled);
   });
   const expirer = repeat({ name: 'sweep for overdue reviews', everyMs: SWEEP_EVERY_MS, log, signal }, async () =>
-    queue.wake(...(await sweepReviews(store, log))),
+    queue.wake(...(await sweepReviews(store, log, config.console.url))),
   );
   const tidier = repeat({ name: 'drop spent rows', everyMs: TIDY_EVERY_MS, log, signal }, async () => {
     await dropDeadReservations(store);
