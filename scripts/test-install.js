@@ -8,6 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
+import sharp from 'sharp';
 import { startModel } from '../test/fakes/model/server.js';
 import { spawnAgate } from '../test/support/agate-process.js';
 import { PLATFORMS, startMessenger } from '../test/support/messengers.js';
@@ -18,7 +19,29 @@ export default { Stop: () => ({ action: 'finalize' }) } satisfies HookModule;
 // @ts-expect-error
 export const wrong: HookModule = { Stop: () => ({ action: 'pass' }) };`;
 
+/** A page with no text, which has to be drawn: reading it takes the parser process and its native packages. */
+const DRAWING = Buffer.from(`%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 30 10]/Contents 4 0 R>> endobj
+4 0 obj <</Length 12>> stream
+0 0 9 9 re f
+endstream endobj
+trailer <</Root 1 0 R>>`);
+const PICTURE = await sharp({ create: { width: 3000, height: 30, channels: 3, background: 'red' } })
+  .png()
+  .toBuffer();
+
 const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
+
+/** A file reaches the model only once the parser has read it. */
+async function takesFiles({ server, people }, model, bot) {
+  for (const [name, data] of Object.entries({ 'drawing.pdf': DRAWING, 'picture.png': PICTURE })) {
+    server.pushMessage({ userId: people.asker, file: { name, data } });
+    const isAttached = () => model.requests.some(({ messages }) => messages.at(-1).text.includes(name));
+    assert(await server.waitFor(isAttached, 60_000), bot.log());
+  }
+}
 
 async function answersEverywhere(dir) {
   const chats = await Promise.all(PLATFORMS.map(startMessenger));
@@ -45,6 +68,7 @@ async function answersEverywhere(dir) {
       );
     }
     assert.equal(model.requests.filter((request) => request.model === 'judge').length, chats.length);
+    await takesFiles(chats[PLATFORMS.indexOf('telegram')], model, bot);
     const page = await fetch(/"console":"([^"]+)"/.exec(bot.log())[1]);
     assert.match(await page.text(), /You are not signed in/);
   } finally {
@@ -66,7 +90,7 @@ async function tryInstall(root, name, source, unwanted) {
   await writeFile(join(dir, 'hooks.ts'), HOOK);
   const tsc = join(process.cwd(), 'node_modules/.bin/tsc');
   await run(dir, tsc, '--noEmit', '--strict', '--module', 'nodenext', 'hooks.ts');
-  console.log(`Installed from ${name}: it answered on ${PLATFORMS.join(', ')}, and its hook types check.`);
+  console.log(`Installed from ${name}: it answered on ${PLATFORMS.join(', ')}, read files, and its hook types check.`);
 }
 
 const root = await mkdtemp(join(tmpdir(), 'agate-install-'));

@@ -1,12 +1,12 @@
 import { type Attachment, DownloadError } from '../../libs/channels/channel.js';
 import { messageOf } from '../../libs/core/errors.js';
-import { IMAGE_TYPES } from '../../libs/core/messages.js';
 import { head } from '../../libs/core/text.js';
 import { withDeadline } from '../../libs/core/time.js';
+import { mediaTypeOf } from '../../libs/documents/media-type.js';
+import { readDocument } from '../../libs/documents/read.js';
+import { UnreadableDocument } from '../../libs/documents/reading.js';
 import { saveFile } from '../../libs/store/files.js';
 import type { Upload } from '../../libs/store/records.js';
-import { imageOf, isPdf, isText } from '../../libs/tools/files/content.js';
-import { FILE_BYTES } from '../../libs/tools/files/workspace.js';
 import type { ActiveGateway } from './active.js';
 
 const DOWNLOAD_TIMEOUT_MS = 60_000;
@@ -25,18 +25,14 @@ export function safeName(given: string): string {
   return (head(name.slice(0, name.length - extension.length), NAME_CHARACTERS) || 'file') + extension;
 }
 
-async function mediaTypeOf(data: Buffer): Promise<string> {
-  if (isPdf(data)) return 'application/pdf';
-  if (isText(data)) return 'text/plain';
-  const { fileTypeFromBuffer } = await import('file-type');
-  return (await fileTypeFromBuffer(data).catch(() => undefined))?.mime ?? 'application/octet-stream';
-}
-
-async function whyUnreadable(data: Buffer, mediaType: string): Promise<string | undefined> {
-  if (mediaType === 'text/plain' || mediaType === 'application/pdf') return undefined;
-  const imageType = IMAGE_TYPES.find((type) => type === mediaType);
-  if (!imageType) return 'I take UTF-8 text, PDFs, and PNG, JPEG, GIF and WebP images.';
-  return imageOf(data, imageType).then(() => undefined, messageOf);
+/** Reads the start of a file, so that its sender hears at once if it is encrypted, damaged or of an unknown format. */
+async function inspect(data: Buffer, name: string, signal: AbortSignal): Promise<{ mediaType: string; why?: string }> {
+  try {
+    return { mediaType: (await readDocument(data, { name, range: { to: 1 }, signal })).mediaType };
+  } catch (error) {
+    if (!(error instanceof UnreadableDocument)) throw error;
+    return { mediaType: await mediaTypeOf(data), why: error.message };
+  }
 }
 
 /** Downloads a file and judges it by its content. An agent with a shell can open what no model reads. */
@@ -52,22 +48,24 @@ export async function fetchUpload(
   if (file.voice && !config.models.transcribe)
     return { problem: "I can't listen to voice notes here. Please type it." };
 
-  const tooLarge = refuse(`It is too large: my limit is ${FILE_BYTES / 2 ** 20} MiB.`);
-  if ((file.bytes ?? 0) > FILE_BYTES) return tooLarge;
+  const maxBytes = config.limits.fileMegabytes * 2 ** 20;
+  const tooLarge = refuse(`It is too large: my limit is ${config.limits.fileMegabytes} MiB.`);
+  if ((file.bytes ?? 0) > maxBytes) return tooLarge;
   let data: Buffer;
   try {
     const deadline = { timeoutMs: DOWNLOAD_TIMEOUT_MS, signal };
-    data = Buffer.from(await withDeadline(deadline, (each) => channel.download(file, FILE_BYTES, each)));
+    data = Buffer.from(await withDeadline(deadline, (each) => channel.download(file, maxBytes, each)));
   } catch (error) {
     signal.throwIfAborted();
-    if (error instanceof DownloadError && error.kind === 'too_large') return tooLarge;
+    // If a file of a known size gets this far, it is the messenger's own limit that it has met.
+    if (error instanceof DownloadError && error.kind === 'too_large')
+      return file.bytes ? refuse(error.message) : tooLarge;
     log.warn({ sessionId }, `A file could not be downloaded. ${messageOf(error)}`);
     return refuse('It could not be downloaded. Send it again, or tell the operator.');
   }
 
-  const mediaType = await mediaTypeOf(data);
-  const why = file.voice || hasShell ? undefined : await whyUnreadable(data, mediaType);
-  return why
+  const { mediaType, why } = file.voice ? { mediaType: await mediaTypeOf(data) } : await inspect(data, name, signal);
+  return why && !hasShell
     ? refuse(why)
     : { upload: { ...(await saveFile(store, sessionId, name, data)), mediaType, voice: file.voice } };
 }

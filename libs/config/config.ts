@@ -25,7 +25,7 @@ export interface Config {
   computer?: { display: string; inChats: boolean };
   hooks: string[];
   lanes: { global: number; perWorker: number };
-  limits: MessageLimits & ScheduleLimits;
+  limits: MessageLimits & FileLimits & ScheduleLimits;
   /** The IANA zone in which times are told, and that of a schedule that names none. */
   timezone: string;
   /** How long a silent session is kept, in milliseconds. Without it, for ever. */
@@ -135,6 +135,11 @@ export interface MessageLimits {
   messagesPerMinute: number;
   /** Waiting messages per session. */
   backlog: number;
+}
+
+export interface FileLimits {
+  /** The largest file that is taken from a chat or the web, read or written, in MiB. */
+  fileMegabytes: number;
 }
 
 /** For schedules that are asked for in a chat. */

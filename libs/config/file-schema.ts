@@ -89,6 +89,7 @@ export function fileSchema(
       messageCharacters: whole(1, 1_000_000).default(40_000),
       messagesPerMinute: whole(1, 1_000_000).default(60),
       backlog: whole(1, 100_000).default(100),
+      fileMegabytes: whole(1, 100).default(20),
       schedulesPerUser: whole(1, 1000).default(10),
       scheduleInterval: durationMs.prefault('5m'),
     }).transform(({ scheduleInterval, ...rest }) => ({ ...rest, scheduleIntervalMs: scheduleInterval })),

@@ -4,8 +4,9 @@ import type { Log } from '../core/log.js';
 import { computerTool } from './computer/computer.js';
 import { openDisplay } from './computer/display.js';
 import { COMPUTER } from './computer/manifests.js';
-import { listFilesTool, readFileTool, searchFilesTool } from './files/read-tools.js';
+import { listFilesTool, readFileTool } from './files/read-tools.js';
 import { reservedBy } from './files/reserved.js';
+import { searchFilesTool } from './files/search.js';
 import { editFileTool, sendFileTool, writeFileTool } from './files/write-tools.js';
 import { mayUse } from './policy.js';
 import { RUN_BASH } from './shell/manifests.js';
@@ -26,10 +27,10 @@ async function sandboxOrSay(log: Log, level: 'warn' | 'info'): Promise<string | 
   return undefined;
 }
 
-function webTools({ web: { internalHosts, search } }: Config, log: Log): Tool[] {
+function webTools({ web: { internalHosts, search }, limits }: Config, log: Log): Tool[] {
   const keyless = search?.engine === 'brave' && search.apiKey === undefined;
   if (keyless) log.warn('web_search is unavailable. Set BRAVE_API_KEY.');
-  return [webFetchTool(internalHosts), ...(search && !keyless ? [webSearchTool(search)] : [])];
+  return [webFetchTool(internalHosts, limits.fileMegabytes), ...(search && !keyless ? [webSearchTool(search)] : [])];
 }
 
 async function computerTools({ computer }: Config, log: Log): Promise<Tool[]> {
@@ -57,7 +58,8 @@ export async function builtInTools(
   const bwrap = wantsShell(terminal ? 'REPL' : 'DAEMON') ? await sandboxOrSay(log, level) : undefined;
 
   const reserved = reservedBy(config);
-  const common = [...FILE_TOOLS.map((tool) => tool(reserved)), ...webTools(config, log)];
+  const { fileMegabytes } = config.limits;
+  const common = [...FILE_TOOLS.map((tool) => tool(reserved, fileMegabytes)), ...webTools(config, log)];
   const computer = await computerTools(config, log);
 
   async function toolsOf(agent: AgentConfig): Promise<(mode: Mode) => Tool[]> {
@@ -68,7 +70,7 @@ export async function builtInTools(
       const shell = bwrap !== undefined && mayUseShell(agent, mode);
       return [
         ...always,
-        ...(skills.length > 0 ? [readSkillTool(skills, reserved, { shell })] : []),
+        ...(skills.length > 0 ? [readSkillTool(skills, reserved, { shell, fileMegabytes })] : []),
         ...(COMPUTER.whyMissing?.(config, agent, mode) ? [] : computer),
       ];
     };

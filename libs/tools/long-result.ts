@@ -7,6 +7,8 @@ import { defineTool, said, ToolFailure, type ToolResult } from './tool.js';
 
 /** The most text that one result puts before the model. */
 export const RESULT_CHARACTERS = 24_000;
+/** How much is read of a file that came from afar. `read_result` pages through it, so it need not be fetched again. */
+export const STORED_CHARACTERS = 2_000_000;
 const PAGE_CHARACTERS = RESULT_CHARACTERS - 200;
 
 type Privacy = Pick<ToolResult, 'personal' | 'perPrincipal'>;

@@ -1,13 +1,14 @@
 import type { Quote } from '../core/content.js';
 import type { ContentPart, UserMessage } from '../core/messages.js';
-import { defuse, IMAGE_TYPES, textPart } from '../core/messages.js';
+import { defuse, textPart } from '../core/messages.js';
 import { localDateTime, withDeadline } from '../core/time.js';
+import { readDocument } from '../documents/read.js';
+import { UnreadableDocument } from '../documents/reading.js';
 import type { Hooks } from '../hooks/hooks.js';
 import type { Transcribe } from '../models/transcribe.js';
 import { loadFile } from '../store/files.js';
 import type { InboxRow } from '../store/inbox.js';
 import type { HookBlock, Upload } from '../store/records.js';
-import { imageOf } from '../tools/files/content.js';
 import { saveUpload } from '../tools/files/conversation.js';
 import type { Claim } from './claim.js';
 
@@ -74,7 +75,7 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     const inside = [...(await quote(row.body.quote ? [row.body.quote] : [])), defuse([text, ...notes].join('\n'))];
     const at = localDateTime(new Date(sentAt), intake.claim.config.timezone);
     const message = `<message from=${attribute(name)} id=${attribute(id)} at="${at}">${inside.join('\n')}</message>`;
-    content.push(textPart([...before, message].join('\n')), ...files.flatMap(({ image }) => image ?? []));
+    content.push(textPart([...before, message].join('\n')), ...files.flatMap(({ shown }) => shown));
     requests.push([text, ...notes].join('\n'));
   }
   return requests.length > 0 ? { message: { role: 'user', content }, request: requests.join('\n\n') } : undefined;
@@ -94,17 +95,26 @@ async function speechIn({ claim, transcribe }: Intake, { id, name, voice }: Uplo
   }
 }
 
+/** An image is shown with its message. One that cannot be read gets here only for an agent that has a shell. */
+async function showImage(data: Uint8Array, signal: AbortSignal): Promise<ContentPart[]> {
+  try {
+    return (await readDocument(data, { signal })).parts;
+  } catch (error) {
+    if (!(error instanceof UnreadableDocument)) throw error;
+    return [textPart(`[An attached image cannot be shown. ${defuse(error.message)}]`)];
+  }
+}
+
 /** Keeps an upload with its conversation, and tells the model where to find it. */
-async function place({ claim }: Intake, upload: Upload): Promise<{ note: string; image?: ContentPart }> {
+async function place({ claim }: Intake, upload: Upload): Promise<{ note: string; shown: ContentPart[] }> {
   const { id, name, mediaType, bytes } = upload;
   const data = await loadFile(claim.store, claim.sessionId, id);
   if (!data) throw new Error(`The stored file ${id} is missing`);
   const path = await saveUpload(claim.config.state, claim.sessionId, upload, data).catch(
     (err: unknown) => void claim.log.warn({ err }, 'An upload could not be saved'),
   );
-  const imageType = IMAGE_TYPES.find((type) => type === mediaType);
   return {
     note: path ? `[Attached: ${path} (${mediaType}, ${bytes} bytes)]` : `[Attached, but could not be saved: ${name}]`,
-    image: imageType && (await imageOf(Buffer.from(data), imageType).catch(() => undefined)),
+    shown: mediaType.startsWith('image/') ? await showImage(data, claim.signal) : [],
   };
 }

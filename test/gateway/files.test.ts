@@ -1,5 +1,6 @@
 import { describe, expect } from 'vitest';
 import { safeName } from '../../apps/gateway/uploads.js';
+import { flag, scanOf } from '../documents/files.js';
 import { startModel } from '../fakes/model/server.js';
 import { callsOnce, FINAL_FAIL, PLATFORMS, test, toolResults } from '../support/bot.js';
 import { allSentToModels, atRest, GROUP, inGroup, lastPrompt, PNG, sendFile } from './people.js';
@@ -32,7 +33,10 @@ function sendVoice(s) {
 describe.each(PLATFORMS)('%s', (platform) => {
   test('a file is taken for what it holds, and one that cannot be read starts no turn', async ({ startBot }) => {
     const s = await startBot(platform);
-    await s.sees(sendFile(s, platform, { name: 'core.png', data: BINARY }), "can't read core.png. I take UTF-8 text");
+    await s.sees(
+      sendFile(s, platform, { name: 'core.png', data: BINARY }),
+      "can't read core.png. Its format is not known",
+    );
     const huge = { name: 'huge.txt', data: Buffer.alloc(20 * 2 ** 20 + 1, 'a') };
     await s.sees(sendFile(s, platform, huge), 'my limit is 20 MiB');
     await s.settled();
@@ -73,6 +77,22 @@ test('a PDF lands in the workspace, where the model reads it', async ({ startBot
   const s = await startBot('telegram', { main: readsIt });
   await s.sees(sendFile(s, 'telegram', { name: 'bill', data: PDF }), 'Total is 42');
   expect(s.asked('main')[0].messages[0].text).toContain('application/pdf');
+});
+
+test('a large picture is scaled, a scan is seen, and a file past the limit or damaged is refused', async ({
+  startBot,
+}) => {
+  const s = await startBot('telegram', { config: { limits: { fileMegabytes: 1 } } });
+  const send = (name, data) => sendFile(s, 'telegram', { name, data });
+  await s.sees(send('big.txt', Buffer.alloc(2 ** 20 + 1, 'a')), 'my limit is 1 MiB');
+  await s.sees(send('bill.pdf', PDF.subarray(0, 20)), "can't read bill.pdf. The PDF seems to be damaged");
+
+  await s.sees(send('screen.png', await flag(8100, 1800).png().toBuffer()), 'answer1');
+  expect(lastPrompt(s).images).toHaveLength(1);
+
+  s.main = readsIt;
+  await s.sees(send('scan.pdf', await scanOf(1)), 'shown as an image');
+  expect(lastPrompt(s).images).toEqual([expect.stringMatching(/^data:image\/jpeg/)]);
 });
 
 test('an album is one turn, with its caption', async ({ startBot }) => {

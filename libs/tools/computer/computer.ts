@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { textPart } from '../../core/messages.js';
+import { type ImagePart, textPart } from '../../core/messages.js';
 import { pause } from '../../core/time.js';
-import { imageOf } from '../files/content.js';
+import { MODEL_IMAGE_BYTES } from '../../documents/limits.js';
 import { defineTool, said, type Tool, ToolFailure, type ToolResult } from '../tool.js';
 import type { Display } from './display.js';
 import { COMPUTER } from './manifests.js';
@@ -10,6 +10,13 @@ import { COMPUTER } from './manifests.js';
 const SETTLE_MS = 300;
 const MAX_TYPED_CHARACTERS = 2000;
 const TIMEOUT_MS = 60_000;
+
+/** A screenshot is never scaled, since the model's coordinates would then miss. */
+function screenshotOf(png: Buffer): ImagePart {
+  if (png.length > MODEL_IMAGE_BYTES)
+    throw new ToolFailure(`It is over the limit of ${MODEL_IMAGE_BYTES / 2 ** 20} MiB.`);
+  return { type: 'image', mediaType: 'image/png', base64: png.toString('base64') };
+}
 
 const BUTTONS = { left: 1, middle: 2, right: 3 };
 const WHEEL = { up: 4, down: 5, left: 6, right: 7 };
@@ -84,7 +91,7 @@ async function act(display: Display, action: Action, signal: AbortSignal): Promi
     await pause(SETTLE_MS, signal);
   }
   try {
-    return { content: [textPart(size), await imageOf(await display.capture(signal), 'image/png')], isError: false };
+    return { content: [textPart(size), screenshotOf(await display.capture(signal))], isError: false };
   } catch (error) {
     const why = error instanceof ToolFailure ? ` ${error.message}` : '';
     if (words) return said(`That was done, but no screenshot could be taken after it.${why}`);

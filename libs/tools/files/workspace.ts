@@ -9,8 +9,6 @@ import { follow, inOverlay, isWithin } from './paths.js';
 import type { Reserved } from './reserved.js';
 import { type Overlays, uploadOverlays } from './uploads.js';
 
-export const FILE_BYTES = 20 * 1024 * 1024;
-
 /** A folder that no path leads out of. Every path in here is real: it holds no link. */
 export interface Workspace {
   root: string;
@@ -77,7 +75,8 @@ export async function explained<T>(path: string, work: () => Promise<T>): Promis
   }
 }
 
-export async function readBytes(workspace: Workspace, path: string): Promise<Buffer> {
+export async function readBytes(workspace: Workspace, path: string, fileMegabytes: number): Promise<Buffer> {
+  const maxBytes = fileMegabytes * 2 ** 20;
   const { root, real } = onDisk(workspace, await locate(workspace, path));
   const refusal = (problem: string): ToolFailure => new ToolFailure(`${JSON.stringify(path)} ${problem}`);
   if (real === root) throw refusal(IS_FOLDER);
@@ -88,8 +87,8 @@ export async function readBytes(workspace: Workspace, path: string): Promise<Buf
     try {
       const found = await file.stat();
       if (!found.isFile()) throw refusal(found.isDirectory() ? IS_FOLDER : 'is not a regular file. Name one that is.');
-      if (found.size > FILE_BYTES) throw refusal('is over the limit of 20 MiB. Use a smaller part of it.');
-      return await buffer(file.createReadStream({ end: FILE_BYTES - 1, autoClose: false }));
+      if (found.size > maxBytes) throw refusal(`is over the limit of ${fileMegabytes} MiB. Use a smaller part of it.`);
+      return await buffer(file.createReadStream({ end: maxBytes - 1, autoClose: false }));
     } finally {
       await file.close();
     }
@@ -103,12 +102,18 @@ function write(path: string, { root, real }: { root: string; real: string }, dat
   );
 }
 
-export async function writeBytes(workspace: Workspace, path: string, data: Uint8Array): Promise<void> {
+export async function writeBytes(
+  workspace: Workspace,
+  path: string,
+  data: Uint8Array,
+  fileMegabytes: number,
+): Promise<void> {
   const located = await locate(workspace, path);
   const name = JSON.stringify(path);
   if (path.endsWith('/')) throw new ToolFailure(`${name} ${IS_FOLDER}`);
   if (isAmong(workspace.readOnly, located)) throw new ToolFailure(`${name} is read-only. Write somewhere else.`);
-  if (data.length > FILE_BYTES) throw new ToolFailure(`${name} would be over the limit of 20 MiB. Split it.`);
+  if (data.length > fileMegabytes * 2 ** 20)
+    throw new ToolFailure(`${name} would be over the limit of ${fileMegabytes} MiB. Split it.`);
   await write(relative(workspace.root, located) || '.', onDisk(workspace, located), data);
 }
 

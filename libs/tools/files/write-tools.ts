@@ -1,8 +1,8 @@
 import { basename, relative, resolve } from 'node:path';
 import { z } from 'zod';
 import { REDACTED, type Redact } from '../../core/secrets.js';
+import { isUtf8Text } from '../../documents/text.js';
 import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
-import { isText } from './content.js';
 import { replaceOnce } from './edit.js';
 import { EDIT_FILE, SEND_FILE, WRITE_FILE } from './manifests.js';
 import { pathArgument } from './paths.js';
@@ -13,11 +13,12 @@ import { openWorkspace, readBytes, wholeWorkspace, writeBytes } from './workspac
 const SEND_BYTES = 10 * 1024 * 1024;
 
 function holdsSecret(data: Buffer, redact: Redact): boolean {
-  const text = data.toString();
+  // Without its NULs, a secret in UTF-16 reads as it does in any other encoding.
+  const text = data.toString().replaceAll('\0', '');
   return redact(text) !== text;
 }
 
-export const writeFileTool = (reserved: Reserved): Tool =>
+export const writeFileTool = (reserved: Reserved, fileMegabytes: number): Tool =>
   defineTool({
     ...WRITE_FILE,
     description: 'Create or replace a text file in the workspace.',
@@ -25,17 +26,18 @@ export const writeFileTool = (reserved: Reserved): Tool =>
     resources: wholeWorkspace,
     async run({ path, content }, context) {
       const workspace = await openWorkspace(context, reserved);
-      const old = content.includes(REDACTED) && (await readBytes(workspace, path).catch(() => undefined));
+      const old =
+        content.includes(REDACTED) && (await readBytes(workspace, path, fileMegabytes).catch(() => undefined));
       if (old && holdsSecret(old, context.redact)) {
         throw new ToolFailure(`The file holds a secret that you see as ${REDACTED}. Use edit_file, which keeps it.`);
       }
       const data = Buffer.from(content);
-      await writeBytes(workspace, path, data);
+      await writeBytes(workspace, path, data, fileMegabytes);
       return said(`Wrote ${data.length} bytes to ${JSON.stringify(path)}.`);
     },
   });
 
-export const editFileTool = (reserved: Reserved): Tool =>
+export const editFileTool = (reserved: Reserved, fileMegabytes: number): Tool =>
   defineTool({
     ...EDIT_FILE,
     description: 'In a workspace file, replace old, which must occur exactly once, with new.',
@@ -43,16 +45,18 @@ export const editFileTool = (reserved: Reserved): Tool =>
     resources: wholeWorkspace,
     async run({ path, old, new: replacement }, context) {
       const workspace = await openWorkspace(context, reserved);
-      const data = await readBytes(workspace, path);
-      if (!isText(data)) throw new ToolFailure('Only UTF-8 text can be edited. Convert the file, or write a new one.');
+      const data = await readBytes(workspace, path, fileMegabytes);
+      // Any other encoding is a guess, and text that was written in a wrong one would corrupt the file.
+      if (!isUtf8Text(data))
+        throw new ToolFailure('Only UTF-8 text can be edited. Convert the file, or write a new one.');
       // Unlike TextDecoder, toString keeps a BOM.
-      await writeBytes(workspace, path, Buffer.from(replaceOnce(data.toString(), old, replacement)));
+      await writeBytes(workspace, path, Buffer.from(replaceOnce(data.toString(), old, replacement)), fileMegabytes);
       return said(`Edited ${JSON.stringify(path)}.`);
     },
   });
 
 /** Repeatable, because it only stores a copy: the file leaves with the answer, once that has passed. */
-export const sendFileTool = (reserved: Reserved): Tool =>
+export const sendFileTool = (reserved: Reserved, fileMegabytes: number): Tool =>
   defineTool({
     ...SEND_FILE,
     description: 'Attach a workspace file to your answer.',
@@ -60,7 +64,7 @@ export const sendFileTool = (reserved: Reserved): Tool =>
     input: z.strictObject({ path: pathArgument }),
     resources: wholeWorkspace,
     async run({ path }, context) {
-      const data = await readBytes(await openWorkspace(context, reserved), path);
+      const data = await readBytes(await openWorkspace(context, reserved), path, fileMegabytes);
       if (data.length === 0) throw new ToolFailure('The file is empty, and messengers refuse that. Write it first.');
       if (data.length > SEND_BYTES)
         throw new ToolFailure('The file is over the limit of 10 MiB. Compress or split it.');

@@ -53,7 +53,7 @@ function toolOf(
         args,
         // What an effect touches is not known, so one server's effects run one after another.
         resources: () => (isRead ? [] : [`mcp:${server}`]),
-        run: async (_, signal) => readResult(await call(name, args, signal)),
+        run: async (_, signal) => readResult(await call(name, args, signal), signal),
       };
     },
   };

@@ -1,10 +1,10 @@
-import { fileTypeFromBuffer } from 'file-type';
 import { z } from 'zod';
-import { type ContentPart, IMAGE_TYPES, textOf, textPart } from '../../core/messages.js';
+import { type ContentPart, textOf, textPart } from '../../core/messages.js';
+import { type Reader, withReader } from '../../documents/read.js';
+import { type Source, UnreadableDocument } from '../../documents/reading.js';
+import { STORED_CHARACTERS } from '../long-result.js';
 import type { ToolResult } from '../tool.js';
 
-/** 5 MB as base64, which is the most that every provider takes. */
-export const MAX_IMAGE_BYTES = 3_750_000;
 export const MAX_IMAGES = 8;
 
 const block = z.union([
@@ -13,7 +13,12 @@ const block = z.union([
   z.object({ type: z.literal('resource_link'), uri: z.string(), name: z.string().optional() }),
   z.object({
     type: z.literal('resource'),
-    resource: z.object({ uri: z.string(), text: z.string().optional(), blob: z.string().default('') }),
+    resource: z.object({
+      uri: z.string(),
+      mimeType: z.string().optional().catch(undefined),
+      text: z.string().optional(),
+      blob: z.string().default(''),
+    }),
   }),
 ]);
 
@@ -26,30 +31,35 @@ const result = z.object({
 
 const leftOut = (what: string): ContentPart => textPart(`[Left out: ${what}.]`);
 
-/** Goes by the bytes. A provider refuses an image whose label is wrong, in every later request too. */
-async function imageOf(base64: string, label: string): Promise<ContentPart> {
-  const bytes = Buffer.from(base64, 'base64');
-  const found = await fileTypeFromBuffer(bytes).catch(() => undefined);
-  const mediaType = IMAGE_TYPES.find((type) => type === found?.mime);
-  if (!mediaType) return leftOut(`${label}, ${bytes.length} bytes that are neither text nor a PNG, JPEG, GIF or WebP`);
-  if (bytes.length > MAX_IMAGE_BYTES) return leftOut(`${label} of more than ${MAX_IMAGE_BYTES} bytes`);
-  return { type: 'image', mediaType, base64: bytes.toString('base64') };
+async function readBlob(reader: Reader, base64: string, label: string, source: Source = {}): Promise<ContentPart[]> {
+  const data = Buffer.from(base64, 'base64');
+  try {
+    return (await reader.read(data, { ...source, maxCharacters: STORED_CHARACTERS })).parts;
+  } catch (error) {
+    const why = error instanceof UnreadableDocument ? error.message : 'There was no time to read it.';
+    return [textPart(`[Left out: ${label}, of ${data.length} bytes. ${why}]`)];
+  }
 }
 
-function partOf(given: z.infer<typeof block> | undefined): ContentPart | Promise<ContentPart> {
+async function partsOf(reader: Reader, given: z.infer<typeof block> | undefined): Promise<ContentPart[]> {
   switch (given?.type) {
     case undefined:
-      return leftOut('content of an unknown form');
+      return [leftOut('content of an unknown form')];
     case 'text':
-      return textPart(given.text);
+      return [textPart(given.text)];
     case 'image':
+      return readBlob(reader, given.data, 'image');
     case 'audio':
-      return imageOf(given.data, given.type);
+      return [leftOut('audio')];
     case 'resource_link':
-      return textPart(`[Link: ${given.name ?? 'resource'} at ${given.uri}]`);
+      return [textPart(`[Link: ${given.name ?? 'resource'} at ${given.uri}]`)];
     case 'resource': {
-      const { uri, text, blob } = given.resource;
-      return text === undefined ? imageOf(blob, uri) : textPart(`[${uri}]\n${text}`);
+      const { uri, mimeType, text, blob } = given.resource;
+      if (text !== undefined) return [textPart(`[${uri}]\n${text}`)];
+      return [
+        textPart(`[${uri}]`),
+        ...(await readBlob(reader, blob, 'this file', { name: uri, contentType: mimeType })),
+      ];
     }
   }
 }
@@ -61,10 +71,14 @@ function repeats(structured: Record<string, unknown>, text: string): boolean {
   return bare(text).includes(bare(JSON.stringify(structured))) || (values.length === 1 && values[0] === text);
 }
 
-export async function readResult(reply: unknown): Promise<ToolResult> {
+export async function readResult(reply: unknown, signal: AbortSignal): Promise<ToolResult> {
   const { content: blocks, structuredContent, isError } = result.parse(reply);
+  const parts: ContentPart[] = [];
+  await withReader(signal, async (reader) => {
+    for (const each of blocks) parts.push(...(await partsOf(reader, each)));
+  });
   let images = 0;
-  const content = (await Promise.all(blocks.map(partOf)))
+  const content = parts
     .filter((part) => part.type === 'image' || part.text.trim() !== '')
     .map((part) => (part.type === 'image' && ++images > MAX_IMAGES ? leftOut(`image ${images}`) : part));
   // Beside media, structured content tends to be the same bytes again as base64.

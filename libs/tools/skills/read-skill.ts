@@ -21,7 +21,11 @@ async function fileList(folder: Workspace, signal: AbortSignal): Promise<string>
 }
 
 /** Its description is the catalog of skills, so the system prompt need not know of them. */
-export function readSkillTool(skills: readonly Skill[], reserved: Reserved, { shell }: { shell: boolean }): Tool {
+export function readSkillTool(
+  skills: readonly Skill[],
+  reserved: Reserved,
+  { shell, fileMegabytes }: { shell: boolean; fileMegabytes: number },
+): Tool {
   const catalog = skills.map(({ name, description }) => `- ${name}: ${description}`).join('\n');
   return defineTool({
     ...READ_SKILL,
@@ -32,7 +36,7 @@ export function readSkillTool(skills: readonly Skill[], reserved: Reserved, { sh
       if (!skill)
         throw new ToolFailure(`There is no such skill. Use one of: ${skills.map((each) => each.name).join(', ')}.`);
       const folder = await openWorkspace({ workspace: skill.folder }, reserved);
-      if (file) return present(await readBytes(folder, file), { from }, signal);
+      if (file) return present(await readBytes(folder, file, fileMegabytes), { name: file, range: { from } }, signal);
       const files = await fileList(folder, signal);
       const place = shell ? `. In run_bash they are under ${skill.folder}` : '';
       return said(files ? `${skill.body}\n\n[Its files: ${files}${place}]` : skill.body || skill.description);

@@ -10,7 +10,6 @@ import { filesSentIn, type SentFile, sessionsWithFiles, whileUpgradingFiles } fr
 import type { Store } from '../../store/store.js';
 import { saveUpload } from '../files/conversation.js';
 import { UPLOADS, uploadFolder, uploadFoldersIn } from '../files/uploads.js';
-import { FILE_BYTES } from '../files/workspace.js';
 
 /** Lists the folders that only look like an upload's, such as `uploads/20260101`, so that each is examined once. */
 const examinedList = ({ dataDir }: StateConfig): string => join(dataDir, CONVERSATIONS, 'not-uploads');
@@ -27,10 +26,13 @@ async function oldUploadFolders({ agents, state }: Config): Promise<string[]> {
   return found.filter((folder) => !examined.has(folder));
 }
 
+/** The largest upload that those releases took. */
+const OLD_UPLOAD_BYTES = 20 * 2 ** 20;
+
 /** Whether a file is an upload that nobody has changed: its folder is then named after its content. */
 async function isAsSent(path: string): Promise<boolean> {
   const found = await lstat(path).catch(() => undefined);
-  if (!found?.isFile() || found.size > FILE_BYTES) return false;
+  if (!found?.isFile() || found.size > OLD_UPLOAD_BYTES) return false;
   const data = await readFile(path).catch(() => undefined);
   return data !== undefined && uploadFolder(derivedId(sha256(data))) === basename(dirname(path));
 }

@@ -5,7 +5,6 @@ import { ToolFailure } from '../tool.js';
 import { isListed, isPublicAddress } from './address-rule.js';
 import { readBody, requestFailure } from './body.js';
 
-const DOWNLOAD_MIB = 10;
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const HEADERS = { 'user-agent': 'Mozilla/5.0 (compatible; Agate)', accept: 'text/html, text/*;q=0.9, */*;q=0.8' };
@@ -16,6 +15,11 @@ export interface Download {
   status: number;
   contentType: string;
   data: Buffer;
+}
+
+interface Rules {
+  internalHosts: readonly string[];
+  fileMegabytes: number;
 }
 
 const notPublic = (host: string): ToolFailure =>
@@ -42,7 +46,11 @@ function agentFor(url: URL, internalHosts: readonly string[]): Agent {
 }
 
 /** One request, on a connection of its own. A redirect gives the next URL. */
-async function request(url: URL, internalHosts: readonly string[], signal: AbortSignal): Promise<Download | URL> {
+async function request(
+  url: URL,
+  { internalHosts, fileMegabytes }: Rules,
+  signal: AbortSignal,
+): Promise<Download | URL> {
   const dispatcher = agentFor(url, internalHosts);
   try {
     const response = await fetch(url, { dispatcher, signal, headers: HEADERS, redirect: 'manual' });
@@ -53,7 +61,7 @@ async function request(url: URL, internalHosts: readonly string[], signal: Abort
       url,
       status,
       contentType: headers.get('content-type') ?? '',
-      data: await readBody(response, DOWNLOAD_MIB),
+      data: await readBody(response, fileMegabytes),
     };
   } catch (error) {
     throw requestFailure(error, url.host, signal);
@@ -63,10 +71,10 @@ async function request(url: URL, internalHosts: readonly string[], signal: Abort
 }
 
 /** A GET that reaches only public addresses and listed hosts, on every redirect too. */
-export async function download(first: URL, internalHosts: readonly string[], signal: AbortSignal): Promise<Download> {
+export async function download(first: URL, rules: Rules, signal: AbortSignal): Promise<Download> {
   let url = first;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const result = await request(url, internalHosts, signal);
+    const result = await request(url, rules, signal);
     if (!(result instanceof URL)) return result;
     url = result;
   }

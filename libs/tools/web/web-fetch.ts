@@ -1,33 +1,18 @@
-import { MIMEType } from 'node:util';
 import { z } from 'zod';
+import { textOf, textPart } from '../../core/messages.js';
 import { clip } from '../../core/text.js';
-import { isPdf, isText, present, rangeArguments } from '../files/content.js';
-import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
-import type { Download } from './download.js';
+import { present, rangeArguments } from '../files/content.js';
+import { STORED_CHARACTERS } from '../long-result.js';
+import { defineTool, type Tool, ToolFailure } from '../tool.js';
 import { WEB_FETCH } from './manifests.js';
 
 const URL_CHARACTERS = 8000;
 const ERROR_CHARACTERS = 500;
 
-function decode({ data, contentType }: Download): string {
-  try {
-    return new TextDecoder(new MIMEType(contentType || 'text/plain').params.get('charset') ?? 'utf-8').decode(data);
-  } catch {
-    throw new ToolFailure(`The page's content type, ${clip(contentType, 100)}, is not understood. Use another source.`);
-  }
-}
-
-async function readable(page: Download, signal: AbortSignal): Promise<string> {
-  const text = decode(page);
-  if (!/html/i.test(page.contentType) && !/^\s*<(!doctype )?html/i.test(text)) return text;
-  const { extractText } = await import('../files/documents/extract.js');
-  return extractText({ kind: 'html', html: text, url: page.url.href }, signal);
-}
-
-export const webFetchTool = (internalHosts: readonly string[]): Tool =>
+export const webFetchTool = (internalHosts: readonly string[], fileMegabytes: number): Tool =>
   defineTool({
     ...WEB_FETCH,
-    description: 'Read a public web page, PDF or image. from and to are PDF pages.',
+    description: 'Read a public web page, document or image. from and to are its pages, slides, rows or lines.',
     input: z.strictObject({
       url: z
         .string()
@@ -38,16 +23,15 @@ export const webFetchTool = (internalHosts: readonly string[]): Tool =>
     async run({ url, ...range }, _, signal) {
       const { download } = await import('./download.js');
       const asked = new URL(url);
-      const page = await download(asked, internalHosts, signal);
-      const textual = !isPdf(page.data) && (/^text\/|html/i.test(page.contentType) || isText(page.data));
-      if (page.status >= 300) {
-        const words = textual ? clip(await readable(page, signal).catch(() => ''), ERROR_CHARACTERS) : '';
-        throw new ToolFailure(
-          `The server answered HTTP ${page.status}. Check the URL, or use another source.\n${words}`,
-        );
+      const { data, status, contentType, url: found } = await download(asked, { internalHosts, fileMegabytes }, signal);
+      const source = { name: found.pathname, contentType, url: found.href };
+      if (status >= 300) {
+        const page = data.length > 0 ? await present(data, source, signal).catch(() => undefined) : undefined;
+        const words = clip(textOf(page?.content ?? []), ERROR_CHARACTERS);
+        throw new ToolFailure(`The server answered HTTP ${status}. Check the URL, or use another source.\n${words}`);
       }
-      if (!textual) return present(page.data, range, signal);
-      const moved = page.url.href === asked.href ? '' : `[Redirected to ${page.url.href}]\n`;
-      return said(moved + ((await readable(page, signal)).trim() || '[The page has no text. It may need JavaScript.]'));
+      const result = await present(data, { ...source, range, maxCharacters: STORED_CHARACTERS }, signal);
+      if (found.href === asked.href) return result;
+      return { ...result, content: [textPart(`[Redirected to ${found.href}]`), ...result.content] };
     },
   });

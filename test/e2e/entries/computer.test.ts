@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { imageSize } from 'image-size';
+import sharp from 'sharp';
 import { describe } from 'vitest';
 import { catalog } from '../../../apps/cli/catalog.js';
 import { loadConfig } from '../../../libs/config/load.js';
@@ -77,7 +77,10 @@ describe.skipIf(!installed)('the computer tool', () => {
       .at(-1)
       .messages.flatMap((message) => message.images ?? []);
     expect(images).toHaveLength(2);
-    expect(imageSize(Buffer.from(images[1].split(',')[1], 'base64'))).toMatchObject({ width: 640, height: 480 });
+    expect(await sharp(Buffer.from(images[1].split(',')[1], 'base64')).metadata()).toMatchObject({
+      width: 640,
+      height: 480,
+    });
     expect(s.asked('judge')[0].messages.flatMap((message) => message.images ?? [])).toEqual([images[1]]);
   });
 

@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { chmod, readdir, stat, truncate } from 'node:fs/promises';
+import { chmod, readdir, readFile, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { replaceOnce } from '../../../libs/tools/files/edit.js';
 import { RESULT_CHARACTERS } from '../../../libs/tools/long-result.js';
-import { PNG, pdfIn, pdfOf, SECRET, site } from '../site.js';
+import { PNG, pdfOf, SECRET, site } from '../site.js';
 
 test('a file with a BOM and CRLF reads like a clean one, whole or by range', async () => {
   const { call } = await site({ files: { 'work/a.txt': '\ufeffone\r\ntwo\r\nthree\r\n', 'work/empty': '' } });
@@ -36,20 +36,17 @@ test('content decides what a file is, not its name', async () => {
     { type: 'image', mediaType: 'image/png', base64: PNG.toString('base64') },
   ]);
   expect((await call('read_file', { path: 'b.txt', from: 2 })).text).toBe(
-    '[Page 2 of 3]\nsecond\n\n[Page 3 of 3]\n[No text. It may be a scan.]',
+    '[Page 2 of 3]\nsecond\n[Page 3 of 3]\n[The page is blank.]',
   );
   expect((await call('read_file', { path: 'c.gif' })).text).toBe('GIF is a format');
 });
 
 test('what cannot be read or written is refused with its cause', async () => {
-  const wide = Buffer.from(PNG);
-  wide.writeUInt32BE(9000, 16);
   const files = {
     a: 'one',
     huge: '',
     utf16: Buffer.from('\ufeffhi', 'utf16le'),
     pdf: '%PDF-1.4 no',
-    wide,
     'sub/b': '',
   };
   const { call, root } = await site({
@@ -62,9 +59,7 @@ test('what cannot be read or written is refused with its cause', async () => {
     ['read_file', { path: 'sub' }, 'is a folder'],
     ['read_file', { path: 'huge' }, '20 MiB'],
     ['read_file', { path: 'pipe' }, 'not a regular file'],
-    ['read_file', { path: 'utf16' }, 'not UTF-8'],
     ['read_file', { path: 'pdf' }, 'damaged'],
-    ['read_file', { path: 'wide' }, '8000 pixels'],
     ['read_file', { path: 'a', from: 2 }, 'ends at line 1'],
     ['read_file', { path: 'a', from: 2, to: 1 }, 'cannot come before'],
     ['read_file', { path: 'a\0' }, 'NUL'],
@@ -82,14 +77,20 @@ test('what cannot be read or written is refused with its cause', async () => {
   expect((await readdir(root)).filter((name) => name.endsWith('.tmp'))).toEqual([]);
 });
 
-test('a PDF that is still being parsed is given up on a stop', async () => {
-  const { call } = await site({ files: { 'work/a.pdf': pdfOf('text') } });
-  const { extractText } = await import('../../../libs/tools/files/documents/extract.js');
-  const stop = new AbortController();
-  const parsing = extractText({ kind: 'pdf', data: pdfOf('text') }, stop.signal);
-  setImmediate(() => stop.abort());
-  await expect(parsing).rejects.toThrow('too much time');
-  expect((await call('read_file', { path: 'a.pdf', from: 2 })).failure).toBe('The PDF ends at page 1.');
+test('limits.fileMegabytes sets how much is read and written', async () => {
+  const content = 'a\n'.repeat(2 ** 19 + 1);
+  const { call } = await site({ files: { 'work/big': content }, config: { limits: { fileMegabytes: 1 } } });
+  expect((await call('read_file', { path: 'big' })).failure).toContain('limit of 1 MiB');
+  expect((await call('write_file', { path: 'new', content })).failure).toContain('limit of 1 MiB');
+  expect((await call('write_file', { path: 'new', content: content.slice(2) })).text).toContain('1048576 bytes');
+});
+
+test('a file in another encoding is read, and an edit leaves it as it is', async () => {
+  const csv = Buffer.from('Kunde;Ort\r\nMüller;Köln\r\n', 'latin1');
+  const { call, root } = await site({ files: { 'work/a.csv': csv } });
+  expect((await call('read_file', { path: 'a.csv' })).text).toContain('Kunde;Ort\nMüller;Köln');
+  expect((await call('edit_file', { path: 'a.csv', old: 'Ort', new: 'Stadt' })).failure).toContain('Only UTF-8');
+  expect(await readFile(join(root, 'a.csv'))).toEqual(csv);
 });
 
 test('a write makes its folders, and a reader never sees half of it', async () => {
@@ -139,7 +140,7 @@ test('listing and searching go through subfolders, and say what they left out', 
   expect((await call('search_files', { text: 'price (NET)' })).text.split('\n')).toEqual([
     'b.CSV:2: The Price (net)',
     `a/c.txt:1: …${'-'.repeat(50)}price (net)`,
-    '[Files not searched, being too large or not UTF-8 text: 1]',
+    '[Files not searched, being too large or without text: 1]',
   ]);
   expect((await call('search_files', { text: 'price', path: 'node_modules' })).text).toMatch(
     /:100: .*\n\[There are more/,
@@ -159,18 +160,13 @@ test('send_file stores a copy that goes with the answer', async () => {
 
 test('a secret in a file is not sent, found, shown in part or overwritten', async () => {
   const conf = `port ${'x'.repeat(185)} ${SECRET} and more`;
-  const { call, read } = await site({ files: { 'work/app.conf': conf } });
+  const { call, read } = await site({
+    files: { 'work/app.conf': conf, 'work/app.reg': Buffer.from(SECRET, 'utf16le') },
+  });
   expect((await call('send_file', { path: 'app.conf' })).failure).toContain('holds a secret');
+  expect((await call('send_file', { path: 'app.reg' })).failure).toContain('holds a secret');
   expect((await call('search_files', { text: 'port' })).text).toContain('x [redacted… ');
   expect((await call('search_files', { text: 'sk-not' })).text).toBe('No matches.');
   expect((await call('write_file', { path: 'app.conf', content: 'key [redacted]' })).failure).toContain('edit_file');
   expect(await read('work/app.conf')).toBe(conf);
-});
-
-test('a PDF says when a font of it cannot be read', async () => {
-  const system = '/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>';
-  const inner = `<</Type/Font/Subtype/CIDFontType0/BaseFont/HeiseiMin-W3${system}/FontDescriptor<</FontName/HeiseiMin-W3>>>>`;
-  const font = `/Subtype/Type0/BaseFont/HeiseiMin-W3/Encoding/UniJIS-UCS2-H/DescendantFonts[${inner}]`;
-  const { call } = await site({ files: { 'work/ja.pdf': pdfIn(font, ['g,']) } });
-  expect((await call('read_file', { path: 'ja.pdf' })).text).toContain('Text is missing');
 });

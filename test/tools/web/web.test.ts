@@ -80,21 +80,23 @@ test('a page comes whole but for its menus, with its links, tables and figures',
 
 test('a fragment, another charset, JSON and a mislabelled PDF are read', async () => {
   const latin = Buffer.from('<h1>Café</h1><style>p{}</style>', 'latin1');
-  expect((await fetchFrom(sends('text/html; charset=ISO-8859-1', latin))).text).toBe('Café');
+  expect((await fetchFrom(sends('text/html; charset=ISO-8859-1', latin))).text).toBe(
+    '[Decoded as windows-1252.]\nCafé',
+  );
   expect((await fetchFrom(sends('application/json', '{"a":"<b>"}'))).text).toBe('{"a":"<b>"}');
   expect((await fetchFrom(sends('text/html', pdfOf('Annual report')))).text).toContain('Annual report');
 });
 
 test('a fetch that fails says why', async () => {
-  const packed = gzipSync(Buffer.alloc(11 * 2 ** 20));
+  const packed = gzipSync(Buffer.alloc(21 * 2 ** 20));
   const cases = [
     [sends('text/plain', 'No such page', 404), /HTTP 404.*No such page/s],
     [redirects('/'), /more than 10 times/],
     [redirects('ftp://127.0.0.1/'), /Only http and https/],
-    [(_, response) => response.writeHead(200, { 'content-length': 2 ** 30 }).write('x'), /10 MiB/],
-    [(_, response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(packed), /10 MiB/],
+    [(_, response) => response.writeHead(200, { 'content-length': 2 ** 30 }).write('x'), /20 MiB/],
+    [(_, response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(packed), /20 MiB/],
     [(_, response) => response.destroy(), /could not be read/],
-    [sends('application/zip', Buffer.from([80, 75, 3, 4, 0])), /not UTF-8 text/],
+    [sends('application/zip', Buffer.from([80, 75, 3, 4, 0])), /format is application\/zip/],
   ];
   for (const [handle, cause] of cases) expect((await fetchFrom(handle)).failure).toMatch(cause);
   const stop = new AbortController();

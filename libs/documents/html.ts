@@ -1,5 +1,4 @@
 import { convert, type FormatCallback } from 'html-to-text';
-import type { Document } from './extract.js';
 
 const MAX_DEPTH = 500;
 
@@ -16,7 +15,7 @@ const cell: FormatCallback = (element, walk, builder) => {
 };
 
 const linkFrom =
-  (page: string): FormatCallback =>
+  (page: string | undefined): FormatCallback =>
   (element, walk, builder) => {
     walk(element.children, builder);
     const href: string = element.attribs?.href ?? '#';
@@ -25,7 +24,7 @@ const linkFrom =
   };
 
 /** The title, and all of the page's text but its menus. Links keep their addresses. */
-export const htmlText = ({ html, url }: Document & { kind: 'html' }): string =>
+export const htmlText = (html: string, url: string | undefined): string =>
   convert(html, {
     baseElements: { selectors: [] },
     wordwrap: false,

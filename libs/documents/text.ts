@@ -1,0 +1,37 @@
+import { isUtf8 } from 'node:buffer';
+import { type Extent, type Source, UnreadableDocument } from './reading.js';
+
+/** Viewers allow a BOM and blank lines before the header, and some servers put them there. */
+export const isPdf = (data: Buffer): boolean => /^\s*%PDF-/.test(data.toString('utf8', 0, 1024));
+
+export const isUtf8Text = (data: Buffer): boolean => !data.includes(0) && !isPdf(data) && isUtf8(data);
+
+/** The lines of a text, without their ends. */
+export function linesOf(text: string): string[] {
+  const lines = text.split(/\r\n?|\n/);
+  if (lines.at(-1) === '') lines.pop();
+  return lines;
+}
+
+/** The line that ends a reading of part of a file. It says what was shown, and how to get the rest. */
+export const rangeNote = (unit: 'Lines' | 'Pages', from: number, last: number, total: number): string =>
+  `[${unit} ${from} to ${last} of ${total}.${last < total ? ` Read on with from: ${last + 1}.` : ''}]`;
+
+export function readLines(text: string, { range: { from = 1, to = Infinity }, maxCharacters }: Extent): string {
+  const lines = linesOf(text);
+  if (lines.length === 0) return '[The file is empty.]';
+  if (from > lines.length) throw new UnreadableDocument(`The file ends at line ${lines.length}.`);
+  const shown: string[] = [];
+  let room = maxCharacters;
+  for (const line of lines.slice(from - 1, to)) {
+    room -= line.length + 1;
+    if (room < 0 && shown.length > 0) break;
+    shown.push(line);
+  }
+  if (shown.length < lines.length) shown.push(rangeNote('Lines', from, from + shown.length - 1, lines.length));
+  return shown.join('\n');
+}
+
+/** Whether a text is read as a web page. A file on disk is not, since its markup may be what is asked about. */
+export const isHtml = (text: string, { contentType = '', url }: Source): boolean =>
+  /html/i.test(contentType) || (url !== undefined && /^\s*<(!doctype )?html/i.test(text));
