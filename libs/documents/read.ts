@@ -1,5 +1,6 @@
 import { textPart } from '../core/messages.js';
 import { READING_CHARACTERS } from './limits.js';
+import { officeKindOf } from './office/kinds.js';
 import type { Parser } from './parser/client.js';
 import type { Reply, Request } from './parser/protocol.js';
 import { type Extent, type Reading, type Section, type Source, UnreadableDocument } from './reading.js';
@@ -17,8 +18,9 @@ export interface Reader {
 const bufferOf = (data: Uint8Array): Buffer => Buffer.from(data.buffer, data.byteOffset, data.byteLength);
 
 /** The text of a file that needs no parser: UTF-8 that is meant to be read as it stands. */
-function plainText(data: Buffer, source: Source): string | undefined {
+async function plainText(data: Buffer, source: Source): Promise<string | undefined> {
   if (source.encoding || !isUtf8Text(data) || /charset=(?!"?utf-?8)/i.test(source.contentType ?? '')) return undefined;
+  if (await officeKindOf(data, source.name)) return undefined;
   const text = new TextDecoder().decode(data);
   return isHtml(text, source) ? undefined : text;
 }
@@ -38,7 +40,7 @@ export async function withReader<T>(signal: AbortSignal, use: (reader: Reader) =
     async read(bytes, { name, contentType, url, encoding, range = {}, maxCharacters = READING_CHARACTERS }) {
       if ((range.to ?? Infinity) < (range.from ?? 1)) throw new UnreadableDocument('`to` cannot come before `from`.');
       const [data, source, extent] = [bufferOf(bytes), { name, contentType, url, encoding }, { range, maxCharacters }];
-      const text = plainText(data, source);
+      const text = await plainText(data, source);
       if (text !== undefined) return { mediaType: 'text/plain', parts: [textPart(readLines(text, extent))] };
       const reply = await ask({ data, source, extent });
       if ('reading' in reply) return reply.reading;
@@ -46,7 +48,7 @@ export async function withReader<T>(signal: AbortSignal, use: (reader: Reader) =
     },
     async sections(bytes, source) {
       const data = bufferOf(bytes);
-      const text = plainText(data, source);
+      const text = await plainText(data, source);
       if (text !== undefined) return [{ text }];
       const reply = await ask({ data, source });
       if ('sections' in reply) return reply.sections;
