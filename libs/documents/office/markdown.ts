@@ -17,7 +17,7 @@ export const picture = (description = ''): string =>
 export const chartTitle = (titles: string[]): string => `Chart: ${titles.filter(Boolean).join('; ') || 'no title'}`;
 
 export const comment = (author: string | undefined, text: string): string =>
-  `Comment${author ? ` by ${author}` : ''}: ${oneLine(text)}`;
+  `Comment${author?.trim() ? ` by ${author}` : ''}: ${oneLine(text)}`;
 
 /** A cell's own bars and line breaks must not end the cell or the row. */
 const tableRow = (cells: string[]): string =>

@@ -25,8 +25,7 @@ function encodingOf(codePage = 1252): string {
 }
 
 function parse(data: Uint8Array, ansiEncoding?: string): FieldsData {
-  // The reader misreads a view that starts inside its buffer, so it gets a copy.
-  const reader = new msgreader.default(new Uint8Array(data).buffer);
+  const reader = new msgreader.default(new DataView(data.buffer, data.byteOffset, data.byteLength));
   reader.parserConfig = { ansiEncoding };
   return reader.getFileData();
 }

@@ -38,10 +38,11 @@ function daysOf(period: string): number {
 
 /** A cell has its value in attributes, and as text the way that it is displayed, rounded and in the author's language. */
 function cellText(cell: Element, displayed: string): string {
-  const isErrorOrCode = /^(#[A-Z]|Err:\d|0\d+$)/.test(displayed);
-  const number = Number(attribute(cell, 'value'));
-  const type = isErrorOrCode ? 'string' : attribute(cell, 'value-type');
-  if (type === 'float' && Number.isFinite(number)) return plainNumber(number);
+  if (/^(#[A-Z]|Err:\d)/.test(displayed)) return displayed;
+  const [type, number] = [attribute(cell, 'value-type'), Number(attribute(cell, 'value'))];
+  // A format can make a code with leading zeros, or a truth value, of a number.
+  const isPlain = Number.isFinite(number) && !/^(0\d+|TRUE|FALSE)$/.test(displayed);
+  if (type === 'float' && isPlain) return plainNumber(number);
   if (type === 'percentage' && Number.isFinite(number)) return percentage(number);
   if (type === 'currency' && Number.isFinite(number))
     return `${plainNumber(number)} ${attribute(cell, 'currency') ?? ''}`;

@@ -8,7 +8,7 @@ export function compoundFile(tree) {
   function add(name, content, type) {
     const isStream = Buffer.isBuffer(content);
     const entry = isStream
-      ? { name, type: STREAM, length: content.length, binaryProvider: () => content }
+      ? { name, type: STREAM, length: content.length, binaryProvider: () => new Uint8Array(content) }
       : { name, type, length: 0 };
     const index = entries.push(entry) - 1;
     if (!isStream) entry.children = Object.entries(content).map(([key, value]) => add(key, value, FOLDER));

@@ -40,6 +40,7 @@ test('a presentation keeps its titles, grouped shapes and speaker notes', async 
 test.for([
   ['office:value-type="date" office:date-value="2024-02-29"', '29.02.24', '2024-02-29'],
   ['office:value-type="time" office:time-value="PT36H30M00S"', '12:30', '36:30:00'],
+  ['office:value-type="float" office:value="123"', '00123', '00123'],
   ['office:value-type="percentage" office:value="0.256"', '26 %', '25.6%'],
   ['office:value-type="currency" office:currency="EUR" office:value="1234.5"', '1.234,50 €', '1234.5 EUR'],
   ['table:formula="of:=[.A2]>1" office:value-type="boolean" office:boolean-value="true"', 'WAHR', 'TRUE'],
