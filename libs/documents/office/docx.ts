@@ -58,6 +58,7 @@ class PartReader {
 
   private blocks(element: Element): string[] {
     if (element.name === 'p') return [this.paragraph(element)];
+    if (element.name === 'altChunk') return ['[Another document is embedded here, which cannot be read.]'];
     if (element.name === 'tbl') return [this.table(element)];
     return children(element).flatMap((each) => this.blocks(each));
   }
@@ -207,7 +208,7 @@ export async function readDocx(data: Uint8Array): Promise<string> {
   await eachElement(
     zip,
     path,
-    (name) => name === 'p' || name === 'tbl',
+    (name) => ['p', 'tbl', 'altChunk'].includes(name),
     (block) => blocks.push(body.read(block)),
   );
   return joinBlocks([

@@ -1,4 +1,4 @@
-import { convert } from 'html-to-text';
+import { htmlText } from '../html.js';
 import { joinBlocks, oneLine } from './markdown.js';
 
 const SHORT_TEXT_CHARACTERS = 300;
@@ -16,19 +16,10 @@ export interface Email {
 export const mailbox = (name: string | undefined, address: string | undefined): string =>
   name && address && name !== address ? `${name} <${address}>` : address || name || '';
 
-const htmlText = (html: string): string =>
-  convert(html, {
-    wordwrap: false,
-    selectors: [
-      { selector: 'h1', options: { uppercase: false } },
-      { selector: 'td', format: 'inlineSurround', options: { suffix: ' | ' } },
-    ],
-  });
-
 /** Some senders put only "view this in a browser" in the plain text. If the HTML says far more, both are given. */
 function bodyOf(text = '', html = ''): string {
   const plain = text.trim().replaceAll('\r\n', '\n');
-  const rich = plain.length < SHORT_TEXT_CHARACTERS ? htmlText(html) : '';
+  const rich = plain.length < SHORT_TEXT_CHARACTERS ? htmlText(html, undefined) : '';
   return joinBlocks([plain, rich.length > plain.length * 2 ? rich : '']);
 }
 

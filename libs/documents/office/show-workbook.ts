@@ -83,6 +83,7 @@ function excerpt(sheet: Sheet, { from = 1, to = Number.POSITIVE_INFINITY }: Rang
 
 /** The most that each sheet may take, when short sheets are shown whole and long ones share the rest equally. */
 function fairShare(sheets: Sheet[], room: number): number {
+  if (sheets.length < 2 || room === Number.POSITIVE_INFINITY) return room;
   const needOf = (sheet: Sheet): number => {
     const { text, next } = excerpt(sheet, {}, room);
     return next === undefined ? text.length : Number.POSITIVE_INFINITY;
