@@ -1,4 +1,4 @@
-import { ChannelType, RESTJSONErrorCodes as Code, MessageFlags } from 'discord.js';
+import { RESTJSONErrorCodes as Code, MessageFlags } from 'discord.js';
 import { messageOf } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
 import { backoffMs, pause } from '../../core/time.js';
@@ -9,11 +9,9 @@ import type { Directory } from './directory.js';
 import { hasCode } from './failure.js';
 import { PAGE_SIZE, readPage } from './history.js';
 import type { Arrival } from './intake.js';
-import { compareIds, idBefore, type Message } from './payloads.js';
+import { compareIds, idBefore, isForum, type Message } from './payloads.js';
 
 const READERS = 4;
-/** These hold only threads. */
-const FORUMS = [ChannelType.GuildForum, ChannelType.GuildMedia];
 
 export interface CatchUp {
   api: Api;
@@ -36,8 +34,8 @@ export function cursorsFor(gap: Gap | undefined, waiting: Arrival[], directory: 
     for (const id of [...chats, ...threads, ...active]) cursors.set(id, idBefore(gap.since));
   }
   // The listener may know nothing of these places, as with a first DM that it failed to store.
-  for (const { id, channelId } of waiting) {
-    if (!cursors.has(channelId)) cursors.set(channelId, String(BigInt(id) - 1n));
+  for (const { newId, channelId } of waiting) {
+    if (newId && !cursors.has(channelId)) cursors.set(channelId, String(BigInt(newId) - 1n));
   }
   return cursors;
 }
@@ -48,8 +46,9 @@ export async function catchUp(cursors: Map<string, string>, needs: CatchUp): Pro
   const seen = new Set(cursors.keys());
 
   async function read(channelId: string, from: string): Promise<void> {
-    const { type, last_message_id: lastId } = await directory.fetch(channelId);
-    if (FORUMS.includes(type) || (lastId && compareIds(lastId, from) <= 0)) return;
+    const channel = await directory.fetch(channelId);
+    const lastId = channel.last_message_id;
+    if (isForum(channel) || (lastId && compareIds(lastId, from) <= 0)) return;
     let after: string | undefined = from;
     while (after) {
       const messages: Message[] = await readPage(api, channelId, { after });

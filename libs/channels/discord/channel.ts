@@ -4,7 +4,7 @@ import type { Channel } from '../channel.js';
 import { createConnection } from '../connection.js';
 import type { DiscordConfig } from './api.js';
 import { createApi } from './api.js';
-import { downloadAttachment } from './attachments.js';
+import { createAttachments } from './attachments.js';
 import { createDirectory } from './directory.js';
 import { readHistory } from './history.js';
 import { createConnect } from './listen.js';
@@ -17,12 +17,16 @@ export function createDiscordChannel(config: DiscordConfig, log: Log, overrides:
   const api = createApi(config, timing.requestTimeoutMs);
   const directory = createDirectory(api);
   const threads = createThreads(api, directory, log);
+  const attachments = createAttachments(api, config.apiUrl, timing.backoff);
   const connection = createConnection(log, timing.backoff);
 
   return {
     platform: 'discord',
     run: (listener, signal) =>
-      connection.keepUp(createConnect({ token: config.token, api, directory, threads, listener, log, timing }), signal),
+      connection.keepUp(
+        createConnect({ token: config.token, api, directory, threads, attachments, listener, log, timing }),
+        signal,
+      ),
     health: connection.health,
     ...createSender(api, threads),
     async history({ chat, thread = chat }, beforeMessageId, limit) {
@@ -32,6 +36,6 @@ export function createDiscordChannel(config: DiscordConfig, log: Log, overrides:
         return [];
       });
     },
-    download: ({ ref }, maxBytes, signal) => downloadAttachment(api, config.apiUrl, ref, maxBytes, signal),
+    download: attachments.download,
   };
 }

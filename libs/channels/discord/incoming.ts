@@ -1,82 +1,30 @@
 import { MessageFlags, MessageType } from 'discord.js';
-import type { Person } from '../../core/address.js';
 import { type Attachment, asQuoted, type Incoming, type IncomingFile, type Origin, type Quote } from '../channel.js';
-import type { Directory } from './directory.js';
-import {
-  type Body,
-  type ChannelInfo,
-  type Embed,
-  isDm,
-  isThread,
-  type Message,
-  type Post,
-  timeOf,
-  type User,
-} from './payloads.js';
+import { LINK_PREVIEW, lines, mergeQuotes, tagged } from '../visible-text.js';
+import { refOf } from './attachments.js';
+import { type ChannelInfo, isDm, isThread, type Message, type Post, timeOf } from './payloads.js';
+import { bodiesOf, embedsText, type Names, personOf, questionText, quotedText, quoteOf } from './visible.js';
 
-type Names = Pick<Directory, 'role' | 'known'>;
-
-const MARKUP =
-  /<(?:@!?(?<user>\d+)|@&(?<role>\d+)|#(?<channel>\d+)|a?(?<emoji>:\w+:)\d+|t:(?<seconds>-?\d{1,12})(?::\w)?|(?<command>\/[-\p{L}\p{N}_ ]+):\d+)>/gu;
 const MENTION = /<@([!&]?)(\d+)>[,:]?\s*/g;
+/** A mention of a person, whose id it captures, of a role, or of everyone there. */
+const LEADING_MENTION = /^\s*(?:<@!?(\d+)>|<@&\d+>|@(?:everyone|here)\b)/;
 
-export const personOf = (user: User, member?: { nick?: string | null }): Person => ({
-  id: user.id,
-  name: member?.nick ?? user.global_name ?? user.username,
-});
-
-/** Turns Discord's markup for users, roles, channels, emoji, times and commands into what a reader sees. */
-export function readable(content: string, users: Body['mentions'], names: Names): string {
-  return content.replace(MARKUP, (_, ...groups: (string | undefined)[]) => {
-    const [userId, roleId, channelId, emoji, seconds, command = ''] = groups;
-    if (userId) {
-      const user = users.find(({ id }) => id === userId);
-      return `@${user ? personOf(user, user.member).name : userId}`;
-    }
-    if (roleId) return `@${names.role(roleId)?.name ?? roleId}`;
-    if (channelId) return `#${names.known(channelId)?.name ?? channelId}`;
-    if (seconds) return new Date(Number(seconds) * 1000).toISOString();
-    return emoji ?? command;
-  });
-}
-
-const lines = (...texts: (string | undefined)[]): string => texts.filter(Boolean).join('\n');
-
-const textOf = ({ content, mentions, sticker_items }: Body, names: Names): string =>
-  lines(readable(content, mentions, names), ...sticker_items.map(({ name }) => `[sticker: ${name}]`));
-
-const embedText = ({ title, description, fields }: Embed): string =>
-  lines(title, description, ...fields.map(({ name, value }) => [name, value].filter(Boolean).join(': ')));
-
-/** Alerts from other bots, which people often ask about, tend to be all embed. */
-const quotedText = (body: Body, names: Names): string =>
-  lines(
-    textOf(body, names),
-    ...body.embeds.map((embed) => readable(embedText(embed), body.mentions, names)),
-    ...body.attachments.map(({ filename }) => `[file: ${filename}]`),
-  );
-
-/** The message itself, and what it forwards. */
-export const bodiesOf = (post: Post): Body[] => [post, ...post.message_snapshots.map(({ message }) => message)];
-
-export const quoteOf = (post: Post, names: Names): Quote => ({
-  author: personOf(post.author, post.member).name,
-  text: lines(...bodiesOf(post).map((body) => quotedText(body, names))),
-});
-
-function quoteIn(
-  { referenced_message: replied, message_snapshots: [forward] }: Message,
-  names: Names,
-): Quote | undefined {
-  // Discord does not say who wrote a forwarded message.
-  if (forward) return { author: 'a forwarded message', text: quotedText(forward.message, names) };
-  return replied ? quoteOf(replied, names) : undefined;
+/** What a message replies to or forwards, and the previews of its links. */
+function quoteIn(message: Message, names: Names): Quote | undefined {
+  const { referenced_message: replied, message_snapshots: forwards } = message;
+  const previews = embedsText(message, names);
+  return mergeQuotes([
+    ...(replied && forwards.length === 0 ? [quoteOf(replied, names)] : []),
+    // Discord does not say who wrote a forwarded message.
+    ...forwards.map((forward) => ({ author: 'a forwarded message', text: quotedText(forward.message, names) })),
+    ...(previews ? [{ author: LINK_PREVIEW, text: previews }] : []),
+  ]);
 }
 
 const filesOf = (message: Post): Attachment[] =>
   bodiesOf(message).flatMap(({ attachments, flags }) =>
     attachments.map(({ id, filename, size }) => ({
-      ref: `${message.channel_id}/${message.id}/${id}`,
+      ref: refOf(message, id),
       name: filename,
       bytes: size,
       ...(flags & MessageFlags.IsVoiceMessage ? { voice: true } : {}),
@@ -99,12 +47,29 @@ export function placeOf(channel: ChannelInfo, messageId?: string): Pick<Origin, 
   return { place: 'chat', address: messageId ? { ...address, thread: messageId } : address };
 }
 
-export function toIncoming(message: Message, channel: ChannelInfo, botId: string, names: Names): Incoming {
-  // Autocomplete offers the bot's managed role under the same name as the bot.
-  const mentions = [...message.content.matchAll(MENTION)].filter(
+/** Autocomplete offers the bot's managed role under the same name as the bot, so that counts too. */
+const mentionsOfBot = ({ content }: Message, botId: string, names: Names): RegExpExecArray[] =>
+  [...content.matchAll(MENTION)].filter(
     ([, kind, id = '']) => (kind === '&' ? names.role(id)?.tags?.bot_id : id) === botId,
   );
+
+export const addressesBot = (message: Message, botId: string, names: Names): boolean =>
+  mentionsOfBot(message, botId, names).length > 0 || message.referenced_message?.author.id === botId;
+
+/** Whether it begins by mentioning someone else, or replies to another person. A reply to an alert is neither. */
+function turnsToOthers({ content, author, referenced_message: replied }: Message): boolean {
+  const mention = LEADING_MENTION.exec(content);
+  if (mention && mention[1] !== author.id) return true;
+  return Boolean(replied && !replied.author.bot && !replied.webhook_id && replied.author.id !== author.id);
+}
+
+export function toIncoming(message: Message, channel: ChannelInfo, botId: string, names: Names): Incoming {
+  const mentions = mentionsOfBot(message, botId, names);
   const leading = mentions.find(({ index }) => index === 0)?.[0] ?? '';
+  const addressed = addressesBot(message, botId, names);
+  // Only a forum post's first message has the id of the thread that it is in. The title comes last, so that a message
+  // that begins with a command still does.
+  const title = message.id === channel.id ? tagged('post title', channel.name) : '';
   const quote = quoteIn(message, names);
   return {
     account: botId,
@@ -112,8 +77,10 @@ export function toIncoming(message: Message, channel: ChannelInfo, botId: string
     author: personOf(message.author, message.member),
     id: message.id,
     sentAt: timeOf(message.id),
-    text: textOf({ ...message, content: message.content.slice(leading.length) }, names),
-    addressed: mentions.length > 0 || message.referenced_message?.author.id === botId,
+    text: lines(questionText({ ...message, content: message.content.slice(leading.length) }, names), title),
+    addressed,
+    ...(mentions.length === 0 && turnsToOthers(message) && { addressesOthers: true }),
+    ...(addressed && message.edited_timestamp !== undefined && { edited: true }),
     ...(quote && { quote }),
     files: [...filesOf(message), ...quotedFiles(message, botId)],
   };

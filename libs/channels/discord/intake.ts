@@ -1,34 +1,33 @@
-import type { Incoming } from '../channel.js';
-
 const MAX_WAITING = 10_000;
 
+/** A new message, an edit or a deletion. */
 export interface Arrival {
-  id: string;
+  /** The id of a new message, which history may give as well. */
+  newId?: string;
   channelId: string;
   /** Arrivals that share it are stored one after another. */
   conversation: string;
-  /** Nothing, for a message in a channel that can no longer be read. */
-  translate(): Promise<Incoming | undefined>;
+  /** Resolves once the listener has stored it. */
+  report(): Promise<void>;
 }
 
 export interface Outlet {
-  store(arrival: Arrival): Promise<void>;
   onFailure(error: unknown): void;
   /** Closes the outlet. */
   signal: AbortSignal;
 }
 
 /**
- * Live messages that are not stored yet. Discord takes no acknowledgement and repeats nothing, so they wait here,
+ * Live arrivals that are not stored yet. Discord takes no acknowledgement and repeats nothing, so they wait here,
  * across connections, while missed messages go first or the listener is failing.
  */
 export interface Intake {
   /** False when too many are waiting already. */
   add(arrival: Arrival): boolean;
   waiting(): Arrival[];
-  find(id: string): Arrival | undefined;
+  find(newId: string): Arrival | undefined;
   /** Drops a message that was stored from history. */
-  forget(id: string): void;
+  forget(newId: string): void;
   /**
    * Stores what waits and what comes later, except in the channels that are still behind. It may be called again
    * with fewer of those, and resolves when what it found waiting has been stored or has failed.
@@ -36,20 +35,22 @@ export interface Intake {
   release(outlet: Outlet, behind: ReadonlySet<string>): Promise<void>;
 }
 
+const keyOf = (arrival: Arrival): string | Arrival => arrival.newId ?? arrival;
+
 export function createIntake(): Intake {
-  const waiting = new Map<string, Arrival>();
+  const waiting = new Map<string | Arrival, Arrival>();
   const tails = new Map<string, Promise<void>>();
   let current: { outlet: Outlet; behind: ReadonlySet<string> } | undefined;
 
   function forward(arrival: Arrival): void {
     if (!current || current.outlet.signal.aborted || current.behind.has(arrival.channelId)) return;
-    const { store, onFailure, signal } = current.outlet;
-    const { id, conversation } = arrival;
+    const { onFailure, signal } = current.outlet;
+    const { conversation } = arrival;
     // A failure stays at the tail, so that nothing behind it is stored out of turn.
     const tail = (tails.get(conversation) ?? Promise.resolve()).then(async () => {
-      if (signal.aborted || !waiting.has(id)) return;
-      await store(arrival);
-      waiting.delete(id);
+      if (signal.aborted || !waiting.has(keyOf(arrival))) return;
+      await arrival.report();
+      waiting.delete(keyOf(arrival));
     });
     tails.set(conversation, tail);
     tail.then(() => tails.get(conversation) === tail && tails.delete(conversation), onFailure);
@@ -58,7 +59,7 @@ export function createIntake(): Intake {
   return {
     add(arrival) {
       if (waiting.size >= MAX_WAITING) return false;
-      waiting.set(arrival.id, arrival);
+      waiting.set(keyOf(arrival), arrival);
       forward(arrival);
       return true;
     },

@@ -5,9 +5,10 @@ import type { Api } from './api.js';
 import { isCommand } from './commands.js';
 import type { Directory } from './directory.js';
 import { echo } from './echo.js';
-import { personOf, placeOf, readable } from './incoming.js';
+import { placeOf } from './incoming.js';
 import { type Interaction, timeOf } from './payloads.js';
 import { respondOpenly, respondPrivately } from './respond.js';
+import { personOf, readable } from './visible.js';
 
 const FAILED = 'That did not work. Please try again in a moment.';
 const UNKNOWN_COMMAND = 'That command no longer exists. Try /help.';

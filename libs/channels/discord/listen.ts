@@ -1,32 +1,22 @@
 import { EventEmitter, once } from 'node:events';
 import type { SessionInfo } from '@discordjs/ws';
 import { GatewayDispatchEvents as Event, Routes } from 'discord.js';
-import type { Log } from '../../core/log.js';
 import { pause } from '../../core/time.js';
-import type { Listener } from '../channel.js';
 import type { Connect } from '../connection.js';
-import type { Api } from './api.js';
+import { createArrivals, type Reporting } from './arrivals.js';
 import { catchUp, cursorsFor } from './catch-up.js';
 import { registerCommands } from './commands.js';
-import type { Directory } from './directory.js';
 import { questionIn } from './echo.js';
-import { isPermanent } from './failure.js';
 import { checkIdentifyAllowance, createIdentifyPacer } from './identify.js';
-import { isFromPerson, toIncoming } from './incoming.js';
+import { isFromPerson } from './incoming.js';
 import { type Arrival, createIntake } from './intake.js';
 import { handleInteraction } from './interactions.js';
 import * as payloads from './payloads.js';
 import { openSocket } from './socket.js';
-import type { Threads } from './threads.js';
 import type { Timing } from './timing.js';
 
-export interface Listening {
+export interface Listening extends Reporting {
   token: string;
-  api: Api;
-  directory: Directory;
-  threads: Threads;
-  listener: Listener;
-  log: Log;
   timing: Timing;
 }
 
@@ -34,7 +24,9 @@ export interface Listening {
  * Each life of the connection resumes the last session if it can, and Discord then replays what was missed.
  * Otherwise it starts a new one and reads history. Live messages wait in the intake until either is done.
  */
-export function createConnect({ token, api, directory, threads, listener, log, timing }: Listening): Connect {
+export function createConnect(listening: Listening): Connect {
+  const { token, api, directory, listener, log, timing } = listening;
+  const arrivals = createArrivals(listening);
   const intake = createIntake();
   const bookIdentify = createIdentifyPacer(timing);
   const events = new EventEmitter();
@@ -43,32 +35,11 @@ export function createConnect({ token, api, directory, threads, listener, log, t
   let guildIds: string[] = [];
   let registering = false;
 
-  function arrivalOf(message: payloads.Message): Arrival {
-    const { id, channel_id: channelId } = message;
-    async function translate(): ReturnType<Arrival['translate']> {
-      try {
-        return toIncoming(message, await directory.fetch(channelId), await api.botId(), directory);
-      } catch (err) {
-        if (!isPermanent(err)) throw err;
-        log.warn({ err, chat: channelId }, 'A message came from a channel that cannot be read');
-        return undefined;
-      }
-    }
-    return { id, channelId, conversation: directory.isTopLevel(channelId) ? id : channelId, translate };
-  }
-
-  async function store(arrival: Arrival): Promise<void> {
-    const message = await arrival.translate();
-    if (!message) return;
-    threads.expect(message);
-    await listener.message(message);
-  }
-
   async function storeMissed(message: payloads.Message): Promise<void> {
     const said = isFromPerson(message) ? message : questionIn(message, await api.botId());
     if (!said) return;
     // What came live is the better copy: an echo may be cut short.
-    await store(intake.find(said.id) ?? arrivalOf(said));
+    await (intake.find(said.id) ?? arrivals.ofMessage(said)).report();
     intake.forget(message.id);
   }
 
@@ -80,15 +51,12 @@ export function createConnect({ token, api, directory, threads, listener, log, t
 
   function onEvent(event: Event, data: unknown, running: AbortSignal): void {
     directory.observe(event, data);
+    for (const arrival of arrivals.ofEvent(event, data)) admit(arrival);
     if (event === Event.Ready) {
       const { application, guilds } = payloads.ready.parse(data);
       guildIds = guilds.map(({ id }) => id);
       if (!registering) void registerCommands(api, application.id, { log, backoff: timing.backoff, signal: running });
       registering = true;
-    } else if (event === Event.MessageCreate) {
-      const message = payloads.message.parse(data);
-      directory.noteMessage(message);
-      if (isFromPerson(message)) admit(arrivalOf(message));
     } else if (event === Event.InteractionCreate) {
       handleInteraction(payloads.interaction.parse(data), {
         api,
@@ -96,10 +64,7 @@ export function createConnect({ token, api, directory, threads, listener, log, t
         listener,
         log,
         deferAfterMs: timing.deferAfterMs,
-        onQuestion(message, channelId) {
-          const conversation = message.address.thread ?? channelId;
-          admit({ id: message.id, channelId, conversation, translate: async () => message });
-        },
+        onQuestion: (question, channelId) => admit(arrivals.ofQuestion(question, channelId)),
       }).catch((err: unknown) => log.error({ err }, 'An interaction could not be answered'));
     }
     events.emit(event === Event.Ready || event === Event.Resumed ? 'started' : event);
@@ -114,7 +79,7 @@ export function createConnect({ token, api, directory, threads, listener, log, t
   }
 
   async function serve(up: () => void, signal: AbortSignal, onFailure: (error: unknown) => void): Promise<void> {
-    const outlet = { store, onFailure, signal };
+    const outlet = { onFailure, signal };
     await once(events, 'started', { signal });
     if (!caughtUp) {
       await guildsArrived(signal);

@@ -1,5 +1,7 @@
 import { ChannelType, SnowflakeUtil } from 'discord.js';
 import { z } from 'zod';
+import { listOf, maybe } from '../lenient.js';
+import { MAX_DEPTH } from '../visible-text.js';
 
 // The fields of Discord's objects that Agate reads.
 
@@ -34,21 +36,84 @@ export const guild = identified.extend({
   roles: z.array(role).default([]),
 });
 
+const text = maybe(z.string());
+const emoji = maybe(z.object({ name: text }));
+const described = z.object({ description: text });
+
+const flatComponent = z.object({
+  type: maybe(z.number()),
+  custom_id: text,
+  content: text,
+  label: text,
+  description: text,
+  emoji,
+  url: text,
+  placeholder: text,
+  options: listOf(z.object({ label: text, description: text, emoji, default: maybe(z.boolean()) })),
+  default_values: listOf(identified.extend({ type: z.string() })),
+  items: listOf(described),
+  name: text,
+  file: maybe(z.object({ url: z.string() })),
+});
+
+/** Any component of a message, or a group in an overflow menu. */
+export interface Component extends z.infer<typeof flatComponent> {
+  components?: Component[];
+  groups?: Component[];
+  accessory?: Component;
+}
+
+function componentAt(depth: number): z.ZodType<Component> {
+  if (depth === MAX_DEPTH) return flatComponent;
+  // Few messages have components, so each level's schema is built when it is first needed.
+  const inner = z.lazy(() => componentAt(depth + 1));
+  return flatComponent.extend({ components: listOf(inner), groups: listOf(inner), accessory: maybe(inner) });
+}
+const components = listOf(componentAt(0));
+
 const embed = z.object({
-  title: z.string().optional(),
-  description: z.string().optional(),
-  fields: z.array(z.object({ name: z.string(), value: z.string() }).catch({ name: '', value: '' })).catch([]),
+  provider: maybe(z.object({ name: text })),
+  author: maybe(z.object({ name: text, url: text })),
+  title: text,
+  url: text,
+  description: text,
+  fields: listOf(z.object({ name: text, value: text })),
+  components,
+  image: maybe(described),
+  thumbnail: maybe(described),
+  video: maybe(described),
+  audio: maybe(described),
+  footer: maybe(z.object({ text })),
+  timestamp: text,
 });
 export type Embed = z.infer<typeof embed>;
+
+const pollMedia = z.object({ text, emoji });
+const poll = z.object({
+  question: pollMedia,
+  answers: listOf(z.object({ answer_id: maybe(z.number()), poll_media: pollMedia })),
+  results: maybe(z.object({ answer_counts: listOf(z.object({ id: z.number(), count: z.number() })) })),
+});
+export type Poll = z.infer<typeof poll>;
+
+const attachment = identified.extend({
+  filename: z.string(),
+  title: text,
+  description: text,
+  size: z.number(),
+  url: z.string(),
+});
 
 /** What a message shares with a forwarded copy of it. */
 const body = z.object({
   content: z.string().default(''),
   flags: z.number().default(0),
   mentions: z.array(user.extend({ member: member.optional() })).default([]),
-  attachments: z.array(identified.extend({ filename: z.string(), size: z.number(), url: z.string() })).default([]),
-  embeds: z.array(embed.catch({ fields: [] })).default([]),
-  sticker_items: z.array(z.object({ name: z.string() })).default([]),
+  attachments: z.array(attachment).default([]),
+  embeds: listOf(embed),
+  components,
+  poll: maybe(poll),
+  sticker_items: listOf(z.object({ name: z.string() })),
 });
 export type Body = z.infer<typeof body>;
 
@@ -62,7 +127,7 @@ const post = body.extend({
   member: member.optional(),
   webhook_id: z.string().optional(),
   message_snapshots: z.array(z.object({ message: body })).default([]),
-  components: z.array(z.object({ components: z.array(field).default([]) })).default([]),
+  edited_timestamp: text,
 });
 export type Post = z.infer<typeof post>;
 
@@ -71,6 +136,9 @@ export const message = post.extend({
   interaction_metadata: z.object({ user }).optional(),
 });
 export type Message = z.infer<typeof message>;
+
+export const deletion = identified.extend({ channel_id: z.string() });
+export const bulkDeletion = z.object({ ids: z.array(z.string()), channel_id: z.string() });
 
 export const interaction = identified.extend({
   type: z.number(),
@@ -108,6 +176,10 @@ export const isDm = ({ type }: { type: number }): boolean => type === ChannelTyp
 
 const THREAD_TYPES = [ChannelType.AnnouncementThread, ChannelType.PublicThread, ChannelType.PrivateThread];
 export const isThread = ({ type }: ChannelInfo): boolean => THREAD_TYPES.includes(type);
+
+/** A forum holds only threads, which Discord calls posts. */
+export const isForum = ({ type }: ChannelInfo): boolean =>
+  type === ChannelType.GuildForum || type === ChannelType.GuildMedia;
 
 // An id begins with the time of its making, so ids sort by age and a time can stand in for an id.
 

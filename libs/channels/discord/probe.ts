@@ -12,7 +12,7 @@ import { NEEDED, PERMISSIONS, permissionsOf } from './permissions.js';
 
 const TOKEN = 'Discord token';
 const INTENT = 'Discord intents';
-/** A bot in fewer than 100 servers has the limited flag, which grants the same. */
+/** Discord reviews the intent from 10,000 users. A smaller bot has the limited flag, which grants the same. */
 const MESSAGE_CONTENT = ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
 
 const bits = z.coerce.bigint();

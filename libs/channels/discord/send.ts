@@ -18,7 +18,9 @@ const MAX_SENT_IDS = 1000;
 /** History carries no nonces, so a part is known by what it shows. Discord trims text and rewrites file names. */
 function shows(message: Message, part: Part): boolean {
   if (part.kind === 'file') return message.attachments.some(({ size }) => size === part.data.length);
-  const buttons = message.components.flatMap(({ components }) => components.map(({ custom_id }) => custom_id));
+  const buttons = (message.components ?? []).flatMap(({ components = [] }) =>
+    components.map(({ custom_id }) => custom_id),
+  );
   return (
     spellings(part).some((content) => content.trim() === message.content) &&
     buttons.join() === (part.buttons ?? []).map(({ data }) => data).join()

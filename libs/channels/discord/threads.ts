@@ -7,9 +7,9 @@ import type { Incoming } from '../channel.js';
 import type { Api } from './api.js';
 import type { Directory } from './directory.js';
 import { hasCode, ignoring, isPermanent } from './failure.js';
-import { quoteOf } from './incoming.js';
 import * as payloads from './payloads.js';
 import { remember } from './recent.js';
+import { quoteOf } from './visible.js';
 
 const MAX_QUESTIONS = 1000;
 const MAX_TITLE_LENGTH = 100;

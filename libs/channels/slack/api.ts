@@ -8,6 +8,8 @@ import { type Message, Page } from './wire.js';
 export type SlackConfig = MessengerSettings<'appToken' | 'botToken'>;
 
 const PAGE_SIZE = 200;
+/** Slack's clock may be ahead of this machine's, but not by this much. */
+const BEYOND_ANY_CLOCK_MS = 86_400_000;
 const MAX_SDK_LINE = 300;
 
 /** The SDK's debug lines hold whole payloads, and so do the later arguments of the others. Neither is passed on. */
@@ -48,9 +50,11 @@ export type Caller = <T>(call: () => Promise<T>) => Promise<T>;
 export async function* messagesIn(
   web: WebClient,
   { chat, thread }: Address,
-  range: { oldest?: string; latest?: string },
+  bounds: { oldest?: string; latest?: string },
   caller: Caller = (call) => call(),
 ): AsyncGenerator<Message> {
+  // Given `oldest` alone, Slack would page a chat from its old end.
+  const range = thread ? bounds : { latest: tsOf(Date.now() + BEYOND_ANY_CLOCK_MS), ...bounds };
   let cursor: string | undefined;
   do {
     const query = { channel: chat, ...range, inclusive: true, include_all_metadata: true, limit: PAGE_SIZE, cursor };

@@ -28,6 +28,8 @@ interface Needs {
   backoff: Backoff;
   signal: AbortSignal;
   report(chat: string, message: Message): Promise<void>;
+  /** For a message from before the gap that was edited during it. */
+  reportEdit(chat: string, message: Message): Promise<void>;
 }
 
 /** Waits out rate limits and outages, and rejects only with a permanent failure or when the signal aborts. */
@@ -51,9 +53,10 @@ function patientCaller({ log, backoff, signal }: Needs): Caller {
 }
 
 export function createCatchUp({ since, places }: Gap, needs: Needs): CatchUp {
-  const { web, log, signal, report } = needs;
+  const { web, log, signal, report, reportEdit } = needs;
   const caller = patientCaller(needs);
   const isNew = (ts: string): boolean => timeOf(ts) >= since;
+  const wasEditedSince = ({ edited }: Message): boolean => edited?.ts !== undefined && isNew(edited.ts);
   const mayHaveNewReplies = ({ latest_reply, reply_count = 0 }: Message): boolean =>
     latest_reply ? isNew(latest_reply) : reply_count > 0;
   const reads = new Map<string, Promise<Message[]>>();
@@ -87,8 +90,10 @@ export function createCatchUp({ since, places }: Gap, needs: Needs): CatchUp {
       // In a channel a root opens its thread's conversation. In a DM it is part of the DM's own.
       const hasThread = place.thread !== undefined || mayHaveNewReplies(message);
       const belongsToThread = threadOf(message) !== undefined || (hasThread && !isDm(place.chat));
-      if (isNew(message.ts) && belongsToThread === (place.thread !== undefined)) await report(place.chat, message);
-      else if (!place.thread && belongsToThread) await once(addressOf(place.chat, message.ts));
+      if (belongsToThread !== (place.thread !== undefined)) {
+        if (!place.thread) await once(addressOf(place.chat, message.ts));
+      } else if (isNew(message.ts)) await report(place.chat, message);
+      else if (wasEditedSince(message)) await reportEdit(place.chat, message);
     }
     return place.thread ? [] : messages;
   }

@@ -19,6 +19,13 @@ export const SCOPES = [
   'users:read',
 ];
 
+/** It only shows the agent status, and an app that guests may use does without it. */
+export const AGENT_SCOPE = 'assistant:write';
+
+/** The scopes that Agate needs and was not granted. None, if Slack did not say what it granted. */
+export const missingScopes = (granted: string[] = SCOPES): string[] =>
+  SCOPES.filter((scope) => scope !== AGENT_SCOPE && !granted.includes(scope));
+
 export interface Identity {
   /** The workspace that installed the app. In a shared channel, a message's own `team` may be another. */
   team: string;
@@ -30,7 +37,7 @@ export async function identify(web: WebClient, log: Log): Promise<Identity> {
   const { team_id: team, user_id: user, response_metadata: granted } = await web.auth.test().catch(failSend);
   if (!team || !user)
     throw new Error('SLACK_BOT_TOKEN belongs to no workspace. Use the Bot User OAuth Token (xoxb-…).');
-  const missing = SCOPES.filter((scope) => granted?.scopes?.includes(scope) === false);
+  const missing = missingScopes(granted?.scopes);
   if (missing.length > 0) {
     log.warn(`The Slack app lacks ${missing.join(', ')}. Add them under OAuth & Permissions, then reinstall the app.`);
   }

@@ -1,15 +1,18 @@
 import type { Address } from '../../core/address.js';
 import { type Attachment, asQuoted, type Incoming, type Origin, type Quote } from '../channel.js';
+import { joined, LINK_PREVIEW, mergeQuotes, tagged } from '../visible-text.js';
 import { timeOf } from './api.js';
-import { flattenAttachment, isShared, tablesIn } from './flatten.js';
+import { captionOf, flatten, flattenAttachment, isLinkPreview, isShared } from './flatten.js';
 import type { Identity } from './identity.js';
 import type { Names } from './names.js';
 import { readable } from './readable.js';
-import type { Event, Message } from './wire.js';
+import type { Event, File, Message } from './wire.js';
 
 const SPOKEN_SUBTYPES = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
-/** It has no `bot_id`. */
-const SLACKBOT = 'USLACKBOT';
+/** Slack's own users. Their messages have no `bot_id`. */
+const SYSTEM_USERS = ['USLACKBOT', 'USLACK'];
+/** A mention of a person, whose id it captures, of a user group, or of everyone there. */
+const LEADING_MENTION = /^\s*<(?:@(\w+)|!subteam\^\w+|!here|!channel|!everyone)(?:\|[^<>]*)?>/;
 
 /** A message that a person wrote. */
 export type Spoken = Message & { user: string };
@@ -17,7 +20,7 @@ export type Spoken = Message & { user: string };
 export const isSpoken = (message: Message, bot: Identity): message is Spoken =>
   SPOKEN_SUBTYPES.includes(message.subtype) &&
   !message.bot_id &&
-  ![undefined, bot.user, SLACKBOT].includes(message.user);
+  ![undefined, bot.user, ...SYSTEM_USERS].includes(message.user);
 
 /** Told by the id, because only one of a mention's twin events has `channel_type`, and history has none. */
 export const isDm = (chat: string): boolean => chat.startsWith('D');
@@ -38,41 +41,77 @@ export function locate(chat: string, message: Pick<Message, 'ts' | 'thread_ts'>)
   return { place: thread ? 'thread' : 'chat', address: addressOf(chat, thread ?? message.ts) };
 }
 
-/** The new message that an event stands for, if any. */
-export function messageOfEvent(event: Event, bot: Identity): Spoken | undefined {
+/** What stays of a deleted message that has replies. */
+export const isTombstone = ({ subtype }: Message): boolean => subtype === 'tombstone';
+
+const mentionOf = (bot: Identity): string => `<@${bot.user}(?:\\|[^<>]*)?>`;
+const mentions = ({ text = '' }: Message, bot: Identity): boolean => new RegExp(mentionOf(bot)).test(text);
+
+/** Whether a person has edited the message, and it now mentions the bot. No other edit is reported. */
+export const isEditForBot = (message: Message, bot: Identity): message is Spoken =>
+  message.edited !== undefined && isSpoken(message, bot) && mentions(message, bot);
+
+/** What an event has to report. */
+export type News = { kind: 'said'; message: Spoken } | { kind: 'deleted'; message: Pick<Message, 'ts' | 'thread_ts'> };
+
+export function newsOf(event: Event, bot: Identity): News | undefined {
   if (event.type === 'agent_session_stopped') {
-    return { ts: event.event_ts, thread_ts: event.thread_ts, user: event.user, text: `<@${bot.user}> !stop` };
+    const { event_ts: ts, thread_ts, user } = event;
+    return { kind: 'said', message: { ts, thread_ts, user, text: `<@${bot.user}> !stop` } };
   }
-  // Editing a message that holds a mention sends `app_mention` again.
-  return !event.edited && isSpoken(event, bot) ? event : undefined;
+  const { message: changed, previous_message: previous, deleted_ts: deletedTs } = event;
+  if (deletedTs) return { kind: 'deleted', message: { ts: deletedTs, thread_ts: previous?.thread_ts } };
+  if (event.subtype === 'message_changed' && changed) {
+    if (isTombstone(changed)) return { kind: 'deleted', message: changed };
+    // A link preview or a new reply changes a message too, but not its text.
+    return changed.text !== previous?.text && isEditForBot(changed, bot)
+      ? { kind: 'said', message: changed }
+      : undefined;
+  }
+  return isSpoken(event, bot) ? { kind: 'said', message: event } : undefined;
 }
 
+/** The messages that a message shares, and the previews of its links. */
 async function quoteOf({ attachments = [] }: Message, names: Names): Promise<Quote | undefined> {
-  const shared = attachments.filter(isShared);
-  if (shared.length === 0) return undefined;
-  const authors = new Set(shared.map(({ author_name }) => author_name ?? 'someone'));
-  const texts = shared.map(flattenAttachment);
-  return { author: [...authors].join(', '), text: await readable(texts.join('\n\n'), names) };
+  const shared = attachments.filter(isShared).map(({ author_name, author_subname, ...rest }) => ({
+    author: author_name ?? author_subname ?? 'someone',
+    text: flattenAttachment(rest),
+  }));
+  const previews = attachments
+    .filter(isLinkPreview)
+    .map((preview) => ({ author: LINK_PREVIEW, text: flattenAttachment(preview) }));
+  const quote = mergeQuotes([...shared, ...previews.filter(({ text }) => text)]);
+  return quote && { ...quote, text: await readable(quote.text, names) };
 }
+
+const isVoice = ({ subtype }: File): boolean => subtype === 'slack_audio';
 
 const filesOf = ({ files = [] }: Pick<Message, 'files'>): Attachment[] =>
   files.map((file) => ({
     ref: file.id,
     name: file.name ?? file.id,
     bytes: file.size,
-    ...(file.subtype === 'slack_audio' && { voice: true }),
+    ...(isVoice(file) && { voice: true }),
   }));
+
+/** What a message's author put in it, as markup. Slack attaches a pasted table, and leaves it out of `text`. */
+function ownMarkup({ text, blocks, attachments = [], files = [] }: Message): string {
+  const own = attachments.filter((each) => !isShared(each) && !isLinkPreview(each));
+  const captions = files.map((file) => (isVoice(file) ? '' : tagged('file caption', captionOf(file))));
+  return joined('\n\n', [flatten(text, blocks, '\n\n'), ...own.map(flattenAttachment), ...captions]);
+}
+
+function beginsByMentioningOthers({ text = '', user }: Spoken): boolean {
+  const mention = LEADING_MENTION.exec(text);
+  return mention !== null && mention[1] !== user;
+}
 
 /** Reads only what `message`, `app_mention` and history have in common, so all three give the same result. */
 export async function toIncoming(chat: string, message: Spoken, bot: Identity, names: Names): Promise<Incoming> {
-  const { ts, user, text: written = '', attachments = [] } = message;
-  const mention = `<@${bot.user}(?:\\|[^<>]*)?>`;
-  const typed = written.replace(new RegExp(`^\\s*${mention}[,:]?\\s*`), '');
-  const [name, text, quote] = await Promise.all([
-    names.user(user),
-    readable([typed, ...tablesIn(message)].filter(Boolean).join('\n\n'), names),
-    quoteOf(message, names),
-  ]);
+  const { ts, user, attachments = [] } = message;
+  const addressed = mentions(message, bot);
+  const typed = ownMarkup(message).replace(new RegExp(`^\\s*${mentionOf(bot)}[,:]?\\s*`), '');
+  const [name, text, quote] = await Promise.all([names.user(user), readable(typed, names), quoteOf(message, names)]);
   return {
     account: bot.team,
     ...locate(chat, message),
@@ -80,7 +119,10 @@ export async function toIncoming(chat: string, message: Spoken, bot: Identity, n
     id: ts,
     sentAt: timeOf(ts),
     text,
-    addressed: new RegExp(mention).test(written),
+    addressed,
+    ...(!addressed && beginsByMentioningOthers(message) && { addressesOthers: true }),
+    ...(addressed && message.edited && { edited: true }),
+    ...(isDm(chat) && threadOf(message) !== undefined && { hasEarlier: true }),
     ...(quote && { quote }),
     files: [...filesOf(message), ...attachments.filter(isShared).flatMap(filesOf).map(asQuoted)],
   };

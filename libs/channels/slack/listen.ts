@@ -6,7 +6,7 @@ import { onCommand } from './commands.js';
 import type { Listening, Slack } from './context.js';
 import { identify } from './identity.js';
 import { createInOrder } from './in-order.js';
-import { isSpoken, locate, messageOfEvent, toIncoming } from './incoming.js';
+import { isEditForBot, isSpoken, locate, newsOf, toIncoming } from './incoming.js';
 import { onInteraction } from './presses.js';
 import { type Envelope, holdSocket } from './socket.js';
 import { type Event, type Message, Payload } from './wire.js';
@@ -30,9 +30,13 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
     if (isSpoken(message, bot)) await listener.message(await toIncoming(chat, message, bot, names));
   }
 
+  async function reportEdit(chat: string, message: Message): Promise<void> {
+    if (isEditForBot(message, bot)) await report(chat, message);
+  }
+
   const gap = await listener.gap();
   const readAfresh = (): CatchUp | undefined =>
-    gap && createCatchUp(gap, { web, log, backoff: timing.backoff, signal, report });
+    gap && createCatchUp(gap, { web, log, backoff: timing.backoff, signal, report, reportEdit });
   let missed = readAfresh();
   let sharedUntil = 0;
 
@@ -43,20 +47,23 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
   }
 
   async function onEvent(event: Event): Promise<void> {
-    const message = messageOfEvent(event, bot);
-    if (!message) return;
-    const { address, place } = locate(event.channel, message);
+    const news = newsOf(event, bot);
+    if (!news) return;
+    const { address, place } = locate(event.channel, news.message);
     // What went to another socket is sent here only after a timeout, and so would come after what followed it.
     const history = performance.now() < sharedUntil ? readAfresh() : missed;
     // The top level of a channel starts a conversation, so nothing can have come before it.
     const earlier = place === 'chat' ? undefined : history?.first(address).catch(fail);
     const held = earlier && withDeadline({ timeoutMs: timing.holdMs }, () => earlier).catch(() => {});
-    const incoming = toIncoming(event.channel, message, bot, names);
+    const incoming = news.kind === 'said' ? toIncoming(event.channel, news.message, bot, names) : undefined;
     await inOrder(address, async () => {
       await held;
       // After a failure, later messages must not be stored ahead of the one that failed.
       signal.throwIfAborted();
-      await listener.message(await incoming).catch(fail);
+      const stored = incoming
+        ? listener.message(await incoming)
+        : listener.deleted({ account: bot.team, address, id: news.message.ts });
+      await stored.catch(fail);
       if (failure) throw failure;
     });
   }

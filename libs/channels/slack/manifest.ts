@@ -1,15 +1,17 @@
 import { stringify } from 'yaml';
 import { COMMANDS } from '../channel.js';
-import { SCOPES } from './identity.js';
+import { AGENT_SCOPE, SCOPES } from './identity.js';
 
 const USAGE = Object.keys(COMMANDS).map((name) => (name === 'ask' ? 'QUESTION' : name));
 
-const MANIFEST = {
+const manifestOf = (isAgent: boolean): object => ({
   display_information: { name: 'Agate', description: 'An AI agent whose every answer is checked before it is sent' },
   features: {
-    agent_view: {
-      agent_description: 'Answers questions and carries out tasks. Every answer is checked before it is sent.',
-    },
+    ...(isAgent && {
+      agent_view: {
+        agent_description: 'Answers questions and carries out tasks. Every answer is checked before it is sent.',
+      },
+    }),
     app_home: { messages_tab_enabled: true, messages_tab_read_only_enabled: false },
     bot_user: { display_name: 'Agate', always_online: true },
     slash_commands: [
@@ -21,13 +23,13 @@ const MANIFEST = {
       },
     ],
   },
-  oauth_config: { scopes: { bot: SCOPES } },
+  oauth_config: { scopes: { bot: SCOPES.filter((scope) => isAgent || scope !== AGENT_SCOPE) } },
   settings: {
     socket_mode_enabled: true,
     interactivity: { is_enabled: true },
     event_subscriptions: {
       bot_events: [
-        'agent_session_stopped',
+        ...(isAgent ? ['agent_session_stopped'] : []),
         'app_mention',
         'message.channels',
         'message.groups',
@@ -38,7 +40,11 @@ const MANIFEST = {
     org_deploy_enabled: false,
     token_rotation_enabled: false,
   },
-};
+});
 
-/** The YAML from which Slack makes an app with all that Agate needs. */
-export const slackManifest = (): string => stringify(MANIFEST, { lineWidth: 0 });
+/**
+ * The YAML from which Slack makes an app with all that Agate needs. Slack is reported to keep a workspace's guests out
+ * of an app that is declared an agent, so the manifest `forGuests` declares none.
+ */
+export const slackManifest = ({ forGuests = false } = {}): string =>
+  stringify(manifestOf(!forGuests), { lineWidth: 0 });

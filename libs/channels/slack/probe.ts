@@ -5,7 +5,7 @@ import { type Probe, subjectOf } from '../probe.js';
 import type { SlackConfig } from './api.js';
 import { oneAttempt } from './api.js';
 import { allowing, isBadToken, refusalOf, toSendError } from './failures.js';
-import { SCOPES } from './identity.js';
+import { missingScopes } from './identity.js';
 
 const BOT = 'Slack bot token';
 const APP = 'Slack app token';
@@ -19,7 +19,7 @@ function explain(error: unknown): string {
 async function checkBotToken(web: WebClient): Promise<Finding[]> {
   const { user, team, bot_id: bot, response_metadata: granted } = await web.auth.test();
   if (!bot) return [failed(BOT, "This is a person's token. Set SLACK_BOT_TOKEN to the Bot User OAuth Token (xoxb-…).")];
-  const missing = SCOPES.filter((scope) => granted?.scopes?.includes(scope) === false);
+  const missing = missingScopes(granted?.scopes);
   if (missing.length === 0) return [ok(BOT, `@${user} in ${team}`)];
   return [failed(BOT, `It lacks ${missing.join(', ')}. Add them under OAuth & Permissions, then reinstall the app.`)];
 }

@@ -1,3 +1,4 @@
+import { bounded } from '../visible-text.js';
 import type { Names } from './names.js';
 
 /** Past this many in one text, people and channels keep their ids. */
@@ -27,7 +28,8 @@ export async function readable(text: string, names: Names): Promise<string> {
     return [target, await (target.startsWith('@') ? names.user(id) : names.channel(id))];
   });
   const found = new Map(await Promise.all(lookUps));
-  return unescapeText(
-    text.replace(SEQUENCE, (_, target: string, label?: string) => spell(target, label || found.get(target))),
+  const spelled = text.replace(SEQUENCE, (_, target: string, label?: string) =>
+    spell(target, label || found.get(target)),
   );
+  return bounded(unescapeText(spelled));
 }

@@ -1,37 +1,65 @@
 import { z } from 'zod';
+import { listOf, maybe } from '../lenient.js';
 import { Blocks } from './blocks.js';
 
 // The parts of Slack's payloads that Agate reads.
 
-const text = z
-  .string()
-  .nullish()
-  .transform((value) => value ?? undefined)
-  .optional();
+const text = maybe(z.string());
+const textOrNumber = maybe(z.union([z.string(), z.number().transform(String)]));
+const flag = maybe(z.boolean());
+const withText = z.object({ text });
 
 export const File = z.object({
   id: z.string(),
   name: text,
-  size: z.number().optional(),
+  title: text,
+  alt_txt: text,
+  size: maybe(z.number()),
+  filetype: text,
   subtype: text,
   url_private: text,
+  // What the chat shows of a snippet, an email or a clip.
+  preview: text,
+  preview_plain_text: text,
+  subject: text,
+  from: listOf(z.object({ original: text })),
+  transcription: maybe(z.object({ preview: maybe(z.object({ content: text })) })),
 });
+export type File = z.infer<typeof File>;
 
-const MessageAttachment = z.object({
-  is_share: z.boolean().optional(),
-  is_msg_unfurl: z.boolean().optional(),
-  is_app_unfurl: z.boolean().optional(),
+const ListRecord = z.object({ fields: listOf(withText) });
+
+const SingleAttachment = z.object({
+  is_share: flag,
+  is_msg_unfurl: flag,
+  is_app_unfurl: flag,
+  from_url: text,
+  original_url: text,
+  pretext: text,
+  service_name: text,
   author_name: text,
+  author_subname: text,
+  author_link: text,
+  title: text,
+  title_link: text,
   text,
+  fields: listOf(z.object({ title: text, value: textOrNumber })),
+  actions: listOf(z.object({ text, url: text, options: listOf(withText) })),
+  footer: text,
+  ts: textOrNumber,
   fallback: text,
-  files: z.array(File).catch([]).optional(),
+  preview: maybe(z.object({ title: maybe(withText), subtitle: maybe(withText) })),
+  list: maybe(z.object({ title: text })),
+  list_record: maybe(z.object({ record: ListRecord })),
+  list_records: listOf(ListRecord),
+  files: listOf(File),
   blocks: Blocks.optional(),
   /** The blocks of a shared message. */
-  message_blocks: z
-    .array(z.object({ message: z.object({ blocks: Blocks }) }))
-    .catch([])
-    .optional(),
+  message_blocks: listOf(z.object({ message: z.object({ blocks: Blocks.optional() }) })),
 });
+
+/** A shared message brings its own attachments, and Slack shows none below those. */
+const MessageAttachment = SingleAttachment.extend({ attachments: listOf(SingleAttachment) });
 export type MessageAttachment = z.infer<typeof MessageAttachment>;
 
 export const Message = z.object({
@@ -45,8 +73,11 @@ export const Message = z.object({
   bot_profile: z.object({ name: text }).nullish(),
   username: text,
   text,
-  files: z.array(File).optional(),
-  attachments: z.array(MessageAttachment.catch({})).optional(),
+  edited: maybe(z.object({ ts: text })),
+  /** The huddle that the message stands for. */
+  room: maybe(z.object({ name: text })),
+  files: listOf(File),
+  attachments: listOf(MessageAttachment),
   blocks: Blocks.optional(),
   metadata: z.object({ event_payload: z.record(z.string(), z.unknown()).optional() }).nullish(),
 });
@@ -59,7 +90,14 @@ export const Page = z.object({
 });
 
 export const Event = z.discriminatedUnion('type', [
-  Message.extend({ type: z.literal(['message', 'app_mention']), channel: z.string(), edited: z.unknown().optional() }),
+  Message.extend({
+    type: z.literal(['message', 'app_mention']),
+    channel: z.string(),
+    // With the subtypes `message_changed` and `message_deleted`.
+    message: maybe(Message),
+    previous_message: maybe(z.object({ text, thread_ts: text })),
+    deleted_ts: text,
+  }),
   z.object({
     type: z.literal('agent_session_stopped'),
     channel: z.string(),
