@@ -1,5 +1,6 @@
 import { MessageFlags, MessageType } from 'discord.js';
 import { type Attachment, asQuoted, type Incoming, type IncomingFile, type Origin, type Quote } from '../channel.js';
+import { setupCodeIn } from '../setup-code.js';
 import { LINK_PREVIEW, lines, mergeQuotes, tagged } from '../visible-text.js';
 import { refOf } from './attachments.js';
 import { type ChannelInfo, isDm, isThread, type Message, type Post, timeOf } from './payloads.js';
@@ -67,9 +68,9 @@ export function toIncoming(message: Message, channel: ChannelInfo, botId: string
   const mentions = mentionsOfBot(message, botId, names);
   const leading = mentions.find(({ index }) => index === 0)?.[0] ?? '';
   const addressed = addressesBot(message, botId, names);
-  // Only a forum post's first message has the id of the thread that it is in. The title comes last, so that a message
-  // that begins with a command still does.
-  const title = message.id === channel.id ? tagged('post title', channel.name) : '';
+  const text = questionText({ ...message, content: message.content.slice(leading.length) }, names);
+  // Only a forum post's first message has the id of the thread that it is in. A set-up code has to stand alone.
+  const title = message.id === channel.id && !setupCodeIn(text) ? tagged('post title', channel.name) : '';
   const quote = quoteIn(message, names);
   return {
     account: botId,
@@ -77,7 +78,8 @@ export function toIncoming(message: Message, channel: ChannelInfo, botId: string
     author: personOf(message.author, message.member),
     id: message.id,
     sentAt: timeOf(message.id),
-    text: lines(questionText({ ...message, content: message.content.slice(leading.length) }, names), title),
+    // The title comes last, so that a message that begins with a command still does.
+    text: lines(text, title),
     addressed,
     ...(mentions.length === 0 && turnsToOthers(message) && { addressesOthers: true }),
     ...(addressed && message.edited_timestamp !== undefined && { edited: true }),

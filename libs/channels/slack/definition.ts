@@ -63,7 +63,9 @@ export const slack: MessengerDefinition<'appToken' | 'botToken'> = {
       const { slackManifest } = await import('./manifest.js');
       say('At https://api.slack.com/apps choose Create New App, then From a manifest, and paste this as YAML:');
       quote(slackManifest());
-      say("If your workspace's guests must use the bot too, paste docs/slack-manifest-guests.yaml instead.");
+      say(
+        "If the workspace's guests must use the bot, leave out agent_view, assistant:write and agent_session_stopped.",
+      );
     },
     async invite(_settings, { say }) {
       say('Bring the bot into each of its channels with /invite @Agate.');

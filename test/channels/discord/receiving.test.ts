@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DownloadError } from '../../../libs/channels/channel.js';
 import { BOT, OTHER_BOT } from '../../fakes/discord/guild.js';
-import { connectDiscord } from './harness.js';
+import { addressOf, connectDiscord } from './harness.js';
 
 const unaborted = new AbortController().signal;
 
@@ -62,6 +62,32 @@ describe('messages', () => {
   });
 });
 
+describe('titles', () => {
+  const title = 'ECONNRESET on deploy';
+
+  test("a forum post's title is part of its first message alone, and heads its history", async () => {
+    const { discord, channel, stored, hear } = await connectDiscord();
+    const post = discord.say({ title, text: '!ask why' });
+    const address = addressOf(post);
+    expect(await stored({ id: post.id, address })).toMatchObject({
+      address: { chat: discord.forum, thread: post.id },
+      text: `!ask why\n[post title: ${title}]`,
+    });
+    await hear({ text: 'me too', in: address });
+    const last = await hear({ text: 'anyone', in: address });
+    const read = async (limit) => (await channel.history(address, last.id, limit)).map(({ text }) => text);
+    expect(last.text).toBe('anyone');
+    expect(await read(50)).toEqual([`[title: ${title}]`, '!ask why', 'me too']);
+    expect(await read(2)).toEqual([`[title: ${title}]`, 'me too']);
+  });
+
+  test('a set-up code in a forum post stands alone', async () => {
+    const { discord, stored } = await connectDiscord();
+    const post = discord.say({ title, text: 'agate-123456' });
+    expect((await stored({ id: post.id, address: addressOf(post) })).text).toBe('agate-123456');
+  });
+});
+
 describe('files', () => {
   const file = { name: 'voice-message.ogg', data: Buffer.from('OggS') };
 
@@ -69,6 +95,52 @@ describe('files', () => {
     const { hear } = await connectDiscord();
     const { files } = await hear({ text: '', in: 'dm', file, fields: { flags: 1 << 13 } });
     expect(files).toMatchObject([{ name: file.name, voice: true }]);
+  });
+
+  async function withThreeFiles() {
+    const fixture = await connectDiscord();
+    const said = fixture.discord.say({
+      dm: true,
+      files: ['a', 'b', 'c'].map((name) => ({ name, data: Buffer.from(name) })),
+    });
+    const { files } = await fixture.stored({ id: said.id, address: addressOf(said) });
+    async function readAll() {
+      let all = '';
+      for (const each of files) all += await fixture.channel.download(each, 100, unaborted);
+      return all;
+    }
+    return Object.assign(fixture, { readAll });
+  }
+
+  test('files are downloaded from the URLs that came with their message', async () => {
+    const { readAll, callsOf } = await withThreeFiles();
+    expect(await readAll()).toBe('abc');
+    expect(callsOf('getMessage')).toHaveLength(0);
+  });
+
+  test.each([
+    ['a restart', (fixture) => fixture.restart()],
+    ['the URLs have expired', ({ discord }) => discord.expireUrls()],
+  ])('after %s, the message is read once for all its files', async (_, happen) => {
+    const fixture = await withThreeFiles();
+    await happen(fixture);
+    expect(await fixture.readAll()).toBe('abc');
+    expect(fixture.callsOf('getMessage')).toHaveLength(1);
+  });
+
+  test.each([{ status: 429, retryAfter: 0.05 }, { status: 500 }])('a $status loses no file', async (fault) => {
+    const { discord, readAll } = await withThreeFiles();
+    discord.expireUrls();
+    discord.inject({ method: 'getMessage', ...fault });
+    expect(await readAll()).toBe('abc');
+  });
+
+  test('an outage that lasts is given up on', async () => {
+    const { discord, readAll, errorOf, callsOf } = await withThreeFiles();
+    discord.expireUrls();
+    discord.inject({ method: 'getMessage', status: 500, times: Number.POSITIVE_INFINITY });
+    expect((await errorOf(readAll(), DownloadError)).kind).toBe('unreadable');
+    expect(callsOf('getMessage')).toHaveLength(4);
   });
 
   test("a file that is not on Discord's hosts is not fetched", async () => {

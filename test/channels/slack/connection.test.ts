@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { SCOPES } from '../../../libs/channels/slack/identity.js';
+import { slackManifest } from '../../../libs/channels/slack/manifest.js';
 import { APP_TOKEN } from '../../fakes/slack/server.js';
 import { MANIFEST } from '../../fakes/slack/workspace.js';
 import { eventually } from '../conformance/fixture.js';
@@ -10,6 +11,19 @@ import { connectSlack, FOREVER, prepareSlack } from './harness.js';
 describe('setting up', () => {
   test('the manifest asks for the scopes that are checked at start', () => {
     expect(MANIFEST.oauth_config.scopes.bot).toEqual(SCOPES);
+  });
+
+  test('the manifest for guests declares no agent, and an app made from it lacks nothing', async () => {
+    const manifest = slackManifest({ forGuests: true });
+    expect(manifest).not.toMatch(/agent_view|assistant:write|agent_session_stopped/);
+    const heading = '# The manifest for a workspace whose guests use the bot. docs/slack.md says how it differs.\n';
+    await expect(heading + manifest).toMatchFileSnapshot('../../../docs/slack-manifest-guests.yaml');
+
+    const fixture = await prepareSlack();
+    fixture.slack.scopes.delete('assistant:write');
+    fixture.run();
+    await fixture.reaches('up');
+    expect(fixture.logged()).not.toContain('lacks');
   });
 
   test.each([
@@ -54,10 +68,11 @@ describe('the socket', () => {
 
 describe('after downtime longer than Slack retries for', () => {
   /** A bot that is down, in a workspace with two earlier threads. */
-  async function down() {
+  async function down(olderRoots = 0) {
     const fixture = await prepareSlack();
     const { slack, listener } = fixture;
     const [general, random] = slack.channels.map((chat) => ({ platform: 'slack', chat }));
+    for (let n = 0; n < olderRoots; n++) slack.say({ text: 'older' });
     const [quiet, lively] = [slack.say({ text: 'quiet topic' }), slack.say({ text: 'lively topic' })];
     const since = new Date(Date.now() + 1);
     await eventually(() => expect(Date.now()).toBeGreaterThan(since.getTime()));
@@ -87,6 +102,24 @@ describe('after downtime longer than Slack retries for', () => {
     ]);
     expect(listener.offered).toHaveLength(3);
     expect(slack.calls.map(({ params }) => params.ts)).not.toContain(quiet.id);
+  });
+
+  test("a busy channel's missed messages are reached, however many came before", async () => {
+    const { slack, general, lively, start, reaches, storedTexts } = await down(1300);
+    slack.say({ text: 'late reply', thread: lively.id });
+    slack.say({ text: 'missed', mention: true });
+    start(general);
+    await reaches('up');
+    expect(storedTexts().sort()).toEqual(['late reply', 'missed']);
+  });
+
+  test('a mention that was edited into an older message is found', async () => {
+    const { slack, listener, general, quiet, lively, start, reaches } = await down();
+    slack.editMessage(quiet.id, `<@${slack.bot.id}> any idea`);
+    slack.editMessage(lively.id, 'reworded');
+    start(general);
+    await reaches('up');
+    expect(listener.offered).toMatchObject([{ id: quiet.id, text: 'any idea', edited: true }]);
   });
 
   test('more than a page of a DM is stored oldest first', async () => {

@@ -40,7 +40,7 @@ export async function startHarness({ timing = {}, tokens = {} } = {}) {
 
     say,
     openThread: () => say({ text: 'a new topic', in: 'chat' }).address,
-    editMessage: ({ id }, text) => slack.editMessage(id, `<@${slack.bot.id}> ${text}`),
+    editMessage: ({ id }, text) => slack.editMessage(id, text),
     press: (_, message, label) => slack.press({ message, label }),
     toldToPresser: (address) => at(address).flatMap(({ visibleTo, text }) => (visibleTo ? [text] : [])),
     openForm() {

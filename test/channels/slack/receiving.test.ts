@@ -16,13 +16,13 @@ describe('events', () => {
     expect(listener.offered[0]).toEqual(listener.offered[1]);
   });
 
-  test('a link preview, a deletion and a service message are acknowledged and not reported', async () => {
+  test('link previews, deletions and service messages are acknowledged, and are no new messages', async () => {
     const { slack, listener, allAcked } = await connectSlack();
     const { id } = slack.say({ text: 'see <https://example.com>', dm: true });
     slack.previewLink(id, 'https://example.com');
     slack.deleteMessage(id);
     for (const subtype of ['channel_join', 'ekm_access_denied', 'not_invented_yet']) slack.say({ fields: { subtype } });
-    slack.say({ user: 'USLACKBOT', text: 'a reminder' });
+    for (const user of ['USLACKBOT', 'USLACK']) slack.say({ user, text: 'a reminder' });
     await allAcked();
     expect(listener.offered.map((message) => message.id)).toEqual([id]);
   });
@@ -95,6 +95,30 @@ describe('text', () => {
   });
 });
 
+describe('a thread in a DM', () => {
+  test('has earlier messages: its root, and the twenty before that', async () => {
+    const { slack, channel, hear, stored } = await connectSlack();
+    const texts = Array.from({ length: 30 }, (_, index) => `message ${index}`);
+    const root = texts.map((text) => slack.say({ text, dm: true })).at(-1);
+    expect((await hear({ text: 'after the root', in: 'dm' })).hasEarlier).toBeUndefined();
+    const { id } = slack.say({ text: 'why', dm: true, thread: root.id });
+    const { address, hasEarlier } = await stored({ id, address: { chat: root.channel } });
+    const read = async (limit) => (await channel.history(address, id, limit)).map(({ text }) => text);
+    expect(hasEarlier).toBe(true);
+    expect(await read(50)).toEqual(texts.slice(-21));
+    expect(await read(3)).toEqual(texts.slice(-3));
+    expect(await read(1)).toEqual(texts.slice(-1));
+  });
+
+  test('that is a new chat with the agent follows from nothing', async () => {
+    const { slack, channel } = await connectSlack();
+    slack.say({ text: 'another matter', dm: true });
+    const root = slack.say({ text: 'New chat', dm: true, fields: { subtype: 'assistant_app_thread' } });
+    const { id } = slack.say({ text: 'hello', dm: true, thread: root.id });
+    expect(await channel.history({ platform: 'slack', chat: root.channel, thread: root.id }, id, 50)).toEqual([]);
+  });
+});
+
 describe('blocks', () => {
   const raw = (text) => ({ type: 'raw_text', text });
   const mrkdwn = (text) => ({ type: 'mrkdwn', text });
@@ -148,6 +172,7 @@ describe('blocks', () => {
       [{ text: 'db15 is down', blocks: [section('5')] }, 'db15 is down\n5'],
       [{ text: 'un*believ*able', blocks: [words('unbelievable')] }, 'un*believ*able'],
       [{ text: 'The bu…', blocks: [words('The build is green')] }, 'The build is green'],
+      [{ text: 'A new alert has come', blocks: [words('db1 is down')] }, 'db1 is down'],
       [{ text: 'sum this', attachments: [pasted] }, `sum this\n${TABLE}`],
       [{ blocks: [{ type: 'section', text: 7, fields: [7, mrkdwn('kept')] }, deep] }, 'kept'],
     ];

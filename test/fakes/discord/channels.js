@@ -10,20 +10,30 @@ const ONE_MESSAGE = '/channels/:channel/messages/:message';
 export function createChannels({ guild, gateway, posts }) {
   const nonces = new Map();
 
+  function addThread(id, parent, name) {
+    const fields = { id, type: CHANNEL.thread, guild_id: GUILD_ID, parent_id: parent };
+    const thread = guild.addChannel({ ...fields, name, thread_metadata: { archived: false } });
+    gateway.dispatch('THREAD_CREATE', (intents) => intents & INTENT.guilds && thread);
+    return thread;
+  }
+
+  /** Its messages go with it, and get no events of their own. */
+  function deleteThread(id) {
+    const { type, parent_id } = guild.channelOf(id);
+    guild.channels.delete(id);
+    for (const { raw } of posts.all.values()) if (raw.channel_id === id) posts.all.delete(raw.id);
+    gateway.dispatch(
+      'THREAD_DELETE',
+      (intents) => intents & INTENT.guilds && { id, type, parent_id, guild_id: GUILD_ID },
+    );
+  }
+
   function startThread({ channel, message, name }, owner = BOT.id) {
     if (guild.channelOf(channel).type !== CHANNEL.text) fail(400, 50024, 'Cannot execute action on this channel type');
     const origin = posts.find(channel, message).raw;
     if (origin.flags & FLAG.hasThread) fail(400, 160004, 'A thread has already been created for this message');
     checkLength(name?.trim(), 100, 'name', { required: true });
-    const thread = guild.addChannel({
-      id: message,
-      type: CHANNEL.thread,
-      guild_id: GUILD_ID,
-      parent_id: channel,
-      name,
-      thread_metadata: { archived: false },
-    });
-    gateway.dispatch('THREAD_CREATE', (intents) => intents & INTENT.guilds && thread);
+    const thread = addThread(message, channel, name);
     // The thread's own history opens with an empty message that points at the real one.
     posts.add(thread.id, owner, { type: MESSAGE.threadStarter, referenced_message: { ...origin } });
     origin.flags |= FLAG.hasThread;
@@ -72,7 +82,9 @@ export function createChannels({ guild, gateway, posts }) {
   }
 
   return {
+    addThread,
     startThread,
+    deleteThread,
     routes: {
       getChannel: ['GET /channels/:channel', (p) => guild.channelOf(p.channel)],
       editChannel: ['PATCH /channels/:channel', (p) => posts.setArchived(guild.channelOf(p.channel), p.archived)],
@@ -81,7 +93,7 @@ export function createChannels({ guild, gateway, posts }) {
       createMessage: ['POST /channels/:channel/messages', createMessage],
       getMessage: [`GET ${ONE_MESSAGE}`, (p) => posts.find(p.channel, p.message).raw],
       editMessage: [`PATCH ${ONE_MESSAGE}`, editMessage],
-      deleteMessage: [`DELETE ${ONE_MESSAGE}`, (p) => void posts.all.delete(own(p).raw.id)],
+      deleteMessage: [`DELETE ${ONE_MESSAGE}`, (p) => posts.remove(own(p).raw.id)],
       startThread: [`POST ${ONE_MESSAGE}/threads`, startThread],
     },
   };

@@ -8,7 +8,9 @@ export const OTHER_BOT = { id: '200000000000000002', name: 'otherbot', role: '50
 export const USERS = { '300000000000000001': 'alice', '300000000000000002': 'bob', '300000000000000003': 'carol' };
 export const CHANNELS = { '400000000000000001': 'general', '400000000000000002': 'random' };
 
-export const CHANNEL = { text: 0, dm: 1, thread: 11 };
+export const FORUM_ID = '400000000000000003';
+
+export const CHANNEL = { text: 0, dm: 1, thread: 11, forum: 15 };
 const EPOCH = 1_420_070_400_000;
 
 /** A channel or thread as tests name it. */
@@ -40,6 +42,7 @@ export function createGuild() {
   for (const [id, name] of Object.entries(USERS)) addUser(id, name);
   for (const { id, name } of [BOT, OTHER_BOT]) addUser(id, name, true);
   for (const [id, name] of Object.entries(CHANNELS)) addChannel({ id, type: CHANNEL.text, guild_id: GUILD_ID, name });
+  addChannel({ id: FORUM_ID, type: CHANNEL.forum, guild_id: GUILD_ID, name: 'help' });
 
   const userOf = (id) => users.get(id) ?? fail(404, 10013, 'Unknown User');
   const ofType = (wanted) => [...channels.values()].filter(({ type }) => type === wanted);
@@ -63,7 +66,7 @@ export function createGuild() {
       id: GUILD_ID,
       name: 'example',
       roles: [BOT, OTHER_BOT].map(({ id, name, role }) => ({ id: role, name, managed: true, tags: { bot_id: id } })),
-      channels: ofType(CHANNEL.text),
+      channels: [...ofType(CHANNEL.text), ...ofType(CHANNEL.forum)],
       threads: ofType(CHANNEL.thread).filter((thread) => !thread.thread_metadata.archived),
     }),
   };

@@ -1,22 +1,23 @@
 // What people see in Discord, and what they can do there.
 import { buttonsOf, FLAG, MESSAGE } from './content.js';
-import { BOT, CHANNEL, CHANNELS, locate, OTHER_BOT, USERS } from './guild.js';
+import { BOT, CHANNEL, CHANNELS, FORUM_ID, locate, OTHER_BOT, USERS } from './guild.js';
 import { INTERACTION } from './interactions.js';
 
 const [DEFAULT_USER] = Object.keys(USERS);
 const [DEFAULT_CHANNEL] = Object.keys(CHANNELS);
 
 export function createPeople({ guild, posts, channels, interactions }) {
+  let lastEditMs = 0;
+
   /** The channel a user acts in. A user who is new joins the guild; a message's id as `thread` starts its thread. */
   function placeOf({ user, channel = DEFAULT_CHANNEL, thread, dm }) {
     if (!guild.users.has(user)) guild.addUser(user, `user-${user}`);
     if (dm) return guild.dmWith(user);
     if (!thread || guild.channels.has(thread)) return guild.channelOf(thread ?? channel);
     if (!posts.all.has(thread)) throw new Error(`no thread ${thread}`);
-    return channels.startThread(
-      { channel: posts.all.get(thread).raw.channel_id, message: thread, name: 'thread' },
-      user,
-    );
+    // Discord suggests the start of the message as the thread's name.
+    const { channel_id: parent, content } = posts.all.get(thread).raw;
+    return channels.startThread({ channel: parent, message: thread, name: content.slice(0, 40) || 'thread' }, user);
   }
 
   const shown = (post) => ({
@@ -53,18 +54,28 @@ export function createPeople({ guild, posts, channels, interactions }) {
     /** 'typing' while the indicator shows in a channel or thread. */
     status: (where) => (performance.now() - posts.typingAt.get(where) < 10_000 ? 'typing' : undefined),
     archiveThread: (id) => void posts.setArchived(guild.channelOf(id), true),
-    editMessage: (id, text) => void posts.edit(posts.all.get(id), { content: text }),
+    /** Its author edits a message. No two edits have the same time. */
+    editMessage(id, text) {
+      lastEditMs = Math.max(lastEditMs + 1, Date.now());
+      posts.edit(posts.all.get(id), { content: text, edited_timestamp: new Date(lastEditMs).toISOString() });
+    },
+    /** Discord adds the preview of a link to a message. */
+    previewLink: (id, url) => void posts.edit(posts.all.get(id), { embeds: [{ url, title: 'A preview' }] }),
+    deleteMessage: posts.remove,
+    deleteThread: channels.deleteThread,
 
     /**
      * A user writes, or another bot if `bot` is set. `files` are `{name, data}`, and `fields` are laid over the raw
      * message. The returned `thread` is where an answer goes: a thread has the id of its first message.
+     * With a `title`, the message opens a post in the forum.
      */
-    say({ user = DEFAULT_USER, text = '', mention, bot, replyTo, files = [], fields, ...place }) {
-      const channel = placeOf({ user, ...place });
+    say({ user = DEFAULT_USER, text = '', mention, bot, replyTo, files = [], fields, title, ...place }) {
+      const channel = title ? channels.addThread(guild.nextId(), FORUM_ID, title) : placeOf({ user, ...place });
       const { raw, at } = posts.add(channel.id, bot ? OTHER_BOT.id : user, {
         content: mention ? `<@${BOT.id}> ${text}`.trim() : text,
         attachments: files.map(({ name, data }) => posts.attach({ filename: name, data })),
         ...posts.replyFields(channel.id, replyTo && { message_id: replyTo }),
+        ...(title && { id: channel.id }),
         ...fields,
       });
       const thread = channel.type === CHANNEL.text ? raw.id : channel.id;

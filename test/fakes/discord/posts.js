@@ -10,6 +10,8 @@ export function createPosts({ guild, gateway, cdnUrl }) {
   const all = new Map();
   const uploads = new Map();
   const typingAt = new Map();
+  /** Stands for the signature in an attachment's URL. */
+  let signature = 1;
 
   function announce(type, { raw, visibleTo }) {
     const { guild_id: guildId } = guild.channelOf(raw.channel_id);
@@ -36,7 +38,29 @@ export function createPosts({ guild, gateway, cdnUrl }) {
   function attach({ filename, data }) {
     const id = guild.nextId();
     uploads.set(id, data);
-    return { id, filename, size: data.length, url: `${cdnUrl()}/attachments/${id}/${encodeURIComponent(filename)}` };
+    const url = `${cdnUrl()}/attachments/${id}/${encodeURIComponent(filename)}?hm=${signature}`;
+    return { id, filename, size: data.length, url };
+  }
+
+  function download(path) {
+    const [, id, signed] = /^\/attachments\/(\d+)\/.*\?hm=(\d+)$/.exec(path) ?? [];
+    return Number(signed) === signature ? uploads.get(id) : undefined;
+  }
+
+  function expireUrls() {
+    signature++;
+    for (const file of [...all.values()].flatMap(({ raw }) => raw.attachments)) {
+      file.url = file.url.replace(/\d+$/, signature);
+    }
+  }
+
+  /** Deletes messages of one channel. Several at once, as a moderator's purge does, make a single event. */
+  function remove(...ids) {
+    const { id: channelId, guild_id: guildId } = guild.channelOf(all.get(ids[0]).raw.channel_id);
+    for (const id of ids) all.delete(id);
+    const [type, which] = ids.length > 1 ? ['MESSAGE_DELETE_BULK', { ids }] : ['MESSAGE_DELETE', { id: ids[0] }];
+    const intent = guildId ? INTENT.guildMessages : INTENT.directMessages;
+    gateway.dispatch(type, (intents) => intents & intent && { ...which, channel_id: channelId, guild_id: guildId });
   }
 
   return {
@@ -45,6 +69,9 @@ export function createPosts({ guild, gateway, cdnUrl }) {
     uploads,
     typingAt,
     attach,
+    download,
+    expireUrls,
+    remove,
     setArchived,
 
     find(channel, id) {
@@ -78,10 +105,11 @@ export function createPosts({ guild, gateway, cdnUrl }) {
     add(channelId, author, fields, { visibleTo, allowedMentions } = {}) {
       const channel = guild.channelOf(channelId);
       const stamp = { id: guild.nextId(), channel_id: channelId, author: guild.userOf(author) };
-      const post = { raw: { type: MESSAGE.plain, ...BLANK, ...stamp, ...fields }, at: performance.now(), visibleTo };
+      const raw = { type: MESSAGE.plain, edited_timestamp: null, ...BLANK, ...stamp, ...fields };
+      const post = { raw, at: performance.now(), visibleTo };
       setMentions(post, allowedMentions);
-      all.set(stamp.id, post);
-      if (!visibleTo) channel.last_message_id = stamp.id;
+      all.set(raw.id, post);
+      if (!visibleTo) channel.last_message_id = raw.id;
       if (channel.thread_metadata?.archived) setArchived(channel, false);
       if (author === BOT.id) typingAt.delete(channelId);
       announce('MESSAGE_CREATE', post);

@@ -21,7 +21,7 @@ const limitHeaders = ({ retry_after: retryAfter, global }) => ({
 });
 
 /** `table` maps a method's name to `['VERB /path/:part', handle]`. The path's parts join the call's params. */
-export async function startRest(table, { portal, uploads, notify }) {
+export async function startRest(table, { portal, download, notify }) {
   const calls = [];
   const faults = [];
   const routes = Object.entries(table).map(([name, [pattern, handle]]) => ({
@@ -55,7 +55,7 @@ export async function startRest(table, { portal, uploads, notify }) {
 
   const server = await serve(async (req, res, body) => {
     const path = decodeURIComponent(req.url.split('?')[0]);
-    const upload = uploads.get(/^\/attachments\/(\d+)\//.exec(path)?.[1]);
+    const upload = download(req.url);
     if (upload) {
       res.end(upload);
       return;

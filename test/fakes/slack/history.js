@@ -31,7 +31,11 @@ function pageOf(candidates, params, head = []) {
 export const createHistory = (workspace, posts) => ({
   'conversations.history'(params) {
     const all = posts.inChannel(workspace.channelOf(params.channel).id);
-    return pageOf(all.filter(({ raw }) => !raw.thread_ts || raw.subtype === 'thread_broadcast').reverse(), params);
+    const topLevel = all.filter(({ raw }) => !raw.thread_ts || raw.subtype === 'thread_broadcast');
+    if (!params.oldest || params.latest) return pageOf(topLevel.reverse(), params);
+    // Given `oldest` alone, Slack pages from the old end. Each page still has its newest message first.
+    const page = pageOf(topLevel, params);
+    return { ...page, messages: page.messages.reverse() };
   },
   'conversations.replies'(params) {
     // The root heads every page, whatever the range.

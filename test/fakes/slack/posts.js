@@ -71,7 +71,15 @@ export function createPosts(workspace, socket) {
       announceChange(post, { subtype: 'message_changed', message: post.raw, previous_message: previous });
     },
 
+    /** A message that has replies leaves a tombstone for them to hang from. */
     remove(post) {
+      if (post.replies.size > 0) {
+        const { raw: previous } = post;
+        const { type, ts } = previous;
+        post.raw = { type, ts, subtype: 'tombstone', user: 'USLACKBOT', text: 'This message was deleted.' };
+        const message = { ...post.raw, thread_ts: ts };
+        return announceChange(post, { subtype: 'message_changed', message, previous_message: previous });
+      }
       posts.delete(post.raw.ts);
       posts.get(post.raw.thread_ts)?.replies.delete(post);
       announceChange(post, { subtype: 'message_deleted', deleted_ts: post.raw.ts, previous_message: post.raw });
