@@ -1,12 +1,12 @@
 import { expect } from 'vitest';
-import { lastPrompt, never } from '../../gateway/people.js';
-import { numbered, test } from '../../support/bot.js';
+import { numbered, test } from '../support/bot.js';
+import { lastPrompt, never } from './people.js';
 
 test('a whole bot follows edits and deletions, leaves talk to others alone, and reads all that is shown', async ({
   startBot,
 }) => {
-  const s = await startBot('slack', {
-    config: ({ binding }) => ({ bindings: [binding, { ...binding, chat: 'slack:dm' }] }),
+  const s = await startBot('discord', {
+    config: ({ binding, server }) => ({ bindings: [binding, { ...binding, chat: `discord:${server.forum}` }] }),
   });
   const { server } = s;
   const { asker, reviewer } = s.people;
@@ -26,22 +26,16 @@ test('a whole bot follows edits and deletions, leaves talk to others alone, and 
   expect(s.asked('main')).toHaveLength(2);
   expect(lastPrompt(s).text).toMatch(/<quote[^>]*>@bob can you look.*<message[^>]*>and now\?/s);
 
-  // An alert's fields reach the model, and so does what a thread in a DM hangs from.
-  const attachment = {
-    pretext: 'Firing',
-    title: 'Disk',
-    title_link: 'https://example.com',
-    fields: [{ title: 'Free', value: '2%' }],
-  };
-  const alert = server.say({ bot: true, fields: { attachments: [attachment] } });
+  // An alert's fields and a forum post's title reach the model.
+  const embed = { author: { name: 'Monitor' }, fields: [{ name: 'Free', value: '2%' }], footer: { text: 'prod' } };
+  const alert = server.say({ bot: true, fields: { embeds: [embed] } });
   server.say({ thread: alert.id, mention: true, text: 'why' });
   await s.sees(alert.id, 'answer3');
-  expect(lastPrompt(s).text).toContain('Firing\nDisk (https://example.com)\nFree: 2%');
+  expect(lastPrompt(s).text).toContain('Monitor\nFree: 2%\nprod');
 
-  const [, root] = ['the day before', 'the report'].map((text) => server.say({ bot: true, dm: true, text }));
-  server.say({ dm: true, thread: root.id, text: 'explain' });
-  await s.sees(root.id, 'answer4');
-  expect(lastPrompt(s).text).toMatch(/the day before.*the report.*explain/s);
+  const post = server.say({ title: 'ECONNRESET on deploy', mention: true, text: 'any idea?' });
+  await s.sees(post.thread, 'answer4');
+  expect(lastPrompt(s).text).toContain('ECONNRESET on deploy');
 
   // A deleted question ends its turn.
   s.main = never;
