@@ -93,7 +93,7 @@ describe('after downtime', () => {
   test('more than a page is stored oldest first, past a message of an unforeseen shape', async () => {
     const { discord, general, start, reaches, storedTexts } = await down();
     const texts = Array.from({ length: 250 }, (_, index) => `message ${index}`);
-    discord.say({ text: 'odd', fields: { embeds: 'not a list' } });
+    discord.say({ text: 'odd', fields: { flags: 'none' } });
     for (const text of texts) discord.say({ text });
     start(general);
     await reaches('up');
