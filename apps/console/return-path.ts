@@ -17,7 +17,9 @@ export const isReturnPath = (path: string): boolean => path.length <= MAX_CHARAC
 /** Remembers the page that was asked for, unless the request is one that an open page makes by itself. */
 export function rememberPage(c: Context, options: CookieOptions): void {
   const { pathname, search } = new URL(c.req.url);
-  const isVisit = c.req.method === 'GET' && (c.req.header('Sec-Fetch-Dest') ?? 'document') === 'document';
+  // Over plain HTTP a browser sends no `Sec-Fetch-Dest`, so a page's own updates are also known by their query.
+  const isUpdate = c.req.query('update') !== undefined || (c.req.header('Sec-Fetch-Dest') ?? 'document') !== 'document';
+  const isVisit = c.req.method === 'GET' && !isUpdate;
   if (!isVisit || !isReturnPath(pathname + search)) return;
   setCookie(c, COOKIE, pathname + search, { ...options, maxAge: KEEP_MINUTES * 60 });
 }

@@ -146,7 +146,7 @@ export function adviceOnHoldup({ component, cause }: Holdup): Advice {
       )
     : advice(
         'Answers could not be delivered.',
-        'Their askers never got them, because a messenger refused them.',
-        "Fix the cause that each turn's record gives, and send the answer again.",
+        'Their askers may have got none of them, or only a part.',
+        "Fix the cause that each turn's record gives, and send the answer again. After a restore, look in the chat first: it may have gone out after the backup.",
       );
 }

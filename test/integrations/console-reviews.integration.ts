@@ -49,6 +49,29 @@ inChromium(() => {
       expect(complaints).toEqual([]);
     });
 
+    test('a second click, quick or slow, does not land on the control that a box has moved under it', async ({
+      startBot,
+    }) => {
+      const { page, posts, read, press, box, field } = await openInbox(startBot, 1);
+      await read();
+      for (const [name, clickCount] of [
+        ['Revise', 2],
+        ['Edit', 1],
+      ]) {
+        const { x, y, width, height } = await box(name).boundingBox();
+        await page.mouse.move(x + width / 2, y + height / 2);
+        for (const count of [1, clickCount]) {
+          await page.mouse.down({ clickCount: count });
+          await page.mouse.up({ clickCount: count });
+        }
+        await page.keyboard.type('typed');
+        expect(await field().getAttribute('data-action')).toBe(name.toLowerCase());
+        expect(await field().inputValue()).toContain('typed');
+        await press('Escape');
+      }
+      expect(posts).toEqual([]);
+    });
+
     test('typing goes into the box that was opened, and decides nothing anywhere', async ({ startBot }) => {
       const { page, posts, read, press, box, field, button } = await openInbox(startBot, 1, {
         bot: { judge: () => ({ status: 401 }) },

@@ -50,7 +50,8 @@ function questionFor(form) {
   if (form.id === 'sign-out') {
     return listDrafts().length > 0 && 'You have text that was not sent. Signing out deletes it from this browser.';
   }
-  const passesOver = form.closest('.choices') && fields.some((field) => field.form !== form && isUnsent(field));
+  const passesOver =
+    form.closest('.choices, #judge-all') && fields.some((field) => field.form !== form && isUnsent(field));
   return passesOver && 'You wrote a text for this item. This decision goes ahead without it.';
 }
 

@@ -48,21 +48,31 @@ document.addEventListener('keydown', (event) => {
   }
 });
 
-/** Whether the latest single click opened or closed a box. */
-let hasMovedControls = false;
+/** A hand that rests on a mouse moves it less than this. */
+const JITTER_PIXELS = 5;
+/** Where a click has opened or closed a box, and so moved the controls, until the pointer leaves that spot. */
+let movedAt;
 
-/** Once a box has moved the controls, the rest of a double click would press or focus whatever has taken its place. */
-function dropRestOfDoubleClick(event) {
-  if (event.detail < 2 || !hasMovedControls) return;
+const isAtSpot = ({ clientX, clientY }) =>
+  movedAt !== undefined && Math.hypot(clientX - movedAt.clientX, clientY - movedAt.clientY) < JITTER_PIXELS;
+
+/** A further click on that spot, however slow, would press or focus whatever has taken the place of the box's button. */
+function dropClickOnMovedControl(event) {
+  // A key press makes a click too, whose `detail` is 0.
+  if (event.detail === 0 || !isAtSpot(event) || event.target.closest('summary') === movedAt.summary) return;
   event.preventDefault();
   event.stopPropagation();
 }
 
-addEventListener('mousedown', (event) => {
-  if (event.detail === 1) hasMovedControls = event.target.closest('.choices summary') !== null;
-  dropRestOfDoubleClick(event);
+addEventListener('mousemove', (event) => {
+  if (!isAtSpot(event)) movedAt = undefined;
 });
-addEventListener('click', dropRestOfDoubleClick, { capture: true });
+addEventListener('mousedown', (event) => {
+  const summary = event.target.closest('.choices summary');
+  if (!isAtSpot(event)) movedAt = summary ? { summary, clientX: event.clientX, clientY: event.clientY } : undefined;
+  dropClickOnMovedControl(event);
+});
+addEventListener('click', dropClickOnMovedControl, { capture: true });
 
 // A box takes the focus within the click that opens it. The `toggle` event would come after the first keys.
 document.addEventListener('click', (event) => {

@@ -60,24 +60,32 @@ export const reviewWaits = ({ prisma }: Store, scope: Scope, steps: Steps): Prom
     GROUP BY 1`,
   );
 
-const DAY_MS = 86_400_000;
+/** An answer may be held for a day, and its sends retried for longer than that, before it counts as undelivered. */
+const UNDELIVERED_MS = 4 * 86_400_000;
+/** A part that has just been sent again is not late, however long ago it was first queued. */
+const RESEND_MS = 60_000;
 
 export interface DeliveryTrouble {
   /** When the oldest part that has yet to be sent was queued. */
   unsentSince?: Date;
-  /** When the first of the last day's undelivered answers was ready. */
+  /** When the first of the recent undelivered answers was ready. */
   refusedSince?: Date;
 }
 
 /** Only the parts for `platforms` count as unsent. What waits for a messenger that is down or off is not late. */
 export async function deliveryTrouble({ prisma }: Store, platforms: Platform[], now: Date): Promise<DeliveryTrouble> {
+  const ago = (ms: number): Date => new Date(now.getTime() - ms);
   const [unsent, refused] = await Promise.all([
     prisma.outbox.aggregate({
-      where: { platform: { in: platforms }, state: { in: ['pending', 'sending'] } },
+      where: {
+        platform: { in: platforms },
+        state: { in: ['pending', 'sending'] },
+        OR: [{ resentAt: null }, { resentAt: { lt: ago(RESEND_MS) } }],
+      },
       _min: { createdAt: true },
     }),
     prisma.turn.aggregate({
-      where: { startedAt: { gt: new Date(now.getTime() - DAY_MS) }, delivery: 'failed' },
+      where: { startedAt: { gt: ago(UNDELIVERED_MS) }, delivery: 'failed' },
       _min: { endedAt: true },
     }),
   ]);
