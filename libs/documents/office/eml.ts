@@ -1,8 +1,6 @@
-import { isUtf8 } from 'node:buffer';
 import iconv from 'iconv-lite';
 import PostalMime, { type Address } from 'postal-mime';
 import { type Email, emailMarkdown, mailbox } from './email.js';
-import { joinBlocks } from './markdown.js';
 import { encrypted } from './refusals.js';
 
 /** Messages that are attached deeper than this are only named. */
@@ -48,15 +46,6 @@ async function parse(data: Uint8Array | ArrayBuffer | string, depth: number): Pr
 const mendWindows1252 = (text: string): string =>
   text.replace(/[\x80-\x9f]/g, (control) => iconv.decode(Buffer.from(control, 'latin1'), 'windows-1252'));
 
-const markdownOf = async (data: Uint8Array | string): Promise<string> =>
+/** A saved MIME message as Markdown. */
+export const readEml = async (data: Uint8Array): Promise<string> =>
   mendWindows1252(emailMarkdown(await parse(data, 0)));
-
-/** A saved MIME message as Markdown. One that is not UTF-8 and names no character set is decoded like a text file. */
-export async function readEml(data: Uint8Array): Promise<string> {
-  const markdown = await markdownOf(data);
-  if (isUtf8(data) || !markdown.includes('\ufffd')) return markdown;
-  const bytes = Buffer.from(data);
-  if (/^(Content-Type:|[ \t]).*charset="?(?!"|us-ascii|utf-8)/im.test(bytes.toString('latin1'))) return markdown;
-  const decoded = await (await import('../encoding.js')).decode(bytes, {});
-  return decoded ? joinBlocks([decoded.note ?? '', await markdownOf(decoded.text)]) : markdown;
-}

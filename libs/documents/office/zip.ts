@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import { crc32, createInflateRaw } from 'node:zlib';
 import { type Entry, fromBufferPromise } from 'yauzl';
 import { UnreadableDocument } from '../reading.js';
@@ -8,7 +9,7 @@ const MAX_UNPACKED_MEBIBYTES = 1024;
 /** Real documents pack to between a fifth and a fiftieth of their size. A zip bomb packs to a thousandth. */
 const MAX_RATIO = 500;
 const RATIO_APPLIES_FROM_BYTES = 16 * MEBIBYTE;
-const CHUNK_BYTES = 64 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 
 /** The parts of a zipped document. Their paths are matched without regard to case, as Office does. */
 export interface Zip {
@@ -42,9 +43,13 @@ async function* unpack(entry: Entry, packed: Buffer): AsyncGenerator<Buffer> {
 }
 
 /** XML is UTF-8, unless it starts with the byte order mark of UTF-16. */
-function encodingOf(start: Buffer): string {
-  if (start[0] === 0xff) return 'utf-16le';
-  return start[0] === 0xfe ? 'utf-16be' : 'utf-8';
+function decoderFor(start: Buffer): (chunk: Buffer) => string {
+  if (start[0] === 0xff || start[0] === 0xfe) {
+    const utf16 = new TextDecoder(start[0] === 0xff ? 'utf-16le' : 'utf-16be');
+    return (chunk) => utf16.decode(chunk, { stream: true });
+  }
+  const utf8 = new StringDecoder('utf8');
+  return (chunk) => utf8.write(chunk);
 }
 
 /** Opens a zipped document. One that is past a limit is refused before any of it is unpacked. */
@@ -76,10 +81,10 @@ export async function openZip(data: Uint8Array): Promise<Zip> {
       if (!entry) throw damaged(`its part ${path} is missing`);
       countRead(entry);
       const { fileDataStart } = await file.readLocalFileHeaderPromise(entry, { minimal: true });
-      let decoder: InstanceType<typeof TextDecoder> | undefined;
+      let decode: ((chunk: Buffer) => string) | undefined;
       for await (const chunk of unpack(entry, bytes.subarray(fileDataStart, fileDataStart + entry.compressedSize))) {
-        decoder ??= new TextDecoder(encodingOf(chunk));
-        yield decoder.decode(chunk, { stream: true });
+        decode ??= decoderFor(chunk);
+        yield decode(chunk);
       }
     },
   };

@@ -84,8 +84,8 @@ test('plain text that only points to the HTML does not hide it', async () => {
   expect(await read(eml('Content-Type: multipart/alternative; boundary=b', '', ...parts))).toContain('due on Friday');
 });
 
-test('a mail that names no character set is decoded by a guess, and says so', async () => {
+test('a mail that names no character set keeps its Western letters', async () => {
   const body =
     'Sehr geehrter Herr M\xfcller, die Lieferung f\xfcr K\xf6ln ist versp\xe4tet. Mit freundlichen Gr\xfc\xdfen';
-  expect(await read(eml('', body))).toMatch(/^\[Decoded as .*Herr Müller, die Lieferung für Köln/s);
+  expect(await read(eml('', body))).toContain('Herr Müller, die Lieferung für Köln');
 });

@@ -115,8 +115,8 @@ test('a range that selects nothing says what there is', async () => {
 });
 
 test('rows and characters that lie across the chunks of a large part are whole', async () => {
-  const text = await read(xlsx({ S: numbered(6000, '行😀') }), {}, 1_000_000);
-  expect(text.match(/行😀-\d+/g)).toEqual(Array.from({ length: 6000 }, (_, at) => `行😀-${at + 1}`));
+  const text = await read(xlsx({ S: numbered(12_000, '行😀') }), {}, 1_000_000);
+  expect(text.match(/行😀-\d+/g)).toEqual(Array.from({ length: 12_000 }, (_, at) => `行😀-${at + 1}`));
 });
 
 test('reading on as told gives every row once, in order', async () => {
