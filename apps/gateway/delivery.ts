@@ -61,17 +61,19 @@ async function attempt(
 ): Promise<SendOutcome> {
   const part = await partOf(gateway, content);
   gateway.assertLive();
-  if (!edits || part.kind !== 'message') {
-    const messageId = await gateway.channel.send(address, part, {
-      id: key,
-      uncertainSince,
-      assertLive: gateway.assertLive,
-    });
-    return { state: 'sent', messageId };
-  }
+  const { channel, assertLive } = gateway;
+  const send = (): Promise<string> => channel.send(address, part, { id: key, uncertainSince, assertLive });
+  if (!edits || part.kind !== 'message') return { state: 'sent', messageId: await send() };
   // Where the card was never posted, there is nothing to change.
-  if (edits.messageId) await gateway.channel.edit(address, edits.messageId, part);
-  return { state: 'sent', messageId: edits.messageId ?? '' };
+  if (!edits.messageId) return { state: 'sent', messageId: '' };
+  try {
+    await channel.edit(address, edits.messageId, part);
+    return { state: 'sent', messageId: edits.messageId };
+  } catch (error) {
+    // A card that stayed behind when its chat moved cannot be changed, so its new text is posted where people now read.
+    if (!(error instanceof SendError && error.failure.kind === 'permanent' && error.failure.chatMoved)) throw error;
+    return { state: 'sent', messageId: await send() };
+  }
 }
 
 async function partOf({ store }: ActiveGateway, content: OutboxContent): Promise<Part> {
@@ -85,7 +87,7 @@ async function partOf({ store }: ActiveGateway, content: OutboxContent): Promise
     case 'file': {
       const data = await loadFile(store, content.sessionId, content.file.id);
       if (!data) throw new SendError({ kind: 'permanent' }, 'The stored file is missing.');
-      return { kind: 'file', name: content.file.name, data };
+      return { kind: 'file', name: content.file.name, data, replyTo: content.replyTo };
     }
   }
 }

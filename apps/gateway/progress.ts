@@ -1,10 +1,9 @@
 import { describeStatus } from '../../libs/admission/commands.js';
-import { type MessagePart, SendError } from '../../libs/channels/channel.js';
-import { plainDoc } from '../../libs/channels/markdown/build.js';
-import { derivedId } from '../../libs/core/ids.js';
+import { SendError } from '../../libs/channels/channel.js';
 import { inBatches, repeat } from '../../libs/core/loops.js';
-import { type BusyMessage, busyMessages, clearBusy, recordNote } from '../../libs/store/progress.js';
+import { type BusyMessage, busyMessages, clearBusy } from '../../libs/store/progress.js';
 import type { ActiveGateway } from './active.js';
+import { createNotes, keyOf, unlessPermanent } from './progress-note.js';
 
 const TICK_MS = 400;
 /** A decision that resumes a turn may be made anywhere, so even an idle gateway looks now and then. */
@@ -30,9 +29,6 @@ interface Due {
   note?: string;
 }
 
-const keyOf = ({ sessionId, seq, resumedAt }: BusyMessage): string =>
-  derivedId(sessionId, seq, resumedAt?.getTime() ?? 0, 'progress');
-const noteOf = (text: string): MessagePart => ({ kind: 'message', doc: plainDoc(text) });
 const isOver = ({ status }: BusyMessage): boolean =>
   status.state === 'idle' || (status.state === 'waiting' && status.waiting.for !== 'children');
 const nothingYet = (): Shown => ({ signedAt: -Infinity, notedAt: -Infinity, quietUntil: 0 });
@@ -42,16 +38,30 @@ const nothingYet = (): Shown => ({ signedAt: -Infinity, notedAt: -Infinity, quie
  * the turn ends, and the next gateway clears up after one that died. It shares no line with the outbox.
  */
 export function showProgress(gateway: ActiveGateway): { expect(): void; done: Promise<void> } {
-  const { store, lease, log, signal } = gateway;
+  const { channel, store, lease, log, signal } = gateway;
   const shown = new Map<string, Shown>();
   const calling = new Set<string>();
   let expected = true;
   let idleTicks = 0;
   let isFirst = true;
   const clear = inBatches((messages: BusyMessage[]) => clearBusy(store, messages));
+  const notes = createNotes(gateway);
+
+  async function keepAlive(message: BusyMessage, state: Shown, { sign, note }: Due): Promise<void> {
+    gateway.assertLive();
+    if (sign) {
+      state.signedAt = performance.now();
+      await channel.showBusy(message.address, message.messageId, true).catch(unlessPermanent);
+    }
+    if (!note) return;
+    state.notedAt = performance.now();
+    await notes.show(message, note).catch(unlessPermanent);
+    state.note = note;
+  }
 
   async function finish(message: BusyMessage): Promise<void> {
-    await takeDown(gateway, message);
+    await channel.showBusy(message.address, message.messageId, false).catch(unlessPermanent);
+    await notes.remove(message);
     await clear(message);
     shown.delete(keyOf(message));
   }
@@ -92,8 +102,8 @@ export function showProgress(gateway: ActiveGateway): { expect(): void; done: Pr
         const before = messages[position - 1];
         const leads = before?.sessionId !== message.sessionId || isOver(before);
         const due = dueFor(message, shown.get(key) ?? nothingYet(), leads);
-        if (due.sign || due.note) call(message, (state) => keepAlive(gateway, message, state, due));
-      } else if (shown.has(key)) call(message, () => finish(message));
+        if (due.sign || due.note) call(message, (state) => keepAlive(message, state, due));
+      } else if (shown.has(key) || message.noteId) call(message, () => finish(message));
       else unseen.push(message);
     }
     if (unseen.length > 0) await clearBusy(store, unseen);
@@ -103,7 +113,7 @@ export function showProgress(gateway: ActiveGateway): { expect(): void; done: Pr
     expect() {
       expected = true;
     },
-    done: ticker.done,
+    done: ticker.done.then(notes.recorded),
   };
 }
 
@@ -116,44 +126,4 @@ function dueFor({ ageMs, status }: BusyMessage, state: Shown, leads: boolean): D
     sign: ageMs >= SIGN_AFTER_MS && (leads ? now - state.signedAt >= SIGN_EVERY_MS : state.signedAt === -Infinity),
     note: isNews ? note : undefined,
   };
-}
-
-async function keepAlive(
-  gateway: ActiveGateway,
-  message: BusyMessage,
-  state: Shown,
-  { sign, note }: Due,
-): Promise<void> {
-  const { channel, store } = gateway;
-  const { address, messageId, noteId, noteSince } = message;
-  gateway.assertLive();
-  if (sign) {
-    state.signedAt = performance.now();
-    await channel.showBusy(address, messageId, true).catch(unlessPermanent);
-  }
-
-  if (!note) return;
-  state.notedAt = performance.now();
-  if (noteId) await channel.edit(address, noteId, noteOf(note));
-  else {
-    await recordNote(store, message);
-    const id = await channel.send(address, noteOf(note), { id: keyOf(message), uncertainSince: noteSince });
-    await recordNote(store, message, id);
-  }
-  state.note = note;
-}
-
-async function takeDown({ channel }: ActiveGateway, message: BusyMessage): Promise<void> {
-  const { address, messageId, noteSince } = message;
-  await channel.showBusy(address, messageId, false).catch(unlessPermanent);
-  // A note whose id was never recorded is found by sending it again.
-  const attempt = { id: keyOf(message), uncertainSince: noteSince };
-  const noteId =
-    message.noteId ?? (noteSince && (await channel.send(address, noteOf('Done.'), attempt).catch(unlessPermanent)));
-  if (noteId) await channel.remove(address, noteId).catch(unlessPermanent);
-}
-
-function unlessPermanent(error: unknown): undefined {
-  if (error instanceof SendError && error.failure.kind === 'permanent') return undefined;
-  throw error;
 }

@@ -44,6 +44,8 @@ export interface Opening {
   /** The `seq` of its first and last messages in the inbox. Missing for a turn that began in format 1. */
   firstSeq?: number;
   lastSeq?: number;
+  /** The messenger's id for the last of them, to which the answer replies. Missing unless a chat message began it. */
+  questionId?: string;
 }
 
 export interface Progress {

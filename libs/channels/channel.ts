@@ -1,5 +1,5 @@
 import type { Address, Person, Platform } from '../core/address.js';
-import type { Attachment, MessagePart, Quote } from '../core/content.js';
+import type { Attachment, MessagePart, Quote, Replying } from '../core/content.js';
 
 export type { Attachment, Button, Doc, MessagePart, Quote } from '../core/content.js';
 
@@ -25,7 +25,7 @@ export interface Channel {
    */
   showBusy(at: Address, messageId: string, busy: boolean): Promise<void>;
 
-  /** The last `limit` messages of a thread before the given one, oldest first. Empty where history cannot be read. */
+  /** The last `limit` messages of a thread before the given one, oldest first. Where they cannot be read, at most its title. */
   history(thread: Address, beforeMessageId: string, limit: number): Promise<Quote[]>;
   /** Rejects with a `DownloadError`, and reads no further than `maxBytes`. */
   download(file: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
@@ -133,7 +133,7 @@ export interface Gap {
   places: Address[];
 }
 
-export interface FilePart {
+export interface FilePart extends Replying {
   kind: 'file';
   name: string;
   data: Uint8Array;
@@ -159,7 +159,11 @@ export type SendFailure =
   /** It may have arrived. */
   | { kind: 'unknown' }
   /** It never will: the bot is blocked, the thread is gone, or a permission is missing. */
-  | { kind: 'permanent' };
+  | {
+      kind: 'permanent';
+      /** The message to change was left behind when its chat got a new id. A new message would arrive. */
+      chatMoved?: true;
+    };
 
 /** Its message is for the log, and gives the remedy where there is one. */
 export class SendError extends Error {

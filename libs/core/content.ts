@@ -26,12 +26,22 @@ export interface Button {
   style?: 'primary' | 'danger';
 }
 
+export interface Replying {
+  /** The id of the question that this begins to answer. A messenger that has no thread to show that by makes it a reply. */
+  replyTo?: string;
+}
+
 /** One page from `paginate`, so it fits one message. */
-export interface MessagePart {
+export interface MessagePart extends Replying {
   kind: 'message';
   doc: Doc;
   /** At most five. */
   buttons?: Button[];
+  /**
+   * It will be removed again, so it should notify nobody. A channel that cannot find an uncertain attempt at one
+   * refuses for good to send another.
+   */
+  isProgressNote?: true;
 }
 
 /** A file whose bytes are in the session's store. */

@@ -1,6 +1,7 @@
 import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
 import { repeat } from '../core/loops.js';
+import { followMove } from '../store/gateways.js';
 import type { InboxBody } from '../store/records.js';
 import {
   type DueSchedule,
@@ -46,7 +47,7 @@ async function fire({ store, queue, redact }: Services, schedule: DueSchedule): 
   const { definition, nextAt: dueAt, now, sessionId } = schedule;
   const { asker, agent, prompt, zone } = definition;
   const body: InboxBody = {
-    asker,
+    asker: await followMove(store, asker),
     sentAt: now.toISOString(),
     text: `[Scheduled earlier for ${localTime(dueAt, zone)}. Do it now.]\n${redact(prompt)}`,
     trigger: { kind: 'schedule', agent, preface: prefaceOf(schedule) },

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Address, Platform } from '../core/address.js';
+import type { Address, Asker, Platform } from '../core/address.js';
 import type { GatewayLease } from './outbox.js';
 import { platform as platformName } from './schemas/address.js';
 import { databaseNow, inMs, queryRows, sql } from './sql.js';
@@ -72,6 +72,13 @@ export async function movedChats({ prisma }: Store, platform: Platform): Promise
     sql`SELECT chat, former_chat FROM moved_chat WHERE platform = ${platform}`,
   );
   return new Map(rows.map((row) => [row.chat, row.former_chat]));
+}
+
+/** An asker that was stored earlier, as it would be today: under its chat's present id, and with its first one. */
+export async function followMove<A extends Asker & { address: Address }>({ prisma }: Store, asker: A): Promise<A> {
+  const { platform, chat } = asker.address;
+  const move = await prisma.movedChat.findFirst({ where: { platform, OR: [{ chat }, { formerChat: chat }] } });
+  return move ? { ...asker, address: { ...asker.address, chat: move.chat }, formerChat: move.formerChat } : asker;
 }
 
 export async function recordMove(

@@ -12,6 +12,7 @@ import type { Store } from './store.js';
 
 export interface InboxRow {
   seq: number;
+  messageId: string;
   kind: InboxKind;
   body: InboxBody;
   ready: boolean;

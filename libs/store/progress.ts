@@ -137,13 +137,20 @@ export async function busyMessages(store: Store, platform: Platform): Promise<Bu
   return values;
 }
 
-/** Called before a progress note is sent, and again with its id, so that a crash cannot leave it unaccounted for. */
-export async function recordNote({ prisma }: Store, { sessionId, seq }: BusyMessage, noteId?: string): Promise<void> {
+/** Called before a progress note is sent, so that after a crash it is known that there may be one. */
+export async function recordNoteAttempt({ prisma }: Store, { sessionId, seq }: BusyMessage): Promise<void> {
   const noteSince = await databaseNow(prisma);
-  await prisma.$transaction([
-    prisma.inbox.updateMany({ where: { sessionId, seq, noteSince: null }, data: { noteSince } }),
-    prisma.inbox.updateMany({ where: { sessionId, seq }, data: { noteId: noteId ?? null } }),
-  ]);
+  await prisma.inbox.updateMany({ where: { sessionId, seq, noteSince: null }, data: { noteSince } });
+}
+
+/** Called when it is certain that the note did not arrive. */
+export async function forgetNoteAttempt({ prisma }: Store, { sessionId, seq }: BusyMessage): Promise<void> {
+  await prisma.inbox.updateMany({ where: { sessionId, seq, noteId: null }, data: { noteSince: null } });
+}
+
+/** Records a note's id. The message becomes busy again, in case another gateway has finished with it meanwhile. */
+export async function recordNote({ prisma }: Store, { sessionId, seq }: BusyMessage, noteId: string): Promise<void> {
+  await prisma.inbox.updateMany({ where: { sessionId, seq }, data: { noteId, busy: true } });
 }
 
 /** Every turn in a chat ends with this, so it is one prepared statement for any number of messages. */

@@ -1,6 +1,6 @@
 import type { Address, Asker } from '../core/address.js';
 import type { Mode } from '../core/authority.js';
-import type { Attachment, MessagePart, Quote, StoredFile } from '../core/content.js';
+import type { Attachment, MessagePart, Quote, Replying, StoredFile } from '../core/content.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { ContentPart } from '../core/messages.js';
 import type { DeliverableReason, StopReason } from '../core/termination.js';
@@ -51,7 +51,7 @@ export interface SignInOffer {
 export type OutboxContent =
   | MessagePart
   | SignInOffer
-  | { kind: 'file'; sessionId: string; file: StoredFile }
+  | ({ kind: 'file'; sessionId: string; file: StoredFile } & Replying)
   /** Text that is uploaded as a file. */
   | { kind: 'text'; name: string; text: string };
 

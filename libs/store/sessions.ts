@@ -77,7 +77,9 @@ const snapshotRow = z.object({
   interrupt: z.number(),
   attempts: z.number(),
   head: z.number(),
-  inbox: z.array(z.object({ seq: z.number(), kind: inboxKind, body: z.string(), ready: z.boolean() })),
+  inbox: z.array(
+    z.object({ seq: z.number(), messageId: z.string(), kind: inboxKind, body: z.string(), ready: z.boolean() }),
+  ),
   checkpoints: z.array(z.object({ seq: z.number(), body: z.string(), hash: z.string() })),
 });
 
@@ -86,7 +88,7 @@ type Known = Pick<StoredCheckpoint, 'seq' | 'hash'>;
 const snapshotColumns = (known: Known): Sql => sql`
   events, taken, interrupt, attempts, head,
   (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
-    SELECT seq, kind, body, ready FROM inbox
+    SELECT seq, message_id AS "messageId", kind, body, ready FROM inbox
     WHERE session_id = id AND ${STILL_WAITS} AND kind <> 'handled'
   ) AS row) AS inbox,
   (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
@@ -97,7 +99,7 @@ const snapshotColumns = (known: Known): Sql => sql`
 
 function toSnapshot({ log }: Store, sessionId: string, row: z.infer<typeof snapshotRow>): SessionSnapshot {
   const rows = row.inbox.map((each) => ({ ...each, sessionId }));
-  const inbox = readEach(log, rows, ({ seq, kind, body, ready }) => ({ seq, kind, body: parseInboxBody(body), ready }));
+  const inbox = readEach(log, rows, ({ sessionId: _, body, ...rest }) => ({ ...rest, body: parseInboxBody(body) }));
   return { ...row, inbox: inbox.values };
 }
 

@@ -69,6 +69,8 @@ function answerParts({ sessionId }: Claim, draft: Draft, turn: OpenTurn, answer:
     }),
   );
   const parts = [...partsFor(address, doc, derivedId(turnId, 'answer'), turnId), ...files];
+  const first = parts[0]?.content;
+  if (first?.kind === 'message' || first?.kind === 'file') first.replyTo = turn.opening.questionId;
   return parts.map((part) => ({ ...part, isAnswer: true }));
 }
 

@@ -34,6 +34,7 @@ export function openTurn({ sessionId, config }: Claim, draft: Draft, rows: reado
     ...openingOf(config, turnIdOf(sessionId, first), last.body),
     firstSeq: first.seq,
     lastSeq: last.seq,
+    questionId: last.body.trigger.kind === 'chat' ? last.messageId : undefined,
   };
   const turn = { opening, progress: newProgress() };
   for (const { seq } of rows) draft.taken.add(seq);

@@ -6,6 +6,7 @@ import { type Backoff, createConnection } from '../connection.js';
 import { fetchFile } from '../download.js';
 import { createClient, type TelegramConfig } from './client.js';
 import { explain, refusedWith } from './errors.js';
+import { createForums } from './forums.js';
 import { createPoller, type PollTiming } from './poll.js';
 import { createReceiver } from './receive.js';
 import { createSender } from './send.js';
@@ -22,6 +23,7 @@ export function createTelegramChannel(config: TelegramConfig, log: Log, override
   const client = createClient(config, timing.callTimeoutMs);
   const connection = createConnection(log, timing.backoff);
   const redact = redactor([config.token]);
+  const forums = createForums(client);
   let listener: Listener | undefined;
 
   const reportMove = (fromChat: string, toChat: string): Promise<void> =>
@@ -30,16 +32,19 @@ export function createTelegramChannel(config: TelegramConfig, log: Log, override
   return {
     platform: 'telegram',
     health: connection.health,
-    ...createSender(client, reportMove, timing.uploadTimeoutMs),
+    ...createSender(client, forums, reportMove, timing.uploadTimeoutMs),
 
     run(reportTo, signal) {
       listener = reportTo;
-      const receive = createReceiver(client, config.token, reportTo, log);
+      const receive = createReceiver(client, forums, config.token, reportTo, log);
       return connection.keepUp(createPoller(client, receive, log, timing), signal);
     },
 
-    // The Bot API cannot read a chat's past.
-    history: async () => [],
+    // The Bot API cannot read a chat's past, so a topic's title is all there is.
+    async history(thread) {
+      const title = forums.titleOf(thread);
+      return title ? [title] : [];
+    },
 
     async download({ ref }, maxBytes, signal) {
       try {

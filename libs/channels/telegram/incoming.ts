@@ -1,27 +1,25 @@
-import { asQuoted, COMMANDS, type Incoming, type IncomingFile, type Quote } from '../channel.js';
-import { filesOf, textOf, writtenIn } from './content.js';
-import {
-  addressOf,
-  type Bot,
-  type Entity,
-  type Message,
-  type MessageOrigin,
-  nameOf,
-  type Post,
-  personOf,
-  type User,
-} from './update.js';
+import { COMMANDS, type Incoming } from '../channel.js';
+import { textOf, writtenIn } from './content.js';
+import { filesOf } from './files.js';
+import { quotedFiles, quoteOf } from './quote.js';
+import { richMentions, richText } from './rich.js';
+import { addressOf, authorOf, type Bot, type Message, personOf, repliedTo, senderOf } from './update.js';
 
 const COMMAND = /^\/(\w+)(?:@(\w+))?(?:\s+|$)/;
 
-/** Nobody, for a bot, a linked channel or an anonymous administrator. */
-export const senderOf = ({ from, sender_chat }: Message): User | undefined =>
-  from?.is_bot || sender_chat ? undefined : from;
+interface Mention {
+  /** As it is shown: `@name`, or the name of a person who has no username. */
+  label: string;
+  /** Set where the label is not a username. */
+  userId?: number;
+  /** Whether the message begins with it. */
+  leads: boolean;
+}
 
 /** Nothing, unless a person wrote it. */
 export function toIncoming(message: Message, bot: Bot): Incoming | undefined {
   const sender = senderOf(message);
-  const files = filesOf(message);
+  const files = filesOf(message, message.message_id);
   if (!sender || (files.length === 0 && !textOf(message))) return undefined;
   const address = addressOf(message);
   const groupPlace = address.thread ? 'thread' : 'chat';
@@ -39,7 +37,7 @@ export function toIncoming(message: Message, bot: Bot): Incoming | undefined {
   };
 }
 
-function read(message: Message, bot: Bot): Pick<Incoming, 'text' | 'addressed'> {
+function read(message: Message, bot: Bot): Pick<Incoming, 'text' | 'addressed' | 'addressesOthers'> {
   // Someone else wrote a forwarded message, so its commands and mentions are not the sender's.
   if (message.forward_origin) {
     return {
@@ -47,18 +45,46 @@ function read(message: Message, bot: Bot): Pick<Incoming, 'text' | 'addressed'> 
       addressed: false,
     };
   }
-  const written = writtenIn(message);
-  const mentions = written.entities.filter((entity) => mentionsBot(written.text, entity, bot));
-  const leading = mentions.find(({ offset }) => offset === 0);
-  const text = leading ? textOf(message, leading.length).replace(/^[,:]?\s*/, '') : textOf(message);
-  const isCalled = mentions.length > 0 || repliedTo(message)?.from?.id === bot.id;
+  const mentions = mentionsIn(message);
+  const ofBot = mentions.filter(({ label, userId }) => (userId ? userId === bot.id : isUsername(label.slice(1), bot)));
+  const leading = ofBot.find(({ leads }) => leads);
+  const text = leading ? textAfter(leading, message) : textOf(message);
 
-  const [typed, name, target] = COMMAND.exec(text) ?? [];
-  if (!typed || !name) return { text, addressed: isCalled };
-  if (target && !isUsername(target, bot)) return { text, addressed: false };
-  const own = ownCommand(name.toLowerCase(), text.slice(typed.length));
-  // Any other `/word` may be a path, or a command for another bot.
-  return own ? { text: own, addressed: true } : { text, addressed: isCalled || target !== undefined };
+  const [typed = '', name, target] = COMMAND.exec(text) ?? [];
+  if (target && !isUsername(target, bot)) return { text, addressed: false, addressesOthers: true };
+  const own = name && ownCommand(name.toLowerCase(), text.slice(typed.length));
+  if (own) return { text: own, addressed: true };
+  // Any other `/word` may be a path, or a command for another bot, so it counts only with the bot's name.
+  if (target || ofBot.length > 0 || repliedTo(message)?.from?.id === bot.id) return { text, addressed: true };
+  const isForOthers = mentions.some(({ leads }) => leads) || repliesToAnotherPerson(message);
+  return { text, addressed: false, addressesOthers: isForOthers || undefined };
+}
+
+function mentionsIn(message: Message): Mention[] {
+  const { rich_message: rich } = message;
+  if (rich) {
+    const text = richText(rich.blocks);
+    return richMentions(rich.blocks).map((each, n) => ({ ...each, leads: n === 0 && text.startsWith(each.label) }));
+  }
+  const { text, entities } = writtenIn(message);
+  return entities
+    .filter(({ type }) => type === 'mention' || type === 'text_mention')
+    .map(({ offset, length, user }) => ({
+      label: text.slice(offset, offset + length),
+      userId: user?.id,
+      leads: offset === 0,
+    }));
+}
+
+const textAfter = ({ label }: Mention, message: Message): string =>
+  textOf(message)
+    .slice(label.length)
+    .replace(/^[,:]?\s*/, '');
+
+function repliesToAnotherPerson(message: Message): boolean {
+  const parent = repliedTo(message);
+  const author = parent && senderOf(parent);
+  return author !== undefined && author.id !== message.from?.id;
 }
 
 /** One of Agate's commands, as it is typed on every messenger. */
@@ -70,31 +96,3 @@ function ownCommand(name: string, rest: string): string | undefined {
 }
 
 const isUsername = (name: string, bot: Bot): boolean => name.toLowerCase() === bot.username.toLowerCase();
-
-const mentionsBot = (text: string, { type, offset, length, user }: Entity, bot: Bot): boolean =>
-  type === 'mention' ? isUsername(text.slice(offset + 1, offset + length), bot) : user?.id === bot.id;
-
-/** In a topic, a message that replies to nothing is delivered as a reply to the topic's creation. */
-const repliedTo = ({ reply_to_message: parent }: Message): Post | undefined =>
-  parent?.forum_topic_created ? undefined : parent;
-
-function quotedFiles(message: Message, bot: Bot): IncomingFile[] {
-  const parent = repliedTo(message);
-  // Every item of an album replies to the same message, so only the one with the caption brings its file.
-  if (message.media_group_id && !message.caption) return [];
-  return parent && parent.from?.id !== bot.id ? filesOf(parent).map(asQuoted) : [];
-}
-
-function quoteOf(message: Message): Quote | undefined {
-  const { quote, external_reply } = message;
-  if (quote && external_reply) return { author: authorOf(external_reply.origin), text: quote.text };
-  const parent = repliedTo(message);
-  if (!parent) return undefined;
-  const whole = [...filesOf(parent).map(({ name }) => `[File: ${name}]`), textOf(parent)].join('\n').trim();
-  const author = authorOf(parent.forward_origin ?? { sender_chat: parent.sender_chat, sender_user: parent.from });
-  const text = quote?.text ?? whole;
-  return text ? { author, text } : undefined;
-}
-
-const authorOf = ({ sender_user, sender_user_name, sender_chat, chat }: MessageOrigin): string =>
-  (sender_chat ?? chat)?.title ?? (sender_user ? nameOf(sender_user) : sender_user_name) ?? 'someone';

@@ -6,7 +6,7 @@ import type { Connect } from '../connection.js';
 import type { Client } from './client.js';
 import { explain, retryAfterMs } from './errors.js';
 import type { Receive } from './receive.js';
-import { type Update, updateSchema } from './update.js';
+import { UPDATE_KINDS, type Update, updateSchema } from './update.js';
 
 export interface PollTiming {
   /** How long Telegram may hold a poll open while it has nothing to report. */
@@ -43,7 +43,7 @@ export function createPoller(client: Client, receive: Receive, log: Log, timing:
   }
 
   function poll(timeout: number, signal: AbortSignal): Promise<{ update_id: number }[]> {
-    const query = { offset, timeout, limit: BATCH_SIZE, allowed_updates: ['message', 'callback_query'] as const };
+    const query = { offset, timeout, limit: BATCH_SIZE, allowed_updates: UPDATE_KINDS };
     const timeoutMs = timeout * 1000 + timing.callTimeoutMs;
     return client.call((api, deadline) => api.getUpdates(query, deadline), { timeoutMs, signal }).catch(fail);
   }

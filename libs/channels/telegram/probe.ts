@@ -1,9 +1,10 @@
 import type { ChatFullInfo, ChatMember } from 'grammy/types';
 import type { Address } from '../../core/address.js';
-import { type Finding, failed, ok, warning } from '../../core/finding.js';
+import { type Finding, failed, isFailure, ok, warning } from '../../core/finding.js';
 import { type ChatUse, type Probe, subjectOf } from '../probe.js';
 import { type Client, createClient, type TelegramConfig } from './client.js';
 import { explain, movedTo, refusedWith } from './errors.js';
+import { isGroup } from './update.js';
 
 const TOKEN = 'Telegram token';
 const PRIVACY = 'Telegram privacy mode';
@@ -37,29 +38,37 @@ function whyMute(chat: ChatFullInfo, member: ChatMember): string | undefined {
   }
 }
 
-async function checkChat({ call }: Client, address: Address, use: ChatUse): Promise<Finding> {
-  const subject = subjectOf(address, use);
-  const chat = await call((api, signal) => api.getChat(address.chat, signal));
+async function checkChat({ call }: Client, id: string, subject: string, use: ChatUse): Promise<Finding> {
+  const chat = await call((api, signal) => api.getChat(id, signal));
   if (chat.type === 'private') return ok(subject, `a direct message with ${chat.first_name}`);
   const bot = await call((api, signal) => api.getMe(signal));
-  const member = await call((api, signal) => api.getChatMember(address.chat, bot.id, signal));
+  const member = await call((api, signal) => api.getChatMember(id, bot.id, signal));
   const isDeaf = use === 'bound' && !bot.can_read_all_group_messages && member.status !== 'administrator';
   const problem = whyMute(chat, member) ?? (isDeaf ? DEAF : undefined);
   return problem ? failed(subject, problem) : ok(subject, `the bot can post in ${chat.title}`);
 }
 
-function chatFailure(error: unknown, address: Address, use: ChatUse): Finding {
+/** A group that has moved is checked under its new id, and still named as the config names it. */
+async function probeChat(client: Client, address: Address, use: ChatUse): Promise<Finding> {
   const subject = subjectOf(address, use);
-  const newId = movedTo(error);
-  if (newId) return warning(subject, `The group has become a supergroup. Write its new id, ${newId}.`);
-  const isUnopenedDm = !address.chat.startsWith('-') && refusedWith(error, /chat not found/i);
-  return failed(subject, isUnopenedDm ? 'A bot cannot write first. Open the bot and press Start.' : explain(error));
+  try {
+    return await checkChat(client, address.chat, subject, use).catch(async (error: unknown) => {
+      const newId = movedTo(error);
+      if (newId === undefined) throw error;
+      const finding = await checkChat(client, newId, subject, use);
+      const advice = `The group has become a supergroup. Write its new id, ${newId}, once no review from before the change is open.`;
+      return isFailure(finding) ? finding : warning(subject, advice);
+    });
+  } catch (error) {
+    const isUnopenedDm = !isGroup(address) && refusedWith(error, /chat not found/i);
+    return failed(subject, isUnopenedDm ? 'A bot cannot write first. Open the bot and press Start.' : explain(error));
+  }
 }
 
 export function telegramProbe(config: TelegramConfig, timeoutMs: number): Probe {
   const client = createClient(config, timeoutMs);
   return {
     tokens: { TELEGRAM_BOT_TOKEN: () => checkToken(client).catch((error: unknown) => [failed(TOKEN, explain(error))]) },
-    chat: (address, use) => checkChat(client, address, use).catch((error: unknown) => chatFailure(error, address, use)),
+    chat: (address, use) => probeChat(client, address, use),
   };
 }

@@ -20,13 +20,15 @@ const button = schemaOf<Button>()(
   }),
 );
 
+const replyTo = z.string().optional();
+
 export const parseContent = jsonColumn(
   'outbox.content',
   schemaOf<OutboxContent>()(
     z.discriminatedUnion('kind', [
-      z.object({ kind: z.literal('message'), doc, buttons: z.array(button).optional() }),
+      z.object({ kind: z.literal('message'), doc, buttons: z.array(button).optional(), replyTo }),
       z.object({ kind: z.literal('sign_in'), url: z.string(), viewer }),
-      z.object({ kind: z.literal('file'), sessionId: z.string(), file: storedFile }),
+      z.object({ kind: z.literal('file'), sessionId: z.string(), file: storedFile, replyTo }),
       z.object({ kind: z.literal('text'), name: z.string(), text: z.string() }),
     ]),
   ),

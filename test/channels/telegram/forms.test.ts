@@ -36,6 +36,15 @@ describe('a form', () => {
     );
   });
 
+  test('counts as it was first sent, so an edit of it is neither a press nor a question', async () => {
+    const { server, listener, prompt, push, write } = await prompted();
+    const { message_id: messageId } = push({ replyTo: prompt.message_id, text: 'say five' });
+    server.editMessage({ chatId: GROUP, messageId, text: 'say six' });
+    await write({ text: 'last' });
+    expect(listener.presses.map(({ input }) => input)).toEqual([undefined, 'say five']);
+    expect(listener.offered.map(({ text }) => text)).toEqual(['last']);
+  });
+
   test('is not made by an answer that repeats its words', async () => {
     const { listener, prompt, send, write } = await prompted();
     const copy = await send(PLACE, page(prompt.text));

@@ -74,13 +74,7 @@ export async function startHarness(timing = {}) {
         pings: pingsOf(message),
         unfurls: !message.document && !message.link_preview_options?.is_disabled,
       })),
-    isBusy: ({ address }) =>
-      server.calls.some(
-        ({ method, params }) =>
-          method === 'sendChatAction' &&
-          params.chat_id === address.chat &&
-          params.message_thread_id === idsOf(address).threadId,
-      ),
+    isBusy: ({ address }) => server.hasTyped(address.chat, idsOf(address).threadId),
 
     failNextSend: (fault) => server.inject({ method: 'sendMessage', ...SEND_FAULTS[fault] }),
     cutConnection: server.outage,

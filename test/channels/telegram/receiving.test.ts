@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { DownloadError } from '../../../libs/channels/channel.js';
+import { userOf } from '../../fakes/telegram/people.js';
 import { eventually, page } from '../conformance/fixture.js';
-import { at, connectTelegram, GROUP, USER } from './harness.js';
+import { at, connectTelegram, GROUP, OTHER_BOT, USER } from './harness.js';
 
 const PHOTO = Buffer.from('the full-size picture');
 const unaborted = new AbortController().signal;
@@ -51,7 +52,71 @@ describe('commands and mentions', () => {
   });
 });
 
+describe('whom a message addresses', () => {
+  const COLLEAGUE = 555;
+  const named = { type: 'text_mention', offset: 0, length: 3, user: userOf(COLLEAGUE) };
+
+  test.each([
+    [{ text: '@colleague do you know?' }, true],
+    [{ text: 'Ann, do you know?', entities: [named] }, true],
+    [{ text: '/roll@other_bot' }, true],
+    [{ text: '@colleague and @agate_bot, do you know?' }, undefined],
+    [{ text: 'what did @colleague mean?' }, undefined],
+    [{ text: '@colleague hi', fields: { forward_origin: { sender_user_name: 'Ann' } } }, undefined],
+  ])('%j is for others: %s', async (message, expected) => {
+    const { write } = await connectTelegram();
+    expect((await write(message)).addressesOthers).toBe(expected);
+  });
+
+  test('a reply is for others only if it replies to another person, and does not call the bot', async () => {
+    const { server, push, write, send } = await connectTelegram();
+    const threadId = server.openTopic({ userId: COLLEAGUE, chatId: GROUP });
+    const post = (more?) => push({ threadId, text: 'the build broke', ...more }).message_id;
+    const isForOthers = async (replyTo, text = 'why') => (await write({ threadId, text, replyTo })).addressesOthers;
+    const theirs = post({ userId: COLLEAGUE });
+    expect(await isForOthers(theirs)).toBe(true);
+    expect(await isForOthers(theirs, 'why, @agate_bot')).toBeUndefined();
+    expect(await isForOthers(theirs, '/ask why')).toBeUndefined();
+    const answer = Number(await send(at(GROUP, threadId), page('a quince')));
+    for (const replyTo of [undefined, post(), post({ fields: { from: OTHER_BOT } }), answer]) {
+      expect(await isForOthers(replyTo)).toBeUndefined();
+    }
+  });
+
+  test('an edit is reported whole, with its first id and time, and only if it addresses the bot', async () => {
+    const { server, listener, write } = await connectTelegram();
+    const first = await write({ text: 'why is it red', fields: { date: 1_700_000_000 } });
+    for (const text of ['why is it so red', '@agate_bot why is it red']) {
+      server.editMessage({ chatId: GROUP, messageId: first.id, text });
+    }
+    await write({ text: 'last' });
+    expect(listener.offered.slice(0, -1)).toEqual([first, { ...first, addressed: true, edited: true }]);
+  });
+});
+
 describe('forums', () => {
+  test("a topic's title is its history, after a restart and a renaming too", async () => {
+    const fixture = await connectTelegram();
+    const threadId = fixture.server.openTopic({ userId: 555, chatId: GROUP, name: 'ECONNRESET on deploy' });
+    const history = async () => {
+      const { address, id } = await fixture.write({ threadId, text: 'why' });
+      return fixture.channel.history(address, id, 50);
+    };
+    await history();
+    await eventually(() => expect(fixture.server.pendingUpdates()).toEqual([]));
+    await fixture.restart();
+    expect(await history()).toEqual([{ author: 'User555', text: '[Topic: ECONNRESET on deploy]' }]);
+    fixture.push({ threadId, fields: { forum_topic_edited: { name: 'Solved' } } });
+    expect(await history()).toEqual([{ author: `User${USER}`, text: '[Topic: Solved]' }]);
+  });
+
+  test('a topic in a DM has a history only if it was given a title', async () => {
+    const { server, write } = await connectTelegram();
+    const ask = (name?) =>
+      write({ chatId: USER, threadId: server.openTopic({ userId: USER, chatId: USER, name }), text: 'hi' });
+    expect([(await ask('Taxes')).hasEarlier, (await ask()).hasEarlier]).toEqual([true, undefined]);
+  });
+
   test('two topics are two conversations, and their creation is no message', async () => {
     const { harness, listener, hear } = await connectTelegram();
     const topics = [harness.openThread(), harness.openThread()];
@@ -123,27 +188,6 @@ describe('content', () => {
     );
   });
 
-  const table = {
-    type: 'table',
-    cells: [[{ text: 'a' }, { text: ['b', { type: 'bold', text: 'c' }] }], [{ text: 'd' }]],
-  };
-  test.each([
-    ['[Sticker: 👍]', { sticker: { emoji: '👍' } }],
-    ['[Location: 35.7, 139.7]', { location: { latitude: 35.7, longitude: 139.7 } }],
-    ['[Poll: Lunch? (Yes / No)]', { poll: { question: 'Lunch?', options: [{ text: 'Yes' }, { text: 'No' }] } }],
-    ['Totals\na | bc\nd', { rich_message: { blocks: [{ type: 'paragraph', text: 'Totals' }, table] } }],
-  ])('what is neither text nor a file is put in words: %j', async (text, fields) => {
-    const { write } = await connectTelegram();
-    expect((await write({ fields })).text).toBe(text);
-  });
-
-  test('a reply quotes the selected passage, or else the file and its caption', async () => {
-    const { write } = await connectTelegram();
-    const replyTo = Number((await write({ text: 'the March totals', file: { name: 'q1.csv', data: PHOTO } })).id);
-    expect((await write({ text: 'sum it', replyTo })).quote.text).toBe('[File: q1.csv]\nthe March totals');
-    expect((await write({ text: 'why', replyTo, fields: { quote: { text: 'March' } } })).quote.text).toBe('March');
-  });
-
   test('a voice note that is replied to is not speech, and an album brings it once', async () => {
     const { write } = await connectTelegram();
     const replyTo = Number((await write({ fields: { voice: { file_id: 'f', file_size: 9 } } })).id);
@@ -161,51 +205,5 @@ describe('content', () => {
     expect(listener.offered.map(({ text }) => text)).toEqual(['last']);
     expect(output.join()).toContain('unknown shape');
     await eventually(() => expect(server.pendingUpdates()).toEqual([]));
-  });
-});
-
-describe('a group that becomes a supergroup', () => {
-  const upgrade = { userId: USER, chatId: -4001, toChatId: GROUP };
-
-  test('is reported after what was said before it, and before what is said after', async () => {
-    const { server, listener, push, write } = await connectTelegram();
-    const events = [];
-    listener.store = async ({ text }) => {
-      await new Promise(setImmediate);
-      events.push(text);
-    };
-    listener.moved = async (...move) => events.push(move);
-    push({ chatId: -4001, text: 'before' });
-    server.upgradeGroup(upgrade);
-    await write({ text: 'after' });
-    const move = [String(server.bot.id), '-4001', String(GROUP)];
-    expect(events).toEqual(['before', move, move, 'after']);
-  });
-
-  test('gets an answer that was addressed to its old id', async () => {
-    const { server, listener, send, texts } = await connectTelegram();
-    server.upgradeGroup({ ...upgrade, announced: false });
-    await send(at(-4001), page('**answer**'));
-    expect(texts(at(GROUP))).toEqual(['answer']);
-    expect(listener.moves).toEqual([[String(server.bot.id), '-4001', String(GROUP)]]);
-  });
-
-  test('keeps its own message when one with the same id in the old chat is edited or removed', async () => {
-    const { server, channel, send, texts, errorOf } = await connectTelegram();
-    const id = await send(at(-4001), page('working'));
-    server.upgradeGroup({ ...upgrade, announced: false });
-    expect(await send(at(GROUP), page('answer'))).toBe(id);
-    for (const call of [() => channel.edit(at(-4001), id, page('late')), () => channel.remove(at(-4001), id)]) {
-      expect((await errorOf(call())).failure).toEqual({ kind: 'permanent' });
-    }
-    expect(texts(at(GROUP))).toEqual(['answer']);
-  });
-
-  test('has its answer wait while the new id cannot be stored', async () => {
-    const { server, listener, send, texts, errorOf } = await connectTelegram();
-    listener.moved = () => Promise.reject(new Error('The database is down.'));
-    server.upgradeGroup({ ...upgrade, announced: false });
-    expect((await errorOf(send(at(-4001), page('answer')))).failure).toEqual({ kind: 'retry' });
-    expect(texts(at(GROUP))).toEqual([]);
   });
 });

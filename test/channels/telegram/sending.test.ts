@@ -8,8 +8,8 @@ import { newId } from '../../../libs/core/ids.js';
 import { silentLog } from '../../../libs/core/log.js';
 import { serve } from '../../fakes/http.js';
 import { BOT_TOKEN } from '../../fakes/telegram/server.js';
-import { page } from '../conformance/fixture.js';
-import { at, connectTelegram, GROUP } from './harness.js';
+import { eventually, page } from '../conformance/fixture.js';
+import { at, connectTelegram, GROUP, USER } from './harness.js';
 
 const PLACE = at(GROUP);
 const again = () => ({ id: newId(), uncertainSince: new Date() });
@@ -39,6 +39,60 @@ describe('a possible repeat', () => {
     harness.failNextSend('bad_markup');
     await send(PLACE, page('**answer**'), again());
     expect(texts(PLACE)).toEqual([REPEAT_NOTE, `${REPEAT_NOTE}\nanswer`]);
+  });
+});
+
+describe('an answer', () => {
+  const parentsIn = (server, chatId) => server.botMessages(chatId).map((each) => each.reply_to_message?.message_id);
+
+  test('replies to its question in a group, as a file too, and still arrives once that is deleted', async () => {
+    const { server, send, push } = await connectTelegram();
+    const { message_id: messageId } = push({ text: 'why' });
+    const replyTo = String(messageId);
+    await send(PLACE, { ...page('because'), replyTo });
+    await send(PLACE, { ...file('q1.csv'), replyTo });
+    server.deleteMessage({ chatId: GROUP, messageId });
+    await send(PLACE, { ...page('because'), replyTo });
+    expect(parentsIn(server, GROUP)).toEqual([messageId, messageId, undefined]);
+  });
+
+  test('is no reply in a DM', async () => {
+    const { server, send, push } = await connectTelegram();
+    await send(at(USER), { ...page('because'), replyTo: String(push({ chatId: USER, text: 'why' }).message_id) });
+    expect(parentsIn(server, USER)).toEqual([undefined]);
+  });
+});
+
+describe('signs of work', () => {
+  const note = { ...page('Working on it'), isProgressNote: true };
+
+  test('a progress note makes no sound, and an answer does', async () => {
+    const { server, send } = await connectTelegram();
+    await send(PLACE, note);
+    await send(PLACE, page('answer'));
+    expect(server.botMessages(GROUP).map(({ silent }) => silent)).toEqual([true, false]);
+  });
+
+  test('a progress note that may have arrived is not sent again', async () => {
+    const { send, texts, errorOf } = await connectTelegram();
+    expect((await errorOf(send(PLACE, note, again()))).failure).toEqual({ kind: 'permanent' });
+    expect(texts(PLACE)).toEqual([]);
+  });
+
+  test.each([
+    ['a message has shown that it is a forum', false, 0],
+    ['the process is new, and asks once', true, 1],
+  ])('typing shows in General when %s', async (_, restarts, lookUps) => {
+    const fixture = await connectTelegram();
+    const { server, harness, write } = fixture;
+    harness.openThread();
+    const { id } = await write({ text: '@agate_bot why' });
+    await eventually(() => expect(server.pendingUpdates()).toEqual([]));
+    if (restarts) await fixture.restart();
+    await fixture.channel.showBusy(PLACE, id, true);
+    await fixture.channel.showBusy(PLACE, id, true);
+    expect(server.hasTyped(GROUP)).toBe(true);
+    expect(server.calls.filter(({ method }) => method === 'getChat')).toHaveLength(lookUps);
   });
 });
 

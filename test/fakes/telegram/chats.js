@@ -3,12 +3,18 @@ import { badRequest, checkKeyboard, writtenBy } from './content.js';
 
 export const BOT = { id: 7000000001, is_bot: true, first_name: 'Agate', username: 'agate_bot' };
 const MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024;
+const DELETABLE_SECONDS = 48 * 3600;
+const GENERAL_TOPIC = 1;
 
-const chatOf = (id) =>
-  id > 0 ? { id, type: 'private', first_name: `User${id}` } : { id, type: 'supergroup', title: `Group${-id}` };
+/** A supergroup's id starts with -100. A group is a forum once it has a topic. */
+function chatOf({ id, topics }) {
+  if (id > 0) return { id, type: 'private', first_name: `User${id}` };
+  const type = String(id).startsWith('-100') ? 'supergroup' : 'group';
+  return { id, type, title: `Group${-id}`, is_forum: topics.size > 0 || undefined };
+}
 
 /** A stored message without the stand-in's own fields. */
-export function onWire({ at, editedAt, data, forcesReply, ...message }) {
+export function onWire({ at, editedAt, data, forcesReply, silent, ...message }) {
   if (!message.document && !message.photo) return message;
   return { ...message, text: undefined };
 }
@@ -24,7 +30,8 @@ export function createChats() {
   function chat(chatId) {
     const id = Number(chatId);
     if (!id) throw badRequest(chatId ? 'chat not found' : 'chat_id is empty');
-    if (!chats.has(id)) chats.set(id, { id, nextId: 1, messages: new Map(), topics: new Map(), movedTo: undefined });
+    if (!chats.has(id))
+      chats.set(id, { id, nextId: 1, messages: new Map(), topics: new Map(), typing: new Set(), movedTo: undefined });
     return chats.get(id);
   }
 
@@ -33,7 +40,7 @@ export function createChats() {
     const message = {
       message_id: target.nextId++,
       date: Math.floor(Date.now() / 1000),
-      chat: chatOf(target.id),
+      chat: chatOf(target),
       from,
       ...fields,
       at: performance.now(),
@@ -75,6 +82,7 @@ export function createChats() {
       reply_markup: checkKeyboard(params.reply_markup),
       link_preview_options: params.link_preview_options,
       forcesReply: params.reply_markup?.force_reply,
+      silent: String(params.disable_notification) === 'true',
     });
     return onWire(message);
   }
@@ -94,11 +102,18 @@ export function createChats() {
     },
     deleteMessage(params) {
       reach(params);
-      return chat(params.chat_id).messages.delete(find(params.chat_id, params.message_id, 'delete').message_id);
+      const { message_id, date } = find(params.chat_id, params.message_id, 'delete');
+      if (Date.now() / 1000 - date > DELETABLE_SECONDS) throw badRequest("message can't be deleted");
+      return chat(params.chat_id).messages.delete(message_id);
     },
+    /** In a forum, an action with no topic's id succeeds and shows nowhere. Only this method takes General's id. */
     sendChatAction(params) {
-      reach(params);
+      const target = chat(params.chat_id);
+      const { is_forum } = chatOf(target);
+      const isGeneral = is_forum && params.message_thread_id === GENERAL_TOPIC;
+      const { message_thread_id } = reach(isGeneral ? { chat_id: params.chat_id } : params);
       if (!params.action) throw badRequest('wrong parameter action in request');
+      if (isGeneral || message_thread_id || !is_forum) target.typing.add(message_thread_id);
       return true;
     },
     sendDocument(params) {
@@ -117,6 +132,6 @@ export function createChats() {
   };
 
   const messages = (chatId) => [...chat(chatId).messages.values()];
-  const describe = (params) => reach(params) && chatOf(Number(params.chat_id));
+  const describe = (params) => reach(params) && chatOf(chat(params.chat_id));
   return { methods, describe, chat, add, find, keepFile, files, messages };
 }

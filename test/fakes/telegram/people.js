@@ -41,14 +41,24 @@ export function createPeople(chats, updates, unansweredQueries) {
     },
 
     editMessage({ chatId, messageId, text }) {
-      const message = Object.assign(chats.find(chatId, messageId, 'edit'), content({ text }));
+      const message = Object.assign(chats.find(chatId, messageId, 'edit'), content({ text }), {
+        edit_date: Math.floor(Date.now() / 1000),
+      });
       updates.push({ edited_message: onWire(message) });
     },
 
-    /** Creates a forum topic, and returns its `threadId`. */
-    openTopic({ userId, chatId, name = 'A topic' }) {
-      const { nextId: threadId, topics } = chats.chat(chatId);
-      const fields = { forum_topic_created: { name }, message_thread_id: threadId, is_topic_message: true };
+    /** A bot is told nothing of this. */
+    deleteMessage: ({ chatId, messageId }) => chats.chat(chatId).messages.delete(messageId),
+
+    /** Creates a forum topic, and returns its `threadId`. With no `name`, it gets a placeholder. */
+    openTopic({ userId, chatId, name }) {
+      const target = chats.chat(chatId);
+      // The id 1 is General's.
+      target.nextId = Math.max(target.nextId, 2);
+      const { nextId: threadId, topics } = target;
+      const created = name ? { name } : { name: 'New topic', is_name_implicit: true };
+      const fields = { forum_topic_created: created, message_thread_id: threadId, is_topic_message: true };
+      topics.set(threadId, undefined);
       topics.set(threadId, onWire(post(chatId, userOf(userId), fields)));
       return threadId;
     },

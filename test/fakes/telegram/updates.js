@@ -8,6 +8,8 @@ export function createUpdateQueue() {
   let pending = [];
   let nextId = 1000;
   let poller;
+  /** The kinds that the last poll to name any asked for. Updates of other kinds are never made. */
+  let allowed = [];
 
   return {
     pending: () => [...pending],
@@ -22,7 +24,7 @@ export function createUpdateQueue() {
 
     push(fields) {
       const update = { update_id: nextId++, ...fields };
-      pending.push(update);
+      if (allowed.length === 0 || allowed.some((kind) => kind in fields)) pending.push(update);
       // Deferred, so that updates pushed together arrive in one batch.
       queueMicrotask(() => pending.length > 0 && poller?.end());
       return update;
@@ -31,6 +33,7 @@ export function createUpdateQueue() {
     /** `signal` aborts when the client hangs up. */
     async poll(params, signal) {
       poller?.end(new ApiError(409, CONFLICT));
+      allowed = params.allowed_updates ?? allowed;
       const offset = Number(params.offset ?? 0);
       const limit = Math.min(Math.max(Number(params.limit) || 100, 1), 100);
       const seconds = Math.min(Number(params.timeout) || 0, 50);
