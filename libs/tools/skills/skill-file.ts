@@ -1,8 +1,22 @@
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import { isMapping } from '../../config/fields.js';
+import { head } from '../../core/text.js';
 
-const HEADER_CHARACTERS = 16_000;
+const HEADER_CHARACTERS = 64_000;
+/** The format's own limit. Published skills do pass it. */
+const DESCRIPTION_CHARACTERS = 1024;
+const NAME_CHARACTERS = 64;
+
+/** Cuts a long description after a word, if one ends near the limit. */
+function shortened(description: string): string {
+  if (description.length <= DESCRIPTION_CHARACTERS) return description;
+  return `${head(description, DESCRIPTION_CHARACTERS - 1).replace(/ \S{0,40}$/, '')}…`;
+}
+
+/** Makes a name such as "PDF Tools" or "team:deploy" into one that a model can pass back exactly. */
+const asName = (title: string): string =>
+  head(title.match(/[\p{L}\d][\p{L}\p{M}\d_-]*/gu)?.join('-') ?? '', NAME_CHARACTERS);
 
 const field = (key: string): z.ZodString => z.string(`Give it a line "${key}: …" with one value.`).trim();
 
@@ -12,11 +26,12 @@ const headerSchema = z.object(
     name: field('name')
       .normalize()
       .toLowerCase()
-      .regex(/^[\p{L}\d][\p{L}\p{M}\d_-]{0,63}$/u, 'Write its name with 1 to 64 letters, digits and hyphens.'),
+      .overwrite(asName)
+      .min(1, 'Write its name with letters, digits and hyphens.'),
     description: field('description')
       .overwrite((text) => text.replace(/\s+/g, ' '))
       .min(1, 'Its description is empty. Say what the skill does and when to use it.')
-      .max(1024, 'Its description is over 1024 characters. Shorten it.'),
+      .overwrite(shortened),
   },
   'Its header needs the lines "name: …" and "description: …".',
 );
@@ -54,7 +69,7 @@ function entryOf(header: string, key: string): unknown {
 export function parseSkillFile(text: string): SkillFile | { problem: string } {
   const [whole, header = ''] = /^---[ \t]*\n(.*?)^---[ \t]*$/msy.exec(text.trimStart()) ?? [];
   if (whole === undefined) return { problem: 'It must start with a name and a description between two lines of ---.' };
-  if (header.length > HEADER_CHARACTERS) return { problem: 'Its header is over 16,000 characters. Shorten it.' };
+  if (header.length > HEADER_CHARACTERS) return { problem: 'Its header is over 64,000 characters. Shorten it.' };
 
   const value = fromYaml(header) ?? { name: entryOf(header, 'name'), description: entryOf(header, 'description') };
   const { data, error } = headerSchema.safeParse(value);

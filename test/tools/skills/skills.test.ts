@@ -51,9 +51,8 @@ test.each([
   ['Boil it.', 'between two lines of ---'],
   ['---\nname: tea\n---\n', '"description: …"'],
   ['---\ntea\n---\n', 'needs the lines'],
-  [skill('tea time'), 'letters, digits and hyphens'],
-  [skill('tea', 'x'.repeat(1025)), 'over 1024'],
-  [skill('*tea'), 'letters, digits and hyphens'],
+  [skill('"?!"'), 'letters, digits and hyphens'],
+  [skill('tea', 'x'.repeat(64_000)), 'over 64,000'],
   [skill('jam'), 'the same name'],
   [Buffer.from(`\ufeff${skill('tea')}`, 'utf16le'), 'not UTF-8'],
 ])('broken skill %# is skipped, with its file and cause logged', async (text, cause) => {
@@ -62,6 +61,25 @@ test.each([
   expect(made.logged).toMatchObject([
     { file: join(made.dir, 'skills/tea/SKILL.md'), msg: expect.stringContaining(cause) },
   ]);
+});
+
+test.each([
+  ['1,024 characters', 'x'.repeat(1024), 'x'.repeat(1024)],
+  ['1,068 characters', `${'Makes jam. '.repeat(97)}x`, `${'Makes jam. '.repeat(93).trim()}…`],
+  ['20,000 characters and no space', '𠮷'.repeat(10_000), `${'𠮷'.repeat(511)}…`],
+])('a description of %s is offered, in at most 1,024', async (_, description, offered) => {
+  const made = await site({ files: { 'skills/jam/SKILL.md': skill('jam', description) } });
+  expect(catalogOf(made)).toEqual([`- jam: ${offered}`]);
+});
+
+test.each([
+  ['Jam & Tea', 'jam-tea'],
+  ['kitchen:jam.v2', 'kitchen-jam-v2'],
+  ['j'.repeat(70), 'j'.repeat(64)],
+])('a skill named %j is offered as %j', async (written, name) => {
+  const made = await site({ files: { 'skills/jam/SKILL.md': skill(written) } });
+  expect(catalogOf(made)).toEqual([`- ${name}: Makes jam.`]);
+  expect((await made.call('read_skill', { name })).text).toBe('Boil it.');
 });
 
 test('the example skills load', async () => {
