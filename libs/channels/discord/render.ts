@@ -13,10 +13,29 @@ const MARKS = [
   ['bold', '**'],
   ['italic', '*'],
 ] as const;
+/**
+ * Discord does not mask a link whose label has brackets, a line break, a mention or another URL in it. It reads markup
+ * in a label but no escapes, so a label must also be free of marks. An underscore inside a word is none.
+ */
+const UNFIT_FOR_LABEL =
+  /[[\]\n<@\\*`]|:\/\/|~~|\|\||(?<![A-Za-z\d])_|_(?![A-Za-z\d])|:[a-z]\w*:|^\s*(?:[-+]|>+|-?#+|\d+\.)\s/;
 
 /** `@everyone` is left as typed: it is `allowed_mentions` that keeps it from pinging. */
 export function render(blocks: Block[]): string {
-  return joinBlocks(blocks, (block) => (block.kind === 'code' ? fenced(block) : prose(block)));
+  const keepNumbers = skipsNumbers(blocks);
+  return joinBlocks(blocks, (block) => (block.kind === 'code' ? fenced(block) : prose(block, keepNumbers)));
+}
+
+/** Whether some list does not count up by one. Discord would number it afresh from its first item. */
+function skipsNumbers(blocks: Block[]): boolean {
+  const latest: TextBlock['marker'][] = [];
+  return blocks.some((block) => {
+    latest.length = block.depth + 1;
+    if (block.kind === 'code' || block.marker === undefined) return false;
+    const before = latest[block.depth];
+    latest[block.depth] = block.marker;
+    return typeof before === 'number' && typeof block.marker === 'number' && block.marker !== before + 1;
+  });
 }
 
 /** Makes text show as typed. A URL stays whole and clickable, in the angle brackets that suppress its preview. */
@@ -40,12 +59,15 @@ function escapeMarks(text: string): string {
 const fenced = ({ text, language = '' }: CodeBlock): string =>
   `\`\`\`${language}\n${text.replace(/`(?=``)/g, `\`${SEPARATOR}`)}\n\`\`\``;
 
-function prose(block: TextBlock): string {
+function prose(block: TextBlock, keepNumbers: boolean): string {
   const { heading, depth, spans } = block;
   if (heading && heading <= MAX_HEADING && depth === 0 && !spans.some(({ text }) => text.includes('\n'))) {
     return `${'#'.repeat(heading)} ${styled(spans.map((span) => ({ ...span, bold: false })))}`;
   }
-  return lead(block, '-') + styled(spans).replaceAll('\n', `\n${'   '.repeat(depth)}`);
+  const marker = lead(block, '-');
+  return (
+    (keepNumbers ? marker.replace('.', '\\.') : marker) + styled(spans).replaceAll('\n', `\n${'   '.repeat(depth)}`)
+  );
 }
 
 /** Puts one pair of marks around each run of spans that share a style. */
@@ -83,7 +105,6 @@ function inline(span: Span): string {
   if (!url) return escapeMarks(text);
   if (text === url) return `<${url}>`;
   if (/^mailto:/i.test(url)) return escapeText(spelledOut(span));
-  // Discord does not mask a link whose label has brackets, a line break, a mention or another URL in it.
-  if (/[[\]\n<@]|:\/\//.test(text)) return `${escapeText(text)} (<${url}>)`;
-  return `[${escapeMarks(text)}](<${url.replaceAll('(', '%28').replaceAll(')', '%29')}>)`;
+  if (UNFIT_FOR_LABEL.test(text)) return `${escapeText(text)} (<${url}>)`;
+  return `[${text}](<${url.replaceAll('(', '%28').replaceAll(')', '%29')}>)`;
 }

@@ -1,4 +1,4 @@
-import { type Span, spelledOut } from './spans.js';
+import { type Span, unstyled } from './spans.js';
 
 // No messenger nests blocks freely, so every renderer starts from the same flat list of them.
 
@@ -53,5 +53,5 @@ export function joinBlocks(blocks: Block[], write: (block: Block) => string): st
 /** Blocks without markup, for when a messenger refuses it. The text is not escaped for any of them. */
 export const unformatted = (blocks: Block[]): string =>
   joinBlocks(blocks, (block) =>
-    block.kind === 'code' ? block.text : lead(block) + block.spans.map(spelledOut).join(''),
+    block.kind === 'code' ? block.text : lead(block) + block.spans.map(unstyled).join(''),
   );

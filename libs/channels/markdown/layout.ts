@@ -9,6 +9,8 @@ declare module 'mdast' {
   interface ListItemData {
     /** The item began on an earlier page, which showed its marker. */
     continued?: boolean;
+    /** The number that it was written with. */
+    number?: number;
   }
 }
 
@@ -70,8 +72,9 @@ function codeBlock(text: string, place: Place, language?: string | null): CodeBl
 
 function listBlocks(list: List, place: Place): Block[] {
   const inside = { ...place, depth: Math.min(place.depth + 1, MAX_LIST_DEPTH) };
+  const numberOf = (item: ListItem, index: number): number => item.data?.number ?? (list.start ?? 1) + index;
   return list.children
-    .flatMap((item, index) => itemBlocks(item, list.ordered ? (list.start ?? 1) + index : 'bullet', inside))
+    .flatMap((item, index) => itemBlocks(item, list.ordered ? numberOf(item, index) : 'bullet', inside))
     .map((block, index) => ({ ...block, tight: index > 0 }));
 }
 

@@ -1,4 +1,4 @@
-import { fromMarkdown, type Options } from 'mdast-util-from-markdown';
+import { fromMarkdown, type Options, type Extension as TreeExtension } from 'mdast-util-from-markdown';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { cjkFriendlyExtension } from 'micromark-extension-cjk-friendly';
 import { gfm } from 'micromark-extension-gfm';
@@ -6,6 +6,7 @@ import { withinCpuTime } from '../../core/interrupt.js';
 import type { Doc } from '../channel.js';
 import { plainDoc } from './build.js';
 import { layout } from './layout.js';
+import { maskLiterals, unmaskLiterals } from './literals.js';
 import { MAX_NESTING, resolve } from './resolve.js';
 
 type Extension = NonNullable<Options['extensions']>[number];
@@ -20,20 +21,26 @@ const ONE_PLAIN_LINE = /^\p{L}[^\\`*_~[<&@\p{Cc}]*$/u;
 const LINK_OR_TRAILING_SPACE = /:\/\/|www\.| $/i;
 const DEEP_LINE = new RegExp(String.raw`^(?:[ \t]*(?:>|(?:[-+*]|\d{1,9}[.)])[ \t])){${MAX_NESTING}}`, 'm');
 
-/** A name that is called, has several words or is well known. Any other `__word__` is bold. */
-const DUNDER =
-  /^__([a-z]+__\(|([a-z]+_[a-z_]+|init|main|name|file|dict|class|call|str|repr|len|eq|future|pycache|tests|proto)__\W)$/;
-
-const SYNTAX = [
+const SYNTAX: Extension[] = [
   // A single tilde means "about" far more often than it strikes out.
   gfm({ singleTilde: false }),
   cjkFriendlyExtension(),
-  // 2*3*4 and __init__.py hold no emphasis.
-  literal('*', { before: /\d/, each: /\*/, whole: /^\*+\d$/ }),
-  literal('_', { before: /\W/, each: /\w/, whole: DUNDER }),
+  // Like HTML's tags, its entities are shown as typed, or "write &lt; for <" would lose its point.
+  { disable: { null: ['characterReference'] } },
 ];
 // GFM's one transform is a second search for bare links, in quadratic time. `spansOf` finds those anyway.
-const TREE = gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] }));
+const GFM_TREE = gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] }));
+
+/** Keeps each item's own number. Markdown keeps only the first, and counts on from it. */
+const ITEM_NUMBERS: TreeExtension = {
+  exit: {
+    listItemValue(token) {
+      const item = this.stack.at(-1);
+      if (item?.type === 'listItem') item.data = { number: Number(this.sliceSerialize(token)) };
+    },
+  },
+};
+const TREE = [...GFM_TREE, ITEM_NUMBERS];
 
 /**
  * Reads GitHub-flavoured Markdown into a tree that needs no definitions and holds no positions. It never throws: text
@@ -44,39 +51,15 @@ export function parseMarkdown(text: string): Doc {
   if (ONE_PLAIN_LINE.test(text) && !LINK_OR_TRAILING_SPACE.test(text)) return plainDoc(text);
   try {
     return withinCpuTime(timeLimitMs(text.length), () => {
-      const doc = resolve(fromMarkdown(text, { extensions: [...SYNTAX, markLimit()], mdastExtensions: TREE }));
+      const tree = fromMarkdown(maskLiterals(text), { extensions: [...SYNTAX, markLimit()], mdastExtensions: TREE });
+      unmaskLiterals(tree);
+      const doc = resolve(tree);
       // An answer such as "#" is all markup.
       return layout(doc).length > 0 ? doc : plainDoc(text);
     });
   } catch {
     return plainDoc(text);
   }
-}
-
-/** Takes a run of `each` that starts at `mark` as text, if the run and the next character match `whole`. */
-function literal(mark: string, { before, each, whole }: Record<'before' | 'each' | 'whole', RegExp>): Extension {
-  const character = (code: number | null): string => (code === null || code < 0 ? ' ' : String.fromCharCode(code));
-  return {
-    text: {
-      [mark.charCodeAt(0)]: {
-        tokenize(effects, ok, nok) {
-          if (!before.test(character(this.previous))) return nok;
-          let run = '';
-          const next: typeof ok = (code) => {
-            if (run === '') effects.enter('data');
-            run += character(code);
-            if (each.test(character(code))) {
-              effects.consume(code);
-              return next;
-            }
-            effects.exit('data');
-            return whole.test(run) ? ok(code) : nok(code);
-          };
-          return next;
-        },
-      },
-    },
-  };
 }
 
 /** A syntax extension that matches nothing, and only counts. Each paragraph and cell has a tokenizer of its own. */

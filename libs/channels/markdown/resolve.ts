@@ -2,6 +2,7 @@ import type { Code, Definition, FootnoteDefinition, Nodes, PhrasingContent, Reso
 import { toString as textOf } from 'mdast-util-to-string';
 import type { Doc } from '../channel.js';
 import { paragraph } from './build.js';
+import { setFormulasApart } from './formulas.js';
 import { isLanguage } from './layout.js';
 import { CJK_PUNCTUATION } from './urls.js';
 
@@ -69,6 +70,8 @@ function rewrite(parsed: RootContent, references: References): RootContent[] {
       return [text(`[${node.label}]`)];
     case 'footnoteDefinition':
       return footnote(node);
+    case 'paragraph':
+      return setFormulasApart(node);
     case 'code':
       return code(node);
     default:
@@ -76,11 +79,14 @@ function rewrite(parsed: RootContent, references: References): RootContent[] {
   }
 }
 
+const holdsLink = (node: PhrasingContent): boolean =>
+  node.type === 'link' || ('children' in node && node.children.some(holdsLink));
+
 function link(target: Resource | undefined, label: PhrasingContent[]): PhrasingContent[] {
   if (!target) return label;
   // A link in a link, such as a badge, comes out to stand before it.
-  const inner = label.filter(({ type }) => type === 'link');
-  const children = label.filter(({ type }) => type !== 'link');
+  const inner = label.filter(holdsLink);
+  const children = label.filter((node) => !holdsLink(node));
   return [
     ...inner.flatMap((node) => [node, text(' ')]),
     { type: 'link', url: target.url, children },
@@ -95,7 +101,7 @@ function footnote({ label, children }: FootnoteDefinition): RootContent[] {
 }
 
 function code({ lang, meta, value }: Code): RootContent[] {
-  const named = lang && isLanguage(lang) && !meta;
+  const named = lang && isLanguage(lang) && !meta && value.trim() !== '';
   if (!lang || named) return [{ type: 'code', lang, value }];
   return [paragraph(meta ? `${lang} ${meta}` : lang), { type: 'code', lang: isLanguage(lang) ? lang : null, value }];
 }

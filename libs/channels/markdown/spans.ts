@@ -37,6 +37,12 @@ export const showsUrl = ({ text, url }: Span): boolean =>
 export const spelledOut = (span: Span): string =>
   span.url && !showsUrl(span) ? `${span.text} (${span.url})` : span.text;
 
+/** Text that is struck out, where that style cannot be shown. It would otherwise read as if it still held. */
+export const struckOut = (text: string): string => `~~${text}~~`;
+
+/** A span where there are no styles. */
+export const unstyled = (span: Span): string => (span.strike ? struckOut(spelledOut(span)) : spelledOut(span));
+
 export const isVisible = (text: string): boolean => /[^\s\p{Default_Ignorable_Code_Point}]/u.test(text);
 
 /** Messengers drop or refuse control characters and half characters, so they are shown by their symbols, as in ␀. */

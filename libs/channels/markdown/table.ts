@@ -1,6 +1,6 @@
 import type { AlignType, Table, TableCell } from 'mdast';
 import stringWidth from 'string-width';
-import { spansOf, spelledOut } from './spans.js';
+import { spansOf, unstyled } from './spans.js';
 
 /** A wider cell overflows its column, so that one long cell does not pad every row. */
 const MAX_COLUMN_WIDTH = 40;
@@ -35,7 +35,7 @@ function measure(node: TableCell): Cell {
   const known = measured.get(node);
   if (known) return known;
   const text = spansOf(node.children)
-    .map(spelledOut)
+    .map(unstyled)
     .join('')
     .replace(/[\t\n]/g, ' ');
   // The segmenter behind stringWidth slows down on long strings, and their exact width does not matter.

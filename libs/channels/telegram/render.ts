@@ -1,6 +1,6 @@
 import type { MessageEntity } from 'grammy/types';
 import { type Block, gapBefore, lead, unformatted } from '../markdown/blocks.js';
-import { type Span, spelledOut } from '../markdown/spans.js';
+import { type Span, spelledOut, struckOut } from '../markdown/spans.js';
 
 /** What Telegram makes live by itself anywhere but in code or a link: `@username`, `/command` and `tg:` addresses. */
 const TRIGGER = /(?<![\p{L}\p{N}_])(?:@\w{2,}|(?<![/<>])\/\w+(?:@\w+)?(?![\w/])|[tT][gG]:\/\/[\w?=&/.%+-]+)/gu;
@@ -32,7 +32,9 @@ export function render(blocks: Block[]): { text: string; entities: MessageEntity
       entities.push({ type: 'pre', ...write(block.text), ...(block.language && { language: block.language }) });
     } else {
       write(lead(block));
-      for (const span of defuse(block.spans.map(unlinkMail))) entities.push(...entitiesOf(span, write(span.text)));
+      for (const span of defuse(block.spans.map(unlinkMail))) {
+        entities.push(...entitiesOf(span, write(span.code && span.strike ? struckOut(span.text) : span.text)));
+      }
     }
     if (quote) quote.length = text.length - quote.offset;
   }

@@ -18,8 +18,11 @@ function inSlack(page) {
   const { blocks } = slack.render(layout(page));
   const parts = blocks.flatMap(({ elements }) => elements);
   const leaves = parts.flatMap(leavesOf);
+  const numberOf = ({ style, offset = 0 }, index) => (style === 'ordered' ? `${offset + index + 1}. ` : '');
   const textOf = (node) =>
-    node.elements?.map(textOf).join(node.type === 'rich_text_list' ? '\n' : '') ?? node.text ?? node.url;
+    node.type === 'rich_text_list'
+      ? node.elements.map((item, index) => numberOf(node, index) + textOf(item)).join('\n')
+      : (node.elements?.map(textOf).join('') ?? node.text ?? node.url);
   return {
     text: parts.map(textOf).join('\n'),
     code: parts.filter(({ type }) => type === 'rich_text_preformatted').map(textOf),
@@ -30,11 +33,15 @@ function inSlack(page) {
 
 function inDiscord(page) {
   const content = discord.render(layout(page));
-  const pieces = content.replace(/^> /gm, '').split('```');
+  const pieces = content
+    .replace(/(?<=^|\n)> ```[^]*?\n> ```|```[^]*?```|^> /gm, (found) =>
+      found[0] === '>' ? found.replace(/^> /gm, '') : found,
+    )
+    .split('```');
   if (pieces.length % 2 === 0) throw new Error(`A fence is left open in: ${content}`);
   const shown = pieces.map((piece, index) => (index % 2 ? piece.slice(piece.indexOf('\n') + 1, -1) : piece));
   const prose = shown.filter((_, index) => index % 2 === 0).join('\n');
-  const unmarked = (text) => text.replace(/\(<\S+?>\)|\\(.)|[*~`]/g, '$1');
+  const unmarked = (text) => text.replace(/\(<\S+?>\)|\\(.)|`([^`]+)`|[*~`]/g, '$1$2');
   return {
     text: shown.map((piece, index) => (index % 2 ? piece : unmarked(piece))).join(''),
     code: shown.filter((_, index) => index % 2),
