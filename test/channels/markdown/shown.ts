@@ -34,7 +34,7 @@ function inSlack(page) {
 function inDiscord(page) {
   const content = discord.render(layout(page));
   const pieces = content
-    .replace(/(?<=^|\n)> ```[^]*?\n> ```|```[^]*?```|^> /gm, (found) =>
+    .replace(/(?<=^|\n)> ```[\s\S]*?\n> ```|```[\s\S]*?```|^> /gm, (found) =>
       found[0] === '>' ? found.replace(/^> /gm, '') : found,
     )
     .split('```');
