@@ -35,13 +35,18 @@ export const hookFile = (folder: string): z.ZodType<string> =>
     return found?.isFile() ? path : refuse(context, `There is no file at ${path}. Create it, or correct the path.`);
   });
 
-const skillsFolder = (folder: string): z.ZodType<string> =>
+const existingFolder = (folder: string): z.ZodType<string> =>
   pathFrom(folder).transform(async (path, context) => {
     const found = await stat(path).catch(() => undefined);
     return found?.isDirectory()
       ? path
       : refuse(context, `There is no folder at ${path}. Create it, or correct the path.`);
   });
+
+const programsFolder = (folder: string): z.ZodType<string> =>
+  existingFolder(folder).transform((path, context) =>
+    path.includes(':') ? refuse(context, 'PATH cannot hold a folder with ":" in its path. Rename it.') : path,
+  );
 
 const agentSchema = (
   folder: string,
@@ -62,10 +67,10 @@ const agentSchema = (
       usd: dollars(0.000001).default(2),
       tokens: whole(1, 1_000_000_000).default(2_000_000),
     }),
-    shell: section({ network: flag.default(false) }),
+    shell: section({ network: flag.default(false), folders: list(programsFolder(folder)) }),
     sendTo: list(destinationSchema(messengers)),
     reflection: flag.default(false),
-    skills: list(skillsFolder(folder)).default(() => [resolve(folder, 'skills')].filter((path) => existsSync(path))),
+    skills: list(existingFolder(folder)).default(() => [resolve(folder, 'skills')].filter((path) => existsSync(path))),
   });
 
 /** There is always a `default` agent, and it alone takes AGENT.md without being told to. */

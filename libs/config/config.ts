@@ -166,7 +166,8 @@ export interface AgentConfig {
   workspace?: string;
   tools: ToolPolicy;
   limits: TurnLimits;
-  shell: { network: boolean };
+  /** `folders` hold programs that a command may read and run. */
+  shell: { network: boolean; folders: string[] };
   /** The chats to which `send_message` may post. */
   sendTo: Address[];
   reflection: boolean;

@@ -5,10 +5,11 @@ import { computerTool } from './computer/computer.js';
 import { openDisplay } from './computer/display.js';
 import { COMPUTER } from './computer/manifests.js';
 import { listFilesTool, readFileTool } from './files/read-tools.js';
-import { reservedBy } from './files/reserved.js';
+import { type Reserved, reservedBy } from './files/reserved.js';
 import { searchFilesTool } from './files/search.js';
 import { editFileTool, sendFileTool, writeFileTool } from './files/write-tools.js';
 import { mayUse } from './policy.js';
+import { type ListedFolder, openListedFolder, wholeOf } from './shell/listed-folders.js';
 import { RUN_BASH } from './shell/manifests.js';
 import { runBashTool } from './shell/run-bash.js';
 import { findSandbox } from './shell/sandbox.js';
@@ -25,6 +26,15 @@ async function sandboxOrSay(log: Log, level: 'warn' | 'info'): Promise<string | 
   if ('bwrap' in sandbox) return sandbox.bwrap;
   log[level](`run_bash is unavailable. ${sandbox.problem}`);
   return undefined;
+}
+
+async function listedFolders({ shell }: AgentConfig, reserved: Reserved, log: Log): Promise<ListedFolder[]> {
+  const opened = await Promise.all(shell.folders.map((folder) => openListedFolder(folder, reserved)));
+  return opened.flatMap((each) => {
+    if (!('problem' in each)) return [each];
+    log.warn(`A folder of shell.folders is left out. ${each.problem}`);
+    return [];
+  });
 }
 
 function webTools({ web: { internalHosts, search }, limits }: Config, log: Log): Tool[] {
@@ -57,14 +67,18 @@ export async function builtInTools(
   const level = wantsShell('DAEMON') ? 'warn' : 'info';
   const bwrap = wantsShell(terminal ? 'REPL' : 'DAEMON') ? await sandboxOrSay(log, level) : undefined;
 
-  const reserved = reservedBy(config);
+  const own = reservedBy(config);
+  // Every conversation runs these programs, so none may change them, even in a workspace.
+  const programs = Object.values(config.agents).flatMap(({ shell }) => shell.folders.map(wholeOf));
+  const reserved = { ...own, readOnly: [...own.readOnly, ...programs] };
   const { fileMegabytes } = config.limits;
   const common = [...FILE_TOOLS.map((tool) => tool(reserved, fileMegabytes)), ...webTools(config, log)];
   const computer = await computerTools(config, log);
 
   async function toolsOf(agent: AgentConfig): Promise<(mode: Mode) => Tool[]> {
     const skills = await loadSkills(agent.skills, log);
-    const reach = { reserved, readable: skills.map(({ folder }) => folder), network: agent.shell.network };
+    const listed = bwrap ? await listedFolders(agent, reserved, log) : [];
+    const reach = { reserved, readable: skills.map(({ folder }) => folder), listed, network: agent.shell.network };
     const always = [...common, ...(bwrap ? [runBashTool(bwrap, reach)] : [])];
     return (mode) => {
       const shell = bwrap !== undefined && mayUseShell(agent, mode);

@@ -4,10 +4,12 @@ import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js
 import { createLog, silentLog } from '../../../libs/core/log.js';
 import { loadHooks } from '../../../libs/hooks/load.js';
 import { findBubblewrap } from '../../../libs/programs/find.js';
+import { reservedBy } from '../../../libs/tools/files/reserved.js';
 import { connectServers, type ServerStatus } from '../../../libs/tools/mcp/servers.js';
 import { mayUse } from '../../../libs/tools/policy.js';
+import { openListedFolder } from '../../../libs/tools/shell/listed-folders.js';
 import { RUN_BASH } from '../../../libs/tools/shell/manifests.js';
-import { findSandbox } from '../../../libs/tools/shell/sandbox.js';
+import { findSandbox, tryListedFolder } from '../../../libs/tools/shell/sandbox.js';
 import { loadSkills } from '../../../libs/tools/skills/load.js';
 
 /** A first `npx` may have to download the server. */
@@ -38,10 +40,34 @@ export async function checkMcp({ mcp }: Config): Promise<Finding[]> {
   return findings;
 }
 
-export async function checkSandbox({ agents }: Config, find = findBubblewrap): Promise<Finding[]> {
+async function checkListedFolders(config: Config, bwrap: string): Promise<Finding[]> {
+  const reserved = reservedBy(config);
+  const findings: Finding[] = [];
+  for (const [name, { shell }] of Object.entries(config.agents)) {
+    const subject = `shell folders of ${name}`;
+    for (const path of shell.folders) {
+      const folder = await openListedFolder(path, reserved);
+      if ('problem' in folder) {
+        findings.push(failed(subject, folder.problem));
+        continue;
+      }
+      const problem = await tryListedFolder(bwrap, reserved, folder);
+      const fix = folder.python ? 'Create the virtual environment again.' : 'Check its permissions.';
+      findings.push(
+        problem
+          ? failed(subject, `${path} does not work in the sandbox. ${problem} ${fix}`)
+          : ok(subject, `${folder.bin} is on PATH${folder.python ? ', and its Python runs' : ''}`),
+      );
+    }
+  }
+  return findings;
+}
+
+export async function checkSandbox(config: Config, find = findBubblewrap): Promise<Finding[]> {
   const sandbox = await findSandbox(find);
-  if ('bwrap' in sandbox) return [ok('sandbox', 'bubblewrap runs commands')];
-  const isUsed = Object.values(agents).some(({ tools }) => mayUse(RUN_BASH, tools, 'DAEMON'));
+  if ('bwrap' in sandbox)
+    return [ok('sandbox', 'bubblewrap runs commands'), ...(await checkListedFolders(config, sandbox.bwrap))];
+  const isUsed = Object.values(config.agents).some(({ tools }) => mayUse(RUN_BASH, tools, 'DAEMON'));
   if (!isUsed) return [ok('sandbox', 'unavailable, and no agent has run_bash')];
   return [failed('sandbox', `${sandbox.problem} To do without it, take run_bash from each agent's tools.`)];
 }

@@ -6,6 +6,7 @@ import { follow, isWithin } from '../files/paths.js';
 import type { Reserved } from '../files/reserved.js';
 import { explained, openWorkspace } from '../files/workspace.js';
 import { ToolFailure } from '../tool.js';
+import type { ListedFolder } from './listed-folders.js';
 
 /** Not all of /usr: containers keep their application, and its keys, in /usr/src. */
 const PROGRAMS = ['', '/usr', '/usr/local'].flatMap((prefix) =>
@@ -18,6 +19,8 @@ export interface Reach {
   reserved: Reserved;
   /** Folders outside the workspace that a command may read. */
   readable: readonly string[];
+  /** The operator's folders of programs. */
+  listed: readonly ListedFolder[];
   network: boolean;
 }
 
@@ -26,12 +29,17 @@ type Hidden = Reserved['hidden'][number];
 const cover = ({ path, kind }: Hidden): string[] =>
   kind === 'folder' ? ['--tmpfs', path, '--remount-ro', path] : ['--ro-bind', '/dev/null', path];
 
-/** The system's programs and the `readable` folders, less any hidden file among them. */
-export async function systemMounts({ reserved, readable, network }: Reach, root?: string): Promise<string[]> {
+const isUnder = (folders: readonly string[], path: string): boolean => folders.some((folder) => isWithin(folder, path));
+
+/** The system's programs and the `readable` and `listed` folders, less any hidden file among them. */
+export async function systemMounts({ reserved, readable, listed, network }: Reach, root?: string): Promise<string[]> {
   const settings = [...SETTINGS, ...(network ? NETWORK_SETTINGS : [])].map((name) => `/etc/${name}`);
   const hidden = await Promise.all(reserved.hidden.map(async (each) => ({ ...each, path: await follow(each.path) })));
   const mounts: string[] = [];
-  for (const path of [...PROGRAMS, ...settings, ...readable].filter((each) => existsSync(each))) {
+  const usual = [...PROGRAMS, ...settings, ...readable];
+  const added = listed.flatMap((folder) => folder.readable).filter((path) => !isUnder(usual, path));
+  const paths = [...new Set([...usual, ...added])].filter((each) => existsSync(each));
+  for (const path of paths) {
     const real = await follow(path);
     mounts.push('--ro-bind', real, path);
     for (const each of hidden.filter((each) => isWithin(real, each.path) && existsSync(each.path))) {
@@ -39,6 +47,12 @@ export async function systemMounts({ reserved, readable, network }: Reach, root?
       // A session's own workspace is yet to be mounted inside the data folder, so that cover stays writable.
       mounts.push(...(root && isWithin(each.path, root) ? ['--tmpfs', shownAt] : cover({ ...each, path: shownAt })));
     }
+  }
+  const links = new Map(listed.flatMap((folder) => folder.links.map(({ path, target }) => [path, target])));
+  for (const [path, target] of links) {
+    // A link that is in a mounted folder is there already, and one that a mount goes through is a folder by now.
+    const isTaken = isUnder(paths, path) || paths.some((each) => isWithin(path, each));
+    if (!isTaken) mounts.push('--symlink', target, path);
   }
   return mounts;
 }

@@ -3,9 +3,10 @@ import { realpath } from 'node:fs/promises';
 import { messageOf } from '../../core/errors.js';
 import type { Folders } from '../../core/folders.js';
 import { findBubblewrap } from '../../programs/find.js';
-import { NOTHING_RESERVED } from '../files/reserved.js';
+import { NOTHING_RESERVED, type Reserved } from '../files/reserved.js';
 import { uploadOverlays } from '../files/uploads.js';
 import { ToolFailure } from '../tool.js';
+import type { ListedFolder } from './listed-folders.js';
 import { type Reach, systemMounts, workspaceMounts } from './mounts.js';
 import { withOverlays } from './overlays.js';
 
@@ -23,6 +24,12 @@ const ENVIRONMENT = {
 const ISOLATION = [
   ...['--unshare-all', '--die-with-parent', '--cap-drop', 'ALL'],
   ...['--proc', '/proc', '--remount-ro', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
+];
+
+const searchPath = (listed: readonly ListedFolder[]): string[] => [
+  '--setenv',
+  'PATH',
+  [...listed.map(({ bin }) => bin), ENVIRONMENT.PATH].join(':'),
 ];
 
 export interface Finished {
@@ -87,9 +94,30 @@ export async function runSandboxed(
   const mounts = [...(await systemMounts(reach, root)), ...(await workspaceMounts(root, reach.reserved))];
   const network = reach.network ? ['--share-net'] : [];
   return withOverlays(root, await uploadOverlays(root, uploads), (overlays) =>
-    start(bwrap, [...network, ...mounts, ...overlays, '--chdir', root], command, signal),
+    start(bwrap, [...network, ...searchPath(reach.listed), ...mounts, ...overlays, '--chdir', root], command, signal),
   );
 }
+
+/** Runs a command with no workspace. Returns what went wrong, if anything did. */
+async function trial(
+  bwrap: string,
+  reach: Pick<Reach, 'reserved' | 'listed'>,
+  command: string,
+): Promise<string | undefined> {
+  const options = [...searchPath(reach.listed), ...(await systemMounts({ ...reach, readable: [], network: false }))];
+  const { end, output } = await start(bwrap, options, command, AbortSignal.timeout(PROBE_TIMEOUT_MS));
+  return end === 0 ? undefined : `A trial command failed (${end}). ${output}`.trim();
+}
+
+const quoted = (path: string): string => `'${path.replaceAll("'", `'\\''`)}'`;
+
+/** Lists the folder from inside the sandbox, or starts its Python. Returns what went wrong, if anything did. */
+export const tryListedFolder = (bwrap: string, reserved: Reserved, folder: ListedFolder): Promise<string | undefined> =>
+  trial(
+    bwrap,
+    { reserved, listed: [folder] },
+    folder.python ? `${quoted(folder.python)} -c ''` : `ls ${quoted(folder.bin)}`,
+  ).catch(messageOf);
 
 /** Runs a command, since an installed bubblewrap may still be refused by the kernel or a container. */
 export async function findSandbox(find = findBubblewrap): Promise<{ bwrap: string } | { problem: string }> {
@@ -97,9 +125,8 @@ export async function findSandbox(find = findBubblewrap): Promise<{ bwrap: strin
   const bwrap = await find();
   if (!bwrap) return { problem: 'bubblewrap is not installed. Run `agate setup`.' };
   try {
-    const mounts = await systemMounts({ reserved: NOTHING_RESERVED, readable: [], network: false });
-    const { end, output } = await start(bwrap, mounts, 'true', AbortSignal.timeout(PROBE_TIMEOUT_MS));
-    return end === 0 ? { bwrap } : { problem: `A trial command failed (${end}). ${output}`.trim() };
+    const problem = await trial(bwrap, { reserved: NOTHING_RESERVED, listed: [] }, 'true');
+    return problem ? { problem } : { bwrap };
   } catch (error) {
     return { problem: `${messageOf(error)}\nAllow user namespaces, as docs/sandbox.md describes.` };
   }
