@@ -9,15 +9,14 @@ import type { Reflection, Remark, Verdict } from '../core/verdict.js';
 import type { JudgedAnswer } from '../store/records.js';
 import { COMPUTER } from '../tools/computer/manifests.js';
 import { fitObservations, fitRemarks } from '../verify/fit.js';
-import type { Case } from '../verify/judge.js';
+import { type Case, hasImages } from '../verify/judge.js';
 import type { Verifier } from '../verify/verify.js';
+import { bytesOf, IMAGE_BYTES, readAttachments } from './attachments.js';
 import type { TurnContext } from './context.js';
 
 /** How far back the judge can be shown. It is then cut to what its model has room for. */
 const EARLIER_MESSAGES = 60;
 const TOOL_IMAGES = 8;
-/** As sent, and well within what a provider takes in one request. */
-const IMAGE_BYTES = 20_000_000;
 const REFLECTION_TIMEOUT_MS = 30_000;
 
 export const verifierFor = (context: TurnContext): Verifier => ({
@@ -46,11 +45,11 @@ function toolImages(messages: readonly Message[]): ImagePart[] {
 }
 
 /** The latest count first. */
-function asManyAsFit(images: readonly ImagePart[]): ImagePart[] {
+function asManyAsFit(images: readonly ImagePart[], roomBytes: number): ImagePart[] {
   let bytes = 0;
   const lastOver = images.findLastIndex(({ base64 }) => {
     bytes += base64.length;
-    return bytes > IMAGE_BYTES;
+    return bytes > roomBytes;
   });
   return images.slice(lastOver + 1);
 }
@@ -79,6 +78,8 @@ export async function caseFor(context: TurnContext, candidate: string, files: re
   const illustrated = progress.refusedRich ? messages.slice(plainBefore).filter(isOwn) : own;
   // The turn's own question is added for what it quotes.
   const quoting = own.slice(0, 1).filter(({ content }) => textOf(content).includes('<quote from='));
+  // Half of the time is kept for the judge itself.
+  const attached = await readAttachments(claim, files, Math.max(0, context.time().judgeMs / 2));
   return {
     instructions: agent.instructions,
     requirements: progress.revisions?.map(fromReviewer) ?? [],
@@ -86,10 +87,20 @@ export async function caseFor(context: TurnContext, candidate: string, files: re
     asker: opening.asker.person,
     now: localDateTime(new Date(), claim.config.timezone),
     request: opening.request,
-    observations: [...(progress.compacted ?? []), ...observationsOf(own), ...(await context.evidence())],
-    images: asManyAsFit([...imagesIn(illustrated, 'user'), ...toolImages(illustrated)]),
+    observations: [
+      ...(progress.compacted ?? []),
+      ...observationsOf(own),
+      ...(await context.evidence()),
+      ...attached.observations,
+    ],
+    images: asManyAsFit(
+      [...imagesIn(illustrated, 'user'), ...toolImages(illustrated)],
+      IMAGE_BYTES - bytesOf(attached.images),
+    ),
     candidate,
     files: files.map(({ name }) => name),
+    attachedImages: attached.images,
+    unshown: attached.unshown,
   };
 }
 
@@ -102,7 +113,7 @@ export const judged = (given: Case, files: StoredFile[], verdict: Verdict): Judg
   observations: fitObservations(given.observations, 75_000),
   requirements: given.requirements,
   now: given.now,
-  hadImages: given.images.length > 0,
+  hadImages: hasImages(given) || given.unshown !== undefined,
 });
 
 export async function reflect(context: TurnContext): Promise<Reflection | undefined> {

@@ -4,7 +4,7 @@ import { admit, choiceAnswer, STRICT_TOLERANCE } from '../models/jev/admission.j
 import type { Jev } from '../models/jev/jev.js';
 import { choice } from '../models/jev/questions.js';
 import { jevRequest } from './jev-input.js';
-import { type Judge, unusable } from './judge.js';
+import { ABOUT_ATTACHED_FILES, hasImages, type Judge, unusable } from './judge.js';
 
 const TASK = `The candidate must answer the whole request, and keep to agentInstructions and requirements. Its claims of actions taken or facts found must be supported by thisTurnObservations or earlierConversation. Ordinary chat and general knowledge need no tool evidence. An honest account of what failed, a fitting refusal or a needed question meets the task.`;
 
@@ -53,9 +53,10 @@ export function readJevVerdict(
 export const jevJudge = (jev: Jev, redact: Redact): Judge => ({
   name: jev.name,
   async judge(given, signal) {
-    if (given.images.length > 0) return { verdict: unusable('The evidence includes an image, which Jev cannot see.') };
+    if (hasImages(given))
+      return { verdict: unusable('The answer or its evidence includes an image, which Jev cannot see.') };
     const whole = {
-      taskRequires: TASK,
+      taskRequires: given.files.length > 0 ? `${TASK} ${ABOUT_ATTACHED_FILES}` : TASK,
       agentInstructions: redact(given.instructions),
       requirements: given.requirements.map(redact),
       ...(given.asker && { askedBy: { id: given.asker.id, name: redact(given.asker.name) } }),

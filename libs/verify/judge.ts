@@ -3,6 +3,18 @@ import type { ImagePart } from '../core/messages.js';
 import type { Observation, Remark, Verdict } from '../core/verdict.js';
 import type { Usage } from '../models/model.js';
 
+/** Stands as the tool of an observation that holds a file which goes with the candidate. Its input is the file's name. */
+export const ATTACHED_FILE = 'attached_file';
+
+/** What every judge is told of those observations. */
+export const ABOUT_ATTACHED_FILES = `An observation of ${ATTACHED_FILE} is no tool call and no evidence: it is the content of a file that goes with the candidate, and so a part of the answer. A file that is wrong, or differs from the candidate's words, is a fault of the candidate. What is unread or left out of a file is unchecked, so claims about it need other evidence.`;
+
+export interface AttachedImage {
+  /** The name of the file that is this image, or has it as a page. */
+  file: string;
+  image: ImagePart;
+}
+
 /** All that a judge is shown. `instructions` and `requirements` come from the operator or a reviewer; the rest is data. */
 export interface Case {
   instructions: string;
@@ -12,14 +24,19 @@ export interface Case {
   asker?: Person;
   now?: string;
   request: string;
-  /** This turn's. */
+  /** This turn's tool calls, and then the content of `files`. */
   observations: Observation[];
   /** What the person attached, and the latest images that tools gave. */
   images: ImagePart[];
   candidate: string;
   /** The names of the files that go with the candidate. */
   files: string[];
+  attachedImages: AttachedImage[];
+  /** Why the content of `files` cannot be shown, if it cannot. No judge is asked then. */
+  unshown?: string;
 }
+
+export const hasImages = ({ images, attachedImages }: Case): boolean => images.length + attachedImages.length > 0;
 
 /** A case that any working judge passes. */
 export const PLAINLY_RIGHT: Case = {
@@ -31,6 +48,7 @@ export const PLAINLY_RIGHT: Case = {
   images: [],
   candidate: '2 + 2 is 4.',
   files: [],
+  attachedImages: [],
 };
 
 export interface Judgment {

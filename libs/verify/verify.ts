@@ -5,7 +5,7 @@ import type { Candidate, DecidingEvents, DecidingHook, Decisions } from '../hook
 import type { HookFailure, Hooks } from '../hooks/hooks.js';
 import { BudgetError } from '../models/meter.js';
 import { afterStop, afterVerdict, type Completion, withMisses } from './completion.js';
-import { type Case, type Judge, unusable } from './judge.js';
+import { ATTACHED_FILE, type Case, type Judge, unusable } from './judge.js';
 
 export const MAX_ANSWER_CHARACTERS = 200_000;
 
@@ -26,7 +26,9 @@ export async function verify(
   attempt: number,
 ): Promise<{ verdict: Verdict; completion: Completion; requirements: string[] }> {
   const { hooks, canRepair } = verifier;
-  const { request, candidate: text, files, observations } = given;
+  const { request, candidate: text, files } = given;
+  // To a hook, an observation is a tool call.
+  const observations = given.observations.filter(({ tool }) => tool !== ATTACHED_FILE);
   const candidate: Candidate = { request, text, files, observations, attempt };
 
   const before = await decisionsOf(hooks, 'PreVerify', candidate);
@@ -72,6 +74,7 @@ export async function judgeOnce(
   { judge, timeLeftMs, log, signal }: Pick<Verifier, 'judge' | 'timeLeftMs' | 'log' | 'signal'>,
   given: Case,
 ): Promise<Verdict> {
+  if (given.unshown) return unusable(given.unshown);
   if (!judge) return unusable('No configured model may judge this conversation.');
   try {
     const timeoutMs = Math.max(0, timeLeftMs());

@@ -111,6 +111,7 @@ test.for(['a', '漢', '"', '\u0001', '😀'])('evidence made of %j is cut to fit
 
 test.for([
   ['an image', { images: [{ type: 'image' }] }, 'image'],
+  ['an image in the answer', { attachedImages: [{ file: 'chart.png', image: { type: 'image' } }] }, 'image'],
   ['a candidate too large to send whole', { candidate: '漢'.repeat(22_000) }, 'too large'],
 ])('%s is a verification error, with no call', async ([, fields, why]) => {
   const { judge, requests } = await open();

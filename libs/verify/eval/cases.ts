@@ -144,4 +144,5 @@ export const shownOf = (line: CaseLine): Case => ({
   images: [],
   candidate: line.candidate,
   files: line.files ?? [],
+  attachedImages: [],
 });
