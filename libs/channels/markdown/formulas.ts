@@ -7,10 +7,13 @@ const ENVIRONMENTS = 'equation|align|aligned|gather|multline|eqnarray|split|case
 const NO_CODE = '(?!`|~~~)';
 const NO_BLANK_LINE = String.raw`(?!\n[ \t\r]*\n)`;
 
+/** Before a closing $$: it touches the formula, starts a line, is on the opening line, or follows a sign of TeX. */
+const AFTER_FORMULA = String.raw`(?<=[^\s(]|\n[ \t>]*|\$\$[^$\n]*|(?:[\\^]|\s=\s)[^$]*)`;
+
 const DISPLAY = [
-  // Only a $$ that starts its line may hold a blank line. Any other may be a price range or a shell's process id.
+  // A $$ that starts its line opens a formula. Any other may be a price range or a shell's process id.
   String.raw`\$\$(?<=^[ \t>]*\$\$)(?!\$)(?:${NO_CODE}(?!\$\$)[^])+\$\$`,
-  String.raw`(?<![\\$])\$\$(?![$*])(?:${NO_CODE}${NO_BLANK_LINE}(?!\$\$)[^])+\$\$`,
+  String.raw`(?<![\\$])\$\$(?![$*),.])(?:${NO_CODE}${NO_BLANK_LINE}(?!\$\$)[^])+(?=\$\$)${AFTER_FORMULA}\$\$`,
   String.raw`(?<!\\)\\\[(?:${NO_CODE}(?:[^\\]|\\[^[\]]))+\\\]`,
   String.raw`\\begin\{((?:${ENVIRONMENTS})\*?)\}(?:${NO_CODE}(?!\\(?:begin|end)\{\1\})[^])+\\end\{\1\}`,
 ].join('|');

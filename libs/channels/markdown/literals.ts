@@ -18,7 +18,7 @@ const unmasked = (text: string): string =>
 
 /** From a drive letter, or a backslash that can be no escape. It goes on over the spaces in a folder's name. */
 const PATH = /(?:\b[a-z]:\\|\\(?=[\p{L}\d]))(?:[^\s`|[\]]|(?: [\p{L}\d(][\p{L}\d().-]*){1,3}\\)*/giu;
-/** The lines of a list, unless they have both signs, as those of a sum or a diff do. */
+/** Such lines are a list, unless both signs occur, as in a sum or a diff. */
 const SIGNED_LINES = /^(?:[-+] .*(?:\r?\n|$))+/gm;
 
 const LITERALS = new RegExp(
@@ -52,17 +52,21 @@ export function maskLiterals(text: string): string {
     .replace(LITERALS, masked);
 }
 
+const quoteDepth = (line: string): number => /^[ \t>]*/.exec(line)?.[0].match(/>/g)?.length ?? 0;
+
 /** Leaves the marks of a quote that the formula is in, and a spaced `|`, which may divide the cells of a table. */
 function maskFormula(formula: string): string {
-  const lines = formula.split('\n');
-  const quotes = lines.slice(1).map((line) => /^[ \t>]*/.exec(line)?.[0].split('>').length ?? 1);
-  const depth = quotes.reduce((least, count) => Math.min(least, count - 1), quotes.length > 0 ? Infinity : 0);
-  return lines
-    .map((line, index) => {
-      const start = index === 0 || depth === 0 ? 0 : line.split('>', depth).join('>').length + 1;
-      return line.slice(0, start) + line.slice(start).split(' | ').map(masked).join(' | ');
-    })
-    .join('\n');
+  const [first = '', ...rest] = formula.split('\n');
+  const depth = rest.reduce((least, line) => Math.min(least, quoteDepth(line)), Infinity);
+  const maskCells = (text: string): string => text.split(' | ').map(masked).join(' | ');
+  const maskLine = (line: string): string => {
+    const quoteMarks = line
+      .split('>', depth)
+      .map((gap) => `${gap}>`)
+      .join('');
+    return quoteMarks + maskCells(line.slice(quoteMarks.length));
+  };
+  return [maskCells(first), ...rest.map(maskLine)].join('\n');
 }
 
 const TEXT_FIELDS = ['value', 'url', 'title', 'alt', 'label', 'identifier', 'lang', 'meta'];

@@ -115,6 +115,13 @@ describe.each(PLATFORMS)('%s shows', (platform) => {
     expect(code).toEqual(['A ($) | B ($)\n------+------\n$5    | $10\n$|x|$ | ~~7~~']);
   });
 
+  test.each(['- **a** ($$)\n- **b** ($$)', '- **a**: $$\n- **b**: $$', '**a** is $$, and **b** is $$$'])(
+    'the markup between the price ranges in %j',
+    (markdown) => {
+      expect(shownPages(platform, markdown)).toMatchObject([{ bold: ['a', 'b'] }]);
+    },
+  );
+
   test('the address of a badge in a styled link', () => {
     expect(shownPages(platform, `[**![a](${URL}1)**](${URL}2)`)).toMatchObject([{ links: [`${URL}1`, `${URL}2`] }]);
   });
