@@ -271,7 +271,7 @@ inChromium(() => {
   test("a review gives the judge's reasons, the answer as it would be seen, and its files", async ({ startBot }) => {
     const name = "Q3 (final) it's 100% é.txt";
     const text = [
-      '**Total** is `42`&#x202E; <img src=x>',
+      '**Total** is `42`\u202e <img src=x>',
       '- [the ledger](https://example.test/a)\n- ![chart](https://example.test/b.png)\n- [run](javascript:alert(1))',
       '\u{e0041}',
     ].join('\n\n');

@@ -34,7 +34,7 @@ function addText(elements: Element[], block: TextBlock): void {
   const type = block.quoted ? 'rich_text_quote' : 'rich_text_section';
   const after = (gap: string): (RichTextText | RichTextLink)[] =>
     [{ text: gap }, ...block.spans].filter(({ text }) => text).map(inline);
-  if (last?.type === 'rich_text_list' && last.indent === block.depth - 1) {
+  if (block.marker === undefined && last?.type === 'rich_text_list' && last.indent === block.depth - 1) {
     last.elements.at(-1)?.elements.push(...after('\n'));
   } else if (last?.type === type) last.elements.push(...after(gapBefore(block) + lead(block)));
   else

@@ -45,7 +45,7 @@ function inDiscord(page) {
   return {
     text: shown.map((piece, index) => (index % 2 ? piece : unmarked(piece))).join(''),
     code: shown.filter((_, index) => index % 2),
-    bold: [...prose.matchAll(/\*\*(.+?)\*\*/g)].map(([, text]) => text),
+    bold: [...prose.matchAll(/\*\*(.+?)\*\*/g)].map(([, text]) => unmarked(text)),
     links: [...prose.matchAll(/(?<!\\)<(https?:\S+?)>/g)].map(([, url]) => url),
   };
 }
