@@ -20,9 +20,8 @@ async function folderOf(filesIn) {
   onTestFinished(() => rm(dir, { recursive: true, force: true }));
   for (const [name, content] of Object.entries(filesIn(dir))) {
     await mkdir(dirname(join(dir, name)), { recursive: true });
-    await (content.link
-      ? symlink(content.link, join(dir, name))
-      : writeFile(join(dir, name), content, { mode: 0o755 }));
+    if (typeof content === 'string') await writeFile(join(dir, name), content, { mode: 0o755 });
+    else await symlink(content.link, join(dir, name));
   }
   return dir;
 }
