@@ -22,18 +22,19 @@ test('the judge gets the text of each file, bounded and redacted, and is told of
   startBot,
 }) => {
   const { s, place } = await sending(startBot, {
-    'long.csv': `key,${MODEL_KEY}\n${'north,1\n'.repeat(50_000)}`,
-    'bill.pdf': pdfOf('Total is 42'),
+    'long.csv': `region,total\n${'north,1\n'.repeat(50_000)}`,
+    // With its first letter as an escape, the key gets past send_file and comes out only when the PDF is read.
+    'bill.pdf': pdfOf(`Total is 42, \\163${MODEL_KEY.slice(1)}`),
     'dump.gz': gzipSync('rows'),
   });
   await s.sees(place, 'alldone');
   const [request] = s.asked('judge');
   const [long, bill, dump] = attachedIn(JSON.parse(promptOf(request)).thisTurnObservations);
   expect(request.system).toContain('a part of the answer');
-  expect(long).toMatchObject({ input: 'long.csv', result: expect.stringContaining('key,[redacted]'), isError: false });
+  expect(long).toMatchObject({ input: 'long.csv', result: expect.stringContaining('region,total'), isError: false });
   expect(long.result.length).toBeLessThan(25_000);
   expect(long.result).toMatch(/50,?001/);
-  expect(bill.result).toContain('Total is 42');
+  expect(bill.result).toContain('Total is 42, [redacted]');
   expect(dump).toMatchObject({ result: expect.stringMatching(/unchecked.*gzip/), isError: true });
 });
 
