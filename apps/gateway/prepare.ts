@@ -1,11 +1,10 @@
-import { QUOTE_CHARACTERS } from '../../libs/admission/admission.js';
+import { quotable } from '../../libs/admission/text.js';
 import type { IncomingFile } from '../../libs/channels/channel.js';
 import { partsFor } from '../../libs/channels/parts.js';
 import { bindingOf } from '../../libs/config/bindings.js';
 import type { Quote } from '../../libs/core/content.js';
 import { derivedId } from '../../libs/core/ids.js';
 import { type Repeating, repeat } from '../../libs/core/loops.js';
-import { head } from '../../libs/core/text.js';
 import { pause, withDeadline } from '../../libs/core/time.js';
 import { markReady, type UnreadyRow, unreadyRows } from '../../libs/store/inbox.js';
 import { mayUse } from '../../libs/tools/policy.js';
@@ -106,7 +105,7 @@ async function historyOf(
   try {
     const deadline = { timeoutMs: HISTORY_TIMEOUT_MS, signal };
     const quotes = await withDeadline(deadline, () => channel.history(address, messageId, HISTORY_MESSAGES));
-    return quotes.map(({ author, text }) => ({ author, text: redact(head(text, QUOTE_CHARACTERS)) }));
+    return quotes.map(({ author, text }) => ({ author, text: quotable(redact, text) }));
   } catch (err) {
     signal.throwIfAborted();
     log.warn({ err, sessionId }, "A thread's earlier messages could not be read, so it is answered without them");

@@ -4,9 +4,7 @@ import { partsFor } from '../channels/parts.js';
 import { setupCodeIn } from '../channels/setup-code.js';
 import { bindingOf } from '../config/bindings.js';
 import { derivedId } from '../core/ids.js';
-import { head } from '../core/text.js';
 import { asksForConsole, ONLY_REVIEWERS, replyToConsole, signInText } from '../review/console-command.js';
-import { withoutSignInTokens } from '../review/sign-in.js';
 import { hasSeat } from '../review/viewer.js';
 import { engagementOf, latestSessionOf } from '../store/inbox.js';
 import { queueParts } from '../store/outbox.js';
@@ -18,8 +16,7 @@ import { envelopeOfEdit } from './changes.js';
 import { type Control, commandIn, replyTo } from './commands.js';
 import { backlogFull, NOT_HEARD, STOPPING, stranger, tooFast, tooLong } from './notices.js';
 import { admitStop } from './stop.js';
-
-export const QUOTE_CHARACTERS = 4000;
+import { quotable, withoutSecrets } from './text.js';
 
 /** Decides what a message is, and stores it as that. It resolves only once the platform may be acknowledged. */
 export async function admit(context: AdmissionContext, message: Incoming): Promise<void> {
@@ -65,7 +62,7 @@ export async function admit(context: AdmissionContext, message: Incoming): Promi
     const attached = message.files.filter(({ quoted }) => !quoted);
     const said = [message.text, ...attached.map(({ name }) => `[File: ${name}]`)].join('\n').trim();
     await keep(context, envelope, isListed ? 'context' : 'handled', {
-      text: isListed ? withoutSignInTokens(redact(head(said, QUOTE_CHARACTERS))) : '',
+      text: isListed ? quotable(redact, said) : '',
     });
   }
 }
@@ -76,8 +73,7 @@ async function accept(
   message: Incoming,
   history: boolean,
 ): Promise<void> {
-  const { config } = context;
-  const redact = (text: string): string => withoutSignInTokens(context.redact(text));
+  const { config, redact } = context;
   const { address, author, files, quote } = message;
   const { messageCharacters, messagesPerMinute, backlog } = config.limits;
   const refuse = async (notice: string, once: string | number): Promise<void> =>
@@ -95,8 +91,8 @@ async function accept(
   const startedAt = Date.now();
   const { result: accepted, seq } = await keep(context, envelope, 'message', {
     sentAt: message.sentAt.toISOString(),
-    text: redact(message.text),
-    quote: quote && { author: quote.author, text: redact(head(quote.text, QUOTE_CHARACTERS)) },
+    text: withoutSecrets(redact, message.text),
+    quote: quote && { author: quote.author, text: quotable(redact, quote.text) },
     toFetch,
   });
   const minute = Math.floor(Date.now() / 60_000);
