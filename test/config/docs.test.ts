@@ -28,7 +28,8 @@ const examplesIn = (page) => {
 /** Empty stand-ins for the files and folders that an example names. */
 function filesNamedBy(yaml) {
   const { hooks, agents = {} } = parse(yaml);
-  const ofAgent = (agent) => [agent?.instructions, ...[agent?.skills ?? []].flat().map((path) => `${path}/SKILL.md`)];
+  const foldersOf = (agent) => [agent?.skills ?? [], agent?.shell?.folders ?? []].flat();
+  const ofAgent = (agent) => [agent?.instructions, ...foldersOf(agent).map((path) => `${path}/SKILL.md`)];
   const paths = [hooks, ...Object.values(agents).map(ofAgent)].flat().filter(Boolean);
   return Object.fromEntries(paths.map((path) => [path, '']));
 }
