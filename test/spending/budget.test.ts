@@ -75,8 +75,8 @@ test("a dead worker's reservation counts for nothing", async ({ startBot }) => {
 
 test('a turn stops at its own cap, in dollars or in tokens', async ({ startBot }) => {
   for (const config of [
-    { modelInfo, agents: { default: { limits: { usd: 0.2 } } } },
-    { agents: { default: { limits: { tokens: 12_000 } } } },
+    { modelInfo, agents: { default: { limits: { usd: 0.4 } } } },
+    { agents: { default: { limits: { tokens: 24_000 } } } },
   ]) {
     const main = (_, n) => ({
       toolCalls: [{ name: 'search_files', input: { pattern: `${n}` } }, { name: 'list_files' }],
@@ -85,7 +85,7 @@ test('a turn stops at its own cap, in dollars or in tokens', async ({ startBot }
     const s = await startBot('telegram', { main, config });
     await s.sees(s.open('dig'), 'spending limit');
     const [{ spent }] = await s.events('outcome');
-    expect(spent.usd / 0.2 + spent.tokens / 12_000).toSatisfy((share) => share > 0.5 && share <= 1);
+    expect(spent.usd / 0.4 + spent.tokens / 24_000).toSatisfy((share) => share > 0.5 && share <= 1);
   }
 });
 

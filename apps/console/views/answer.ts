@@ -31,7 +31,7 @@ function blockView(block: Block): Html {
 
 /**
  * An answer as its asker would see it, from the blocks that every messenger is given, and then its source. Hidden
- * characters are spelt out before parsing, which would drop some, and after it, since an entity can stand for one.
+ * characters are spelt out before parsing, which would drop some.
  */
 export function answerView(markdown: string): Html {
   const blocks = layout(parseMarkdown(legibly(markdown.replaceAll('\r\n', '\n'))));
