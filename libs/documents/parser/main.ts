@@ -29,5 +29,7 @@ async function replyTo({ data, source, extent }: Request): Promise<Reply> {
   }
 }
 
+// Where Agate runs from its source, the loader turns these on, and reading those of PDF.js takes seconds.
+process.setSourceMapsEnabled(false);
 new Worker(WATCHDOG, { eval: true, execArgv: [] }).unref();
 process.on('message', async (request: Request) => process.send?.(await replyTo(request)));
