@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
 /** A run that includes none of these files starts no Postgres. */
@@ -10,6 +11,7 @@ const WITH_DATABASE = [
 ];
 
 export default defineConfig({
+  resolve: { alias: [{ find: /^.*\/core\/package\.js$/, replacement: resolve('test/support/built-children.ts') }] },
   test: {
     // Much of a test's time is spent waiting for a lease or a process.
     maxWorkers: availableParallelism() + 2,
