@@ -45,8 +45,12 @@ async function textIn(page: PDFPageProxy): Promise<string> {
 /** Whether a page has to be seen to be read: it draws something and has no text, or has a picture and hardly any. */
 async function isScan(page: PDFPageProxy, text: string): Promise<boolean> {
   if (text.length > STAMP_CHARACTERS) return false;
-  const { fnArray: operators } = await page.getOperatorList();
-  return text === '' ? operators.length > 0 : operators.some((operator) => IMAGE_OPERATORS.includes(operator));
+  const { fnArray: operators, argsArray: args } = await page.getOperatorList();
+  if (operators.some((operator) => IMAGE_OPERATORS.includes(operator))) return true;
+  // Glyphs may be drawn although no text can be read from them.
+  const draws = (operator: number, at: number): boolean =>
+    operator === OPS.showText ? args[at][0].length > 0 : operator === OPS.constructPath || operator === OPS.shadingFill;
+  return text === '' && operators.some(draws);
 }
 
 async function render(page: PDFPageProxy): Promise<ImagePart> {
