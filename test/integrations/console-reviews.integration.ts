@@ -297,7 +297,9 @@ inChromium(() => {
       'https://example.test/b.png',
     ]);
     await box('Source').click();
-    expect(await page.locator('.source .code').innerText()).toBe(text.replace('\u202e', '⟨U+202E⟩'));
+    expect(await page.locator('.source .code').innerText()).toBe(
+      text.replace('\u202e', '⟨U+202E⟩').replace('\u{e0041}', '⟨U+E0041⟩'),
+    );
 
     const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('Download').click()]);
     expect(download.suggestedFilename()).toBe(name);
