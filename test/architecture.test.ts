@@ -5,7 +5,19 @@ import { expect, test } from 'vitest';
 /** Imports point down this list, never up. */
 const LAYERS = [
   ...['cli', 'console', 'mcp', 'gateway', 'worker'].map((name) => `apps/${name}`),
-  ...['crucible', 'memory', 'schedules', 'delegation', 'admission', 'sessions', 'health', 'turns', 'review', 'spending']
+  ...[
+    'crucible',
+    'memory',
+    'knowledge',
+    'schedules',
+    'delegation',
+    'admission',
+    'sessions',
+    'health',
+    'turns',
+    'review',
+    'spending',
+  ]
     .concat([
       'verify',
       'agent',
@@ -23,7 +35,7 @@ const LAYERS = [
     .map((name) => `libs/${name}`),
 ];
 
-const FEATURE = /^libs\/(memory|schedules|delegation)\//;
+const FEATURE = /^libs\/(memory|knowledge|schedules|delegation)\//;
 
 const SDK_HOMES = [
   [/^@slack\//, 'libs/channels/slack/'],

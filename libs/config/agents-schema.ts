@@ -6,10 +6,11 @@ import type { Catalog } from './catalog.js';
 import { destinationSchema } from './chat-ids.js';
 import type { AgentConfig } from './config.js';
 import { dollars, flag, isMapping, list, named, ownName, refuse, section, text, whole } from './fields.js';
+import { suggest } from './problems.js';
 import { readTextFile } from './text-file.js';
 import { toolPattern } from './tool-patterns.js';
 
-const pathFrom = (folder: string): z.ZodType<string> =>
+export const pathFrom = (folder: string): z.ZodType<string> =>
   text('a path').transform((path, context) =>
     path.startsWith('~/') ? refuse(context, 'Only a shell expands ~. Write the path in full.') : resolve(folder, path),
   );
@@ -48,9 +49,22 @@ const programsFolder = (folder: string): z.ZodType<string> =>
     path.includes(':') ? refuse(context, 'PATH cannot hold a folder with ":" in its path. Rename it.') : path,
   );
 
+const sourceName = (sources: readonly string[]): z.ZodType<string> =>
+  text("a source's name").transform((name, context) =>
+    sources.includes(name)
+      ? name
+      : refuse(context, `No source under knowledge has this name. ${suggest(name, sources)}`),
+  );
+
+/** The names under `mcp` and `knowledge`, to which an agent may refer. */
+interface Declared {
+  servers: readonly string[];
+  sources: readonly string[];
+}
+
 const agentSchema = (
   folder: string,
-  servers: readonly string[],
+  { servers, sources }: Declared,
   { messengers, tools }: Catalog,
 ): z.ZodType<AgentConfig> =>
   section({
@@ -71,12 +85,13 @@ const agentSchema = (
     sendTo: list(destinationSchema(messengers)),
     reflection: flag.default(false),
     skills: list(existingFolder(folder)).default(() => [resolve(folder, 'skills')].filter((path) => existsSync(path))),
+    knowledge: list(sourceName(sources)),
   });
 
 /** There is always a `default` agent, and it alone takes AGENT.md without being told to. */
 export function agentsSchema(
   folder: string,
-  servers: readonly string[],
+  declared: Declared,
   catalog: Catalog,
 ): z.ZodType<Record<string, AgentConfig>> {
   const withDefault = (agents: unknown = {}): unknown => {
@@ -86,5 +101,5 @@ export function agentsSchema(
     const usual = existsSync(resolve(folder, 'AGENT.md')) ? 'AGENT.md' : undefined;
     return { ...agents, default: { ...agent, instructions: agent.instructions ?? usual } };
   };
-  return z.preprocess(withDefault, named(ownName, agentSchema(folder, servers, catalog)));
+  return z.preprocess(withDefault, named(ownName, agentSchema(folder, declared, catalog)));
 }

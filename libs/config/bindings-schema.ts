@@ -3,7 +3,7 @@ import type { Address } from '../core/address.js';
 import type { Catalog } from './catalog.js';
 import { addressSchema, parseId } from './chat-ids.js';
 import type { Binding, Desk, ReviewConfig } from './config.js';
-import { durationMs, list, refuse, section, share, text } from './fields.js';
+import { durationMs, flag, list, oneOf, refuse, section, share, text } from './fields.js';
 import { suggest } from './problems.js';
 
 const people = list(text('a user id'));
@@ -71,6 +71,10 @@ export const bindingSchema = (agents: readonly string[], catalog: Catalog): z.Zo
     review: section({ chat: deskChat(catalog), reviewers: people })
       .transform(({ chat, reviewers }, context) => deskOf(catalog, chat, reviewers, context))
       .optional(),
+    respond: oneOf(['mention', 'auto', 'all']).default('mention'),
+    delivery: oneOf(['auto', 'approve', 'shadow']).default('auto'),
+    onFail: oneOf(['hold', 'decline']).default('hold'),
+    feedback: flag.default(false),
   }).transform(({ chat, users, ...rest }, context) => ({
     ...chat,
     users: audienceOf(catalog, chat, users, context),

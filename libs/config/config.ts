@@ -19,6 +19,7 @@ export interface Config {
   verify: VerifyConfig;
   /** Always holds `default`. */
   agents: Record<string, AgentConfig>;
+  knowledge: Record<string, KnowledgeSource>;
   mcp: Record<string, McpServerConfig>;
   web: WebConfig;
   /** Without it there is no `computer` tool, and without `inChats` there is none for a messenger's turn. */
@@ -80,6 +81,14 @@ export interface Binding {
   agent: string;
   /** Takes the place of the installation's desk. */
   review?: Desk;
+  /** Which messages start a turn. With `auto`, every message does, and the agent may stay silent unless it was asked. */
+  respond: 'mention' | 'auto' | 'all';
+  /** Where an answer goes once it has passed: to its asker, to a reviewer who releases it, or only to the desk. */
+  delivery: 'auto' | 'approve' | 'shadow';
+  /** What becomes of an answer that has not passed. */
+  onFail: 'hold' | 'decline';
+  /** Whether people can vote on an answer. */
+  feedback: boolean;
 }
 
 /** Where cards are posted, and who may press their buttons. */
@@ -133,6 +142,8 @@ export interface MessageLimits {
   messageCharacters: number;
   /** Per user. */
   messagesPerMinute: number;
+  /** Per chat: the turns that nobody asked for. */
+  unaskedPerMinute: number;
   /** Waiting messages per session. */
   backlog: number;
 }
@@ -173,7 +184,20 @@ export interface AgentConfig {
   reflection: boolean;
   /** Folders that hold skills, or that are one. */
   skills: string[];
+  /** The names of the sources that it may search. */
+  knowledge: string[];
 }
+
+/** Documents that agents can search. A running Agate looks for changes every `refreshMs`. */
+export type KnowledgeSource = { refreshMs: number } & (
+  | {
+      kind: 'folder';
+      path: string;
+      /** Makes a link to a file, with `{path}` in the place of its path in the folder. */
+      url?: string;
+    }
+  | { kind: 'sitemap'; sitemap: string }
+);
 
 export interface McpToolPolicy {
   effect?: Effect;

@@ -20,6 +20,7 @@ import {
   text,
   whole,
 } from './fields.js';
+import { sourceSchema } from './knowledge-schema.js';
 import { mcpServerSchema, serverName } from './mcp-schema.js';
 import { BUILT_IN_PROVIDERS, modelInfoSchema, modelsSchema, providerSchema } from './models-schema.js';
 import { scheduleName, scheduleSchema, zoneName } from './schedules-schema.js';
@@ -64,6 +65,7 @@ export function fileSchema(
 ): z.ZodType<FileConfig> {
   const providers = [...new Set([...Object.keys(BUILT_IN_PROVIDERS), ...namesUnder(document, 'providers')])];
   const agents = [...new Set(['default', ...namesUnder(document, 'agents')])];
+  const declared = { servers: namesUnder(document, 'mcp'), sources: namesUnder(document, 'knowledge') };
   return section({
     models: modelsSchema(providers),
     providers: named(ownName, providerSchema(variables)),
@@ -76,7 +78,8 @@ export function fileSchema(
       maxRepairs: whole(0, 10).default(2),
       timeoutSeconds: whole(1, 120).default(120),
     }).transform(({ timeoutSeconds, ...rest }) => ({ ...rest, timeoutMs: timeoutSeconds * 1000 })),
-    agents: agentsSchema(folder, namesUnder(document, 'mcp'), catalog),
+    agents: agentsSchema(folder, declared, catalog),
+    knowledge: named(ownName, sourceSchema(folder)),
     mcp: named(serverName, mcpServerSchema(folder, variables)),
     web: section({ internalHosts: list(internalHost), search: searchSchema(variables).optional() }),
     computer: section({
@@ -88,6 +91,7 @@ export function fileSchema(
     limits: section({
       messageCharacters: whole(1, 1_000_000).default(40_000),
       messagesPerMinute: whole(1, 1_000_000).default(60),
+      unaskedPerMinute: whole(1, 1_000_000).default(30),
       backlog: whole(1, 100_000).default(100),
       fileMegabytes: whole(1, 100).default(20),
       schedulesPerUser: whole(1, 1000).default(10),
