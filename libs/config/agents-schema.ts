@@ -10,7 +10,7 @@ import { suggest } from './problems.js';
 import { readTextFile } from './text-file.js';
 import { toolPattern } from './tool-patterns.js';
 
-export const pathFrom = (folder: string): z.ZodType<string> =>
+export const pathFrom = (folder: string): z.ZodType<string, string> =>
   text('a path').transform((path, context) =>
     path.startsWith('~/') ? refuse(context, 'Only a shell expands ~. Write the path in full.') : resolve(folder, path),
   );

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 
 /** Waits, and returns early when the signal aborts. */
 export const pause = (ms: number, signal?: AbortSignal): Promise<void> =>
@@ -65,4 +65,16 @@ function clockTime(at: Date, timeZone: string): string {
 export function localDateTime(at: Date, timeZone: string): string {
   const time = clockTime(at, timeZone);
   return `${WEEKDAYS[new Date(time.slice(0, 10)).getUTCDay()]} ${time} (${timeZone})`;
+}
+
+const BUSY_MS = 20;
+
+/** Makes a function for long work to await now and then. It lets other work run once this has had its share. */
+export function breather(): () => Promise<void> {
+  let since = performance.now();
+  return async () => {
+    if (performance.now() - since < BUSY_MS) return;
+    await setImmediate();
+    since = performance.now();
+  };
 }

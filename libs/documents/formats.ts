@@ -59,7 +59,9 @@ async function text(data: Buffer, source: Source): Promise<Document | undefined>
     mediaType: isPage ? 'text/html' : 'text/plain',
     noun: isPage ? 'page' : 'text',
     read: async (extent) => [...notes, readLines(await content(), extent)].map(textPart),
-    sections: async () => [{ text: await content() }],
+    sections: async () => [
+      { text: isPage && source.asArticle ? (await import('./article.js')).htmlArticle(decoded.text) : await content() },
+    ],
   };
 }
 

@@ -1,4 +1,4 @@
-import { convert, type FormatCallback } from 'html-to-text';
+import { convert, type FormatCallback, type HtmlToTextOptions } from 'html-to-text';
 
 const MAX_DEPTH = 500;
 
@@ -23,28 +23,33 @@ const linkFrom =
     if (target && /^(https?|mailto):$/.test(target.protocol)) builder.addInline(` [${target.href}]`);
   };
 
+export const PAGE_OPTIONS: HtmlToTextOptions = {
+  baseElements: { selectors: [] },
+  wordwrap: false,
+  limits: { maxDepth: MAX_DEPTH },
+  formatters: { cell },
+  selectors: [
+    { selector: 'title', format: 'block' },
+    ...SKIPPED.map((selector) => ({ selector, format: 'skip' })),
+    ...LINES.map((selector) => ({
+      selector,
+      format: 'block',
+      options: { leadingLineBreaks: 1, trailingLineBreaks: 1 },
+    })),
+    ...['td', 'th'].map((selector) => ({ selector, format: 'cell' })),
+    ...Object.entries(MARKED).map(([selector, [prefix, suffix]]) => ({
+      selector,
+      format: 'inlineSurround',
+      options: { prefix, suffix },
+    })),
+    ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
+  ],
+};
+
 /** The title, and all of the page's text but its menus. Links keep their addresses. */
 export const htmlText = (html: string, url: string | undefined): string =>
   convert(html, {
-    baseElements: { selectors: [] },
-    wordwrap: false,
-    limits: { maxDepth: MAX_DEPTH },
-    formatters: { cell, link: linkFrom(url) },
-    selectors: [
-      { selector: 'a', format: 'link' },
-      { selector: 'title', format: 'block' },
-      ...SKIPPED.map((selector) => ({ selector, format: 'skip' })),
-      ...LINES.map((selector) => ({
-        selector,
-        format: 'block',
-        options: { leadingLineBreaks: 1, trailingLineBreaks: 1 },
-      })),
-      ...['td', 'th'].map((selector) => ({ selector, format: 'cell' })),
-      ...Object.entries(MARKED).map(([selector, [prefix, suffix]]) => ({
-        selector,
-        format: 'inlineSurround',
-        options: { prefix, suffix },
-      })),
-      ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
-    ],
+    ...PAGE_OPTIONS,
+    formatters: { ...PAGE_OPTIONS.formatters, link: linkFrom(url) },
+    selectors: [{ selector: 'a', format: 'link' }, ...(PAGE_OPTIONS.selectors ?? [])],
   }).trim();

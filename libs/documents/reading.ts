@@ -24,6 +24,8 @@ export interface Source {
   url?: string;
   /** The encoding of a text, which overrules what it declares or seems to have. */
   encoding?: string;
+  /** For `sections`: gives a web page as Markdown, without the header, sidebar and footer of its site. */
+  asArticle?: boolean;
 }
 
 /** How much of a file to read. */

@@ -3,6 +3,7 @@ import { isSummary } from '../agent/compaction.js';
 import type { OpenTurn } from '../agent/state.js';
 import { observationsOf } from '../agent/transcript.js';
 import { derivedId } from '../core/ids.js';
+import { folded } from '../core/scripts.js';
 import { clip, head } from '../core/text.js';
 import { findExchanges } from '../store/exchanges.js';
 import type { MemoryScope } from '../store/memories.js';
@@ -14,7 +15,7 @@ import { audienceIn, audiencesOf } from '../turns/audience.js';
 import type { TurnContext } from '../turns/context.js';
 import { MEMORY_ID, MEMORY_ID_LENGTH } from './id.js';
 import { FORGET_MEMORY, SAVE_MEMORY, SEARCH_HISTORY, SEARCH_MEMORY } from './manifests.js';
-import { folded, indexTerms, queryTerms } from './terms.js';
+import { indexTerms, queryTerms } from './terms.js';
 
 const MAX_MEMORY_CHARACTERS = 1000;
 const MAX_MEMORIES = 500;

@@ -156,3 +156,33 @@ export type ConsoleToken = Prisma.ConsoleTokenModel
  * Where a console listens, which the config does not say when the port was a free one.
  */
 export type ConsoleAddress = Prisma.ConsoleAddressModel
+/**
+ * Model KnowledgeSource
+ * A folder or a site that has been synced, and the lease of the process that is syncing it.
+ */
+export type KnowledgeSource = Prisma.KnowledgeSourceModel
+/**
+ * Model KnowledgeSegment
+ * A batch of documents with an inverted index of its own. Once it is written, passages can only leave it.
+ */
+export type KnowledgeSegment = Prisma.KnowledgeSegmentModel
+/**
+ * Model KnowledgeDocument
+ * One version of a file or page. Its passages are `count` in a row of its segment, from the ordinal `first`.
+ */
+export type KnowledgeDocument = Prisma.KnowledgeDocumentModel
+/**
+ * Model KnowledgePassage
+ * 
+ */
+export type KnowledgePassage = Prisma.KnowledgePassageModel
+/**
+ * Model KnowledgePostings
+ * The passages of a segment that have a term, packed as libs/knowledge/index/postings.ts says.
+ */
+export type KnowledgePostings = Prisma.KnowledgePostingsModel
+/**
+ * Model VerifiedAnswer
+ * An answer that a reviewer has kept. It outlives its session, and so has no foreign key to it.
+ */
+export type VerifiedAnswer = Prisma.VerifiedAnswerModel

@@ -419,7 +419,13 @@ export const ModelName = {
   Turn: 'Turn',
   FoundTools: 'FoundTools',
   ConsoleToken: 'ConsoleToken',
-  ConsoleAddress: 'ConsoleAddress'
+  ConsoleAddress: 'ConsoleAddress',
+  KnowledgeSource: 'KnowledgeSource',
+  KnowledgeSegment: 'KnowledgeSegment',
+  KnowledgeDocument: 'KnowledgeDocument',
+  KnowledgePassage: 'KnowledgePassage',
+  KnowledgePostings: 'KnowledgePostings',
+  VerifiedAnswer: 'VerifiedAnswer'
 } as const
 
 export type ModelName = (typeof ModelName)[keyof typeof ModelName]
@@ -435,7 +441,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "outage" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "turn" | "foundTools" | "consoleToken" | "consoleAddress"
+    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "outage" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "turn" | "foundTools" | "consoleToken" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -2109,6 +2115,450 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         }
       }
     }
+    KnowledgeSource: {
+      payload: Prisma.$KnowledgeSourcePayload<ExtArgs>
+      fields: Prisma.KnowledgeSourceFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.KnowledgeSourceFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.KnowledgeSourceFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload>
+        }
+        findFirst: {
+          args: Prisma.KnowledgeSourceFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.KnowledgeSourceFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload>
+        }
+        findMany: {
+          args: Prisma.KnowledgeSourceFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload>[]
+        }
+        create: {
+          args: Prisma.KnowledgeSourceCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload>
+        }
+        createMany: {
+          args: Prisma.KnowledgeSourceCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.KnowledgeSourceCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload>[]
+        }
+        delete: {
+          args: Prisma.KnowledgeSourceDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload>
+        }
+        update: {
+          args: Prisma.KnowledgeSourceUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload>
+        }
+        deleteMany: {
+          args: Prisma.KnowledgeSourceDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.KnowledgeSourceUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.KnowledgeSourceUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload>[]
+        }
+        upsert: {
+          args: Prisma.KnowledgeSourceUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSourcePayload>
+        }
+        aggregate: {
+          args: Prisma.KnowledgeSourceAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateKnowledgeSource>
+        }
+        groupBy: {
+          args: Prisma.KnowledgeSourceGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnowledgeSourceGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.KnowledgeSourceCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnowledgeSourceCountAggregateOutputType> | number
+        }
+      }
+    }
+    KnowledgeSegment: {
+      payload: Prisma.$KnowledgeSegmentPayload<ExtArgs>
+      fields: Prisma.KnowledgeSegmentFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.KnowledgeSegmentFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.KnowledgeSegmentFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload>
+        }
+        findFirst: {
+          args: Prisma.KnowledgeSegmentFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.KnowledgeSegmentFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload>
+        }
+        findMany: {
+          args: Prisma.KnowledgeSegmentFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload>[]
+        }
+        create: {
+          args: Prisma.KnowledgeSegmentCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload>
+        }
+        createMany: {
+          args: Prisma.KnowledgeSegmentCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.KnowledgeSegmentCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload>[]
+        }
+        delete: {
+          args: Prisma.KnowledgeSegmentDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload>
+        }
+        update: {
+          args: Prisma.KnowledgeSegmentUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload>
+        }
+        deleteMany: {
+          args: Prisma.KnowledgeSegmentDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.KnowledgeSegmentUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.KnowledgeSegmentUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload>[]
+        }
+        upsert: {
+          args: Prisma.KnowledgeSegmentUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeSegmentPayload>
+        }
+        aggregate: {
+          args: Prisma.KnowledgeSegmentAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateKnowledgeSegment>
+        }
+        groupBy: {
+          args: Prisma.KnowledgeSegmentGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnowledgeSegmentGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.KnowledgeSegmentCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnowledgeSegmentCountAggregateOutputType> | number
+        }
+      }
+    }
+    KnowledgeDocument: {
+      payload: Prisma.$KnowledgeDocumentPayload<ExtArgs>
+      fields: Prisma.KnowledgeDocumentFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.KnowledgeDocumentFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.KnowledgeDocumentFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload>
+        }
+        findFirst: {
+          args: Prisma.KnowledgeDocumentFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.KnowledgeDocumentFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload>
+        }
+        findMany: {
+          args: Prisma.KnowledgeDocumentFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload>[]
+        }
+        create: {
+          args: Prisma.KnowledgeDocumentCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload>
+        }
+        createMany: {
+          args: Prisma.KnowledgeDocumentCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.KnowledgeDocumentCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload>[]
+        }
+        delete: {
+          args: Prisma.KnowledgeDocumentDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload>
+        }
+        update: {
+          args: Prisma.KnowledgeDocumentUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload>
+        }
+        deleteMany: {
+          args: Prisma.KnowledgeDocumentDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.KnowledgeDocumentUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.KnowledgeDocumentUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload>[]
+        }
+        upsert: {
+          args: Prisma.KnowledgeDocumentUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgeDocumentPayload>
+        }
+        aggregate: {
+          args: Prisma.KnowledgeDocumentAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateKnowledgeDocument>
+        }
+        groupBy: {
+          args: Prisma.KnowledgeDocumentGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnowledgeDocumentGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.KnowledgeDocumentCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnowledgeDocumentCountAggregateOutputType> | number
+        }
+      }
+    }
+    KnowledgePassage: {
+      payload: Prisma.$KnowledgePassagePayload<ExtArgs>
+      fields: Prisma.KnowledgePassageFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.KnowledgePassageFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.KnowledgePassageFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload>
+        }
+        findFirst: {
+          args: Prisma.KnowledgePassageFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.KnowledgePassageFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload>
+        }
+        findMany: {
+          args: Prisma.KnowledgePassageFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload>[]
+        }
+        create: {
+          args: Prisma.KnowledgePassageCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload>
+        }
+        createMany: {
+          args: Prisma.KnowledgePassageCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.KnowledgePassageCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload>[]
+        }
+        delete: {
+          args: Prisma.KnowledgePassageDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload>
+        }
+        update: {
+          args: Prisma.KnowledgePassageUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload>
+        }
+        deleteMany: {
+          args: Prisma.KnowledgePassageDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.KnowledgePassageUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.KnowledgePassageUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload>[]
+        }
+        upsert: {
+          args: Prisma.KnowledgePassageUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePassagePayload>
+        }
+        aggregate: {
+          args: Prisma.KnowledgePassageAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateKnowledgePassage>
+        }
+        groupBy: {
+          args: Prisma.KnowledgePassageGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnowledgePassageGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.KnowledgePassageCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnowledgePassageCountAggregateOutputType> | number
+        }
+      }
+    }
+    KnowledgePostings: {
+      payload: Prisma.$KnowledgePostingsPayload<ExtArgs>
+      fields: Prisma.KnowledgePostingsFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.KnowledgePostingsFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.KnowledgePostingsFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload>
+        }
+        findFirst: {
+          args: Prisma.KnowledgePostingsFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.KnowledgePostingsFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload>
+        }
+        findMany: {
+          args: Prisma.KnowledgePostingsFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload>[]
+        }
+        create: {
+          args: Prisma.KnowledgePostingsCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload>
+        }
+        createMany: {
+          args: Prisma.KnowledgePostingsCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.KnowledgePostingsCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload>[]
+        }
+        delete: {
+          args: Prisma.KnowledgePostingsDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload>
+        }
+        update: {
+          args: Prisma.KnowledgePostingsUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload>
+        }
+        deleteMany: {
+          args: Prisma.KnowledgePostingsDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.KnowledgePostingsUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.KnowledgePostingsUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload>[]
+        }
+        upsert: {
+          args: Prisma.KnowledgePostingsUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnowledgePostingsPayload>
+        }
+        aggregate: {
+          args: Prisma.KnowledgePostingsAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateKnowledgePostings>
+        }
+        groupBy: {
+          args: Prisma.KnowledgePostingsGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnowledgePostingsGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.KnowledgePostingsCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnowledgePostingsCountAggregateOutputType> | number
+        }
+      }
+    }
+    VerifiedAnswer: {
+      payload: Prisma.$VerifiedAnswerPayload<ExtArgs>
+      fields: Prisma.VerifiedAnswerFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.VerifiedAnswerFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.VerifiedAnswerFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload>
+        }
+        findFirst: {
+          args: Prisma.VerifiedAnswerFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.VerifiedAnswerFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload>
+        }
+        findMany: {
+          args: Prisma.VerifiedAnswerFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload>[]
+        }
+        create: {
+          args: Prisma.VerifiedAnswerCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload>
+        }
+        createMany: {
+          args: Prisma.VerifiedAnswerCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.VerifiedAnswerCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload>[]
+        }
+        delete: {
+          args: Prisma.VerifiedAnswerDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload>
+        }
+        update: {
+          args: Prisma.VerifiedAnswerUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload>
+        }
+        deleteMany: {
+          args: Prisma.VerifiedAnswerDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.VerifiedAnswerUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.VerifiedAnswerUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload>[]
+        }
+        upsert: {
+          args: Prisma.VerifiedAnswerUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VerifiedAnswerPayload>
+        }
+        aggregate: {
+          args: Prisma.VerifiedAnswerAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateVerifiedAnswer>
+        }
+        groupBy: {
+          args: Prisma.VerifiedAnswerGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.VerifiedAnswerGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.VerifiedAnswerCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.VerifiedAnswerCountAggregateOutputType> | number
+        }
+      }
+    }
   }
 } & {
   other: {
@@ -2480,6 +2930,86 @@ export const ConsoleAddressScalarFieldEnum = {
 export type ConsoleAddressScalarFieldEnum = (typeof ConsoleAddressScalarFieldEnum)[keyof typeof ConsoleAddressScalarFieldEnum]
 
 
+export const KnowledgeSourceScalarFieldEnum = {
+  id: 'id',
+  epoch: 'epoch',
+  leaseUntil: 'leaseUntil',
+  wantedAt: 'wantedAt',
+  triedAt: 'triedAt',
+  syncedAt: 'syncedAt',
+  failure: 'failure',
+  problems: 'problems'
+} as const
+
+export type KnowledgeSourceScalarFieldEnum = (typeof KnowledgeSourceScalarFieldEnum)[keyof typeof KnowledgeSourceScalarFieldEnum]
+
+
+export const KnowledgeSegmentScalarFieldEnum = {
+  id: 'id',
+  sourceId: 'sourceId',
+  published: 'published',
+  size: 'size',
+  removed: 'removed',
+  length: 'length'
+} as const
+
+export type KnowledgeSegmentScalarFieldEnum = (typeof KnowledgeSegmentScalarFieldEnum)[keyof typeof KnowledgeSegmentScalarFieldEnum]
+
+
+export const KnowledgeDocumentScalarFieldEnum = {
+  id: 'id',
+  segmentId: 'segmentId',
+  name: 'name',
+  stamp: 'stamp',
+  hash: 'hash',
+  first: 'first',
+  count: 'count',
+  length: 'length'
+} as const
+
+export type KnowledgeDocumentScalarFieldEnum = (typeof KnowledgeDocumentScalarFieldEnum)[keyof typeof KnowledgeDocumentScalarFieldEnum]
+
+
+export const KnowledgePassageScalarFieldEnum = {
+  segmentId: 'segmentId',
+  ordinal: 'ordinal',
+  key: 'key',
+  document: 'document',
+  titles: 'titles',
+  place: 'place',
+  text: 'text'
+} as const
+
+export type KnowledgePassageScalarFieldEnum = (typeof KnowledgePassageScalarFieldEnum)[keyof typeof KnowledgePassageScalarFieldEnum]
+
+
+export const KnowledgePostingsScalarFieldEnum = {
+  segmentId: 'segmentId',
+  term: 'term',
+  packed: 'packed'
+} as const
+
+export type KnowledgePostingsScalarFieldEnum = (typeof KnowledgePostingsScalarFieldEnum)[keyof typeof KnowledgePostingsScalarFieldEnum]
+
+
+export const VerifiedAnswerScalarFieldEnum = {
+  id: 'id',
+  agent: 'agent',
+  question: 'question',
+  answer: 'answer',
+  byId: 'byId',
+  byName: 'byName',
+  askedBy: 'askedBy',
+  sessionId: 'sessionId',
+  verifiedAt: 'verifiedAt',
+  key: 'key',
+  terms: 'terms',
+  questionTerms: 'questionTerms'
+} as const
+
+export type VerifiedAnswerScalarFieldEnum = (typeof VerifiedAnswerScalarFieldEnum)[keyof typeof VerifiedAnswerScalarFieldEnum]
+
+
 export const SortOrder = {
   asc: 'asc',
   desc: 'desc'
@@ -2844,6 +3374,12 @@ export type GlobalOmitConfig = {
   foundTools?: Prisma.FoundToolsOmit
   consoleToken?: Prisma.ConsoleTokenOmit
   consoleAddress?: Prisma.ConsoleAddressOmit
+  knowledgeSource?: Prisma.KnowledgeSourceOmit
+  knowledgeSegment?: Prisma.KnowledgeSegmentOmit
+  knowledgeDocument?: Prisma.KnowledgeDocumentOmit
+  knowledgePassage?: Prisma.KnowledgePassageOmit
+  knowledgePostings?: Prisma.KnowledgePostingsOmit
+  verifiedAnswer?: Prisma.VerifiedAnswerOmit
 }
 
 /* Types for Logging */
