@@ -67,12 +67,15 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
     const monitor = startMonitor(runtime, { engine, messengers: gateway.health });
     defer(monitor.stop);
     if (engine) await upgradeFiles(config, runtime.store, log);
-    // The worker stops first, so that the gateway still delivers what its last turns answer.
-    if (monitor.engine) defer((await startWorker(runtime, monitor.engine)).stop);
+    // The worker stops before the gateway, which then still delivers what the last turns answer.
+    const worker = monitor.engine && (await startWorker(runtime, monitor.engine));
+    if (worker) defer(worker.stop);
     if (engine) defer(startChores(runtime));
     if (engine) await serveLines(boot, () => openLine(runtime, 'IPC'));
     const site = await startConsole(runtime, { metrics, messengers: gateway.health });
     defer(site.stop);
+    // This clean-up runs first, so that no turn begins while the console and the terminals are being closed.
+    if (worker) defer(async () => worker.drain());
 
     const messengers = channels.map(({ platform }) => platform);
     const queue = config.state.redisUrl ? 'redis' : 'postgres';

@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { advance } from '../../libs/sessions/advance.js';
 import { sharingLanes } from '../../libs/sessions/global-lane.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
@@ -10,6 +10,8 @@ import { publishFoundTools } from './found-tools.js';
 
 export interface Worker {
   /** Takes no new turns. Each running one finishes, or is handed over at its next checkpoint. */
+  drain(): void;
+  /** Drains, and waits until no turn is running. */
   stop(): Promise<void>;
 }
 
@@ -30,12 +32,17 @@ export async function startWorker(runtime: Runtime, engine: Engine): Promise<Wor
   const sweeping = sweep(runtime, draining.signal);
   const publishing = publishFoundTools(runtime, engine.mcp, draining.signal);
 
+  const drained = once(draining.signal, 'abort').then(async () => {
+    const deadline = setTimeout(() => halting.abort(new HandedOver()), DRAIN_MS);
+    await Promise.all([stopWorking(), sweeping, publishing]);
+    clearTimeout(deadline);
+  });
+
   return {
-    async stop() {
+    drain: () => draining.abort(),
+    stop() {
       draining.abort();
-      const deadline = setTimeout(() => halting.abort(new HandedOver()), DRAIN_MS);
-      await Promise.all([stopWorking(), sweeping, publishing]);
-      clearTimeout(deadline);
+      return drained;
     },
   };
 }
