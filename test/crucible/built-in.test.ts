@@ -119,7 +119,9 @@ test('a task with no rule is refused before the contract is frozen', async () =>
 });
 
 test('the example campaign reaches every outcome', { timeout: 300_000 }, async () => {
-  const { stdout } = await promisify(execFile)(process.execPath, ['examples/crucible/campaign.js']);
+  const { stdout } = await promisify(execFile)(process.execPath, ['examples/crucible/campaign.js']).catch((error) =>
+    expect.unreachable(`${error.stdout}\n${error.message}`),
+  );
   const [progress, report] = stdout.split('== The report');
   expect(progress).toContain('Attempt 1: measuring the candidate');
   expect(progress).toMatch(/^anthropic\/judge +6 +0 +0 +6 +0 +6 .*\nanthropic\/strict-judge +6 +0 +0 +0 +0 +0 /m);

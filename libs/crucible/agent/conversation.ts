@@ -27,8 +27,12 @@ export interface Conversation {
   events(): Promise<TimelineEvent[]>;
 }
 
-function isAtRest({ outcome, events, deliveries }: TurnRecord): boolean {
-  const hasEnded = outcome !== undefined || events.some(({ type }) => type === 'review_opened');
+/**
+ * Goes by the events, which are read first. A turn that ends while its record is being read has an outcome already,
+ * but lacks its last events, and with them its answer.
+ */
+function isAtRest({ events, deliveries }: TurnRecord): boolean {
+  const hasEnded = events.some(({ type }) => type === 'outcome' || type === 'review_opened');
   return hasEnded && deliveries.every(({ state }) => state === 'sent' || state === 'failed');
 }
 
