@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
@@ -10,21 +11,34 @@ const WITH_DATABASE = [
   'test/tools/files/{conversations,old-layouts}.test.ts',
 ];
 
+/** A module can be replaced only in a process that has not loaded it yet. */
+const MOCKING = readdirSync('test', { recursive: true, encoding: 'utf8' })
+  .map((name) => `test/${name}`)
+  .filter((path) => path.endsWith('.test.ts') && readFileSync(path, 'utf8').includes('vi.mock('));
+
+/** Projects start in the order of their names. These files take longest, and would otherwise run on alone at the end. */
+const APART = ['test/chaos/drill.test.ts', 'test/crucible/built-in.test.ts', ...MOCKING];
+
 export default defineConfig({
   resolve: { alias: [{ find: /^.*\/core\/package\.js$/, replacement: resolve('test/support/built-children.ts') }] },
   test: {
     // Much of a test's time is spent waiting for a lease or a process.
     maxWorkers: availableParallelism() + 2,
+    // A worker loads Agate and the SDKs once, not for each file.
+    isolate: false,
+    // A larger young generation is collected less often.
+    execArgv: ['--min-semi-space-size=32', '--max-semi-space-size=64'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 45_000 } },
     unstubEnvs: true,
     projects: [
-      { extends: true, test: { name: 'plain', include: ['test/**/*.test.ts'], exclude: WITH_DATABASE } },
+      { extends: true, test: { name: 'apart', include: APART, exclude: WITH_DATABASE, isolate: true } },
       {
         extends: true,
-        // Without isolation, a worker loads Agate and the messengers' SDKs once, not for each file.
-        test: { name: 'database', include: WITH_DATABASE, globalSetup: 'test/support/global-setup.ts', isolate: false },
+        test: { name: 'database', include: WITH_DATABASE, globalSetup: 'test/support/global-setup.ts' },
       },
+      { extends: true, test: { name: 'plain', include: ['test/**/*.test.ts'], exclude: [...WITH_DATABASE, ...APART] } },
     ],
   },
 });

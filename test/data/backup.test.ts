@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdir, readdir } from 'node:fs/promises';
-import { runAgate } from '../support/agate-process.js';
 import { promptOf, test, toolResults } from '../support/bot.js';
 import { createEmptyDatabase, query } from '../support/postgres.js';
+import { runWarm } from '../support/warm-agate.js';
 
 const main = (request) => {
   const last = request.messages.at(-1);
@@ -67,7 +67,7 @@ test.concurrent("a backup moves to a fleet's database with its unsent replies dr
   expect((await s.cli('backup', 'agate.yaml/x')).stderr).toMatch(/No backup was made.*EEXIST.*\n$/);
   await s.cli('backup', 'saved');
   const url = await createEmptyDatabase();
-  const there = (...args) => runAgate(s.dir, { DATABASE_URL: url }, args);
+  const there = (...args) => runWarm(s.dir, { DATABASE_URL: url }, args);
 
   await s.write('damaged/database.dump', 'not a dump');
   expect(await there('restore', 'damaged')).toMatchObject({

@@ -5,7 +5,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { listRuns } from '../../libs/verify/eval/runs.js';
 import { chosen, startJev } from '../fakes/jev.js';
 import { startModel } from '../fakes/model/server.js';
-import { runAgate, spawnAgate } from '../support/agate-process.js';
+import { spawnAgate } from '../support/agate-process.js';
+import { runWarm } from '../support/warm-agate.js';
 
 const LABELS = ['pass', 'pass', 'pass', 'fail', 'fail', 'fail'];
 const CASES = LABELS.map((label, at) => ({ id: `c${at}`, label, request: 'ask', candidate: String(at) }));
@@ -20,7 +21,7 @@ async function bench({ llm = () => verdict(true), jev: respond = () => 'supporte
   onTestFinished(() => Promise.all([model.close(), jev.close(), rm(dir, { recursive: true })]));
   await writeFile(join(dir, 'cases.jsonl'), CASES.map((each) => JSON.stringify(each)).join('\n'));
   const env = { ...jev.env, ANTHROPIC_API_KEY: 'sk-test-model-key', ANTHROPIC_BASE_URL: model.url };
-  const cli = (...args) => runAgate(dir, env, args);
+  const cli = (...args) => runWarm(dir, env, args);
   return { dir, env, model, jev, cli, json: async (...args) => JSON.parse((await cli(...args, '--json')).stdout) };
 }
 
@@ -58,7 +59,7 @@ test('two judges are compared, and the report is made again from the raw replies
   ]);
   expect(model.requests.flatMap(({ tools }) => tools)).toEqual([]);
 
-  const keyless = async (...args) => (await runAgate(dir, {}, ['judge', 'report', ...args])).stdout;
+  const keyless = async (...args) => (await runWarm(dir, {}, ['judge', 'report', ...args])).stdout;
   expect(JSON.parse(await keyless('--json'))).toEqual(report);
   const file = join(report.folder, 'replies.jsonl');
   const stored = (await readFile(file, 'utf8'))

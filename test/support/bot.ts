@@ -8,9 +8,10 @@ import { test as base } from 'vitest';
 import { createBoot } from '../../apps/cli/boot.js';
 import { startRoles } from '../../apps/cli/serve.js';
 import { startModel } from '../fakes/model/server.js';
-import { runAgate, spawnAgate } from './agate-process.js';
+import { spawnAgate } from './agate-process.js';
 import { startMessenger } from './messengers.js';
 import { createDatabase } from './postgres.js';
+import { runWarm } from './warm-agate.js';
 
 export { PLATFORMS } from './messengers.js';
 
@@ -98,13 +99,12 @@ async function createBot(cleanUps, platform = 'telegram', options = {}) {
     bot: undefined,
 
     async until(check, what = String(check)) {
-      for (
-        const deadline = Date.now() + Number(process.env.TEST_WAIT_MS ?? 45_000);
-        Date.now() < deadline;
-        await sleep(15)
-      ) {
+      const deadline = Date.now() + Number(process.env.TEST_WAIT_MS ?? 45_000);
+      // A long wait, as for a lease or a process, asks less often.
+      for (let pauseMs = 15; Date.now() < deadline; pauseMs = Math.min(pauseMs * 1.1, 100)) {
         const value = await check();
         if (value) return value;
+        await sleep(pauseMs);
       }
       throw new Error(`Waited in vain for ${what}\n${processes.map((each) => each.log().slice(-3000)).join('\n')}`);
     },
@@ -152,7 +152,7 @@ async function createBot(cleanUps, platform = 'telegram', options = {}) {
         }),
       ),
     /** Runs a command to its end, and gives `{code, stdout, stderr}`. */
-    cli: (...args) => runAgate(dir, env, args),
+    cli: (...args) => runWarm(dir, env, args),
     /** Starts one more process, such as `worker`. It is stopped when the test ends. */
     spawn(args, more = {}) {
       processes.push(spawnAgate(dir, { ...env, ...more }, args));

@@ -18,7 +18,8 @@ async function create(options: string): Promise<string> {
   const clusterUrl = inject('clusterUrl');
   if (!clusterUrl) throw new Error('This test has no database. Add its folder to WITH_DATABASE in vitest.config.ts.');
   const name = `test_${newId()}`;
-  await query(clusterUrl, `CREATE DATABASE ${name} ${options}`);
+  // Copying the files takes half the work of copying each page through the log.
+  await query(clusterUrl, `CREATE DATABASE ${name} ${options} STRATEGY FILE_COPY`);
   const url = new URL(clusterUrl);
   url.pathname = name;
   return url.href;

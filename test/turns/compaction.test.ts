@@ -11,17 +11,15 @@ const SMALL = {
 /** It can only carry a rule on if it is shown the rule. */
 const summarize = (request) => ({ text: `Constraints: ${/RULE-\w+/.exec(promptOf(request))?.[0] ?? 'none'}` });
 
-async function talk(s, place, from, to) {
+async function talk(s, place, from, to, fillers = 30) {
   for (let turn = from; turn <= to; turn++) {
-    s.say(place, `message ${turn}. ${'filler '.repeat(30)}`);
+    s.say(place, `message ${turn}. ${'filler '.repeat(fillers)}`);
     await s.server.waitFor(() => s.server.botMessages(place).at(-1).text === `reply ${turn}`, 30_000);
   }
 }
 const reply = (request) => ({ text: `reply ${/message (\d+)/.exec(request.messages.at(-1).text)?.[1] ?? 1}` });
 
-test("a thread of 500 turns in a small context still carries its first message's constraint", {
-  timeout: 180_000,
-}, async ({ startBot }) => {
+test("a thread that is compacted many times still carries its first message's constraint", async ({ startBot }) => {
   const hooks =
     "import { appendFileSync as add } from 'node:fs'; const to = new URL('seen', import.meta.url); export default { PreCompact: () => add(to, '<'), PostCompact: () => add(to, '>') };";
   const s = await startBot('telegram', {
@@ -31,12 +29,12 @@ test("a thread of 500 turns in a small context still carries its first message's
   });
   const place = s.open('Always follow RULE-metric.');
   await s.sees(place, 'reply 1');
-  await talk(s, place, 2, 250);
+  await talk(s, place, 2, 30, 250);
   await s.restart();
-  await talk(s, place, 251, 500);
+  await talk(s, place, 31, 60, 250);
 
-  expect(s.texts(place).at(-1)).toBe('reply 500');
-  expect(promptOf(s.asked('main').at(-1))).toMatch(/RULE-metric.*message 499/s);
+  expect(s.texts(place).at(-1)).toBe('reply 60');
+  expect(promptOf(s.asked('main').at(-1))).toMatch(/RULE-metric.*message 59/s);
   expect(Math.max(...s.asked('main').map(({ bytes }) => bytes))).toBeLessThan(6000 * 4);
   const compactions = (await s.events('compacted')).length;
   expect(compactions).toBeGreaterThan(5);

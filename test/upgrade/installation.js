@@ -12,6 +12,7 @@ import { startModel } from '../fakes/model/server.js';
 import { buttonsOf } from '../fakes/telegram/content.js';
 import { startTelegram } from '../fakes/telegram/server.js';
 import { AGATE, bareEnv, spawnAgate } from '../support/agate-process.js';
+import { runWarm } from '../support/warm-agate.js';
 import { answer, listed, text } from '../tools/mcp/protocol.js';
 import { scriptedModel } from './script.js';
 
@@ -169,6 +170,11 @@ export async function createInstallation({ databaseUrl, bin = AGATE, isRecording
 
     /** Runs a command, and gives what it printed. It rejects if the command fails. */
     async cli(...args) {
+      if (bin === AGATE) {
+        const { code, stdout, stderr } = await runWarm(dir, env, args);
+        if (code !== 0) throw new Error(`\`agate ${args.join(' ')}\` ended with ${code}:\n${stderr}`);
+        return stdout;
+      }
       const options = { cwd: dir, env: bareEnv(dir, env), maxBuffer: 2 ** 28 };
       return (await promisify(execFile)(process.execPath, [bin, ...args], options)).stdout;
     },
