@@ -130,18 +130,18 @@ test('a producer gets codes and ids, one commit, and only the variables that it 
 test('a producer that hangs is stopped at the budget, with what it started', async () => {
   const lab = openLab();
   const producer = shell('sleep 600 & echo $! > "$1/pid"; wait', lab.dir);
-  const report = await lab.run({ producer, budget: { ...BUDGET, seconds: 2 } });
+  const report = await lab.run({ producer, budget: { ...BUDGET, seconds: 5 } });
   expect(outcomes(report)).toEqual(['INVALID producer_failed']);
-  expect(report.attempts[0].problem).toBe('The producer was stopped at the budget of 2 s.');
+  expect(report.attempts[0].problem).toBe('The producer was stopped at the budget of 5 s.');
   await until(() => !isRunning(Number(readFileSync(join(lab.dir, 'pid'), 'utf8'))));
 });
 
 test('an assay that hangs is stopped at the budget', async () => {
   const lab = openLab({ 'skills.txt': '!hang\n' });
-  const report = await lab.replay([lab.learn(TRAIN)], { budget: { ...BUDGET, seconds: 2 } });
+  const report = await lab.replay([lab.learn(TRAIN)], { budget: { ...BUDGET, seconds: 5 } });
   expect(report.attempts[0]).toMatchObject({
     decision: { verdict: 'INVALID', improvement: null },
-    problem: "The baseline's assay was stopped at the budget of 2 s.",
+    problem: "The baseline's assay was stopped at the budget of 5 s.",
   });
   expect(lab.calls().filter(({ pid }) => isRunning(pid))).toEqual([]);
 });

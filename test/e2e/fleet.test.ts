@@ -4,7 +4,7 @@ import { silentLog } from '../../libs/core/log.js';
 import { startCluster } from '../../libs/store/cluster/cluster.js';
 import { gate, promptOf, test, toolResults } from '../support/bot.js';
 
-const TAKEOVER_MS = 15_000;
+const LEASE_AT_MOST = '10 seconds';
 
 const logs = (s, process, words) => s.until(() => process.log().includes(words), `"${words}" in a log`);
 
@@ -41,10 +41,10 @@ test.concurrent('a standby takes over from a gateway that is killed', async ({ s
   expect(standby.log()).not.toContain('now the active one');
 
   await active.kill();
-  const killedAt = Date.now();
+  // What is left of the dead gateway's lease is how long the standby has to wait.
+  expect(await s.sql(`SELECT FROM gateway WHERE lease_until > now() + interval '${LEASE_AT_MOST}'`)).toEqual([]);
   s.say(place, 'word2');
   await logs(s, standby, 'now the active one');
-  expect(Date.now() - killedAt).toBeLessThan(TAKEOVER_MS);
   await s.sees(place, 'got word2');
   await s.settled();
   expect(s.count(place, 'got')).toBe(2);

@@ -99,7 +99,8 @@ test.for([
   ['is cut short', { ...verdict(), stop: 'length' }],
   ['is too slow', { ...verdict(), delayMs: 60_000 }],
 ])('when the judge %s, the answer is held and not repaired', async ([, reply], { startBot }) => {
-  const s = await startBot('telegram', { judge: () => reply, config: { verify: { timeoutSeconds: 1 } } });
+  const verify = reply.delayMs ? { timeoutSeconds: 1 } : {};
+  const s = await startBot('telegram', { judge: () => reply, config: { verify } });
   const place = s.open('hello');
   await s.card('Judge again');
   await s.settled();

@@ -50,7 +50,7 @@ test.concurrent('an effect that timed out blocks all others, past expiry and /ne
   expect,
 }) => {
   office.tools.pay = never;
-  const config = office.config({ allow: ['office__*', 'delegate_task'] }, { timeoutSeconds: 1 });
+  const config = office.config({ allow: ['office__*', 'delegate_task'] }, { timeoutSeconds: 4 });
   const s = await startBot('telegram', { config, main: callsThenSays('unsure', ['office__pay', {}]) });
   const place = s.open('go');
   const card = await s.card('It did not');

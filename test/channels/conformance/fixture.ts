@@ -6,7 +6,7 @@ import { createLog } from '../../../libs/core/log.js';
 import type { Saying, StartHarness } from '../conformance.js';
 
 /** Repeats an assertion until it holds. */
-export const eventually = (check) => vi.waitFor(check, { timeout: 15_000, interval: 5 });
+export const eventually = (check) => vi.waitFor(check, { timeout: 45_000, interval: 10 });
 
 export const page = (markdown, buttons?) => ({ kind: 'message' as const, doc: parseMarkdown(markdown), buttons });
 

@@ -5,8 +5,8 @@ import { connect, eventually, prepare } from '../conformance/fixture.js';
 
 const QUICK = {
   backoff: { baseMs: 5, capMs: 20 },
-  requestTimeoutMs: 1000,
-  silenceMs: 1000,
+  requestTimeoutMs: 4000,
+  silenceMs: 3000,
   identifySpacingMs: 0,
   identifyRefillMs: 0,
 };

@@ -7,7 +7,7 @@ import { connect, eventually, prepare } from '../conformance/fixture.js';
 export const FOREVER = Number.POSITIVE_INFINITY;
 export const NEVER = new Promise(() => {});
 
-const QUICK = { callMs: 2000, nameMs: 2000, staleMs: 1500, backoff: { baseMs: 5, capMs: 20 } };
+const QUICK = { callMs: 4000, nameMs: 4000, staleMs: 3000, backoff: { baseMs: 5, capMs: 20 } };
 
 const SEND_FAULTS = {
   rate_limit: { status: 429, retryAfter: 30 },

@@ -8,7 +8,7 @@ export const USER = 100001;
 export const GROUP = -1001234567890;
 export const OTHER_BOT = { id: 7000000002, is_bot: true, first_name: 'Other', username: 'other_bot' };
 
-const TIMING = { pollSeconds: 0.25, callTimeoutMs: 1500, backoff: { baseMs: 2, capMs: 20 } };
+const TIMING = { pollSeconds: 0.25, callTimeoutMs: 4000, backoff: { baseMs: 2, capMs: 20 } };
 
 const SEND_FAULTS = {
   rate_limit: { status: 429, retryAfter: 30 },

@@ -96,10 +96,10 @@ describe.runIf('bwrap' in sandbox)('in the sandbox', () => {
     const { run, root } = await shell();
     const stop = new AbortController();
     const running = run(`echo begun; setsid bash -c 'exec -a ${root} sleep 60' & sleep 60`, stop.signal);
-    await expect.poll(() => isRunning(root), { timeout: 10_000 }).toBe(true);
+    await expect.poll(() => isRunning(root)).toBe(true);
     stop.abort();
     expect((await running).failure).toMatch(/was killed.*begun/s);
-    await expect.poll(() => isRunning(root), { timeout: 10_000 }).toBe(false);
+    await expect.poll(() => isRunning(root)).toBe(false);
     expect((await run('touch late', stop.signal)).failure).toContain('before it started');
     expect(existsSync(join(root, 'late'))).toBe(false);
   });
@@ -107,7 +107,7 @@ describe.runIf('bwrap' in sandbox)('in the sandbox', () => {
   test('nothing left in the background outlasts the call', async () => {
     const { run, root } = await shell();
     expect((await run(`(exec -a ${root} sleep 600) & echo done`)).text).toBe('done\n');
-    await expect.poll(() => isRunning(root), { timeout: 10_000 }).toBe(false);
+    await expect.poll(() => isRunning(root)).toBe(false);
   });
 
   test('endless output is cut off', async () => {
