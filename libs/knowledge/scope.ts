@@ -28,3 +28,7 @@ export function scopeOf(config: Config, agent: string): Scope {
   const names = config.agents[agent]?.knowledge ?? [];
   return { sources: sourcesOf(config).filter(({ name }) => names.includes(name)), agent, timezone: config.timezone };
 }
+
+/** The names of the agents that search a source. */
+export const agentsOf = ({ agents }: Config, { name }: NamedSource): string[] =>
+  Object.keys(agents).filter((agent) => agents[agent]?.knowledge.includes(name));

@@ -1,21 +1,19 @@
 // Brings one source's index up to date, under its lease.
 import type { Config } from '../config/config.js';
-import { derivedId, sha256 } from '../core/ids.js';
+import { sha256 } from '../core/ids.js';
 import type { Redact } from '../core/secrets.js';
-import { breather } from '../core/time.js';
 import { type Reader, withReader } from '../documents/read.js';
 import { UnreadableDocument } from '../documents/reading.js';
-import type { StoredPassage } from '../store/knowledge/passages.js';
 import { documentsIn, publish, type StoredDocument, segmentSizes } from '../store/knowledge/segments.js';
 import { type Problem, recordFailure, type SourceLease, sourceState } from '../store/knowledge/sources.js';
 import type { Store } from '../store/store.js';
 import { mergeSegments } from './index/merge.js';
 import { INDEX_VERSION } from './index/terms.js';
 import { createIndexWriter } from './index/writer.js';
+import { passagesOf } from './passages.js';
 import type { NamedSource } from './scope.js';
 import { listSource } from './sources/list.js';
-import { type Entry, type Listing, type Loaded, UnreadableSource } from './sources/listing.js';
-import { splitDocument } from './split/split.js';
+import { type Content, type Entry, type Listing, type Loaded, UnreadableSource } from './sources/listing.js';
 import { storable } from './storable.js';
 
 export interface SyncServices {
@@ -39,7 +37,6 @@ export interface Changes {
   unchanged: number;
 }
 
-const MAX_DOCUMENT_PASSAGES = 50_000;
 const HASH_PREFIX = `${INDEX_VERSION}:`;
 
 /** The newest version of each document, which a sync that was cut off may have staged, and the versions before it. */
@@ -75,28 +72,6 @@ async function* loadInOrder(
   yield* loading;
 }
 
-async function passagesOf(
-  { reader, redact, source }: { reader: Reader; redact: Redact; source: NamedSource },
-  document: string,
-  { data, source: about }: Extract<Loaded, { is: 'read' }>,
-): Promise<StoredPassage[]> {
-  const breathe = breather();
-  const read = await reader.sections(data, { ...about, asArticle: true });
-  const sections = read.map(({ place, text }) => ({ place, text: redact(storable(text)) }));
-  const passages = new Map<string, StoredPassage>();
-  for (const piece of splitDocument(about.name ?? document, sections)) {
-    const key = derivedId(source.name, document, JSON.stringify(piece.titles), piece.text);
-    if (!passages.has(key)) passages.set(key, { key, document, ...piece });
-    if (passages.size > MAX_DOCUMENT_PASSAGES)
-      throw new UnreadableDocument(`It has over ${MAX_DOCUMENT_PASSAGES} passages. Split it into several files.`);
-    await breathe();
-  }
-  const isBlankFile = read[0]?.place === undefined && !about.contentType;
-  if (passages.size === 0 && !isBlankFile)
-    throw new UnreadableDocument('It has no text. A scan needs OCR first, and a page may need JavaScript.');
-  return [...passages.values()];
-}
-
 async function indexListing(
   { store, redact }: SyncServices,
   { source, lease, listing, reader }: { source: NamedSource; lease: SourceLease; listing: Listing; reader: Reader },
@@ -120,7 +95,7 @@ async function indexListing(
     changes.removed++;
   }
 
-  async function index(name: string, loaded: Extract<Loaded, { is: 'read' }>, known?: StoredDocument): Promise<void> {
+  async function index(name: string, loaded: Content, known?: StoredDocument): Promise<void> {
     const { stamp } = loaded;
     const hash = HASH_PREFIX + sha256(loaded.data).slice(0, 32);
     if (known?.hash === hash) {

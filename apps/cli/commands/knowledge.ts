@@ -2,7 +2,14 @@ import type { Command } from 'commander';
 import type { Config } from '../../../libs/config/config.js';
 import { suggest } from '../../../libs/config/problems.js';
 import { OperatorError } from '../../../libs/core/errors.js';
-import { locationOf, type NamedSource, type Scope, scopeOf, sourcesOf } from '../../../libs/knowledge/scope.js';
+import {
+  agentsOf,
+  locationOf,
+  type NamedSource,
+  type Scope,
+  scopeOf,
+  sourcesOf,
+} from '../../../libs/knowledge/scope.js';
 import { sourceState } from '../../../libs/store/knowledge/sources.js';
 import type { Store } from '../../../libs/store/store.js';
 import type { Boot } from '../boot.js';
@@ -23,13 +30,13 @@ function chosen(config: Config, names: string[]): NamedSource[] {
   return sourcesOf(config).filter(({ name }) => names.length === 0 || names.includes(name));
 }
 
-async function viewOf(store: Store, { agents }: Config, source: NamedSource): Promise<SourceView> {
+async function viewOf(store: Store, config: Config, source: NamedSource): Promise<SourceView> {
   const { problems, ...state } = await sourceState(store, source.id);
   return {
     name: source.name,
     kind: source.kind,
     location: locationOf(source),
-    agents: Object.keys(agents).filter((agent) => agents[agent]?.knowledge.includes(source.name)),
+    agents: agentsOf(config, source),
     ...state,
     problems: problems.map(({ document, message }) => ({ document, message })),
   };

@@ -7,6 +7,7 @@ import { messageOf, OperatorError } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
 import { redactor } from '../../../libs/core/secrets.js';
 import { catalog } from '../catalog.js';
+import { checkKnowledge } from './knowledge.js';
 import { checkMessengers } from './messengers.js';
 import { checkModels } from './models.js';
 import { checkPostgres, checkRedis } from './state.js';
@@ -30,6 +31,7 @@ const CHECKS: Check[] = [
   { subject: 'MCP servers', role: 'worker', run: checkMcp },
   { subject: 'sandbox', role: 'worker', run: checkSandbox },
   { subject: 'skills', role: 'worker', run: checkSkills },
+  { subject: 'knowledge', role: 'worker', run: checkKnowledge },
   { subject: 'hooks', run: checkHooks },
 ];
 

@@ -1,9 +1,9 @@
 import type { Config, KnowledgeSource } from '../../config/config.js';
 import { listFolder } from './folder.js';
-import { type Listing, UnreadableSource } from './listing.js';
+import type { Listing } from './listing.js';
 
 /** Throws an `UnreadableSource` if nothing of the source can be listed. */
-export async function listSource(source: KnowledgeSource, config: Config, signal: AbortSignal): Promise<Listing> {
-  if (source.kind === 'folder') return listFolder(source.path, config, signal);
-  throw new UnreadableSource('Sitemaps cannot be read yet. Use a folder.');
-}
+export const listSource = async (source: KnowledgeSource, config: Config, signal: AbortSignal): Promise<Listing> =>
+  source.kind === 'folder'
+    ? listFolder(source.path, config, signal)
+    : (await import('./site.js')).listSite(source.sitemap, config, signal);

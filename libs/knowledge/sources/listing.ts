@@ -6,9 +6,15 @@ export class UnreadableSource extends Error {
   override readonly name = 'UnreadableSource';
 }
 
+export interface Content {
+  stamp: string;
+  data: Buffer;
+  source: Source;
+}
+
 /** What became of a file or page. */
 export type Loaded =
-  | { is: 'read'; stamp: string; data: Buffer; source: Source }
+  | ({ is: 'read' } & Content)
   /** It still has the stamp that it had. */
   | { is: 'unchanged' }
   | { is: 'gone'; message?: string }

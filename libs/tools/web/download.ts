@@ -14,12 +14,17 @@ export interface Download {
   url: URL;
   status: number;
   contentType: string;
+  headers: Pick<Headers, 'get'>;
   data: Buffer;
 }
 
 interface Rules {
   internalHosts: readonly string[];
   fileMegabytes: number;
+  /** Sent besides the usual ones. */
+  headers?: Record<string, string>;
+  /** Called before each request, and so for each redirect. It refuses one by throwing. */
+  check?(url: URL): Promise<void>;
 }
 
 const notPublic = (host: string): ToolFailure =>
@@ -48,12 +53,12 @@ function agentFor(url: URL, internalHosts: readonly string[]): Agent {
 /** One request, on a connection of its own. A redirect gives the next URL. */
 async function request(
   url: URL,
-  { internalHosts, fileMegabytes }: Rules,
+  { internalHosts, fileMegabytes, headers: extra }: Rules,
   signal: AbortSignal,
 ): Promise<Download | URL> {
   const dispatcher = agentFor(url, internalHosts);
   try {
-    const response = await fetch(url, { dispatcher, signal, headers: HEADERS, redirect: 'manual' });
+    const response = await fetch(url, { dispatcher, signal, headers: { ...HEADERS, ...extra }, redirect: 'manual' });
     const { status, headers } = response;
     const location = headers.get('location');
     if (location !== null && REDIRECTS.includes(status)) return new URL(location, url);
@@ -61,6 +66,7 @@ async function request(
       url,
       status,
       contentType: headers.get('content-type') ?? '',
+      headers,
       data: await readBody(response, fileMegabytes),
     };
   } catch (error) {
@@ -74,6 +80,7 @@ async function request(
 export async function download(first: URL, rules: Rules, signal: AbortSignal): Promise<Download> {
   let url = first;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    await rules.check?.(url);
     const result = await request(url, rules, signal);
     if (!(result instanceof URL)) return result;
     url = result;
