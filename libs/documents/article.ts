@@ -3,7 +3,6 @@ import { PAGE_OPTIONS } from './html.js';
 
 /** What stands around the content of every page of a site. */
 const FURNITURE = [
-  'head',
   'title',
   'footer',
   'body > header',
@@ -37,14 +36,16 @@ const code: FormatCallback = (element, walk, builder) => {
   builder.closeBlock({ trailingLineBreaks: 2, blockTransform: (text) => `\`\`\`\`\n${text.trimEnd()}\n\`\`\`\`` });
 };
 
-/** Puts a rule under the first row, which makes it the header. */
+/** Closes the gaps that paragraphs in cells leave between rows, and puts a rule under the first row. */
 const table: FormatCallback = (element, walk, builder) => {
   builder.openBlock({ leadingLineBreaks: 2 });
   walk(element.children, builder);
   builder.closeBlock({
     trailingLineBreaks: 2,
     blockTransform: (text) =>
-      text.replace(/^\| .*/m, (row) => `${row}\n|${' --- |'.repeat(Math.max(row.split('|').length - 2, 1))}`),
+      text
+        .replace(/\|\n\n+(?=\| )/g, '|\n')
+        .replace(/^\| .*/m, (row) => `${row}\n|${' --- |'.repeat(Math.max(row.split('|').length - 2, 1))}`),
   });
 };
 

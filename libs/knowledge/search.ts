@@ -87,7 +87,8 @@ export async function searchKnowledge(store: Store, scope: Scope, text: string, 
   const answers = kept.map((answer) => answerPassage(scope, answer));
 
   const ranked = await withSnapshot(store, idsOf(scope), async (index) => {
-    const hits = bestHits([segmentOf(kept), ...(await index.segments(terms))], query.weights, limit);
+    const segments = await index.segments([...terms, ...query.bonuses.keys()]);
+    const hits = bestHits([segmentOf(kept), ...segments], query, limit);
     const found = await index.passagesAt(hits);
     return hits.flatMap(({ segmentId, ordinal }) => {
       if (segmentId === ANSWERS_SEGMENT) return answers[ordinal] ?? [];

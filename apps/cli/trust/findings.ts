@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import type { AgentConfig, Config, McpServerConfig } from '../../../libs/config/config.js';
+import type { AgentConfig, Config, KnowledgeSource, McpServerConfig } from '../../../libs/config/config.js';
 import { BUILT_IN_PROVIDERS } from '../../../libs/config/models-schema.js';
 import { sha256 } from '../../../libs/core/ids.js';
 import { follow, isWithin } from '../../../libs/tools/files/paths.js';
@@ -55,10 +55,16 @@ async function ofWorkspace(cwd: string, name: string, { workspace }: AgentConfig
   return [finding(`Agent ${name}: works outside this folder, in ${real}`)];
 }
 
+async function ofSource(cwd: string, name: string, source: KnowledgeSource): Promise<Finding[]> {
+  if (source.kind !== 'folder') return [];
+  const real = await follow(source.path);
+  return isWithin(await follow(cwd), real) ? [] : [finding(`Source ${name}: reads outside this folder, in ${real}`)];
+}
+
 /** What the person's own environment says is theirs, and needs no trust. That goes for all of AGATE_CONFIG's file. */
 export async function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' | 'config'>): Promise<Finding[]> {
   if (env.AGATE_CONFIG?.trim()) return [];
-  const { hooks, mcp, web, agents, computer, state } = config;
+  const { hooks, mcp, web, agents, knowledge, computer, state } = config;
   const fromFile = (name: string, value: string | undefined, what: (value: string) => string): Finding[] =>
     value === undefined || env[name] !== undefined ? [] : [finding(`${name} in .env: ${what(value)}`, value)];
   return [
@@ -68,6 +74,7 @@ export async function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' 
     ...(web.search ? [finding(`Web search: sends queries to ${hostOf(web.search.url)}`, web.search.url)] : []),
     ...(computer ? [finding(`Computer use: works the X display ${computer.display}`)] : []),
     ...(await Promise.all(Object.entries(agents).map(([name, agent]) => ofWorkspace(cwd, name, agent)))).flat(),
+    ...(await Promise.all(Object.entries(knowledge).map(([name, source]) => ofSource(cwd, name, source)))).flat(),
     ...fromFile('AGATE_POSTGRES_BIN', state.postgresBin, (folder) => `runs the programs in ${folder}`),
     ...fromFile('DATABASE_URL', state.databaseUrl, (url) => `stores conversations at ${hostOf(url)}`),
   ];

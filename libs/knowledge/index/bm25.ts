@@ -1,5 +1,6 @@
 import type { PassageAddress, SearchedSegment } from '../../store/knowledge/passages.js';
 import { readPostings } from './postings.js';
+import type { Query } from './terms.js';
 
 const K1 = 1.2;
 const B = 0.75;
@@ -33,13 +34,14 @@ function inverseFrequency(segments: Searched[], term: string, passages: number):
   return Math.log(1 + (passages - having + 0.5) / (having + 0.5));
 }
 
-/** The passages that match a query best by BM25, best first. `weights` has the query's terms. */
-export function bestHits(searched: SearchedSegment[], weights: Map<string, number>, limit: number): Hit[] {
+/** The passages that match a query best by BM25, best first. */
+export function bestHits(searched: SearchedSegment[], { weights, bonuses }: Query, limit: number): Hit[] {
   const segments = searched.map(withRemovals);
   const passages = segments.reduce((sum, { size, removed }) => sum + size - removed.length, 0);
   const meanLength = segments.reduce((sum, { length }) => sum + length, 0) / passages;
-  const terms = [...weights].map(([term, weight]) => ({
+  const terms = [...weights, ...bonuses].map(([term, weight]) => ({
     term,
+    isBonus: bonuses.has(term),
     weight: weight * inverseFrequency(segments, term, passages),
   }));
 
@@ -57,10 +59,11 @@ export function bestHits(searched: SearchedSegment[], weights: Map<string, numbe
   for (const { id, size, postings, isRemoved } of segments) {
     const scores = new Float64Array(size);
     const documentStarts = new Int32Array(size);
-    for (const { term, weight } of terms) {
+    for (const { term, isBonus, weight } of terms) {
       const packed = postings.get(term);
       if (!packed) continue;
       readPostings(packed, (ordinal, frequency, length, position) => {
+        if (isBonus && !scores[ordinal]) return;
         const saturated = (frequency * (K1 + 1)) / (frequency + K1 * (1 - B + (B * length) / meanLength));
         scores[ordinal] = (scores[ordinal] ?? 0) + weight * saturated;
         documentStarts[ordinal] = ordinal - position;

@@ -2,18 +2,19 @@
 import { stem } from 'porter2';
 import { folded, loneWordsOf, pairsOf, UNSPACED } from '../../core/scripts.js';
 import { head } from '../../core/text.js';
-import { STOP_WORDS } from './stop-words.js';
+import { COMMONEST_WORDS, STOP_WORDS } from './stop-words.js';
 
 /** A document that was indexed under another version is read again. */
 export const INDEX_VERSION = 1;
 
 const MAX_TERM_CHARACTERS = 80;
 const MAX_QUERY_TERMS = 200;
-const MAX_CACHED_TOKENS = 100_000;
+const MAX_REMEMBERED = 100_000;
+const MAX_REMEMBERED_CHARACTERS = 40;
 /** How many letters stand for a word in a language that has no stemmer here. */
 const PREFIX_LETTERS = 5;
-/** The weight of a term that only hints at a word: its start, or one character of it. */
-const HINT = 0.4;
+/** The weight of a term that only hints at a word: its start, or one character of it. Also that of a stop word. */
+const HINT = 0.3;
 
 const WORD = `(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}]){1,64}`;
 /** A run of a script without spaces, or words that are joined, as in `E-1042`, `.NET` and `C++`. */
@@ -85,18 +86,20 @@ export type Analyzer = (text: string, options: { english: boolean }) => string[]
 
 /** An analyzer remembers the words that it has met, so keep one only for as long as a job lasts. */
 export function createAnalyzer(): Analyzer {
-  const known = new Map<string, TokenTerms>();
+  const known = new Map<string, TokenTerms[]>();
   return (text, { english }) => {
-    if (known.size > MAX_CACHED_TOKENS) known.clear();
+    if (known.size > MAX_REMEMBERED) known.clear();
     const terms: string[] = [];
-    for (const token of tokensOf(text)) {
-      let found = known.get(token);
-      if (!found) {
-        found = termsOfToken(token);
-        known.set(token, found);
+    for (const written of text.split(/[ \n]/)) {
+      let tokens = known.get(written);
+      if (!tokens) {
+        tokens = tokensOf(written).map(termsOfToken);
+        if (written.length <= MAX_REMEMBERED_CHARACTERS) known.set(written, tokens);
       }
-      for (const term of found.stems) terms.push(term);
-      if (!english) for (const term of found.prefixes) terms.push(term);
+      for (const { stems, prefixes } of tokens) {
+        for (const term of stems) terms.push(term);
+        if (!english) for (const term of prefixes) terms.push(term);
+      }
     }
     return terms;
   };
@@ -106,32 +109,39 @@ export function createAnalyzer(): Analyzer {
 export interface Query {
   /** The terms that carry its meaning. */
   words: Set<string>;
-  /** Those and the hints, each with its weight. */
+  /** The terms that find a passage, each with its weight: those words, and hints at them. */
   weights: Map<string, number>;
+  /** Stop words. They add to the score of a passage that was found, and find none. */
+  bonuses: Map<string, number>;
 }
 
 export function parseQuery(text: string): Query {
-  const [words, stopWords, hints] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const [words, hints, stopWords]: [string[], string[], string[]] = [[], [], []];
   const hasLowerCase = /\p{Ll}/u.test(text);
   for (const token of tokensOf(text)) {
-    if (words.size + hints.size >= MAX_QUERY_TERMS) break;
+    if (words.length + hints.length >= MAX_QUERY_TERMS) break;
     if (IS_UNSPACED.test(token)) {
       const characters = [...token];
-      for (const term of [...pairsOf(characters), ...loneWordsOf(characters)]) words.add(term);
+      words.push(...pairsOf(characters), ...loneWordsOf(characters));
       // A Korean word of one syllable comes before its particle.
-      for (const character of token.match(/\p{sc=Han}|^\p{sc=Hangul}(?=.$)/gu) ?? []) hints.add(character);
+      hints.push(...(token.match(/\p{sc=Han}|^\p{sc=Hangul}(?=.$)/gu) ?? []));
       continue;
     }
     // IT and US are names.
     const isAcronym = hasLowerCase && /^[A-Z]{2,}$/.test(token);
     for (const word of wordsOf(token)) {
-      const isStopWord = STOP_WORDS.has(word) && !isAcronym;
-      (isStopWord ? stopWords : words).add(stemOf(word));
-      if (!isStopWord) for (const prefix of prefixesOf([word])) hints.add(prefix);
+      if (STOP_WORDS.has(word) && !isAcronym) stopWords.push(word);
+      else {
+        words.push(stemOf(word));
+        hints.push(...prefixesOf([word]));
+      }
     }
   }
-  const meant = words.size > 0 ? words : stopWords;
-  const weights = new Map([...hints].map((term) => [term, HINT]));
-  for (const term of meant) weights.set(term, 1);
-  return { words: meant, weights };
+  const meant = words.length > 0 ? words : stopWords.map(stemOf);
+  const weights = new Map<string, number>();
+  for (const term of meant) weights.set(term, (weights.get(term) ?? 0) + 1);
+  for (const term of hints) if (!weights.has(term)) weights.set(term, HINT);
+  const telling = stopWords.filter((word) => !COMMONEST_WORDS.has(word)).map(stemOf);
+  const bonuses = new Map(telling.filter((term) => !weights.has(term)).map((term) => [term, HINT]));
+  return { words: new Set(meant), weights, bonuses };
 }
