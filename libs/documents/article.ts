@@ -55,7 +55,7 @@ const row: FormatCallback = (element, walk, builder) => {
   walk(element.children, builder);
   builder.closeBlock({
     trailingLineBreaks: 1,
-    blockTransform: (text) => (/^(#+ |\| |````)/m.test(text) ? text : `| ${text.replace(/\s+/g, ' ').trim()}`),
+    blockTransform: (text) => (/^(#+ |\| --- \||````)/m.test(text) ? text : `| ${text.replace(/\s+/g, ' ').trim()}`),
   });
 };
 
