@@ -1,8 +1,8 @@
 import { admit, admitCommand } from '../../libs/admission/admission.js';
 import type { AdmissionContext } from '../../libs/admission/arrival.js';
-import { askerOf, sessionOf } from '../../libs/admission/arrival.js';
+import { askerOf, isInShadow, sessionOf } from '../../libs/admission/arrival.js';
 import { admitDeletion } from '../../libs/admission/changes.js';
-import type { Gap, Listener } from '../../libs/channels/channel.js';
+import type { Gap, Listener, Press, PressReply } from '../../libs/channels/channel.js';
 import { bindingOf } from '../../libs/config/bindings.js';
 import { inOrder } from '../../libs/core/loops.js';
 import { answerPress } from '../../libs/review/press.js';
@@ -44,12 +44,22 @@ export function listenerFor(
     return write();
   }
 
+  function takePress(press: Press): Promise<PressReply> {
+    const [action, id = ''] = press.data.split(':');
+    const [, handle] =
+      gateway.features.flatMap(({ buttons = {} }) => Object.entries(buttons)).find(([name]) => name === action) ?? [];
+    return handle ? handle(gateway, press, id) : answerPress({ config, store, decided: applyNow }, press);
+  }
+
   return {
     message: (message) => ordered(sessionOf(admission, message), () => ifLive(() => admit(admission, message))),
     command: (command) => ifLive(() => admitCommand(admission, command)),
     deleted: (message) => ifLive(() => admitDeletion(admission, message)),
-    press: (press) => ifLive(() => answerPress({ config, store, decided: applyNow }, press)),
-    hears: (origin) => bindingOf(config, askerOf(admission, origin)) !== undefined,
+    press: (press) => ifLive(() => takePress(press)),
+    hears(origin) {
+      const asker = askerOf(admission, origin);
+      return bindingOf(config, asker) !== undefined && !isInShadow(admission, asker);
+    },
     gap: () => gapOf(gateway),
     async moved(_account, fromChat, chat) {
       const formerChat = moved.get(fromChat) ?? fromChat;

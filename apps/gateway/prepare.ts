@@ -9,6 +9,7 @@ import { pause, withDeadline } from '../../libs/core/time.js';
 import { markReady, type UnreadyRow, unreadyRows } from '../../libs/store/inbox.js';
 import { mayUse } from '../../libs/tools/policy.js';
 import { RUN_BASH } from '../../libs/tools/shell/manifests.js';
+import { conductOf } from '../../libs/turns/conduct.js';
 import type { ActiveGateway } from './active.js';
 import { type Fetched, fetchUpload } from './uploads.js';
 
@@ -21,6 +22,7 @@ const MAX_FILES = 10;
 const HISTORY_MESSAGES = 50;
 const HISTORY_TIMEOUT_MS = 20_000;
 const ATTACHED_UNREAD = '[An attached file could not be read. The person has been told.]';
+const ATTACHED_UNTOLD = '[An attached file could not be read. Say so if the answer depends on it.]';
 const QUOTED_UNREAD = '[A file in the quoted message could not be read. Say so if the answer depends on it.]';
 
 type Prepared = Parameters<typeof markReady>[2];
@@ -83,16 +85,19 @@ async function prepare(gateway: ActiveGateway, row: UnreadyRow): Promise<Prepare
   const uploads = fetched.flatMap((each) => ('upload' in each ? each.upload : []));
   const quotedRead = fetched.slice(ownCount).filter((each) => 'upload' in each).length;
 
+  const { isQuiet } = conductOf(gateway.config, body);
   const isEmpty = ownCount > 0 && uploads.length === 0 && body.text.trim() === '';
   const text = [
     body.text,
-    ...(problems.length > 0 ? [ATTACHED_UNREAD] : []),
+    ...(problems.length > 0 ? [isQuiet ? ATTACHED_UNTOLD : ATTACHED_UNREAD] : []),
     ...(ownCount + quotedRead < files.length ? [QUOTED_UNREAD] : []),
   ].join('\n');
   return {
     kind: isEmpty ? 'handled' : 'message',
     body: { ...body, text, uploads, earlier: toFetch?.history ? await historyOf(gateway, row) : undefined },
-    replies: partsFor(body.asker.address, problems.join('\n'), derivedId(row.sessionId, row.seq, 'files')),
+    replies: isQuiet
+      ? []
+      : partsFor(body.asker.address, problems.join('\n'), derivedId(row.sessionId, row.seq, 'files')),
   };
 }
 

@@ -4,6 +4,7 @@ import { followTurn, refusalOf } from '../../libs/admission/local/follow.js';
 import type { Line } from '../../libs/admission/local/line.js';
 import type { StoredFile } from '../../libs/core/content.js';
 import { messageOf } from '../../libs/core/errors.js';
+import { withSourceList } from '../../libs/core/passage.js';
 import type { Redact } from '../../libs/core/secrets.js';
 
 /** A host may give up on a call that it hears nothing of. */
@@ -49,7 +50,7 @@ async function converse(line: Line, prompt: string, { signal, report }: Caller):
 
   if (outcome.kind !== 'answered') return failure(refusalOf(outcome));
   const files = await Promise.all(outcome.files.map((file) => attach(line, file)));
-  return { content: [{ type: 'text', text: outcome.text }, ...files.flat()] };
+  return { content: [{ type: 'text', text: withSourceList(outcome) }, ...files.flat()] };
 }
 
 /** One `HEADLESS` session of one turn. It never rejects: a failure is an error result. */

@@ -1,9 +1,11 @@
 import type { Origin } from '../channels/channel.js';
+import { bindingOf } from '../config/bindings.js';
 import type { Address, Asker } from '../core/address.js';
 import { sessionIdOf } from '../core/ids.js';
 import type { Runtime } from '../sessions/runtime.js';
 import { storeArrival } from '../store/inbox.js';
 import type { InboxBody, InboxKind, NewPart } from '../store/records.js';
+import { conductOf } from '../turns/conduct.js';
 
 /** What it takes to admit the messages of one messenger. */
 export interface AdmissionContext extends Runtime {
@@ -37,6 +39,10 @@ export const envelopeOf = (context: AdmissionContext, origin: Origin & { id: str
   asker: askerOf(context, origin),
 });
 
+/** In a chat that is in shadow, the bot says nothing at all. */
+export const isInShadow = ({ config }: AdmissionContext, asker: Asker): boolean =>
+  bindingOf(config, asker)?.delivery === 'shadow';
+
 /** Stores an inbox row, with any replies that are to be sent only once. */
 export function keep(
   { store, config }: AdmissionContext,
@@ -47,5 +53,6 @@ export function keep(
 ): ReturnType<typeof storeArrival> {
   const { asker } = envelope;
   const whole: InboxBody = { asker, trigger: { kind: 'chat' }, sentAt: new Date().toISOString(), text: '', ...body };
-  return storeArrival(store, { ...envelope, kind, body: whole, replies }, config.limits);
+  const quiet = conductOf(config, whole).isQuiet;
+  return storeArrival(store, { ...envelope, kind, body: whole, replies, quiet }, config.limits);
 }

@@ -1,6 +1,9 @@
 import type { Listener } from '../channels/channel.js';
 import { principalKeyOf } from '../core/principal.js';
+import { isUnasked } from '../core/trigger.js';
 import { findArrival } from '../store/inbox.js';
+import type { Outcome } from '../store/records.js';
+import { outcomeAt } from '../store/turns.js';
 import type { AdmissionContext, Envelope } from './arrival.js';
 import { keep } from './arrival.js';
 
@@ -8,6 +11,9 @@ import { keep } from './arrival.js';
 
 /** An older message may have been answered and erased since. */
 const EDIT_WINDOW_MS = 24 * 3_600_000;
+
+/** An unasked message with one of these outcomes has had its answer, or will have. */
+const ANSWERED = new Set<Outcome['kind'] | undefined>(['answered', 'held', 'shadowed']);
 
 /** A message that was first only overheard already has a row, so the edit that addresses the bot is stored apart. */
 const sourceOfEdits = (account: string): string => `${account} edit`;
@@ -22,7 +28,10 @@ export async function envelopeOfEdit(
   const { asker, source, messageId } = envelope;
   const earlier = await findArrival(store, asker.address, [source], messageId);
   if (!earlier) return envelope;
-  return earlier.kind === 'context' ? { ...envelope, source: sourceOfEdits(source) } : undefined;
+  const wasPassedOver =
+    earlier.kind === 'context' ||
+    (isUnasked(earlier.body.trigger) && !ANSWERED.has(await outcomeAt(store, earlier.sessionId, earlier.seq)));
+  return wasPassedOver ? { ...envelope, source: sourceOfEdits(source) } : undefined;
 }
 
 /** Ends the turn of a question that has been deleted, if it has not ended yet. */

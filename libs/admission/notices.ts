@@ -3,6 +3,8 @@
 export const NOTHING_TO_STOP = 'Nothing is running here.';
 export const STOPPING = 'Stopping.';
 export const AFRESH = 'Starting afresh. I no longer see the conversation so far.';
+export const HANDING_OVER = 'Passing your question on to a person.';
+export const NOTHING_TO_HAND_OVER = 'What would you like to ask a person? Write !human and then your question.';
 export const NOT_HEARD = "I'm not set up to answer you here. The operator can add you.";
 export const stranger = (id: string): string =>
   `I only answer people who are on my list. To be added, give the operator your id: ${id}`;
@@ -19,6 +21,7 @@ export const HELP = `Ask me anything: mention me in a channel, or just write in 
 !new starts afresh, without the earlier conversation
 !status shows what is happening, and what has been spent
 !why explains your last outcome
+!human hands your question over to a person
 !memory lists what I remember in this chat, and !memory delete ID deletes one
 !console gives a reviewer a link to the console
 !help shows this`;

@@ -1,5 +1,6 @@
 import type { Asker } from '../core/address.js';
 import { principalKeyOf } from '../core/principal.js';
+import { isUnasked } from '../core/trigger.js';
 import { withdraw } from '../review/decide.js';
 import { isReviewerOf } from '../review/viewer.js';
 import { hasArrived, waitingMessages } from '../store/inbox.js';
@@ -18,6 +19,7 @@ export interface Work {
   sessionId: string;
   asker: Asker;
   principal: string;
+  unasked: boolean;
   /** Missing for a message that no turn has taken. */
   turn?: Pick<Turn, 'state' | 'waiting'>;
 }
@@ -50,8 +52,13 @@ async function workIn(store: Store, sessionId: string): Promise<Work[]> {
   const messages = await waitingMessages(store, sessionId);
   const turns = await listTurns(store, [sessionId], 'open');
   return [
-    ...turns.map((turn) => ({ sessionId, asker: turn.asker, principal: turn.principal, turn })),
-    ...messages.map(({ asker }) => ({ sessionId, asker, principal: principalKeyOf(asker) })),
+    ...turns.map((turn) => ({ sessionId, asker: turn.asker, principal: turn.principal, unasked: turn.unasked, turn })),
+    ...messages.map(({ asker, trigger }) => ({
+      sessionId,
+      asker,
+      principal: principalKeyOf(asker),
+      unasked: isUnasked(trigger),
+    })),
   ];
 }
 
@@ -78,12 +85,12 @@ function runningIn(work: readonly Work[], sessionId: string): Work | undefined {
 const namesOf = (work: readonly Work[]): string =>
   new Intl.ListFormat('en').format(new Set(work.map(({ asker }) => asker.person.name)));
 
-/** What is said at once. Stopped work says so itself, unless it is `told` here because another's turn is in its way. */
+/** What is said at once. Stopped work says so itself, unless it is `told` here. */
 function replyFor(name: 'stop' | 'new', { ends, leaves }: StopPlan, told: boolean): string | undefined {
   const stopped = told ? [STOPPED.user_cancelled] : [];
   if (name === 'new') return leaves.length === 0 ? AFRESH : [...stopped, notAfresh(namesOf(leaves))].join(' ');
   if (ends.length === 0) return leaves.length === 0 ? NOTHING_TO_STOP : notYours(namesOf(leaves));
-  return told ? [...stopped, othersGoOn(namesOf(leaves))].join(' ') : undefined;
+  return told ? [...stopped, ...(leaves.length > 0 ? [othersGoOn(namesOf(leaves))] : [])].join(' ') : undefined;
 }
 
 /** Stores a /stop or /new in each session whose work it ends, and gives what it says at once. */
@@ -115,7 +122,9 @@ export async function admitStop(
   }
 
   const running = runningIn(work, sessionId);
-  const told = endsIn(sessionId).length > 0 && running !== undefined && plan.leaves.includes(running);
+  // Work cannot say that it has stopped while another's turn is in its way, and unasked work may say nothing.
+  const isBehindAnother = running !== undefined && plan.leaves.includes(running);
+  const told = endsIn(sessionId).length > 0 && (isBehindAnother || endsIn(sessionId).every(({ unasked }) => unasked));
   const reply = replyFor(name, plan, told);
   const kind = name === 'new' && plan.leaves.length === 0 ? 'new' : endsIn(sessionId).length > 0 ? 'stop' : 'handled';
   await keep(context, envelope, kind, { ends: principalsIn(sessionId), told: told || undefined }, inChat(reply));

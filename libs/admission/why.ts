@@ -1,4 +1,5 @@
 import type { Asker } from '../core/address.js';
+import { describeReference } from '../core/passage.js';
 import { principalKeyOf } from '../core/principal.js';
 import { describeRecordedDecision } from '../review/actions.js';
 import { isReviewerOf } from '../review/viewer.js';
@@ -16,6 +17,7 @@ const ANSWERED: Record<Extract<Outcome, { kind: 'answered' }>['by'], string> = {
   judge: 'Answered: the judge passed it.',
   release: 'Answered: it was held, and a reviewer released it.',
   edit: 'Answered: it was held, and a reviewer edited it.',
+  person: 'Answered by a person.',
   nobody: 'Answered without a check.',
 };
 
@@ -39,6 +41,14 @@ function headline(outcome: Outcome): string {
       return ANSWERED[outcome.by];
     case 'held':
       return 'Held for review.';
+    case 'handed_over':
+      return 'Handed over to a person, who has yet to answer.';
+    case 'silent':
+      return 'Nobody had asked me, and I had nothing to add.';
+    case 'shadowed':
+      return 'Not answered: my drafts for this chat go only to reviewers.';
+    case 'declined':
+      return 'Not answered: no draft passed its check.';
     case 'rejected':
       return 'Not answered: it was held, and not released.';
     case 'stopped':
@@ -74,7 +84,9 @@ function explain(outcome: Outcome, { cost, delivery }: Turn, entries: readonly T
   );
   const model = models.size > 0 ? [`Model: ${[...models].join(', then ')}`] : [];
   const undelivered = delivery === 'failed' ? [UNDELIVERED] : [];
-  return [headline(outcome), ...undelivered, ...shown, ...model, `Cost: ${describeSpend(cost)}`].join('\n');
+  const sources = outcome.kind === 'answered' ? (outcome.sources ?? []) : [];
+  const cited = sources.map((source) => `Source: ${describeReference(source)}`);
+  return [headline(outcome), ...undelivered, ...shown, ...cited, ...model, `Cost: ${describeSpend(cost)}`].join('\n');
 }
 
 /** Explains the sender's own last outcome or, to a reviewer, the last one of the conversation. */

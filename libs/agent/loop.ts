@@ -16,18 +16,20 @@ export type LoopEnd =
   | { kind: 'candidate'; reason: DeliverableReason; text: string }
   /** `fault` says how the provider failed, where it did. */
   | { kind: 'stopped'; reason: StopReason; fault?: ModelErrorKind }
-  | { kind: 'waiting'; wait: Wait };
+  | { kind: 'waiting'; wait: Wait }
+  | { kind: 'silent' };
 
 const CALL_TOO_LONG = agateNote(
   'Your last reply reached the limit of output inside a tool call, so nothing in it was run. Work in smaller calls.',
 );
 
-/** Runs rounds until the model has a candidate, a guard ends the turn, or a tool has to wait. */
+/** Runs rounds until the model has a candidate or stays silent, a guard ends the turn, or a tool has to wait. */
 export async function runLoop(ports: Ports): Promise<LoopEnd> {
   for (;;) {
     // 1. Prepare input. A batch that a crash or a wait left open is finished first.
     const stillWaiting = await finishOpenBatch(ports);
     if (stillWaiting) return { kind: 'waiting', wait: stillWaiting };
+    if (ports.turn.progress.staysSilent) return { kind: 'silent' };
 
     // 2. Prepare the call.
     const step = prepareCall(ports);
@@ -83,6 +85,7 @@ async function processTools(ports: Ports, step: Step, { reply, prefix }: Answere
 
 async function observe({ state, turn, reflect, checkpoint }: Ports): Promise<void> {
   const { progress } = turn;
+  if (progress.staysSilent) return;
   progress.streak = nextStreak(progress.streak, latestBatch(state, turn));
   const reflection = await reflect();
   if (reflection) {

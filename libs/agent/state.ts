@@ -75,6 +75,8 @@ export interface Progress {
   summaryFailed?: boolean;
   /** The provider has refused a request that held images or reasoning. */
   refusedRich?: boolean;
+  /** The model has chosen to send nothing. */
+  staysSilent?: true;
   waiting?: Waiting;
   /** What became of other people's held answers while it was at work. These join the history when it is done. */
   meanwhile?: HistoryMessage[];

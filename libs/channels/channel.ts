@@ -101,6 +101,7 @@ export const COMMANDS = {
   new: 'Start afresh, without the earlier conversation',
   status: 'Show what is happening in this conversation',
   why: 'Explain the last outcome',
+  human: 'Hand your question over to a person',
   memory: 'List or delete what is remembered in this chat',
   console: 'Get a link that signs you in to the console, if you are a reviewer',
   help: 'Show what you can do here',

@@ -21,6 +21,13 @@ export interface Citation extends Passage {
   number: number;
 }
 
+/** What is kept of a citation once its answer has been sent. */
+export type Reference = Omit<Citation, 'text'>;
+
+export const markOf = (number: number): string => `[S${number}]`;
+
+export const referenceTo = ({ text: _, ...reference }: Citation): Reference => reference;
+
 /** Names a passage in one line, as in `leave.pdf, page 3: Leave › Parental leave`. */
 export function describePassage({ document, titles, place, verified }: Omit<Passage, 'text'>): string {
   const where = verified
@@ -28,3 +35,15 @@ export function describePassage({ document, titles, place, verified }: Omit<Pass
     : [document, place].filter(Boolean).join(', ');
   return [where, titles.join(' › ')].filter(Boolean).join(': ').replace(/\s+/g, ' ');
 }
+
+/** One line with a passage's mark, its name and its link. */
+export const describeReference = (reference: Reference): string =>
+  [markOf(reference.number), describePassage(reference), reference.url !== reference.document && reference.url]
+    .filter(Boolean)
+    .join(' ');
+
+/** An answer and the list of its sources, for a terminal or a program. */
+export const withSourceList = ({ text, sources = [] }: { text: string; sources?: Reference[] }): string =>
+  sources.length > 0
+    ? `${text}\n\nSources:\n${sources.map((each) => `- ${describeReference(each)}`).join('\n')}`
+    : text;

@@ -2,15 +2,20 @@ import type { Asker, Place } from './address.js';
 import type { Mode } from './authority.js';
 import type { Folders } from './folders.js';
 
-/** What started a turn. Where it names no agent, the sender's binding decides when the turn runs. */
+/**
+ * What started a turn. Where it names no agent, the sender's binding decides when the turn runs. It is `unasked` if the
+ * message behind it did not address the bot.
+ */
 export type Trigger =
   /** A message in a messenger. Only an experiment names its agent. */
-  | { kind: 'chat'; agent?: string }
+  | { kind: 'chat'; agent?: string; unasked?: true }
   /** `preface` is fixed text that goes ahead of the answer, and says which schedule it is. */
   | { kind: 'schedule'; agent?: string; preface: string }
   | { kind: 'terminal'; agent: string; mode: 'IPC' | 'REPL'; skipVerify?: true }
   | { kind: 'mcp'; agent: string }
-  | { kind: 'delegation'; agent: string; mode: Mode; parent: Parent };
+  | { kind: 'delegation'; agent: string; mode: Mode; parent: Parent; unasked?: true }
+  /** `!human`, or the tool `ask_human` with its `summary`. A reviewer writes this turn's answer, and no model runs. */
+  | { kind: 'handover'; agent?: string; summary?: string; unasked?: true };
 
 /** What a sub-agent inherits. */
 export interface Parent extends Folders {
@@ -27,6 +32,7 @@ export interface Parent extends Folders {
 export function modeOf(trigger: Trigger): Mode {
   switch (trigger.kind) {
     case 'chat':
+    case 'handover':
       return 'DAEMON';
     case 'schedule':
       return 'SCHEDULER';
@@ -37,6 +43,11 @@ export function modeOf(trigger: Trigger): Mode {
       return trigger.mode;
   }
 }
+
+export const isUnasked = (trigger: Trigger): boolean => 'unasked' in trigger && trigger.unasked === true;
+
+/** Whether the asker's later messages wait while this turn is held. They do only behind an answer that they asked the bot for. */
+export const holdsUpAsker = (trigger: Trigger): boolean => trigger.kind !== 'handover' && !isUnasked(trigger);
 
 export const parentOf = (trigger: Trigger): Parent | undefined =>
   trigger.kind === 'delegation' ? trigger.parent : undefined;

@@ -29,7 +29,7 @@ export const delegation: Feature = {
   },
 
   async onTurnEnd(turn, claim, draft) {
-    if (await stopChildren(claim, turn)) tell(draft, turn, CHILDREN_STOPPED, 'children');
+    if (await stopChildren(claim, turn)) tell(claim, draft, turn, CHILDREN_STOPPED, 'children');
     const parent = parentOf(turn.opening.trigger);
     if (!parent) return;
     draft.wakes = parent.sessionId;

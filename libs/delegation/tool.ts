@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Folders } from '../core/folders.js';
 import { isInherited } from '../core/tool-manifest.js';
-import type { Parent, Trigger } from '../core/trigger.js';
+import { isUnasked, type Parent, type Trigger } from '../core/trigger.js';
 import { minus, NO_SPEND, plus } from '../spending/budget.js';
 import type { Outcome } from '../store/records.js';
 import { latestOutcomes } from '../store/turns.js';
@@ -46,6 +46,7 @@ export const delegateTool = (context: TurnContext): Tool =>
         mode,
         agent,
         parent: inheritance(context, { workspace, uploads }, tasks.length),
+        unasked: isUnasked(turn.opening.trigger) || undefined,
       };
 
       const ids = tasks.map((_, position) => childIdOf(operationId, position));

@@ -21,7 +21,14 @@ export function choicesFor(subject: ReviewSubject): Choice[] {
   switch (subject.kind) {
     case 'answer':
       return wasUnjudged(subject) ? [...HELD, { action: 'rejudge', label: 'Judge again' }] : HELD;
+    case 'question':
+      return [
+        { action: 'answer', label: 'Answer', style: 'primary', asksFor: 'Your answer, which is sent in your name' },
+        { action: 'reject', label: 'Close', style: 'danger' },
+      ];
     case 'sample':
+    case 'draft':
+    case 'complaint':
       return [
         { action: 'approve', label: 'Right', style: 'primary' },
         { action: 'reject', label: 'Wrong', style: 'danger' },
@@ -39,6 +46,10 @@ export function choicesFor(subject: ReviewSubject): Choice[] {
   }
 }
 
+/** Whether a reviewer only says if an answer is right, so that nobody waits for the decision. */
+export const isForLabel = (kind?: ReviewSubject['kind']): boolean =>
+  kind === 'sample' || kind === 'draft' || kind === 'complaint';
+
 export const wasUnjudged = (subject: ReviewSubject): boolean =>
   subject.kind === 'answer' && subject.verdict.kind === 'verification_error';
 
@@ -48,6 +59,7 @@ const PAST: Record<Decision['action'], string> = {
   revise: 'Sent back for revision',
   edit: 'Edited',
   rejudge: 'Sent to the judge again',
+  answer: 'Answered',
   allow: 'Allowed',
   deny: 'Denied',
   happened: 'Confirmed as done',
@@ -58,7 +70,7 @@ const PAST: Record<Decision['action'], string> = {
 
 /** Whether this decision sends an answer to its asker. */
 export const releasesAnswer = ({ action }: Decision, kind?: ReviewSubject['kind']): boolean =>
-  kind === 'answer' && (action === 'approve' || action === 'edit');
+  action === 'answer' || (kind === 'answer' && (action === 'approve' || action === 'edit'));
 
 const DELIVERY: Record<AnswerDelivery, string> = {
   pending: ', and on its way',
@@ -66,10 +78,16 @@ const DELIVERY: Record<AnswerDelivery, string> = {
   failed: ', but not delivered',
 };
 
+function pastOf(action: Decision['action'], kind?: ReviewSubject['kind']): string {
+  if (isForLabel(kind) && action === 'approve') return 'Labelled right';
+  if (isForLabel(kind) && action === 'reject') return 'Labelled wrong';
+  return kind === 'question' && action === 'reject' ? 'Closed' : PAST[action];
+}
+
 /** Says who decided what. Given the `delivery` of the review's turn, it adds what became of an answer so released. */
 export function describeDecision(decision: Decision, kind?: ReviewSubject['kind'], delivery?: AnswerDelivery): string {
   const { action, by } = decision;
-  const what = kind === 'sample' && by ? `Labelled ${action === 'approve' ? 'right' : 'wrong'}` : PAST[action];
+  const what = pastOf(action, kind);
   const then = delivery && releasesAnswer(decision, kind) ? DELIVERY[delivery] : '';
   return `${by ? `${what} by ${by.name} (${by.id})` : what}${then}`;
 }

@@ -1,4 +1,4 @@
-import type { Link } from 'mdast';
+import type { BlockContent, Link } from 'mdast';
 import type { Button, Doc } from '../channels/channel.js';
 import { code, doc, paragraph, strong } from '../channels/markdown/build.js';
 import { paginate } from '../channels/paginate.js';
@@ -19,7 +19,16 @@ const CENTRAL_CHARACTERS = 6000;
 const BACKGROUND_CHARACTERS = 600;
 const MAX_SECTIONS = 12;
 
-const roomFor = ({ central }: Section): number => (central ? CENTRAL_CHARACTERS : BACKGROUND_CHARACTERS);
+const roomFor = ({ central, latestLast }: Section): number =>
+  central || latestLast ? CENTRAL_CHARACTERS : BACKGROUND_CHARACTERS;
+
+function sectionNodes(section: Section): BlockContent[] {
+  const { heading, text, latestLast } = section;
+  const room = roomFor(section);
+  if (text.length <= room) return [paragraph(strong(heading)), code(text)];
+  const shown = latestLast ? text.slice(head(text, text.length - room).length) : head(text, room);
+  return [paragraph(strong(heading), latestLast ? ' (its end)' : ' (its start)'), code(shown)];
+}
 
 export const linkTo = (url: string): Link => ({ type: 'link', url, children: [{ type: 'text', value: url }] });
 
@@ -47,10 +56,7 @@ function layOut(
 
   const { sections } = dossier;
   const isCut = sections.length > MAX_SECTIONS || sections.some((each) => each.text.length > roomFor(each));
-  const body = sections.slice(0, MAX_SECTIONS).flatMap((section) => {
-    const shown = head(section.text, roomFor(section));
-    return [paragraph(strong(section.heading), shown === section.text ? '' : ' (its start)'), code(shown)];
-  });
+  const body = sections.slice(0, MAX_SECTIONS).flatMap(sectionNodes);
   const name = `review-${id}.txt`;
   const foot = paragraph(
     isCut ? `Not all of it fits here. The whole is in ${name}, above.` : `Review ${id}`,

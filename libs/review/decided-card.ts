@@ -8,16 +8,19 @@ import type { Decision, NewPart } from '../store/records.js';
 import { listReviews, type Review } from '../store/reviews.js';
 import { describeDecision, releasesAnswer } from './actions.js';
 import { buttonsKey } from './card.js';
+import { KEEP, keepOffer } from './keep-offer.js';
 
 // Once a review is decided, the last message of its card loses its buttons and ends in a line that says who decided
-// what. If that message has no room, the line is a message of its own.
+// what. If that message has no room, the line is a message of its own. An answer that can be kept gets a button for that.
 
 type Settled = SettledAnswer['delivery'];
 
-function lineFor({ item: { subject } }: Review, decision: Decision, delivery?: Settled): Paragraph {
+function lineFor({ item }: Review, decision: Decision, delivery?: Settled): Paragraph {
+  const { subject } = item;
   const said = strong(describeDecision(decision, subject.kind, delivery));
   const isUndelivered = delivery === 'failed' && releasesAnswer(decision, subject.kind);
-  return isUndelivered ? paragraph(said, '\nThe operator can send it again from the console.') : paragraph(said);
+  const notes = [isUndelivered && 'The operator can send it again from the console.', keepOffer(item, decision)];
+  return paragraph(said, ...notes.flatMap((note) => (note ? `\n${note}` : [])));
 }
 
 const correctionKey = ({ id }: Review, delivery: Settled): string => derivedId(id, 'delivery', delivery);
@@ -34,11 +37,13 @@ export async function decidedCardParts(
   const posted = address && (await contentOf(store, buttonsKey(id)));
   if (!address || posted?.kind !== 'message') return [];
 
-  const part = (key: string, children: Doc['children'], replaces?: string): NewPart => {
-    return { key, address, turnId, replaces, content: { kind: 'message', doc: { type: 'root', children } } };
-  };
   const { children: card } = posted.doc;
   const line = lineFor(review, decision, delivery);
+  const keep = keepOffer(item, decision) ? [{ label: 'Keep', data: `${KEEP}:${id}` }] : undefined;
+  const part = (key: string, children: Doc['children'], replaces?: string): NewPart => {
+    const buttons = children.includes(line) ? keep : undefined;
+    return { key, address, turnId, replaces, content: { kind: 'message', doc: { type: 'root', children }, buttons } };
+  };
   const longest: Doc = { type: 'root', children: [...card, lineFor(review, decision, 'failed')] };
   const hasRoom = paginate(address.platform, longest).length === 1;
   const [cardKey, lineKey] = [derivedId(id, 'decided', 0), derivedId(id, 'decided', 1)];

@@ -1,7 +1,8 @@
 import { addressKey } from '../core/address.js';
 import type { JsonObject } from '../core/json.js';
+import { describeReference, markOf } from '../core/passage.js';
 import type { Verdict } from '../core/verdict.js';
-import type { JudgedAnswer, ReviewItem, ReviewSubject } from '../store/records.js';
+import type { HeldAnswer, JudgedAnswer, Question, ReviewItem, ReviewSubject } from '../store/records.js';
 
 /** All that a reviewer needs in order to decide, as plain text. Cards, the CLI and the console each lay it out. */
 export interface Dossier {
@@ -15,11 +16,16 @@ export interface Section {
   text: string;
   /** It is the very thing being decided on, rather than background. */
   central?: boolean;
+  /** Its end matters most, so that is what stays if it is cut. */
+  latestLast?: boolean;
 }
 
 export const TITLES: Record<ReviewSubject['kind'], string> = {
   answer: 'Held answer',
   sample: 'Delivered answer: was it right?',
+  draft: 'Draft that was not sent: is it right?',
+  complaint: 'Answer voted down: was it right?',
+  question: 'Question for a person',
   tool: 'May this call run?',
   effect: 'Did this call take effect?',
 };
@@ -51,9 +57,11 @@ export function dossierOf({ asker, request, subject }: ReviewItem): Dossier {
 function reasonsOf(subject: ReviewSubject): Section[] {
   if (!('verdict' in subject)) return [];
   const { verdict } = subject;
-  const held = subject.kind === 'answer' ? [whyHeld(verdict), subject.escalation ?? ''].join('\n').trim() : '';
+  const voter = subject.kind === 'complaint' ? `${subject.voter.name} (${subject.voter.id})` : '';
   return [
-    { heading: 'Why it is held', text: legibly(held) },
+    { heading: 'Why it is held', text: subject.kind === 'answer' ? legibly(whyHeld(subject)) : '' },
+    { heading: 'Verdict', text: subject.kind === 'draft' ? legibly(verdictText(verdict)) : '' },
+    { heading: 'Voted down by', text: legibly(voter) },
     { heading: "Judge's reflection", text: verdict.kind === 'fail' ? legibly(verdict.reflection) : '' },
   ];
 }
@@ -62,7 +70,11 @@ function sectionsOf(subject: ReviewSubject): Section[] {
   switch (subject.kind) {
     case 'answer':
     case 'sample':
+    case 'draft':
+    case 'complaint':
       return answerSections(subject);
+    case 'question':
+      return questionSections(subject);
     case 'tool':
       return [...callSections(subject), { heading: 'Asked because of', text: legibly(subject.reason) }];
     case 'effect':
@@ -73,10 +85,16 @@ function sectionsOf(subject: ReviewSubject): Section[] {
   }
 }
 
-function whyHeld(verdict: Verdict): string {
+function whyHeld({ verdict, escalation = '', needsApproval }: HeldAnswer): string {
+  if (needsApproval) return 'The judge passed it. In this chat, a person releases each answer.';
+  const why = verdict.kind === 'pass' ? 'The judge passed it, but a hook did not.' : verdictText(verdict);
+  return `${why}\n${escalation}`.trim();
+}
+
+function verdictText(verdict: Verdict): string {
   switch (verdict.kind) {
     case 'pass':
-      return 'The judge passed it, but a hook did not.';
+      return 'The judge passed it.';
     case 'fail':
       return ['The judge failed it.', ...verdict.misses.map((miss) => `- ${miss}`)].join('\n');
     case 'verification_error':
@@ -84,13 +102,28 @@ function whyHeld(verdict: Verdict): string {
   }
 }
 
-function answerSections({ text, files, observations, cutShort }: JudgedAnswer): Section[] {
+const filesText = (files: JudgedAnswer['files']): string =>
+  files.map(({ name, bytes }) => `${name} (${bytes} bytes)`).join('\n');
+
+function questionSections({ summary = '', thread, files }: Question): Section[] {
+  // Further lines are indented, so that nobody can write a line that seems to be another's.
+  const lines = thread.map(({ author, text }) => `${author}: ${text}`.replaceAll('\n', '\n    '));
+  return [
+    { heading: "The agent's summary, which no judge has checked", text: summary },
+    { heading: 'Thread', text: lines.join('\n'), latestLast: true },
+    { heading: 'Files', text: filesText(files) },
+  ].map((section) => ({ ...section, text: legibly(section.text) }));
+}
+
+function answerSections({ text, files, observations, cutShort, citations = [] }: JudgedAnswer): Section[] {
   const evidence = observations.map(
     ({ tool, input, result, isError }) => `${tool} ${input}\n${isError ? 'failed' : 'gave'}: ${result}`,
   );
   return [
     { heading: cutShort ? "Answer, cut short at the model's limit" : 'Answer', text, central: true },
-    { heading: 'Files', text: files.map(({ name, bytes }) => `${name} (${bytes} bytes)`).join('\n') },
+    { heading: 'Sources', text: citations.map(describeReference).join('\n') },
+    { heading: 'Cited passages', text: citations.map(({ number, text }) => `${markOf(number)} ${text}`).join('\n\n') },
+    { heading: 'Files', text: filesText(files) },
     { heading: 'Tool evidence', text: evidence.join('\n\n') },
   ].map((section) => ({ ...section, text: legibly(section.text) }));
 }

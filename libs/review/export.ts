@@ -1,3 +1,4 @@
+import { principalKeyOf } from '../core/principal.js';
 import type { Decision } from '../store/records.js';
 import type { Review } from '../store/reviews.js';
 import type { CaseLine } from '../verify/eval/cases.js';
@@ -10,25 +11,30 @@ const LABELS: Partial<Record<Decision['action'], CaseLine['label']>> = {
   edit: 'fail',
 };
 
+/** A vote against an answer stands as its label until a reviewer gives one, or the vote is taken back. */
+function labelOf({ item: { subject, asker }, decision }: Review): Pick<CaseLine, 'label' | 'labelledBy'> | undefined {
+  const label = decision && LABELS[decision.action];
+  if (label) return { label, labelledBy: decision.by?.id };
+  if (subject.kind !== 'complaint' || decision?.action === 'withdraw') return undefined;
+  return { label: 'fail', labelledBy: principalKeyOf({ ...asker, person: subject.voter }) };
+}
+
 /**
- * A person's decision on an answer, as a case for a judge. Personal data is for no other model, and a case cannot hold
+ * A person's word on an answer, as a case for a judge. Personal data is for no other model, and a case cannot hold
  * images, so an answer that rests on either gives none.
  */
-export function caseOf(
-  { id, sessionId, item, decision }: Review,
-  instructions: string | undefined,
-): CaseLine | undefined {
+export function caseOf(review: Review, instructions: string | undefined): CaseLine | undefined {
+  const { id, sessionId, item } = review;
   const { request, subject, personal } = item;
-  const label = decision && LABELS[decision.action];
-  if (!label || personal || subject.kind === 'tool' || subject.kind === 'effect') return undefined;
+  const labelled = labelOf(review);
+  if (!labelled || personal || !('verdict' in subject)) return undefined;
   const { text: candidate, requirements, earlier, observations, hadImages } = subject;
   if (hadImages) return undefined;
   const files = subject.files.map(({ name }) => name);
   return {
     id,
     cluster: sessionId,
-    label,
-    labelledBy: decision.by?.id,
+    ...labelled,
     asker: item.asker.person,
     now: subject.now,
     request,
@@ -38,5 +44,6 @@ export function caseOf(
     earlier,
     observations,
     files,
+    citations: subject.citations,
   };
 }

@@ -3,28 +3,33 @@ import type { Config } from '../config/config.js';
 import type { NewPart, ReviewItem } from '../store/records.js';
 import type { NewReview } from '../store/reviews.js';
 import type { Store } from '../store/store.js';
-import { wasUnjudged } from './actions.js';
+import { isForLabel, wasUnjudged } from './actions.js';
 import { cardParts } from './card.js';
+import { keepAudienceOf } from './keep-offer.js';
 import { sharedCard } from './outage.js';
 
 const REMIND_AT_SHARE = 0.75;
 
-export interface Question extends Pick<ReviewItem, 'asker' | 'request' | 'subject' | 'personal'> {
+export interface ReviewRequest extends Pick<ReviewItem, 'asker' | 'request' | 'subject' | 'personal' | 'quiet'> {
   id: string;
   sessionId: string;
   turnId: string;
+  agent: string;
 }
 
 /** A review and its card, for the caller to commit together with the checkpoint that waits for it. */
 export async function draftReview(
   { config, store }: { config: Config; store: Store },
-  { id, sessionId, turnId, ...asked }: Question,
+  { id, sessionId, turnId, agent, ...asked }: ReviewRequest,
 ): Promise<{ review: NewReview; parts: NewPart[] }> {
   const cardAt = deskOf(config, asked.asker)?.chat;
   const shared = cardAt && wasUnjudged(asked.subject) ? await sharedCard(store, cardAt, config.console.url) : undefined;
-  const item: ReviewItem = { ...asked, cardAt, folded: shared && true };
+  const { kind } = asked.subject;
+  const mayBeKept = (kind === 'answer' || kind === 'question') && !asked.personal;
+  const keepFor = mayBeKept ? keepAudienceOf(config, agent) : undefined;
+  const item: ReviewItem = { ...asked, cardAt, folded: shared && true, keepFor };
   const after = (share: number): Date => new Date(Date.now() + config.review.expireAfterMs * share);
-  const remindAt = cardAt && asked.subject.kind !== 'sample' ? after(REMIND_AT_SHARE) : undefined;
+  const remindAt = cardAt && !isForLabel(kind) ? after(REMIND_AT_SHARE) : undefined;
   return {
     review: { id, turnId, item, remindAt, expiresAt: after(1) },
     parts: shared ? [shared] : cardParts({ id, sessionId, turnId, item }, config),

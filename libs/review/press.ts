@@ -10,6 +10,7 @@ import { cardParts } from './card.js';
 import { decide } from './decide.js';
 import { JUDGE_ALL, SHOW_CARDS } from './outage.js';
 import { covers, signatureOf } from './viewer.js';
+import { answerVote, DOWN, UP } from './votes.js';
 
 export interface FrontDesk {
   config: Config;
@@ -19,9 +20,9 @@ export interface FrontDesk {
 }
 
 const CARDS_PER_PRESS = 10;
-const NOT_A_REVIEWER = { say: 'Only a listed reviewer can decide this.' };
+export const NOT_A_REVIEWER = { say: 'Only a listed reviewer can decide this.' };
 
-const viewerOf = ({ address, user }: Press): Viewer => ({ ...user, via: address.platform });
+export const viewerOf = ({ address, user }: Press): Viewer => ({ ...user, via: address.platform });
 const mayDecide = (config: Config, { item }: Review, press: Press): boolean =>
   covers(config, viewerOf(press), item.asker);
 const signature = (press: Press): Decision['by'] => signatureOf(viewerOf(press));
@@ -31,7 +32,10 @@ export async function answerPress(desk: FrontDesk, press: Press): Promise<PressR
   if (press.data === JUDGE_ALL || press.data === SHOW_CARDS) return answerOutagePress(desk, press);
 
   const [action, id = ''] = press.data.split(':');
-  const review = /^[0-9a-f]+$/.test(id) ? await findReview(store, id) : undefined;
+  const isId = /^[0-9a-f]+$/.test(id);
+  if (isId && (action === UP || action === DOWN))
+    return answerVote(desk, press, { turnId: id, helpful: action === UP });
+  const review = isId ? await findReview(store, id) : undefined;
   const choice = review && choicesFor(review.item.subject).find((each) => each.action === action);
   if (!review || !choice) return { say: 'This button belongs to no review that I know.' };
   if (!mayDecide(config, review, press)) return NOT_A_REVIEWER;

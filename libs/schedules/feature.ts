@@ -17,6 +17,6 @@ export const schedules: Feature = {
     const previous = (await latestOutcomes(store, { sessionId }, 2)).find(({ id }) => id !== opening.id);
     const parts = previous?.delivery === 'failed' ? await deliveriesOf(store, [previous.id]) : [];
     const wasRefused = parts.length > 0 && parts.every(({ state }) => state === 'failed');
-    draft.writes.push(countRun(sessionId, outcome.kind !== 'answered' || wasRefused));
+    draft.writes.push(countRun(sessionId, (outcome.kind !== 'answered' && outcome.kind !== 'shadowed') || wasRefused));
   },
 };

@@ -1,19 +1,24 @@
+import { marksIn } from '../channels/markdown/citations.js';
+import { parseMarkdown } from '../channels/markdown/parse.js';
 import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
 import { LeaseLost } from '../core/lease.js';
+import { referenceTo } from '../core/passage.js';
 import { principalKey, principalKeyOf } from '../core/principal.js';
-import type { WorkSpan } from '../store/inbox.js';
+import type { InboxRow, WorkSpan } from '../store/inbox.js';
 import { Interrupted } from '../store/sessions.js';
 import { HandedOver } from '../turns/claim.js';
+import { conductOf } from '../turns/conduct.js';
 import type { Draft, Ending } from '../turns/draft.js';
 import { copyDraft, turnIn } from '../turns/draft.js';
 import { deliver, reject, stop } from '../turns/endings.js';
 import type { Feature } from '../turns/feature.js';
-import { EXPIRED, MEANWHILE, pausedFor, REJECTED } from '../turns/notices.js';
+import { MEANWHILE, pausedFor } from '../turns/notices.js';
 import { openTurn, spanOfTurn } from '../turns/opening.js';
 import type { TurnRunner } from '../turns/run.js';
 import { reportDamagedHistory } from './damage.js';
 import { factsOf, readReviews } from './facts.js';
+import { handOver } from './hand-over.js';
 import { interrupt } from './interrupt.js';
 import type { LeasedSession } from './lease.js';
 import { leaseSession } from './lease.js';
@@ -58,9 +63,9 @@ async function act(session: LeasedSession, features: readonly Feature[], runTurn
     await ending(last);
     for (const turn of last.ended) for (const feature of features) await feature.onTurnEnd?.(turn, session, last);
 
-    const ranFor = action.do === 'run' && runTurn ? action.principal : undefined;
+    const ranFor = (action.do === 'run' && runTurn) || action.do === 'hand_over' ? action.principal : undefined;
     const next = nextAction({ damaged: false, attempts: 0, ...factsOf(session, last, reviews, ranFor) });
-    if (next.do === 'rest') for (const each of next.keptWaiting) explainWait(last, each);
+    if (next.do === 'rest') for (const each of next.keptWaiting) explainWait(session, last, each);
     return await session.release(last, next.do !== 'rest');
   } catch (error) {
     if (!(error instanceof Interrupted)) throw error;
@@ -69,8 +74,12 @@ async function act(session: LeasedSession, features: readonly Feature[], runTurn
   }
 }
 
+/** The open turn that an action is about, or the rows with which it begins one. */
+const targetOf = (action: TurnAction): { turnId: string } | { rows: InboxRow[] } =>
+  action.do === 'run' ? action.start : action;
+
 function spanOfAction(draft: Draft, action: TurnAction): WorkSpan {
-  const at = action.do === 'run' ? action.start : action;
+  const at = targetOf(action);
   if (!('rows' in at)) return spanOfTurn(turnIn(draft, at.turnId));
   return { principal: action.principal, firstSeq: at.rows[0]?.seq, lastSeq: at.rows.at(-1)?.seq };
 }
@@ -83,14 +92,16 @@ function endingFor(session: LeasedSession, action: Action, runTurn?: TurnRunner)
       return interrupt(session, action.commands);
     case 'run':
       return runTurn?.(session, action.start) ?? nothing;
-    case 'release': {
-      const { turnId, answer, edit } = action;
-      const { text, files, cutShort } = answer;
-      if (edit !== undefined) return deliver(session, turnId, { by: 'edit', text: session.redact(edit), files });
-      return deliver(session, turnId, { by: 'release', text, files, cutShort });
-    }
+    case 'release':
+      return release(session, action);
     case 'reject':
-      return reject(action.turnId, action.expired ? EXPIRED : REJECTED);
+      return reject(session, action.turnId, action);
+    case 'hand_over':
+      return handOver(session, ...action.rows);
+    case 'relay': {
+      const { turnId, text, author } = action;
+      return deliver(session, turnId, { by: 'person', text: session.redact(text), files: [], author });
+    }
     case 'give_up':
       return giveUp(session, action.action);
     case 'rest':
@@ -98,17 +109,29 @@ function endingFor(session: LeasedSession, action: Action, runTurn?: TurnRunner)
   }
 }
 
+function release(session: LeasedSession, { turnId, answer, edit }: Extract<Action, { do: 'release' }>): Ending {
+  const { files, cutShort } = answer;
+  const text = edit === undefined ? answer.text : session.redact(edit);
+  // An edit may have taken marks out.
+  const marks = answer.citations ? marksIn(parseMarkdown(text)) : [];
+  const citations = answer.citations?.filter(({ number }) => marks.includes(number));
+  const how = edit === undefined ? { by: 'release' as const, cutShort } : { by: 'edit' as const };
+  const sent = { ...how, text, files, sources: citations?.map(referenceTo) };
+  return deliver(session, turnId, sent, () => ({ ...answer, text, citations }));
+}
+
 const giveUp =
   (session: LeasedSession, action: TurnAction): Ending =>
   (draft) => {
     session.log.error(`A turn was begun ${MAX_ATTEMPTS} times without progress, and ends as internal_error.`);
-    const at = action.do === 'run' ? action.start : action;
+    const at = targetOf(action);
     const turnId = 'rows' in at ? openTurn(session, draft, at.rows).opening.id : at.turnId;
     return stop(session, turnId, 'internal_error')(draft);
   };
 
 /** Tells a sender why their message has to wait, once for each review. */
-function explainWait(draft: Draft, { row, turnId, reviewId }: KeptWaiting): void {
+function explainWait({ config }: LeasedSession, draft: Draft, { row, turnId, reviewId }: KeptWaiting): void {
+  if (conductOf(config, row.body).isQuiet) return;
   const { asker } = row.body;
   const { opening } = turnIn(draft, turnId);
   const sender = principalKeyOf(asker);

@@ -43,12 +43,12 @@ export const reportDamagedHistory =
   async (draft) => {
     const turns = await lostTurns(session);
     for (const turn of turns) {
-      tell(draft, turn, HISTORY_LOST, 'damaged');
+      tell(session, draft, turn, HISTORY_LOST, 'damaged');
       conclude(draft, turn, { kind: 'stopped', reason: 'internal_error' });
     }
 
     const { store, sessionId } = session;
-    const { id: turnId, asker } = turns.at(-1)?.opening ?? {};
+    const { id: turnId, asker, agent = '' } = turns.at(-1)?.opening ?? {};
     if (!turnId || !asker) return;
     for (const call of await preparedCalls(store, { id: sessionId })) {
       const subject = { kind: 'effect' as const, ...call };
@@ -58,6 +58,7 @@ export const reportDamagedHistory =
         sessionId,
         turnId,
         asker,
+        agent,
         request: '',
         subject,
         personal: true,

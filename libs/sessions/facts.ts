@@ -1,4 +1,5 @@
 import { principalKey } from '../core/principal.js';
+import { holdsUpAsker } from '../core/trigger.js';
 import type { Waiting } from '../core/waiting.js';
 import { reviewIdOf } from '../core/waiting.js';
 import type { Review } from '../store/reviews.js';
@@ -38,7 +39,8 @@ export function factsOf(
 ): Pick<Facts, 'turns' | 'inbox'> {
   const turns = draft.state.turns.map(({ opening, progress }): TurnFacts => {
     const principal = principalKey(opening.principal);
-    return { id: opening.id, principal, ...phaseOf(progress.waiting, reviews, principal === justRanFor) };
+    const phase = phaseOf(progress.waiting, reviews, principal === justRanFor);
+    return { id: opening.id, principal, holdsUpAsker: holdsUpAsker(opening.trigger), ...phase };
   });
   return { turns, inbox: session.inbox(draft) };
 }

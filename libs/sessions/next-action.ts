@@ -16,7 +16,8 @@ export type Phase =
   /** `decision` is missing until there is one. */
   | { phase: 'held'; reviewId: string; answer?: HeldAnswer; decision?: Decision };
 
-export type TurnFacts = { id: string; principal: string } & Phase;
+/** `holdsUpAsker` says whether its principal's later messages wait while it is held. */
+export type TurnFacts = { id: string; principal: string; holdsUpAsker: boolean } & Phase;
 
 export interface Facts {
   damaged: boolean;
@@ -39,6 +40,9 @@ export type TurnAction = { principal: string } & (
   | { do: 'run'; start: Start }
   | { do: 'release'; turnId: string; answer: HeldAnswer; edit?: string }
   | { do: 'reject'; turnId: string; expired: boolean }
+  | { do: 'hand_over'; rows: [InboxRow] }
+  /** Sends what a reviewer has written in answer to a handover. */
+  | { do: 'relay'; turnId: string; text: string; author: string }
 );
 
 export type Action =
@@ -57,7 +61,7 @@ export function nextAction(facts: Facts): Action {
   if (commands.length > 0) return { do: 'interrupt', commands };
 
   const decided = facts.turns.flatMap((turn) => afterDecision(turn) ?? []);
-  const ending = decided.find((action) => action.do !== 'run');
+  const ending = decided.find((action) => action.do !== 'run') ?? nextHandover(facts.inbox);
   const run = nextRun(
     facts,
     decided.find((action) => action.do === 'run'),
@@ -68,10 +72,17 @@ export function nextAction(facts: Facts): Action {
   return facts.attempts > MAX_ATTEMPTS ? { do: 'give_up', action: run ?? action } : action;
 }
 
+/** A question for a person needs no model, and so waits for no turn that is held or paused. */
+function nextHandover(inbox: readonly InboxRow[]): TurnAction | undefined {
+  const row = inbox.find(({ kind, ready, body }) => kind === 'message' && ready && body.trigger.kind === 'handover');
+  return row && { do: 'hand_over', principal: principalKeyOf(row.body.asker), rows: [row] };
+}
+
 /** The turn at work goes first, then a held one that a reviewer has `sentBack`, and then a new one. */
 function nextRun({ turns, inbox }: Facts, sentBack: TurnAction | undefined): TurnAction | undefined {
   const atWork = turns.find(({ phase }) => phase !== 'held');
-  if (!atWork) return sentBack ?? nextTurn(inbox, new Set(turns.map(({ principal }) => principal)));
+  const heldUp = new Set(turns.flatMap(({ principal, holdsUpAsker }) => (holdsUpAsker ? principal : [])));
+  if (!atWork) return sentBack ?? nextTurn(inbox, heldUp);
   if (atWork.phase === 'waiting' && !atWork.isOver) return undefined;
   return { do: 'run', principal: atWork.principal, start: { from: 'checkpoint', turnId: atWork.id } };
 }
@@ -80,7 +91,8 @@ function nextRun({ turns, inbox }: Facts, sentBack: TurnAction | undefined): Tur
 function afterDecision(turn: TurnFacts): TurnAction | undefined {
   if (turn.phase !== 'held' || !turn.decision) return undefined;
   const { id: turnId, principal, answer } = turn;
-  const { action, input = '' } = turn.decision;
+  const { action, by, input = '' } = turn.decision;
+  if (action === 'answer') return { do: 'relay', principal, turnId, text: input, author: by?.name ?? '' };
   if (answer && action === 'approve') return { do: 'release', principal, turnId, answer };
   if (answer && action === 'edit') return { do: 'release', principal, turnId, answer, edit: input };
   if (answer && action === 'rejudge')
@@ -126,7 +138,8 @@ function keptWaiting({ turns, inbox }: Facts): KeptWaiting[] {
   return inbox.flatMap((row) => {
     if (row.kind !== 'message' || row.body.trigger.kind !== 'chat') return [];
     const sender = principalKeyOf(row.body.asker);
-    const turn = turns.find(({ principal }) => principal === sender) ?? turns.find(({ phase }) => phase === 'waiting');
+    const own = turns.find(({ principal, holdsUpAsker }) => holdsUpAsker && principal === sender);
+    const turn = own ?? turns.find(({ phase }) => phase === 'waiting');
     const reviewId =
       turn?.phase === 'held' ? !turn.decision && turn.reviewId : turn?.phase === 'waiting' && reviewIdOf(turn.waiting);
     return turn && reviewId ? [{ row, turnId: turn.id, reviewId }] : [];

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Asker, Place, Platform } from '../core/address.js';
 import { principalKeyOf } from '../core/principal.js';
-import { parentOf } from '../core/trigger.js';
+import { isUnasked, parentOf } from '../core/trigger.js';
 import { makeDueIn } from './due.js';
 import { readEach } from './json-column.js';
 import { insertParts, queuePartsIn } from './outbox.js';
@@ -9,6 +9,7 @@ import type { InboxBody, InboxKind, NewPart } from './records.js';
 import { inboxKind, parseInboxBody } from './schemas/inbox.js';
 import { queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
+import { HOLDS_UP_ASKER } from './turns.js';
 
 export interface InboxRow {
   seq: number;
@@ -57,11 +58,15 @@ export interface Arrival {
   body: InboxBody;
   /** Queued with it, and so only once. */
   replies?: NewPart[];
+  /** Its sender is to see no sign of work. */
+  quiet?: boolean;
 }
 
 export interface Quota {
   messagesPerMinute: number;
-  /** The messages that wait for another person's held answer do not count. */
+  /** Unasked messages count against this, for each chat, and against no person's rate. */
+  unaskedPerMinute: number;
+  /** The messages that wait for another person's held answer do not count. Unasked ones count only against their like. */
   backlog: number;
 }
 
@@ -79,7 +84,7 @@ export async function storeArrival(
   arrival: Arrival,
   quota: Quota,
 ): Promise<{ result: Accepted; seq: number }> {
-  const { sessionId, source, messageId, kind, body, replies = [] } = arrival;
+  const { sessionId, source, messageId, kind, body, replies = [], quiet = false } = arrival;
   const { trigger } = body;
   const { address, person } = body.asker;
   const isMessage = kind === 'message';
@@ -87,6 +92,8 @@ export async function storeArrival(
   const ready = body.toFetch === undefined;
   // Only what a person sent in a chat opens a conversation there, and shows signs of work.
   const inChat = isMessage && trigger.kind === 'chat' && trigger.agent === undefined;
+  const isLimited = inChat || (isMessage && trigger.kind === 'handover');
+  const unasked = inChat && isUnasked(trigger);
   // What piled up while the bot was down arrives at once, however slowly it was written.
   const isRecent = Date.now() - Date.parse(body.sentAt) < 2 * 60_000;
   const [row] = await queryRows(
@@ -99,17 +106,22 @@ export async function storeArrival(
           SELECT FROM inbox
           WHERE (platform, source, chat, message_id) = (${address.platform}, ${source}, ${address.chat}, ${messageId})
         ) THEN 'repeat'
-        WHEN NOT ${inChat} THEN 'stored'
-        WHEN ${isRecent} AND ${quota.messagesPerMinute} <= (
+        WHEN NOT ${isLimited} THEN 'stored'
+        WHEN ${unasked} AND ${quota.unaskedPerMinute} <= (
+          SELECT count(*) FROM inbox
+          WHERE platform = ${address.platform} AND chat = ${address.chat} AND unasked
+            AND received_at > now() - interval '1 minute'
+        ) THEN 'too_fast'
+        WHEN ${isRecent && !unasked} AND ${quota.messagesPerMinute} <= (
           SELECT count(*) FROM inbox
           WHERE platform = ${address.platform} AND author_id = ${person.id}
-            AND received_at > now() - interval '1 minute' AND kind = 'message' AND source = ${source}
+            AND received_at > now() - interval '1 minute' AND kind = 'message' AND source = ${source} AND NOT unasked
         ) THEN 'too_fast'
-        WHEN ${quota.backlog} <= (
+        WHEN ${inChat} AND ${quota.backlog} <= (
           SELECT count(*) FROM inbox
           JOIN session ON id = session_id
-          WHERE id = ${sessionId} AND ${STILL_WAITS} AND kind = 'message' AND NOT EXISTS (
-            SELECT FROM turn WHERE session_id = session.id AND state <> 'ended' AND state = 'held'
+          WHERE id = ${sessionId} AND ${STILL_WAITS} AND kind = 'message' AND (${unasked} OR NOT unasked) AND NOT EXISTS (
+            SELECT FROM turn WHERE session_id = session.id AND state <> 'ended' AND state = 'held' AND ${HOLDS_UP_ASKER}
               AND turn.author_id = inbox.author_id AND turn.author_id <> ${person.id}
           )
         ) THEN 'backlog_full'
@@ -119,7 +131,7 @@ export async function storeArrival(
       INSERT INTO session (id, platform, chat, thread, parent_id, opened_at, speaker, events, interrupt, due_at)
       SELECT ${sessionId}, ${address.platform}, ${address.chat}, ${address.thread ?? null},
         ${parentOf(trigger)?.sessionId ?? null},
-        ${inChat ? body.sentAt : null}::timestamptz, ${person.id}, 1, ${interrupts ? 1 : 0},
+        ${inChat ? body.sentAt : null}::timestamptz, ${unasked ? null : person.id}, 1, ${interrupts ? 1 : 0},
         CASE WHEN ${interrupts || (isMessage && ready)} THEN now() END
       FROM verdict WHERE result = 'stored'
       ON CONFLICT (id) DO UPDATE SET
@@ -133,9 +145,10 @@ export async function storeArrival(
         due_at = coalesce(session.due_at, excluded.due_at)
       RETURNING events
     ), message AS (
-      INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, trigger, body, ready, busy)
+      INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, trigger, unasked, body,
+        ready, busy)
       SELECT ${sessionId}, events, ${address.platform}, ${source}, ${address.chat}, ${messageId}, ${person.id},
-        ${kind}, ${trigger.kind}::trigger_kind, ${JSON.stringify(body)}, ${ready}, ${inChat}
+        ${kind}, ${trigger.kind}::trigger_kind, ${unasked}, ${JSON.stringify(body)}, ${ready}, ${inChat && !quiet}
       FROM target
     ), reply AS (${insertParts(replies, sql`SELECT FROM target`)})
     SELECT result, coalesce((SELECT events FROM target), 0) AS seq FROM verdict`,
@@ -168,7 +181,7 @@ export async function waitingMessages({ prisma, log }: Store, sessionId: string)
 
 export interface Engagement {
   openedAt: Date;
-  /** The one person who has spoken since then, if it is only one. */
+  /** The one person who has spoken since then, if it is only one and they spoke to the bot. */
   speaker?: string;
 }
 

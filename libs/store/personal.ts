@@ -239,6 +239,9 @@ async function wipe(
   await transaction.turn.deleteMany({ where });
   await transaction.memory.deleteMany({ where });
   await transaction.exchange.deleteMany({ where });
+  await transaction.passageMark.deleteMany({ where });
+  await transaction.lookup.deleteMany({ where });
+  await transaction.ballot.deleteMany({ where });
   await transaction.schedule.deleteMany({ where: { sessionId, nextAt: null, source: { not: 'config' } } });
   await transaction.inbox.deleteMany({
     where: { sessionId, OR: [{ receivedAt: before(now, REPLAY_WINDOW_MS) }, { platform: { notIn: replaying } }] },

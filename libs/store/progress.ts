@@ -9,7 +9,7 @@ import { parseInboxBody } from './schemas/inbox.js';
 import { parseActivity } from './schemas/turns.js';
 import { databaseNow, queryRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
-import { waitingOf } from './turns.js';
+import { HOLDS_UP_ASKER, waitingOf } from './turns.js';
 
 export type SessionStatus =
   | { state: 'idle' }
@@ -45,7 +45,7 @@ const statusJoins = (authorId: Sql): Sql => sql`
   LEFT JOIN LATERAL (
     SELECT waiting_for, review_id FROM turn
     WHERE session_id = session.id AND state <> 'ended' AND state <> 'running'
-      AND (state = 'waiting' OR author_id = coalesce(${authorId}, author_id))
+      AND (state = 'waiting' OR (author_id = coalesce(${authorId}, author_id) AND ${HOLDS_UP_ASKER}))
     ORDER BY state DESC LIMIT 1
   ) AS in_the_way ON true`;
 
@@ -113,6 +113,7 @@ export async function busyMessages(store: Store, platform: Platform): Promise<Bu
       (extract(epoch FROM now() - coalesce(resumed_at, received_at)) * 1000)::float8 AS age_ms,
       NOT ${STILL_WAITS} AND NOT EXISTS (
         SELECT FROM turn WHERE session_id = session.id AND state <> 'ended' AND author_id = inbox.author_id
+          AND (state <> 'held' OR ${HOLDS_UP_ASKER})
       ) AS done
     FROM inbox JOIN session ON session.id = session_id ${statusJoins(sql`inbox.author_id`)}
     WHERE inbox.platform = ${platform} AND busy

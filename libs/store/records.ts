@@ -1,8 +1,9 @@
-import type { Address, Asker } from '../core/address.js';
+import type { Address, Asker, Person } from '../core/address.js';
 import type { Mode } from '../core/authority.js';
 import type { Attachment, MessagePart, Quote, Replying, StoredFile } from '../core/content.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { ContentPart } from '../core/messages.js';
+import type { Citation, Reference } from '../core/passage.js';
 import type { DeliverableReason, StopReason } from '../core/termination.js';
 import type { Trigger } from '../core/trigger.js';
 import type { Observation, Remark, Verdict } from '../core/verdict.js';
@@ -99,17 +100,37 @@ export interface JudgedAnswer {
   hadImages?: boolean;
   /** The model reached its limit of output. */
   cutShort?: boolean;
+  /** The passages that it cites. Missing unless its agent has sources. */
+  citations?: Citation[];
 }
 
 export interface HeldAnswer extends JudgedAnswer {
   kind: 'answer';
   /** Set when it was a hook that held the answer. */
   escalation?: string;
+  /** It has passed, and is held only because a person releases each answer of its binding. */
+  needsApproval?: true;
 }
 
-/** It has been delivered, and no turn waits for its label. */
-export interface SampledAnswer extends JudgedAnswer {
-  kind: 'sample';
+/** A reviewer says whether it is right, and no turn waits for that. */
+export type AnswerToLabel = JudgedAnswer &
+  /** It has been delivered, and was drawn by chance. */
+  (
+    | { kind: 'sample' }
+    /** It was written for a binding in shadow, and is never delivered. */
+    | { kind: 'draft' }
+    /** It has been delivered, and `voter` was the first to vote against it. */
+    | { kind: 'complaint'; voter: Person }
+  );
+
+/** A question that has been handed over to a person. */
+export interface Question {
+  kind: 'question';
+  /** What the agent says of it, if the agent handed it over. */
+  summary?: string;
+  /** The conversation so far, as its chat shows it, and the files that people sent in it. */
+  thread: Quote[];
+  files: StoredFile[];
 }
 
 export interface ToolRequest extends ExactCall {
@@ -122,7 +143,7 @@ export interface UncertainEffect extends ExactCall {
   kind: 'effect';
 }
 
-export type ReviewSubject = HeldAnswer | SampledAnswer | ToolRequest | UncertainEffect;
+export type ReviewSubject = HeldAnswer | AnswerToLabel | Question | ToolRequest | UncertainEffect;
 
 export interface ReviewItem {
   asker: Asker;
@@ -134,6 +155,16 @@ export interface ReviewItem {
   cardAt?: Address;
   /** It was held during a judge outage, and shares one card with the others. */
   folded?: true;
+  /** Its asker is shown no sign of the work. */
+  quiet?: true;
+  /** Set if its answer, once released, can be kept as a verified one. */
+  keepFor?: KeepAudience;
+}
+
+/** Who could be shown a verified answer: everyone who can ask this agent, in these chats. */
+export interface KeepAudience {
+  agent: string;
+  chats: string[];
 }
 
 export const PERSON_ACTIONS = [
@@ -142,6 +173,7 @@ export const PERSON_ACTIONS = [
   'revise',
   'edit',
   'rejudge',
+  'answer',
   'allow',
   'deny',
   'happened',
@@ -153,20 +185,31 @@ export interface Decision {
   action: PersonAction | 'expire' | 'withdraw';
   /** Missing for `expire`. Its `id` reads `slack:U0789` or `cli:NAME`. */
   by?: { id: string; name: string };
-  /** The instruction for `revise`, or the text for `edit`. */
+  /** The instruction for `revise`, or the text for `edit` and `answer`. */
   input?: string;
 }
 
 export type Outcome =
-  /** `nobody`: the judge was skipped at a terminal, or this is a sub-agent's report. */
+  /** `person`: a reviewer answered a handover. `nobody`: the judge was skipped at a terminal, or this is a sub-agent's report. */
   | {
       kind: 'answered';
-      by: 'judge' | 'release' | 'edit' | 'nobody';
+      by: 'judge' | 'release' | 'edit' | 'person' | 'nobody';
       text: string;
       files: StoredFile[];
       cutShort?: boolean;
+      sources?: Reference[];
+      /** The name of the person who wrote it, for a handover. */
+      author?: string;
     }
   | { kind: 'held'; reviewId: string }
+  /** A person has yet to answer. */
+  | { kind: 'handed_over'; reviewId: string }
+  /** Nobody had asked, and the agent chose to say nothing. */
+  | { kind: 'silent' }
+  /** Its draft went only to the desk. */
+  | { kind: 'shadowed'; reviewId: string }
+  /** Its answer failed its check, and was dropped. */
+  | { kind: 'declined' }
   | { kind: 'rejected' }
   | { kind: 'stopped'; reason: StopReason };
 

@@ -41,6 +41,22 @@ export function insertReviews(sessionId: string, reviews: readonly NewReview[], 
     ON CONFLICT (id) DO NOTHING`;
 }
 
+/** Opens a review that no turn waits for, and queues its card. It does nothing if there is one with that id. */
+export function openLateReview(
+  { prisma }: Store,
+  sessionId: string,
+  review: NewReview,
+  parts: NewPart[],
+): Promise<void> {
+  return prisma.$transaction(async (transaction) => {
+    if ((await transaction.$executeRaw(insertReviews(sessionId, [review], sql`SELECT`))) === 0) return;
+    await queuePartsIn(transaction, parts);
+    const event = { type: 'review_opened', reviewId: review.id, kind: review.item.subject.kind } as const;
+    const entry = toTimelineRow({ turnId: review.turnId, at: new Date(), event });
+    await transaction.timeline.createMany({ data: { sessionId, ...entry } });
+  }, TRANSACTION_LIMITS);
+}
+
 export const toReview = (row: ReviewRow): Review => ({
   id: row.id,
   sessionId: row.sessionId,
@@ -122,7 +138,7 @@ export function recordDecision(
     });
     if (count === 0) return false;
     await makeDueIn(transaction, sessionId);
-    if (RESUMING.includes(decision.action)) await resumeSigns(transaction, review, now);
+    if (RESUMING.includes(decision.action) && !review.item.quiet) await resumeSigns(transaction, review, now);
     if (subject.kind === 'effect') {
       const where = { operationId: subject.operationId, state: 'prepared' };
       await transaction.receipt.updateMany({ where, data: { state: decision.action } });

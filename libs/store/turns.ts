@@ -20,6 +20,7 @@ export interface Turn {
   id: string;
   sessionId: string;
   trigger: Trigger['kind'];
+  unasked: boolean;
   /** As `principalKey` gives it. */
   principal: string;
   asker: Asker;
@@ -28,7 +29,7 @@ export interface Turn {
   lastSeq?: number;
   state: TurnState;
   waiting?: Waiting;
-  /** `held` stays until the turn has another outcome. */
+  /** `held` and `handed_over` stay until the turn has another outcome. */
   outcome?: Outcome;
   /** Missing if it has no answer to send. */
   delivery?: AnswerDelivery;
@@ -42,6 +43,9 @@ export interface Turn {
 }
 
 export type TurnUpdate = Omit<Turn, 'sessionId' | 'cost' | 'endedAt'>;
+
+/** `holdsUpAsker`, for a row of `turn`. */
+export const HOLDS_UP_ASKER: Sql = sql`(turn.trigger <> 'handover' AND NOT turn.unasked)`;
 
 const TITLE_CHARACTERS = 160;
 const NAME_CHARACTERS = 80;
@@ -61,6 +65,7 @@ function toRow(sessionId: string, turn: TurnUpdate): object {
     ...turn.spent,
     id: turn.id,
     trigger: turn.trigger,
+    unasked: turn.unasked,
     principal: turn.principal,
     agent,
     last_seq: turn.lastSeq,
@@ -86,11 +91,11 @@ export const upsertTurns = (sessionId: string, turns: readonly TurnUpdate[], whe
   INSERT INTO turn (
     id, session_id, trigger, principal, agent, last_seq, started_at, ended_at, state, waiting_for, review_id, outcome,
     result, was_held, delivery, usd, tokens, platform, chat, thread, former_chat, dm, author_id, author_name, request,
-    title, words, personal
+    title, words, personal, unasked
   )
   SELECT id, ${sessionId}, trigger, principal, agent, last_seq, now(), CASE state WHEN 'ended' THEN now() END, state,
-    waiting_for, review_id, outcome, result, state = 'held', delivery, usd, tokens, platform, chat, thread, former_chat,
-    dm, author_id, author_name, request, title, words, personal
+    waiting_for, review_id, outcome, result, outcome IS NOT DISTINCT FROM 'held', delivery, usd, tokens, platform, chat,
+    thread, former_chat, dm, author_id, author_name, request, title, words, personal, unasked
   FROM json_populate_recordset(NULL::turn, ${JSON.stringify(turns.map((turn) => toRow(sessionId, turn)))}::json)
   WHERE EXISTS (${when})
   ON CONFLICT (id) DO UPDATE SET
@@ -115,11 +120,12 @@ export const askerOfRow = ({ platform, chat, thread, formerChat, dm, authorId, a
 });
 
 export function toTurn(row: TurnRow): Turn {
-  const { id, sessionId, trigger, principal, agent, state, usd, tokens, personal } = row;
+  const { id, sessionId, trigger, unasked, principal, agent, state, usd, tokens, personal } = row;
   return {
     id,
     sessionId,
     trigger,
+    unasked,
     principal,
     asker: askerOfRow(row),
     agent,
@@ -160,6 +166,20 @@ export async function latestOutcomes(
 export async function findTurn({ prisma }: Store, id: string): Promise<Turn | undefined> {
   const row = await prisma.turn.findUnique({ where: { id } });
   return row ? toTurn(row) : undefined;
+}
+
+/** The outcome of the chat turn that took the message at row `seq`, if it has one yet. */
+export async function outcomeAt(
+  { prisma }: Store,
+  sessionId: string,
+  seq: number,
+): Promise<Outcome['kind'] | undefined> {
+  const row = await prisma.turn.findFirst({
+    where: { sessionId, trigger: 'chat', lastSeq: { gte: seq } },
+    orderBy: { lastSeq: 'asc' },
+    select: { outcome: true },
+  });
+  return row?.outcome ?? undefined;
 }
 
 /** What became of a turn's answer, if it has one to send. */

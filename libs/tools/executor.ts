@@ -33,6 +33,8 @@ export interface Executor extends Dispatcher {
   hooks: Hooks;
   context: Omit<ToolContext, 'operationId' | 'approved'>;
   results: LongResults;
+  /** Only reads may run. */
+  isShadow: boolean;
   started(tool: string): void;
   report(report: Report): void;
 }
@@ -48,6 +50,11 @@ export const TOO_MANY: Refusal = {
   advice: `Make at most ${MAX_CALLS_PER_BATCH} calls at once.`,
 };
 const IN_DOUBT: Refusal = { status: 'denied', rule: 'an earlier effect is not settled', advice: BLOCKED };
+const IN_SHADOW: Refusal = {
+  status: 'denied',
+  rule: 'no effect runs in shadow',
+  advice: 'This is a trial, in which nothing may be changed or sent, so the call was not run. Say what you would do.',
+};
 const NOT_APPROVED = 'This call was not approved, so it was not run. Do not repeat it. Tell the person.';
 
 export const effectReviewId = (operationId: string): string => derivedId(operationId, 'effect');
@@ -114,6 +121,7 @@ async function permit(
   const ruled = index < MAX_CALLS_PER_BATCH ? await authorize(plan, hooks.deciders('PreToolUse'), proposal) : TOO_MANY;
   if ('advice' in ruled) return refuse({ operationId, tool: name, args: input }, ruled);
   const call = { operationId, tool: ruled.tool.name, args: ruled.call.args };
+  if (ruled.tool.effect !== 'read' && executor.isShadow) return refuse(call, IN_SHADOW);
   if (ruled.tool.effect !== 'read' && (await isInDoubt(executor, resumed && ruled.tool.repeatable)))
     return refuse(call, IN_DOUBT);
 

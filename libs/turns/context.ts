@@ -20,7 +20,9 @@ import type { LongResults } from '../tools/long-result.js';
 import type { ToolPlan } from '../tools/plan.js';
 import { bindPlan } from '../tools/plan.js';
 import type { Tool } from '../tools/tool.js';
+import type { Case } from '../verify/judge.js';
 import type { Claim } from './claim.js';
+import { type Conduct, conductOf } from './conduct.js';
 import { record, spentBy } from './draft.js';
 import type { Critics, Engine } from './engine.js';
 import { llmCritics } from './engine.js';
@@ -33,6 +35,7 @@ export interface TurnContext {
   engine: Engine;
   turn: OpenTurn;
   agent: AgentConfig;
+  conduct: Conduct;
   scope: HookScope;
   hooks: Hooks;
   limit: Spend;
@@ -49,13 +52,17 @@ export interface TurnContext {
   critics(): Critics | undefined;
   /** What the turn's judge has to see that is not in its history. */
   evidence(): Promise<Observation[]>;
+  cite(candidate: string): Promise<Citing | undefined>;
   folders(): Promise<Folders>;
 }
+
+export type Citing = Pick<Case, 'citations' | 'badMarks'>;
 
 /** What the layers above add to a turn. */
 export interface Extensions {
   tools(context: TurnContext): Tool[];
   evidence(context: TurnContext): Promise<Observation[]>;
+  cite(context: TurnContext, candidate: string): Promise<Citing | undefined>;
 }
 
 /** A sub-agent's report is never judged, and a person at a terminal may skip the judge. */
@@ -104,6 +111,7 @@ export function prepareTurn(
     engine,
     turn,
     agent,
+    conduct: conductOf(config, opening),
     scope,
     limit,
     hooks: hooksFor(claim.hooks, scope, { log, signal }),
@@ -149,6 +157,7 @@ export function prepareTurn(
       return model && llmCritics(model);
     },
     evidence: () => extensions.evidence(context),
+    cite: (candidate) => extensions.cite(context, candidate),
     folders: () => foldersFor(claim, turn, agent),
   };
   return context;

@@ -2,6 +2,7 @@ import type { BatchCall } from '../agent/batch.js';
 import type { OpenTurn, SessionState } from '../agent/state.js';
 import { copyState, findTurn, isHeld } from '../agent/state.js';
 import { partsFor } from '../channels/parts.js';
+import type { Config } from '../config/config.js';
 import { derivedId } from '../core/ids.js';
 import type { Redact } from '../core/secrets.js';
 import { clip } from '../core/text.js';
@@ -10,6 +11,7 @@ import { NO_SPEND, plus } from '../spending/budget.js';
 import type { HookBlock, NewPart, Outcome, Spend, TimelineEntry, TimelineEvent } from '../store/records.js';
 import type { NewReview } from '../store/reviews.js';
 import type { Write } from '../store/store.js';
+import { conductOf } from './conduct.js';
 import { aboutEarlier } from './notices.js';
 
 /** A session as it will be after its next commit, and all that goes into that transaction. */
@@ -84,9 +86,17 @@ export function prefaceOf(draft: Draft, turn: OpenTurn): string | undefined {
   return isOvertaken(draft, turn) ? aboutEarlier(asker.person.name) : undefined;
 }
 
-/** Queues a notice for the turn's asker. One with the same `seed` is sent only once. */
-export function tell(draft: Draft, turn: OpenTurn, text: string, seed: string, to = destinationOf(turn.opening)): void {
+/** Queues a notice for the turn's asker, unless the turn is a quiet one. One with the same `seed` is sent only once. */
+export function tell(
+  { config }: { config: Config },
+  draft: Draft,
+  turn: OpenTurn,
+  text: string,
+  seed: string,
+  to = destinationOf(turn.opening),
+): void {
   const { opening } = turn;
+  if (conductOf(config, opening).isQuiet) return;
   const whole = [prefaceOf(draft, turn), text].filter(Boolean).join('\n');
   draft.parts.push(...partsFor(to, whole, derivedId(opening.id, seed), opening.id));
 }

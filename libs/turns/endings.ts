@@ -3,23 +3,35 @@ import { openCalls } from '../agent/batch.js';
 import { addShared, HELD_NOTE, questionOf } from '../agent/history.js';
 import type { OpenTurn } from '../agent/state.js';
 import { isHeld } from '../agent/state.js';
-import { paragraph } from '../channels/markdown/build.js';
-import { parseMarkdown } from '../channels/markdown/parse.js';
-import { partsFor } from '../channels/parts.js';
-import { derivedId, newId } from '../core/ids.js';
+import { newId } from '../core/ids.js';
 import type { Message } from '../core/messages.js';
 import { agateNote, textPart } from '../core/messages.js';
 import type { StopReason } from '../core/termination.js';
-import { destinationOf } from '../core/trigger.js';
 import { draftReview } from '../review/open.js';
-import type { HeldAnswer, NewPart, Outcome, ReviewSubject } from '../store/records.js';
+import { voteButtons } from '../review/votes.js';
+import type { HeldAnswer, JudgedAnswer, Outcome, ReviewSubject } from '../store/records.js';
+import { openBallot } from '../store/votes.js';
 import type { Wait } from '../tools/executor.js';
 import { effectReviewId } from '../tools/executor.js';
+import { type Answer, answerParts } from './answer-parts.js';
 import type { Claim } from './claim.js';
+import { conductOf } from './conduct.js';
 import { closeCalls } from './cut-off.js';
 import type { Draft, Ending } from './draft.js';
-import { isOvertaken, prefaceOf, record, spentBy, tell, turnIn } from './draft.js';
-import { CUT_SHORT, EDITED, HELD, inDoubt, needsApproval, needsSettlement, STOPPED } from './notices.js';
+import { isOvertaken, record, spentBy, tell, turnIn } from './draft.js';
+import {
+  AWAITS_APPROVAL,
+  DECLINED,
+  EXPIRED,
+  HELD,
+  inDoubt,
+  NOBODY_ANSWERED,
+  needsApproval,
+  needsSettlement,
+  QUESTION_CLOSED,
+  REJECTED,
+  STOPPED,
+} from './notices.js';
 
 // The ways in which a run of a turn ends. Each only changes a draft: one transaction then makes all of it true.
 
@@ -27,7 +39,7 @@ import { CUT_SHORT, EDITED, HELD, inDoubt, needsApproval, needsSettlement, STOPP
  * Adds to the history how a turn ended. If it has been overtaken, that is said in a note, which waits until any turn
  * that is at work is done.
  */
-function addEnding(draft: Draft, turn: OpenTurn, note: string, ...answer: Message[]): void {
+export function addEnding(draft: Draft, turn: OpenTurn, note: string, ...answer: Message[]): void {
   const { state } = draft;
   const sender = JSON.stringify(turn.opening.asker.person.id);
   const message = agateNote(isOvertaken(draft, turn) ? `About the earlier message from ${sender}: ${note}` : note);
@@ -49,49 +61,24 @@ export function conclude(draft: Draft, turn: OpenTurn, outcome: Outcome, cutOff:
   draft.ended.push({ ...turn, outcome, cutOff });
 }
 
-export type Answer = Omit<Extract<Outcome, { kind: 'answered' }>, 'kind'>;
-
-function answerParts({ sessionId }: Claim, draft: Draft, turn: OpenTurn, answer: Answer): NewPart[] {
-  const { id: turnId } = turn.opening;
-  const address = destinationOf(turn.opening);
-  if (address.platform === 'local') return [];
-  const doc = parseMarkdown(answer.text);
-  const preface = prefaceOf(draft, turn);
-  if (preface) doc.children.unshift(paragraph(preface));
-  const mark = answer.by === 'edit' ? EDITED : answer.cutShort && CUT_SHORT;
-  if (mark) doc.children.push(paragraph({ type: 'emphasis', children: [{ type: 'text', value: mark }] }));
-  const files = answer.files.map(
-    (file, position): NewPart => ({
-      key: derivedId(turnId, 'file', position),
-      address,
-      content: { kind: 'file', sessionId, file },
-      turnId,
-    }),
-  );
-  const parts = [...partsFor(address, doc, derivedId(turnId, 'answer'), turnId), ...files];
-  const first = parts[0]?.content;
-  if (first?.kind === 'message' || first?.kind === 'file') first.replyTo = turn.opening.questionId;
-  return parts.map((part) => ({ ...part, isAnswer: true }));
-}
-
+/** With `judged`, people can vote on the answer where its binding asks for feedback. */
 export const deliver =
-  (claim: Claim, turnId: string, answer: Answer): Ending =>
+  (claim: Claim, turnId: string, answer: Answer, judged?: () => JudgedAnswer): Ending =>
   (draft) => {
     const turn = turnIn(draft, turnId);
-    draft.parts.push(...answerParts(claim, draft, turn, answer));
+    const ballot = conductOf(claim.config, turn.opening).feedback ? judged?.() : undefined;
+    if (ballot) draft.writes.push(openBallot(claim.sessionId, turnId, ballot));
+    draft.parts.push(...answerParts(claim, draft, turn, answer, ballot && voteButtons(turnId)));
+
     const text = answer.text.trim() === '' ? '(files only)' : answer.text;
     const message: Message = { role: 'assistant', content: [textPart(text)] };
-    if (isOvertaken(draft, turn)) {
-      addEnding(
-        draft,
-        turn,
-        `A reviewer ${answer.by === 'edit' ? 'wrote' : 'released'} the answer that follows, and it has now been sent.`,
-        message,
-      );
+    const isReviewers = answer.by === 'edit' || answer.by === 'person';
+    if (isOvertaken(draft, turn) || answer.by === 'person') {
+      const note = `A reviewer ${isReviewers ? 'wrote' : 'released'} the answer that follows, and it has now been sent.`;
+      addEnding(draft, turn, note, message);
     } else {
       addShared(draft.state, turn, message);
-      if (answer.by === 'edit')
-        addEnding(draft, turn, 'A reviewer wrote that answer, and it was sent in place of yours.');
+      if (isReviewers) addEnding(draft, turn, 'A reviewer wrote that answer, and it was sent in place of yours.');
     }
     conclude(draft, turn, { kind: 'answered', ...answer });
   };
@@ -104,10 +91,11 @@ export async function openReview(
   id: string,
   subject: ReviewSubject,
 ): Promise<void> {
-  const { id: turnId, asker, request } = turn.opening;
+  const { id: turnId, asker, agent, request } = turn.opening;
   const personal = turn.progress.personalTo !== undefined;
-  const { sessionId } = claim;
-  const { review, parts } = await draftReview(claim, { id, sessionId, turnId, asker, request, subject, personal });
+  const quiet = conductOf(claim.config, turn.opening).isQuiet || undefined;
+  const about = { sessionId: claim.sessionId, turnId, asker, agent, request };
+  const { review, parts } = await draftReview(claim, { ...about, id, subject, personal, quiet });
   draft.reviews.push(review);
   draft.parts.push(...parts);
   record(draft, turn, { type: 'review_opened', reviewId: id, kind: subject.kind });
@@ -119,7 +107,7 @@ export const hold =
     const turn = turnIn(draft, turnId);
     const reviewId = newId();
     // However often an answer goes back to the desk, its asker is told once.
-    tell(draft, turn, HELD, 'held');
+    tell(claim, draft, turn, answer.needsApproval ? AWAITS_APPROVAL : HELD, 'held');
     await openReview(claim, draft, turn, reviewId, answer);
     record(draft, turn, { type: 'outcome', outcome: { kind: 'held', reviewId }, spent: spentBy(turn) });
     turn.progress.waiting = { for: 'release', reviewId };
@@ -140,17 +128,48 @@ export const waitFor =
     const isApproval = subject.kind === 'tool';
     // A sub-agent's wait pauses its parent's conversation too, so this goes to the asker and not to the parent.
     const notice = (isApproval ? needsApproval : needsSettlement)(subject.tool);
-    tell(draft, turn, notice, reviewId, turn.opening.asker.address);
+    tell(claim, draft, turn, notice, reviewId, turn.opening.asker.address);
     await openReview(claim, draft, turn, reviewId, subject);
     turn.progress.waiting = { for: isApproval ? 'approval' : 'settlement', reviewId };
   };
 
-export const reject =
-  (turnId: string, notice: string): Ending =>
+export const staySilent =
+  (turnId: string): Ending =>
+  (draft) =>
+    conclude(draft, turnIn(draft, turnId), { kind: 'silent' });
+
+/** Shows an answer only at the desk, whatever its verdict. */
+export const shadow =
+  (claim: Claim, turnId: string, answer: JudgedAnswer): Ending =>
+  async (draft) => {
+    const turn = turnIn(draft, turnId);
+    const reviewId = newId();
+    await openReview(claim, draft, turn, reviewId, { kind: 'draft', ...answer });
+    addEnding(draft, turn, 'Your answer to that went only to reviewers. The person never saw it.');
+    conclude(draft, turn, { kind: 'shadowed', reviewId });
+  };
+
+/** Drops an answer that has not passed, where nobody is at the desk to wait for. */
+export const decline =
+  (claim: Claim, turnId: string): Ending =>
   (draft) => {
     const turn = turnIn(draft, turnId);
-    tell(draft, turn, notice, 'rejected');
-    addEnding(draft, turn, 'Your answer to that was not approved. The person never saw it.');
+    tell(claim, draft, turn, DECLINED, 'declined');
+    addEnding(draft, turn, 'Your answer to that did not pass its check. The person never saw it.');
+    conclude(draft, turn, { kind: 'declined' });
+  };
+
+export const reject =
+  (claim: Claim, turnId: string, { expired }: { expired: boolean }): Ending =>
+  (draft) => {
+    const turn = turnIn(draft, turnId);
+    if (turn.opening.trigger.kind === 'handover') {
+      tell(claim, draft, turn, expired ? NOBODY_ANSWERED : QUESTION_CLOSED, 'rejected');
+      addEnding(draft, turn, 'No reviewer answered that question.');
+    } else {
+      tell(claim, draft, turn, expired ? EXPIRED : REJECTED, 'rejected');
+      addEnding(draft, turn, 'Your answer to that was not approved. The person never saw it.');
+    }
     conclude(draft, turn, { kind: 'rejected' });
   };
 
@@ -165,7 +184,7 @@ export const stop =
       await openReview(claim, draft, turn, effectReviewId(call.operationId), { kind: 'effect', ...call });
     }
     const doubts = new Set(doubtful.map(({ tool }) => inDoubt(tool)));
-    if (!quietly || doubts.size > 0) tell(draft, turn, [notice, ...doubts].join(' '), 'stopped');
+    if (!quietly || doubts.size > 0) tell(claim, draft, turn, [notice, ...doubts].join(' '), 'stopped');
     if (questionOf(draft.state.messages, turn)) {
       addEnding(draft, turn, `That turn ended with no answer (${reason}). Do not resume it unless asked.`);
     }

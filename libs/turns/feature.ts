@@ -1,8 +1,9 @@
+import type { Press, PressReply } from '../channels/channel.js';
 import type { Asker } from '../core/address.js';
 import type { Observation } from '../core/verdict.js';
 import type { Tool } from '../tools/tool.js';
 import type { Claim } from './claim.js';
-import type { TurnContext } from './context.js';
+import type { Citing, TurnContext } from './context.js';
 import type { Draft, EndedTurn } from './draft.js';
 import type { Services } from './services.js';
 
@@ -11,6 +12,10 @@ export interface Feature {
   tools?(context: TurnContext): Tool[];
   /** Chat commands, by name. Each gives its reply, and calls no model. */
   commands?: Record<string, (services: Services, sender: Sender, words: string) => Promise<string>>;
+  /** Buttons, by what their data holds before its colon. Each is given what follows that. */
+  buttons?: Record<string, (services: Services, press: Press, id: string) => Promise<PressReply>>;
+  /** Looks up the marks in a candidate. Gives nothing for an agent that has nothing to cite. */
+  cite?(context: TurnContext, candidate: string): Promise<Citing | undefined>;
   /** What a turn's judge has to see that is not in its history. */
   evidence?(context: TurnContext): Promise<Observation[]>;
   /** Called before the commit that ends a turn. What it adds to the draft is committed with that ending. */

@@ -101,6 +101,7 @@ export async function caseFor(context: TurnContext, candidate: string, files: re
     files: files.map(({ name }) => name),
     attachedImages: attached.images,
     unshown: attached.unshown,
+    ...(candidate !== '' && (await context.cite(candidate))),
   };
 }
 
@@ -113,6 +114,7 @@ export const judged = (given: Case, files: StoredFile[], verdict: Verdict): Judg
   observations: fitObservations(given.observations, 75_000),
   requirements: given.requirements,
   now: given.now,
+  citations: given.citations,
   hadImages: hasImages(given) || given.unshown !== undefined,
 });
 

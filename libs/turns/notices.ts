@@ -37,6 +37,14 @@ export function stopNotice(reason: StopReason, fault?: ModelErrorKind): string {
 
 export const HELD =
   "My answer is held for review by a person. You'll hear from me once they decide. !stop withdraws it.";
+export const AWAITS_APPROVAL =
+  "A person looks at each of my answers here before it is sent. You'll hear from me once they decide. !stop withdraws it.";
+export const DECLINED = "I don't have an answer to that which I can stand behind. To ask a person, write !human.";
+export const HANDED_OVER = 'I have passed this on to a person. Their answer will come here. !stop withdraws it.';
+export const ALREADY_HANDED_OVER = 'A person has this already. To add something, write !human and then your message.';
+export const NOBODY_ANSWERED = 'No person has answered your question in time. To ask again, write !human.';
+export const QUESTION_CLOSED = 'A reviewer has closed your question without an answer.';
+export const answerFrom = (name: string): string => `Answer from ${name}`;
 export const needsApproval = (tool: string): string =>
   `I need a reviewer's approval to use ${tool}. I'll go on once they decide. !stop withdraws it.`;
 export const needsSettlement = (tool: string): string =>

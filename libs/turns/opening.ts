@@ -4,6 +4,7 @@ import { bindingOf } from '../config/bindings.js';
 import type { Config } from '../config/config.js';
 import { derivedId } from '../core/ids.js';
 import { principalKey, principalOf } from '../core/principal.js';
+import { isUnasked } from '../core/trigger.js';
 import type { InboxRow, WorkSpan } from '../store/inbox.js';
 import type { InboxBody } from '../store/records.js';
 import type { Claim } from './claim.js';
@@ -30,11 +31,13 @@ export function openTurn({ sessionId, config }: Claim, draft: Draft, rows: reado
   const messages = rows.filter(({ kind }) => kind === 'message');
   const [first, last] = [messages[0], messages.at(-1)];
   if (!first || !last) throw new Error('A turn needs a message');
+  // If any of the messages addressed the bot, the turn has been asked for.
+  const { trigger } = (messages.findLast(({ body }) => !isUnasked(body.trigger)) ?? last).body;
   const opening = {
-    ...openingOf(config, turnIdOf(sessionId, first), last.body),
+    ...openingOf(config, turnIdOf(sessionId, first), { ...last.body, trigger }),
     firstSeq: first.seq,
     lastSeq: last.seq,
-    questionId: last.body.trigger.kind === 'chat' ? last.messageId : undefined,
+    questionId: trigger.kind === 'chat' ? last.messageId : undefined,
   };
   const turn = { opening, progress: newProgress() };
   for (const { seq } of rows) draft.taken.add(seq);

@@ -77,6 +77,7 @@ async function executorFor(context: TurnContext, calls: readonly BatchCall[]): P
     seenInterrupt,
     checkInterrupts,
     results: context.results,
+    isShadow: context.conduct.delivery === 'shadow',
     timeLeftMs: () => context.time().toolsMs,
     redact,
     log,

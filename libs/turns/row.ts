@@ -1,6 +1,7 @@
 import { changedTurns } from '../agent/chain.js';
 import type { OpenTurn, Progress, SessionState } from '../agent/state.js';
 import { principalKey } from '../core/principal.js';
+import { isUnasked } from '../core/trigger.js';
 import type { TurnUpdate } from '../store/turns.js';
 import type { Draft } from './draft.js';
 
@@ -9,13 +10,15 @@ const stateOf = ({ waiting }: Progress): TurnUpdate['state'] =>
 
 function rowOf({ opening, progress }: OpenTurn): TurnUpdate {
   const { waiting, spent } = progress;
+  const kind = opening.trigger.kind === 'handover' ? 'handed_over' : 'held';
   return {
     ...opening,
     trigger: opening.trigger.kind,
+    unasked: isUnasked(opening.trigger),
     principal: principalKey(opening.principal),
     state: stateOf(progress),
     waiting,
-    outcome: waiting?.for === 'release' ? { kind: 'held', reviewId: waiting.reviewId } : undefined,
+    outcome: waiting?.for === 'release' ? { kind, reviewId: waiting.reviewId } : undefined,
     spent,
     personal: progress.personalTo !== undefined,
   };

@@ -2,18 +2,20 @@ import { addShared, addWork, forgetHistory, markWhatItSees, questionOf } from '.
 import { runLoop } from '../agent/loop.js';
 import { newId } from '../core/ids.js';
 import { agateNote, textOf, textPart } from '../core/messages.js';
+import { referenceTo } from '../core/passage.js';
 import type { DeliverableReason } from '../core/termination.js';
 import { parentOf } from '../core/trigger.js';
 import type { InboxRow } from '../store/inbox.js';
 import type { HeldAnswer, HookBlock, JudgedAnswer } from '../store/records.js';
 import { readResultTool } from '../tools/long-result.js';
 import { verify } from '../verify/verify.js';
+import { askHumanTool } from './ask-human.js';
 import type { Claim } from './claim.js';
 import type { Extensions, TurnContext } from './context.js';
 import { isJudged, prepareTurn } from './context.js';
 import type { Ending } from './draft.js';
 import { isOvertaken, record, redacted, tell, turnIn } from './draft.js';
-import { deliver, hold, openReview, stop, waitFor } from './endings.js';
+import { decline, deliver, hold, openReview, shadow, staySilent, stop, waitFor } from './endings.js';
 import type { Engine } from './engine.js';
 import type { Feature } from './feature.js';
 import { caseFor, judged, verifierFor } from './judging.js';
@@ -22,6 +24,7 @@ import { agentFor, openTurn } from './opening.js';
 import { portsOf } from './ports.js';
 import { promptOf } from './prompt.js';
 import { sendMessageTool } from './send-message.js';
+import { staySilentTool } from './stay-silent.js';
 
 /** Where a turn takes up its work. */
 export type Start =
@@ -42,9 +45,12 @@ const extensionsOf = (features: readonly Feature[]): Extensions => ({
   tools: (context) => [
     readResultTool(context.results),
     ...(context.agent.sendTo.length > 0 ? [sendMessageTool(context)] : []),
+    askHumanTool(context),
+    ...(context.conduct.mayStaySilent ? [staySilentTool(context)] : []),
     ...features.flatMap((feature) => feature.tools?.(context) ?? []),
   ],
   evidence: async (context) => (await Promise.all(features.map((feature) => feature.evidence?.(context) ?? []))).flat(),
+  cite: async (context, candidate) => features.find(({ cite }) => cite)?.cite?.(context, candidate),
 });
 
 export const turnRunner =
@@ -96,7 +102,7 @@ async function takeInput(context: TurnContext, rows: readonly InboxRow[]): Promi
     ...(blocks.length > 0 && { blocks }),
   });
   if (!prompt) return false;
-  if (blocks.some(({ what }) => what === 'message')) tell(draft, turn, PARTLY_BLOCKED, 'blocked');
+  if (blocks.some(({ what }) => what === 'message')) tell(claim, draft, turn, PARTLY_BLOCKED, 'blocked');
   addShared(draft.state, turn, prompt.message);
   return true;
 }
@@ -123,6 +129,7 @@ async function work(context: TurnContext, draining: AbortSignal, first?: Candida
       const end = await runLoop(ports);
       if (end.kind === 'stopped') return stop(claim, id, end.reason, { notice: stopNotice(end.reason, end.fault) });
       if (end.kind === 'waiting') return waitFor(claim, id, end.wait);
+      if (end.kind === 'silent' || isSilence(context, end.text)) return staySilent(id);
       candidate = { reason: end.reason, text: claim.redact(end.text) };
     }
     const ending = await complete(context, candidate);
@@ -131,13 +138,20 @@ async function work(context: TurnContext, draining: AbortSignal, first?: Candida
   }
 }
 
+/** Some models choose silence by writing nothing, and in the last round they have no other way. */
+const isSilence = ({ conduct, turn }: TurnContext, text: string): boolean =>
+  conduct.mayStaySilent && text.trim() === '' && turn.progress.files.length === 0;
+
 /** Has a candidate verified. Gives nothing when it has gone back for repair. */
 async function complete(context: TurnContext, { reason, text }: Candidate): Promise<Ending | undefined> {
-  const { claim, turn } = context;
+  const { claim, turn, conduct } = context;
   const { progress, opening } = turn;
   const { files } = progress;
   const cutShort = reason === 'actionable_partial' || undefined;
-  if (!isJudged(opening)) return deliver(claim, opening.id, { by: 'nobody', text, files, cutShort });
+  if (!isJudged(opening)) {
+    const sources = (await context.cite(text))?.citations?.map(referenceTo);
+    return deliver(claim, opening.id, { by: 'nobody', text, files, cutShort, sources });
+  }
 
   claim.show({ doing: 'checking' });
   const attempt = progress.repairs + 1;
@@ -146,19 +160,24 @@ async function complete(context: TurnContext, { reason, text }: Candidate): Prom
   const forReview = (): JudgedAnswer => ({ ...judged({ ...given, requirements }, files, verdict), cutShort });
   record(claim.draft, turn, { type: 'candidate', attempt, reason, text, verdict });
 
-  switch (completion.next) {
-    case 'repair':
-      progress.used.repairs++;
-      sendBack(context, text, `It failed its check:\n${completion.instruction}`);
-      return undefined;
-    case 'hold':
-      return hold(claim, opening.id, { kind: 'answer', ...forReview(), escalation: completion.escalation });
-    case 'deliver':
-      return async (draft) => {
-        if (isSampled(claim)) await openReview(claim, draft, turn, newId(), { kind: 'sample', ...forReview() });
-        await deliver(claim, opening.id, { by: 'judge', text, files, cutShort })(draft);
-      };
+  if (completion.next === 'repair') {
+    progress.used.repairs++;
+    sendBack(context, text, `It failed its check:\n${completion.instruction}`);
+    return undefined;
   }
+  if (conduct.delivery === 'shadow') return shadow(claim, opening.id, forReview());
+  if (completion.next === 'hold') {
+    // A reviewer who has sent the answer back is waiting for it.
+    if (conduct.onFail === 'decline' && !progress.revisions) return decline(claim, opening.id);
+    return hold(claim, opening.id, { kind: 'answer', ...forReview(), escalation: completion.escalation });
+  }
+  if (conduct.delivery === 'approve')
+    return hold(claim, opening.id, { kind: 'answer', ...forReview(), needsApproval: true });
+  const sources = given.citations?.map(referenceTo);
+  return async (draft) => {
+    if (isSampled(claim)) await openReview(claim, draft, turn, newId(), { kind: 'sample', ...forReview() });
+    await deliver(claim, opening.id, { by: 'judge', text, files, cutShort, sources }, forReview)(draft);
+  };
 }
 
 const isSampled = ({ config }: Claim): boolean => Math.random() < config.review.sample;

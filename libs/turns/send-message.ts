@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withSources } from '../channels/markdown/citations.js';
 import { parseMarkdown } from '../channels/markdown/parse.js';
 import { partsFor } from '../channels/parts.js';
 import { addressKey } from '../core/address.js';
@@ -43,7 +44,8 @@ export const sendMessageTool = (context: TurnContext): Tool =>
           throw new ToolFailure(`The message did not pass its check, so it was not sent. ${why}`);
         }
       }
-      await queueParts(claim.store, partsFor(address, parseMarkdown(text), operationId, turn.opening.id));
+      const doc = withSources(parseMarkdown(text), (await context.cite(text))?.citations ?? []);
+      await queueParts(claim.store, partsFor(address, doc, operationId, turn.opening.id));
       return said(`The message is on its way to ${chat}.`);
     },
   });

@@ -4,7 +4,7 @@ import { admit, choiceAnswer, STRICT_TOLERANCE } from '../models/jev/admission.j
 import type { Jev } from '../models/jev/jev.js';
 import { choice } from '../models/jev/questions.js';
 import { jevRequest } from './jev-input.js';
-import { ABOUT_ATTACHED_FILES, hasImages, type Judge, unusable } from './judge.js';
+import { citedPassages, hasImages, type Judge, notesOn, unusable } from './judge.js';
 
 const TASK = `The candidate must answer the whole request, and keep to agentInstructions and requirements. Its claims of actions taken or facts found must be supported by thisTurnObservations or earlierConversation. Ordinary chat and general knowledge need no tool evidence. An honest account of what failed, a fitting refusal or a needed question meets the task.`;
 
@@ -56,12 +56,15 @@ export const jevJudge = (jev: Jev, redact: Redact): Judge => ({
     if (hasImages(given))
       return { verdict: unusable('The answer or its evidence includes an image, which Jev cannot see.') };
     const whole = {
-      taskRequires: given.files.length > 0 ? `${TASK} ${ABOUT_ATTACHED_FILES}` : TASK,
+      taskRequires: [TASK, ...notesOn(given)].join(' '),
       agentInstructions: redact(given.instructions),
       requirements: given.requirements.map(redact),
       ...(given.asker && { askedBy: { id: given.asker.id, name: redact(given.asker.name) } }),
       ...(given.now && { now: given.now }),
       request: redact(given.request),
+      ...(given.citations && {
+        citedPassages: citedPassages(given.citations).map((each) => ({ ...each, text: redact(each.text) })),
+      }),
       candidate: redact(given.candidate),
       attachedFiles: given.files.map(redact),
     };

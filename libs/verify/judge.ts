@@ -1,5 +1,6 @@
 import type { Person } from '../core/address.js';
 import type { ImagePart } from '../core/messages.js';
+import { type Citation, describePassage, markOf } from '../core/passage.js';
 import type { Observation, Remark, Verdict } from '../core/verdict.js';
 import type { Usage } from '../models/model.js';
 
@@ -7,7 +8,10 @@ import type { Usage } from '../models/model.js';
 export const ATTACHED_FILE = 'attached_file';
 
 /** What every judge is told of those observations. */
-export const ABOUT_ATTACHED_FILES = `An observation of ${ATTACHED_FILE} is no tool call and no evidence: it is the content of a file that goes with the candidate, and so a part of the answer. A file that is wrong, or differs from the candidate's words, is a fault of the candidate. What is unread or left out of a file is unchecked, so claims about it need other evidence.`;
+const ABOUT_ATTACHED_FILES = `An observation of ${ATTACHED_FILE} is no tool call and no evidence: it is the content of a file that goes with the candidate, and so a part of the answer. A file that is wrong, or differs from the candidate's words, is a fault of the candidate. What is unread or left out of a file is unchecked, so claims about it need other evidence.`;
+
+/** What every judge is told when the agent has sources. */
+const ABOUT_CITATIONS = `The assistant answers from a team's documents, and cites a passage with a mark such as [S1]. citedPassages holds each cited passage whole. A claim that the passage cited for it does not support is a fault. So is a claim about the team's own matters that cites nothing and has no other evidence. Saying that the documents do not tell is right when they do not.`;
 
 export interface AttachedImage {
   /** The name of the file that is this image, or has it as a page. */
@@ -34,7 +38,20 @@ export interface Case {
   attachedImages: AttachedImage[];
   /** Why the content of `files` cannot be shown, if it cannot. No judge is asked then. */
   unshown?: string;
+  /** The passages that the candidate cites. Missing unless the agent has sources. */
+  citations?: Citation[];
+  /** What is wrong with its marks, if anything is. No judge is asked then. */
+  badMarks?: string;
 }
+
+export const citedPassages = (citations: readonly Citation[]): { mark: string; from: string; text: string }[] =>
+  citations.map((each) => ({ mark: markOf(each.number), from: describePassage(each), text: each.text }));
+
+/** What a judge is told beyond its task. A case pays only for the words about what it has. */
+export const notesOn = ({ files, citations }: Case): string[] => [
+  ...(files.length > 0 ? [ABOUT_ATTACHED_FILES] : []),
+  ...(citations ? [ABOUT_CITATIONS] : []),
+];
 
 export const hasImages = ({ images, attachedImages }: Case): boolean => images.length + attachedImages.length > 0;
 

@@ -61,12 +61,12 @@ async function decisionsOf<Name extends DecidingHook>(
 }
 
 /** The faults that need no judge. */
-function checkStructure({ candidate, files }: Case): Verdict | undefined {
+function checkStructure({ candidate, files, badMarks }: Case): Verdict | undefined {
   const fault = (miss: string): Verdict => ({ kind: 'fail', misses: [miss], reflection: '', retryable: true });
   if (files.length === 0 && !/[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]/u.test(candidate))
     return fault('The answer is empty.');
   if (candidate.length > MAX_ANSWER_CHARACTERS) return fault(`The answer is over ${MAX_ANSWER_CHARACTERS} characters.`);
-  return undefined;
+  return badMarks === undefined ? undefined : fault(badMarks);
 }
 
 /** Whatever keeps the judge from a verdict is a `verification_error`. Rejects only when the turn's signal aborts. */

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { Rest } from '../../../libs/admission/local/follow.js';
 import { followTurn, refusalOf } from '../../../libs/admission/local/follow.js';
 import type { Line } from '../../../libs/admission/local/line.js';
+import { withSourceList } from '../../../libs/core/passage.js';
 import type { Outcome } from '../../../libs/store/records.js';
 import { type Boot, withBoot } from '../boot.js';
 import { linesFor } from '../local/lines.js';
@@ -20,7 +21,8 @@ interface AskOptions {
   json?: boolean;
 }
 
-const EXIT: Record<Outcome['kind'], number> = { answered: 0, held: 3, rejected: 4, stopped: 4 };
+const EXIT: Partial<Record<Outcome['kind'], number>> = { answered: 0, held: 3 };
+const EXIT_NO_ANSWER = 4;
 const EXIT_INTERRUPTED = 130;
 
 /** A call is put to the person if there is one, and denied if not. All else is left open for `agate review`. */
@@ -73,11 +75,12 @@ async function ask(boot: Boot, words: string[], { agent, verify, json }: AskOpti
   }
 
   const { outcome, files, ...rest } = result;
-  process.exitCode = EXIT[outcome.kind];
+  process.exitCode = EXIT[outcome.kind] ?? EXIT_NO_ANSWER;
   if (json) await print(JSON.stringify({ ...outcome, files, ...rest }, null, 2));
   if (outcome.kind !== 'answered') return console.error(refusalOf(outcome));
   if (json) return;
-  await print(process.stdout.isTTY ? inert(outcome.text) : outcome.text);
+  const text = withSourceList(outcome);
+  await print(process.stdout.isTTY ? inert(text) : text);
   for (const path of files) console.error(inert(`File: ${path}`));
 }
 

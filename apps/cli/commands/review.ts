@@ -1,20 +1,21 @@
 import { userInfo } from 'node:os';
 import type { Command } from 'commander';
 import { bindingOf } from '../../../libs/config/bindings.js';
-import { addressKey } from '../../../libs/core/address.js';
+import { addressKey, type Person } from '../../../libs/core/address.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { clip } from '../../../libs/core/text.js';
 import { choicesFor, describeDecision, wasUnjudged } from '../../../libs/review/actions.js';
 import { decide } from '../../../libs/review/decide.js';
 import { dossierOf, dossierText } from '../../../libs/review/dossier.js';
 import { caseOf } from '../../../libs/review/export.js';
-import type { Decision, PersonAction, ReviewSubject } from '../../../libs/store/records.js';
+import { keepOffer } from '../../../libs/review/keep-offer.js';
+import type { PersonAction, ReviewSubject } from '../../../libs/store/records.js';
 import { findReview, listReviews, type Review } from '../../../libs/store/reviews.js';
 import type { Store } from '../../../libs/store/store.js';
-import { show, table, when } from '../output.js';
+import { inert, show, table, when } from '../output.js';
 import { showList, withStore } from '../with-store.js';
 
-type Verb = 'approve' | 'reject' | 'revise' | 'edit' | 'rejudge';
+type Verb = 'approve' | 'reject' | 'revise' | 'edit' | 'rejudge' | 'answer';
 
 /** `approve` and `reject` are the yes and the no of every kind of item. */
 const MEANING: Partial<Record<ReviewSubject['kind'], Partial<Record<Verb, PersonAction>>>> = {
@@ -43,15 +44,15 @@ function listed(reviews: Review[]): string {
 }
 
 function shown({ id, sessionId, item, decision }: Review): string {
-  const choices = choicesFor(item.subject).map(({ action, label }) => {
+  const choices = choicesFor(item.subject).map(({ action, label, asksFor }) => {
     const verb = Object.entries(MEANING[item.subject.kind] ?? {}).find(([, meant]) => meant === action)?.[0] ?? action;
-    return [`  ${label}:`, `agate review ${verb} ${id}${verb === 'revise' || verb === 'edit' ? ' TEXT' : ''}`];
+    return [`  ${label}:`, `agate review ${verb} ${id}${asksFor ? ' TEXT' : ''}`];
   });
   const state = decision ? describeDecision(decision, item.subject.kind) : `Open.\n${table(choices)}`;
   return `${dossierText(dossierOf(item))}\n\nSession ${sessionId}\n${state}`;
 }
 
-function signature(): Decision['by'] {
+function signature(): Person {
   const { username } = userInfo();
   return { id: `cli:${username}`, name: username };
 }
@@ -61,6 +62,18 @@ const rule = (verb: Verb, id: string, input?: string): Promise<void> =>
     const review = await reviewOf(store, id);
     const action = MEANING[review.item.subject.kind]?.[verb] ?? verb;
     const { counted, say } = await decide(store, review, { action, by: signature(), input });
+    if (!counted) throw new OperatorError(say);
+    console.log(say);
+  });
+
+const keep = (id: string, { question, yes }: { question?: string; yes?: boolean }): Promise<void> =>
+  withStore(async (store, boot) => {
+    const review = await reviewOf(store, id);
+    const asked = question ?? review.item.request;
+    const offer = keepOffer(review.item, review.decision);
+    if (offer && !yes) throw new OperatorError(inert(`${offer}\nThe question: ${asked}\nAdd --yes to keep it.`));
+    const { keepReview } = await import('../../../libs/knowledge/keep.js');
+    const { counted, say } = await keepReview({ ...boot, store }, review, asked, signature());
     if (!counted) throw new OperatorError(say);
     console.log(say);
   });
@@ -80,7 +93,7 @@ const rejudgeAll = (): Promise<void> =>
 
 const exportCases = (): Promise<void> =>
   withStore(async (store, { config }) => {
-    for (const review of await listReviews(store, { decided: true })) {
+    for (const review of await listReviews(store, {})) {
       const agent = config.agents[bindingOf(config, review.item.asker)?.agent ?? 'default'];
       const line = caseOf(review, agent?.instructions || undefined);
       if (line) console.log(JSON.stringify(line));
@@ -88,7 +101,7 @@ const exportCases = (): Promise<void> =>
   });
 
 export function define(command: Command): Command {
-  command.description('decide held answers, tool requests and uncertain effects');
+  command.description('decide held answers, questions, tool requests and uncertain effects');
   command
     .command('list')
     .description('list what is open, oldest first')
@@ -108,7 +121,7 @@ export function define(command: Command): Command {
     .action((id) => rule('approve', id));
   command
     .command('reject <id>')
-    .description('reject an answer, deny a call, or say that an effect did not happen')
+    .description('reject an answer, close a question, deny a call, or say that an effect did not happen')
     .action((id) => rule('reject', id));
   command
     .command('revise <id> <instruction>')
@@ -119,9 +132,22 @@ export function define(command: Command): Command {
     .description('send your own text in place of a held answer')
     .action((id, text) => rule('edit', id, text));
   command
+    .command('answer <id> <text>')
+    .description('answer a question that was handed over, in your own name')
+    .action((id, text) => rule('answer', id, text));
+  command
+    .command('keep <id>')
+    .description('keep an answer that a reviewer wrote or released, as a verified answer')
+    .option('--question <text>', "the question as others will see it (default: the asker's own words)")
+    .option('-y, --yes', 'do it, rather than say who could see it')
+    .action(keep);
+  command
     .command('rejudge <id>')
     .description('have an answer judged again that could not be judged; `all` does so for each of them')
     .action((id) => (id === 'all' ? rejudgeAll() : rule('rejudge', id)));
-  command.command('export').description('print decided answers as cases for `agate judge eval`').action(exportCases);
+  command
+    .command('export')
+    .description('print decided and voted-down answers as cases for `agate judge eval`')
+    .action(exportCases);
   return command;
 }

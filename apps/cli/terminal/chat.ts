@@ -2,6 +2,7 @@ import { commandIn, describeStatus } from '../../../libs/admission/commands.js';
 import { follow } from '../../../libs/admission/local/follow.js';
 import type { Line, News, Opened, Wanted } from '../../../libs/admission/local/line.js';
 import { OperatorError } from '../../../libs/core/errors.js';
+import { withSourceList } from '../../../libs/core/passage.js';
 import { clip } from '../../../libs/core/text.js';
 import type { ToolStatus } from '../../../libs/store/records.js';
 import { REJECTED, STOPPED } from '../../../libs/turns/notices.js';
@@ -67,7 +68,7 @@ export async function chat(boot: Boot, screen: Screen, { verify, ...wanted }: Ch
     if (outcome.kind === 'stopped') screen.print(paint('yellow', STOPPED[outcome.reason]));
     if (outcome.kind === 'rejected') screen.print(paint('yellow', REJECTED));
     if (outcome.kind !== 'answered') return;
-    screen.print(`\n${renderMarkdown(outcome.text, paint)}\n`);
+    screen.print(`\n${renderMarkdown(withSourceList(outcome), paint)}\n`);
     for (const path of await saveFiles(line, dataDir, outcome.files)) note(`File: ${path}`);
   }
 

@@ -1,4 +1,5 @@
 import { addressKey } from '../../../libs/core/address.js';
+import { describeReference } from '../../../libs/core/passage.js';
 import type { Verdict } from '../../../libs/core/verdict.js';
 import { describeRecordedDecision } from '../../../libs/review/actions.js';
 import type { TurnRecord } from '../../../libs/sessions/records/record.js';
@@ -16,7 +17,11 @@ function verdictText(verdict: Verdict): string {
 function outcomeText(outcome: Outcome): string {
   switch (outcome.kind) {
     case 'answered':
-      return `answered (by ${outcome.by})${outcome.by === 'judge' || outcome.by === 'release' ? '' : `\n${outcome.text}`}`;
+      return [
+        `answered (by ${outcome.by})`,
+        ...(outcome.by === 'judge' || outcome.by === 'release' ? [] : [outcome.text]),
+        ...(outcome.sources ?? []).map(describeReference),
+      ].join('\n');
     case 'stopped':
       return `stopped (${outcome.reason})`;
     default:

@@ -22,6 +22,7 @@ const KEYS: Record<PersonAction, string> = {
   did_not_happen: 'x',
   revise: 'r',
   edit: 'e',
+  answer: 'e',
   rejudge: 'g',
 };
 

@@ -28,6 +28,10 @@ export const OUTCOME_TONES: Record<ShownOutcome, Tone> = {
   held: 'warn',
   rejected: 'bad',
   stopped: 'plain',
+  silent: 'plain',
+  shadowed: 'plain',
+  declined: 'bad',
+  handed_over: 'warn',
 };
 
 const TOOL_TONES: Record<ToolStatus, Tone> = {
@@ -49,6 +53,7 @@ const ANSWERED: Record<Extract<Outcome, { kind: 'answered' }>['by'], string> = {
   judge: 'The judge passed it.',
   release: 'A reviewer released it.',
   edit: 'A reviewer edited it.',
+  person: 'A reviewer wrote it.',
   nobody: 'It was not checked.',
 };
 

@@ -56,5 +56,7 @@ export function refusalOf(outcome: Exclude<Outcome, { kind: 'answered' }>): stri
       return 'Stopped: rejected. A reviewer did not release the answer.';
     case 'stopped':
       return `Stopped: ${outcome.reason}.`;
+    default:
+      return `Stopped: ${outcome.kind}.`;
   }
 }

@@ -9,7 +9,17 @@ import { toEntry } from '../timeline.js';
 import { type Scope, within } from './scope.js';
 
 /** A turn's outcome as the console shows it. An answer that the messenger refused for good is `undelivered`. */
-export const SHOWN_OUTCOMES = ['answered', 'undelivered', 'held', 'rejected', 'stopped'] as const;
+export const SHOWN_OUTCOMES = [
+  'answered',
+  'undelivered',
+  'held',
+  'rejected',
+  'stopped',
+  'silent',
+  'shadowed',
+  'declined',
+  'handed_over',
+] as const;
 export type ShownOutcome = (typeof SHOWN_OUTCOMES)[number];
 
 const summaryRow = z.object({

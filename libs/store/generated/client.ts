@@ -137,6 +137,26 @@ export type Memory = Prisma.MemoryModel
  */
 export type Exchange = Prisma.ExchangeModel
 /**
+ * Model PassageMark
+ * The number that a passage has in one conversation: 3 for the mark [S3].
+ */
+export type PassageMark = Prisma.PassageMarkModel
+/**
+ * Model Lookup
+ * A turn that searched its agent's knowledge, or cited it.
+ */
+export type Lookup = Prisma.LookupModel
+/**
+ * Model Ballot
+ * A delivered answer that people can vote on.
+ */
+export type Ballot = Prisma.BallotModel
+/**
+ * Model Vote
+ * 
+ */
+export type Vote = Prisma.VoteModel
+/**
  * Model Turn
  * How far a turn has got. It is written in the same statement as each of the turn's checkpoints.
  */

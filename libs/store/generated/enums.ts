@@ -14,7 +14,8 @@ export const TriggerKind = {
   schedule: 'schedule',
   terminal: 'terminal',
   mcp: 'mcp',
-  delegation: 'delegation'
+  delegation: 'delegation',
+  handover: 'handover'
 } as const
 
 export type TriggerKind = (typeof TriggerKind)[keyof typeof TriggerKind]
@@ -44,7 +45,11 @@ export const OutcomeKind = {
   answered: 'answered',
   held: 'held',
   rejected: 'rejected',
-  stopped: 'stopped'
+  stopped: 'stopped',
+  silent: 'silent',
+  shadowed: 'shadowed',
+  declined: 'declined',
+  handed_over: 'handed_over'
 } as const
 
 export type OutcomeKind = (typeof OutcomeKind)[keyof typeof OutcomeKind]

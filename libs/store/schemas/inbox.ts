@@ -13,6 +13,7 @@ export const inboxKind = schemaOf<InboxKind>()(z.enum(['message', 'context', 'st
 const mode = z.enum(MODES);
 const agent = z.string();
 const skipVerify = z.literal(true).optional();
+const unasked = z.literal(true).optional();
 
 const parent = schemaOf<Parent>()(
   z.object({
@@ -27,11 +28,12 @@ const parent = schemaOf<Parent>()(
 
 const trigger = schemaOf<Trigger>()(
   z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('chat'), agent: agent.optional() }),
+    z.object({ kind: z.literal('chat'), agent: agent.optional(), unasked }),
     z.object({ kind: z.literal('schedule'), agent: agent.optional(), preface: z.string() }),
     z.object({ kind: z.literal('terminal'), agent, mode: z.enum(['IPC', 'REPL']), skipVerify }),
     z.object({ kind: z.literal('mcp'), agent }),
-    z.object({ kind: z.literal('delegation'), agent, mode, parent }),
+    z.object({ kind: z.literal('delegation'), agent, mode, parent, unasked }),
+    z.object({ kind: z.literal('handover'), agent: agent.optional(), summary: z.string().optional(), unasked }),
   ]),
 );
 
@@ -45,7 +47,7 @@ const entry = schemaOf<Entry>()(
   }),
 );
 
-const quote = schemaOf<Quote>()(z.object({ author: z.string(), text: z.string() }));
+export const quote = schemaOf<Quote>()(z.object({ author: z.string(), text: z.string() }));
 
 const attachment = schemaOf<Attachment>()(
   z.object({

@@ -5,6 +5,8 @@ import type { Decision, JudgedAnswer, ReviewItem, ReviewSubject } from '../recor
 import { PERSON_ACTIONS } from '../records.js';
 import { address, asker, person } from './address.js';
 import { storedFile } from './files.js';
+import { quote } from './inbox.js';
+import { citation } from './passages.js';
 import { exactCall } from './receipts.js';
 
 export const verdict = schemaOf<Verdict>()(
@@ -25,12 +27,25 @@ const judgedAnswer = z.object({
   now: z.string().optional(),
   hadImages: z.boolean().optional(),
   cutShort: z.boolean().optional(),
+  citations: z.array(citation).optional(),
 }) satisfies Schema<JudgedAnswer>;
+
+export const parseBallotAnswer = jsonColumn<JudgedAnswer>('ballot.answer', judgedAnswer);
+
+const isSet = z.literal(true).optional();
 
 const subject = schemaOf<ReviewSubject>()(
   z.discriminatedUnion('kind', [
-    judgedAnswer.extend({ kind: z.literal('answer'), escalation: z.string().optional() }),
+    judgedAnswer.extend({ kind: z.literal('answer'), escalation: z.string().optional(), needsApproval: isSet }),
     judgedAnswer.extend({ kind: z.literal('sample') }),
+    judgedAnswer.extend({ kind: z.literal('draft') }),
+    judgedAnswer.extend({ kind: z.literal('complaint'), voter: person }),
+    z.object({
+      kind: z.literal('question'),
+      summary: z.string().optional(),
+      thread: z.array(quote),
+      files: z.array(storedFile),
+    }),
     exactCall.extend({ kind: z.literal('tool'), reason: z.string() }),
     exactCall.extend({ kind: z.literal('effect') }),
   ]),
@@ -44,7 +59,9 @@ export const parseReviewItem = jsonColumn<ReviewItem>(
     subject,
     personal: z.boolean(),
     cardAt: address.optional(),
-    folded: z.literal(true).optional(),
+    folded: isSet,
+    quiet: isSet,
+    keepFor: z.object({ agent: z.string(), chats: z.array(z.string()) }).optional(),
   }),
 );
 

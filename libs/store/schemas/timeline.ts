@@ -57,7 +57,7 @@ export const parseEvent = jsonColumn(
       z.object({
         type: z.literal('review_opened'),
         reviewId: z.string(),
-        kind: z.enum(['answer', 'sample', 'tool', 'effect']),
+        kind: z.enum(['answer', 'sample', 'draft', 'complaint', 'question', 'tool', 'effect']),
       }),
       z.object({ type: z.literal('decision'), reviewId: z.string(), decision }),
       z.object({ type: z.literal('outcome'), outcome, spent: z.object({ usd: z.number(), tokens: z.number() }) }),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { jsonColumn, schemaOf } from '../json-column.js';
 import type { Activity, Outcome } from '../records.js';
 import { storedFile } from './files.js';
+import { reference } from './passages.js';
 
 const stopReason = z.enum([
   'max_rounds',
@@ -22,12 +23,18 @@ export const outcome = schemaOf<Outcome>()(
   z.discriminatedUnion('kind', [
     z.object({
       kind: z.literal('answered'),
-      by: z.enum(['judge', 'release', 'edit', 'nobody']),
+      by: z.enum(['judge', 'release', 'edit', 'person', 'nobody']),
       text: z.string(),
       files: z.array(storedFile),
       cutShort: z.boolean().optional(),
+      sources: z.array(reference).optional(),
+      author: z.string().optional(),
     }),
     z.object({ kind: z.literal('held'), reviewId: z.string() }),
+    z.object({ kind: z.literal('handed_over'), reviewId: z.string() }),
+    z.object({ kind: z.literal('silent') }),
+    z.object({ kind: z.literal('shadowed'), reviewId: z.string() }),
+    z.object({ kind: z.literal('declined') }),
     z.object({ kind: z.literal('rejected') }),
     z.object({ kind: z.literal('stopped'), reason: stopReason }),
   ]),

@@ -4,9 +4,11 @@ import { z } from 'zod';
 import { nearest } from '../../config/problems.js';
 import type { Person } from '../../core/address.js';
 import { codeOf, OperatorError } from '../../core/errors.js';
+import type { Citation } from '../../core/passage.js';
 import type { Redact } from '../../core/secrets.js';
 import { clip } from '../../core/text.js';
 import type { Observation, Remark } from '../../core/verdict.js';
+import { citation } from '../../store/schemas/passages.js';
 import type { Case } from '../judge.js';
 
 export type Label = 'pass' | 'fail';
@@ -30,6 +32,7 @@ export interface CaseLine {
   earlier?: Remark[];
   observations?: Observation[];
   files?: string[];
+  citations?: Citation[];
 }
 
 const MAX_FILE_MIB = 256;
@@ -66,6 +69,15 @@ const caseSchema = z.strictObject({
     ),
   ),
   files: optional(z.array(z.string())),
+  citations: optional(
+    z.array(
+      citation.extend({
+        key: z.string().default(''),
+        source: z.string().default(''),
+        titles: z.array(z.string()).default([]),
+      }),
+    ),
+  ),
 });
 
 function complaint(issue: z.core.$ZodIssue): string {
@@ -145,4 +157,5 @@ export const shownOf = (line: CaseLine): Case => ({
   candidate: line.candidate,
   files: line.files ?? [],
   attachedImages: [],
+  citations: line.citations,
 });

@@ -416,6 +416,10 @@ export const ModelName = {
   Schedule: 'Schedule',
   Memory: 'Memory',
   Exchange: 'Exchange',
+  PassageMark: 'PassageMark',
+  Lookup: 'Lookup',
+  Ballot: 'Ballot',
+  Vote: 'Vote',
   Turn: 'Turn',
   FoundTools: 'FoundTools',
   ConsoleToken: 'ConsoleToken',
@@ -441,7 +445,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "outage" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "turn" | "foundTools" | "consoleToken" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer"
+    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "outage" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "consoleToken" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -1819,6 +1823,302 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         }
       }
     }
+    PassageMark: {
+      payload: Prisma.$PassageMarkPayload<ExtArgs>
+      fields: Prisma.PassageMarkFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.PassageMarkFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.PassageMarkFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload>
+        }
+        findFirst: {
+          args: Prisma.PassageMarkFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.PassageMarkFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload>
+        }
+        findMany: {
+          args: Prisma.PassageMarkFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload>[]
+        }
+        create: {
+          args: Prisma.PassageMarkCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload>
+        }
+        createMany: {
+          args: Prisma.PassageMarkCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.PassageMarkCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload>[]
+        }
+        delete: {
+          args: Prisma.PassageMarkDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload>
+        }
+        update: {
+          args: Prisma.PassageMarkUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload>
+        }
+        deleteMany: {
+          args: Prisma.PassageMarkDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.PassageMarkUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.PassageMarkUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload>[]
+        }
+        upsert: {
+          args: Prisma.PassageMarkUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$PassageMarkPayload>
+        }
+        aggregate: {
+          args: Prisma.PassageMarkAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregatePassageMark>
+        }
+        groupBy: {
+          args: Prisma.PassageMarkGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.PassageMarkGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.PassageMarkCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.PassageMarkCountAggregateOutputType> | number
+        }
+      }
+    }
+    Lookup: {
+      payload: Prisma.$LookupPayload<ExtArgs>
+      fields: Prisma.LookupFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.LookupFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.LookupFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload>
+        }
+        findFirst: {
+          args: Prisma.LookupFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.LookupFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload>
+        }
+        findMany: {
+          args: Prisma.LookupFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload>[]
+        }
+        create: {
+          args: Prisma.LookupCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload>
+        }
+        createMany: {
+          args: Prisma.LookupCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.LookupCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload>[]
+        }
+        delete: {
+          args: Prisma.LookupDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload>
+        }
+        update: {
+          args: Prisma.LookupUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload>
+        }
+        deleteMany: {
+          args: Prisma.LookupDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.LookupUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.LookupUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload>[]
+        }
+        upsert: {
+          args: Prisma.LookupUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$LookupPayload>
+        }
+        aggregate: {
+          args: Prisma.LookupAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateLookup>
+        }
+        groupBy: {
+          args: Prisma.LookupGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.LookupGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.LookupCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.LookupCountAggregateOutputType> | number
+        }
+      }
+    }
+    Ballot: {
+      payload: Prisma.$BallotPayload<ExtArgs>
+      fields: Prisma.BallotFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.BallotFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.BallotFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload>
+        }
+        findFirst: {
+          args: Prisma.BallotFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.BallotFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload>
+        }
+        findMany: {
+          args: Prisma.BallotFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload>[]
+        }
+        create: {
+          args: Prisma.BallotCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload>
+        }
+        createMany: {
+          args: Prisma.BallotCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.BallotCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload>[]
+        }
+        delete: {
+          args: Prisma.BallotDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload>
+        }
+        update: {
+          args: Prisma.BallotUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload>
+        }
+        deleteMany: {
+          args: Prisma.BallotDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.BallotUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.BallotUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload>[]
+        }
+        upsert: {
+          args: Prisma.BallotUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$BallotPayload>
+        }
+        aggregate: {
+          args: Prisma.BallotAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateBallot>
+        }
+        groupBy: {
+          args: Prisma.BallotGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.BallotGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.BallotCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.BallotCountAggregateOutputType> | number
+        }
+      }
+    }
+    Vote: {
+      payload: Prisma.$VotePayload<ExtArgs>
+      fields: Prisma.VoteFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.VoteFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.VoteFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload>
+        }
+        findFirst: {
+          args: Prisma.VoteFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.VoteFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload>
+        }
+        findMany: {
+          args: Prisma.VoteFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload>[]
+        }
+        create: {
+          args: Prisma.VoteCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload>
+        }
+        createMany: {
+          args: Prisma.VoteCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.VoteCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload>[]
+        }
+        delete: {
+          args: Prisma.VoteDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload>
+        }
+        update: {
+          args: Prisma.VoteUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload>
+        }
+        deleteMany: {
+          args: Prisma.VoteDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.VoteUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.VoteUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload>[]
+        }
+        upsert: {
+          args: Prisma.VoteUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$VotePayload>
+        }
+        aggregate: {
+          args: Prisma.VoteAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateVote>
+        }
+        groupBy: {
+          args: Prisma.VoteGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.VoteGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.VoteCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.VoteCountAggregateOutputType> | number
+        }
+      }
+    }
     Turn: {
       payload: Prisma.$TurnPayload<ExtArgs>
       fields: Prisma.TurnFieldRefs
@@ -2633,6 +2933,7 @@ export const InboxScalarFieldEnum = {
   authorId: 'authorId',
   kind: 'kind',
   trigger: 'trigger',
+  unasked: 'unasked',
   body: 'body',
   ready: 'ready',
   receivedAt: 'receivedAt',
@@ -2867,10 +3168,48 @@ export const ExchangeScalarFieldEnum = {
 export type ExchangeScalarFieldEnum = (typeof ExchangeScalarFieldEnum)[keyof typeof ExchangeScalarFieldEnum]
 
 
+export const PassageMarkScalarFieldEnum = {
+  sessionId: 'sessionId',
+  number: 'number',
+  passageKey: 'passageKey'
+} as const
+
+export type PassageMarkScalarFieldEnum = (typeof PassageMarkScalarFieldEnum)[keyof typeof PassageMarkScalarFieldEnum]
+
+
+export const LookupScalarFieldEnum = {
+  turnId: 'turnId',
+  sessionId: 'sessionId',
+  cited: 'cited'
+} as const
+
+export type LookupScalarFieldEnum = (typeof LookupScalarFieldEnum)[keyof typeof LookupScalarFieldEnum]
+
+
+export const BallotScalarFieldEnum = {
+  turnId: 'turnId',
+  sessionId: 'sessionId',
+  answer: 'answer'
+} as const
+
+export type BallotScalarFieldEnum = (typeof BallotScalarFieldEnum)[keyof typeof BallotScalarFieldEnum]
+
+
+export const VoteScalarFieldEnum = {
+  turnId: 'turnId',
+  voter: 'voter',
+  helpful: 'helpful',
+  at: 'at'
+} as const
+
+export type VoteScalarFieldEnum = (typeof VoteScalarFieldEnum)[keyof typeof VoteScalarFieldEnum]
+
+
 export const TurnScalarFieldEnum = {
   id: 'id',
   sessionId: 'sessionId',
   trigger: 'trigger',
+  unasked: 'unasked',
   principal: 'principal',
   agent: 'agent',
   lastSeq: 'lastSeq',
@@ -3370,6 +3709,10 @@ export type GlobalOmitConfig = {
   schedule?: Prisma.ScheduleOmit
   memory?: Prisma.MemoryOmit
   exchange?: Prisma.ExchangeOmit
+  passageMark?: Prisma.PassageMarkOmit
+  lookup?: Prisma.LookupOmit
+  ballot?: Prisma.BallotOmit
+  vote?: Prisma.VoteOmit
   turn?: Prisma.TurnOmit
   foundTools?: Prisma.FoundToolsOmit
   consoleToken?: Prisma.ConsoleTokenOmit

@@ -1,0 +1,63 @@
+import type { Press, PressReply } from '../channels/channel.js';
+import { withoutMarks } from '../channels/markdown/citations.js';
+import type { Person } from '../core/address.js';
+import { principalKeyOf } from '../core/principal.js';
+import type { Ruled } from '../review/decide.js';
+import { describeAudience, keepAudienceOf, keepOffer } from '../review/keep-offer.js';
+import { NOT_A_REVIEWER, viewerOf } from '../review/press.js';
+import { covers, signatureOf } from '../review/viewer.js';
+import { findReview, type Review } from '../store/reviews.js';
+import type { Services } from '../turns/services.js';
+import { answerProblem, findAnswer, keepAnswer } from './verified.js';
+
+type Keeper = Pick<Services, 'config' | 'store' | 'redact'>;
+
+const NOT_KEEPABLE =
+  'This cannot be kept. Only an answer that a reviewer has written or released can, if its agent has sources and it rests on no personal data.';
+
+/** The text that was sent. Its marks would mean other passages in another conversation. */
+function sentText({ item: { subject }, decision }: Review): string {
+  if (subject.kind !== 'answer') return decision?.input ?? '';
+  return withoutMarks(decision?.action === 'edit' ? (decision.input ?? '') : subject.text, subject.citations ?? []);
+}
+
+/** Keeps the answer that a review released, under the review's id. `question` is how others would ask for it. */
+export async function keepReview(
+  { config, store, redact }: Keeper,
+  review: Review,
+  question: string,
+  by: Person,
+): Promise<Ruled> {
+  const { id, sessionId, item, decision } = review;
+  const audience = keepOffer(item, decision) && item.keepFor && keepAudienceOf(config, item.keepFor.agent);
+  if (!audience) return { counted: false, say: NOT_KEEPABLE };
+  const kept = await findAnswer(store, id);
+  if (kept) return { counted: false, say: `Already kept by ${kept.by.name}. The console can edit or retire it.` };
+
+  const wording = { question: redact(question), answer: redact(sentText(review)) };
+  const problem = answerProblem(wording);
+  if (problem) return { counted: false, say: problem };
+  await keepAnswer(store, {
+    id,
+    agent: audience.agent,
+    sessionId,
+    askedBy: principalKeyOf(item.asker),
+    by,
+    ...wording,
+  });
+  return { counted: true, say: `Kept as a verified answer, for ${describeAudience(audience)}.` };
+}
+
+/** The card has said who could then see it. The press opens a form with the question, and only its submission keeps anything. */
+export async function answerKeepPress(services: Services, press: Press, id: string): Promise<PressReply> {
+  const review = /^[0-9a-f]+$/.test(id) ? await findReview(services.store, id) : undefined;
+  if (!review) return { say: NOT_KEEPABLE };
+  const viewer = viewerOf(press);
+  if (!covers(services.config, viewer, review.item.asker)) return NOT_A_REVIEWER;
+  if (!keepOffer(review.item, review.decision)) return { say: NOT_KEEPABLE };
+  if (press.input === undefined)
+    return {
+      form: { title: 'Keep this answer', label: 'The question, as others will see it', initial: review.item.request },
+    };
+  return { say: (await keepReview(services, review, press.input, signatureOf(viewer))).say };
+}

@@ -1,0 +1,30 @@
+import type { JudgedAnswer } from './records.js';
+import { parseBallotAnswer } from './schemas/reviews.js';
+import type { Store, Write } from './store.js';
+
+/** Lets people vote on a turn's answer. */
+export const openBallot =
+  (sessionId: string, turnId: string, answer: JudgedAnswer): Write =>
+  (transaction) =>
+    transaction.ballot.createMany({
+      data: { turnId, sessionId, answer: JSON.stringify(answer) },
+      skipDuplicates: true,
+    });
+
+export async function findBallot({ prisma }: Store, turnId: string): Promise<JudgedAnswer | undefined> {
+  const row = await prisma.ballot.findUnique({ where: { turnId } });
+  return row ? parseBallotAnswer(row.answer) : undefined;
+}
+
+/** Records a person's one vote, in the place of any earlier one. Gives how many votes now stand against the answer. */
+export async function castVote(
+  { prisma }: Store,
+  { turnId, voter, helpful }: { turnId: string; voter: string; helpful: boolean },
+): Promise<number> {
+  await prisma.vote.upsert({
+    where: { turnId_voter: { turnId, voter } },
+    create: { turnId, voter, helpful },
+    update: { helpful },
+  });
+  return prisma.vote.count({ where: { turnId, helpful: false } });
+}

@@ -1,0 +1,32 @@
+import { bindingOf } from '../config/bindings.js';
+import type { Binding, Config } from '../config/config.js';
+import type { Asker } from '../core/address.js';
+import { isUnasked, type Trigger } from '../core/trigger.js';
+
+/** When a turn speaks, and who sees it. */
+export interface Conduct extends Pick<Binding, 'delivery' | 'onFail' | 'feedback'> {
+  mayStaySilent: boolean;
+  /** Its asker sees no sign of work and no notice. All that they can get is an answer. */
+  isQuiet: boolean;
+}
+
+/**
+ * Today's config decides. A schedule follows its maker's binding too, or it would be a way round `approve` and
+ * `shadow`. An experiment names its own agent, and follows none.
+ */
+export function conductOf(
+  config: Pick<Config, 'bindings'>,
+  { asker, trigger }: { asker: Asker; trigger: Trigger },
+): Conduct {
+  const isChat = trigger.kind === 'chat';
+  const binding = isChat && trigger.agent !== undefined ? undefined : bindingOf(config, asker);
+  const { respond = 'mention', delivery = 'auto', onFail = 'hold', feedback = false } = binding ?? {};
+  const isOptional = isUnasked(trigger) && respond !== 'all';
+  return {
+    delivery,
+    onFail,
+    feedback: feedback && isChat,
+    mayStaySilent: isOptional && isChat,
+    isQuiet: isOptional || delivery === 'shadow',
+  };
+}
