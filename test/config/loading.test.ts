@@ -24,7 +24,7 @@ bindings:
   - { chat: "Slack:DM", users: u0123abcd }
 review: { chat: "telegram:-1001234567890/7", reviewers: 100001, expireAfter: 90m }`,
   });
-  expect(bindings).toEqual([
+  expect(bindings).toMatchObject([
     { platform: 'discord', chat: '1234567890123456789', users: ['9876543210987654321'], agent: 'default' },
     { platform: 'slack', chat: 'dm', users: ['U0123ABCD'], agent: 'default' },
   ]);

@@ -14,7 +14,7 @@ const inboxOf = (words) =>
     },
   }));
 
-const turn = (id, phase) => ({ id, principal: `slack:${id}`, ...phase });
+const turn = (id, phase) => ({ id, principal: `slack:${id}`, holdsUpAsker: true, ...phase });
 const running = (id) => turn(id, { phase: 'running' });
 const held = (id, action?) =>
   turn(id, { phase: 'held', reviewId: 'r', answer: { text: 'draft' }, decision: action && { action, input: 'words' } });
