@@ -26,8 +26,13 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 2,
     // A worker loads Agate and the SDKs once, not for each file.
     isolate: false,
-    // A larger young generation is collected less often.
-    execArgv: ['--min-semi-space-size=32', '--max-semi-space-size=64'],
+    // A larger young generation is collected less often. WebAssembly is left unoptimized, as in apps/cli/main.ts.
+    execArgv: [
+      '--min-semi-space-size=32',
+      '--max-semi-space-size=64',
+      '--no-wasm-tier-up',
+      '--no-wasm-dynamic-tiering',
+    ],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 45_000 } },

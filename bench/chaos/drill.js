@@ -78,7 +78,9 @@ async function setStage(dir, options, plan, defer) {
   const effects = () => readFileSync(effectsFile, 'utf8').split('\n').slice(0, -1).map(JSON.parse);
   await writeFile(effectsFile, '');
   await writeFile(join(dir, 'agate.yaml'), JSON.stringify(configFor(chats, effectsFile)));
-  const fleet = await startFleet({ dist, dir, gatewayEnv: chats.env, workerEnv: script.env, defer });
+  // A break edits the compiled modules. The bundle, which is what users run, starts more quickly.
+  const program = join(dist, options.break ? 'apps/cli/main.js' : 'bin/agate.js');
+  const fleet = await startFleet({ dist, program, dir, gatewayEnv: chats.env, workerEnv: script.env, defer });
   return { chats, script, effects, fleet, reviewer: createReviewer(chats, effects) };
 }
 

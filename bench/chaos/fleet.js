@@ -33,13 +33,13 @@ async function startPostgres(dist, dataDir) {
 }
 
 /** One place in the fleet. Like a container runtime, it starts a process again that could not start. */
-function member({ dist, dir, crashes }, role, name, env) {
+function member({ program, dir, crashes }, role, name, env) {
   let current;
   let isWanted = false;
   const isRunning = () => current.isAlive() && current.log().includes(RUNNING);
 
   function start() {
-    const started = spawnAgate(dir, env, [role], join(dist, 'apps/cli/main.js'));
+    const started = spawnAgate(dir, env, [role], program);
     current = started;
     isWanted = true;
     started.exited.then(([code, signal]) => {
@@ -69,7 +69,7 @@ function member({ dist, dir, crashes }, role, name, env) {
 }
 
 /** Only the gateways get the messengers' tokens, and only the workers the model's key. */
-export async function startFleet({ dist, dir, gatewayEnv, workerEnv, defer }) {
+export async function startFleet({ dist, program, dir, gatewayEnv, workerEnv, defer }) {
   const postgres = await startPostgres(dist, dir);
   defer(postgres.stop);
   const redis = await startRedis();
@@ -78,7 +78,7 @@ export async function startFleet({ dist, dir, gatewayEnv, workerEnv, defer }) {
   const crashes = [];
   const hire = (role, count, env) =>
     Array.from({ length: count }, (_, position) =>
-      member({ dist, dir, crashes }, role, `${role}-${position + 1}`, {
+      member({ program, dir, crashes }, role, `${role}-${position + 1}`, {
         DATABASE_URL: postgres.url,
         REDIS_URL: redis.url,
         ...env,

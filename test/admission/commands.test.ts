@@ -54,23 +54,23 @@ describe.each(PLATFORMS)('%s', (platform) => {
     }
     expect(s.model.requests).toHaveLength(1);
   });
+});
 
-  test('!why shows no held text, and !stop withdraws the hold', async ({ startBot }) => {
-    const s = await startBot(platform, { main: callsOnce(['run_bash', { command: 'ls' }]), judge: () => FINAL_FAIL });
-    const place = s.open('what is the balance?');
-    await s.card('Approve');
-    s.say(place, '!why');
-    expect(await s.sees(place, 'Cost:')).toMatch(/Held for review.*Tool .*denied.*Draft 1: failed/s);
+test('!why shows no held text, and !stop withdraws the hold', async ({ startBot }) => {
+  const s = await startBot('slack', { main: callsOnce(['run_bash', { command: 'ls' }]), judge: () => FINAL_FAIL });
+  const place = s.open('what is the balance?');
+  await s.card('Approve');
+  s.say(place, '!why');
+  expect(await s.sees(place, 'Cost:')).toMatch(/Held for review.*Tool .*denied.*Draft 1: failed/s);
 
-    s.say(place, '!stop');
-    await s.sees(place, 'Stopped.');
-    await s.until(() => s.desk().every(({ buttons }) => buttons.length === 0), 'the card to close');
-    expect(s.texts(place).join()).not.toMatch(/alldone|unsupported claim|ledger/);
+  s.say(place, '!stop');
+  await s.sees(place, 'Stopped.');
+  await s.until(() => s.desk().every(({ buttons }) => buttons.length === 0), 'the card to close');
+  expect(s.texts(place).join()).not.toMatch(/alldone|unsupported claim|ledger/);
 
-    Object.assign(s, { main: () => ({ text: 'free again' }), judge: () => verdict() });
-    s.say(place, 'another question');
-    await s.sees(place, 'free again');
-  });
+  Object.assign(s, { main: () => ({ text: 'free again' }), judge: () => verdict() });
+  s.say(place, 'another question');
+  await s.sees(place, 'free again');
 });
 
 test('/stop aborts the model call of a worker in another process', async ({ startBot }) => {

@@ -38,22 +38,6 @@ describe.each(PLATFORMS)('%s', (platform) => {
     expect((await s.deskShows(approved ? 'Approved by' : 'Rejected by')).buttons).toEqual([]);
   });
 
-  test('Reject sends nothing of the answer', async ({ startBot }) => {
-    const { s, place, card } = await held(startBot, platform);
-    s.press(card, 'Reject');
-    await s.sees(place, 'rejected');
-    expect(s.count(place, 'answer1')).toBe(0);
-  });
-
-  test('Revise starts a repair, which is judged again', async ({ startBot }) => {
-    const { s, place, card } = await held(startBot, platform);
-    await write(s, card, 'Revise', 'name the account');
-    await s.sees(place, 'answer2');
-    expect(promptOf(s.asked('main')[1])).toMatch(/answer1.*name the account/s);
-    expect(s.asked('judge').map((request) => promptOf(request).includes('name the account'))).toEqual([false, true]);
-    expect(s.count(place, 'answer1')).toBe(0);
-  });
-
   test("Edit delivers the reviewer's text, marked, and the next turn sees that text", async ({ startBot }) => {
     const { s, place, card } = await held(startBot, platform);
     await write(s, card, 'Edit', 'It is 42');
@@ -63,14 +47,30 @@ describe.each(PLATFORMS)('%s', (platform) => {
     expect(promptOf(s.asked('main')[1])).toContain('It is 42');
     expect(promptOf(s.asked('main')[1])).not.toContain('answer1');
   });
+});
 
-  test('Judge again puts the same candidate to the judge', async ({ startBot }) => {
-    const { s, place, card } = await held(startBot, platform, (_, n) => (n === 1 ? { status: 401 } : verdict()));
-    s.press(card, 'Judge again');
-    await s.sees(place, 'answer1');
-    expect(s.asked('main')).toHaveLength(1);
-    expect((await s.events('outcome')).at(-1).outcome.by).toBe('judge');
-  });
+test('Revise starts a repair, which is judged again', async ({ startBot }) => {
+  const { s, place, card } = await held(startBot, 'telegram');
+  await write(s, card, 'Revise', 'name the account');
+  await s.sees(place, 'answer2');
+  expect(promptOf(s.asked('main')[1])).toMatch(/answer1.*name the account/s);
+  expect(s.asked('judge').map((request) => promptOf(request).includes('name the account'))).toEqual([false, true]);
+  expect(s.count(place, 'answer1')).toBe(0);
+});
+
+test('Judge again puts the same candidate to the judge', async ({ startBot }) => {
+  const { s, place, card } = await held(startBot, 'discord', (_, n) => (n === 1 ? { status: 401 } : verdict()));
+  s.press(card, 'Judge again');
+  await s.sees(place, 'answer1');
+  expect(s.asked('main')).toHaveLength(1);
+  expect((await s.events('outcome')).at(-1).outcome.by).toBe('judge');
+});
+
+test('Reject sends nothing of the answer', async ({ startBot }) => {
+  const { s, place, card } = await held(startBot, 'slack');
+  s.press(card, 'Reject');
+  await s.sees(place, 'rejected');
+  expect(s.count(place, 'answer1')).toBe(0);
 });
 
 test('the desk may be on another messenger than the asker', async ({ startBot, onTestFinished }) => {

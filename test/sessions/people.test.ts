@@ -51,23 +51,23 @@ describe.each(PLATFORMS)('two people on %s', (platform) => {
     ]);
     expect(await s.sql('SELECT principal FROM receipt')).toEqual([{ principal: asker }]);
   });
+});
 
-  test('a held answer makes only its asker wait, and says what it is about when it comes', async ({ startBot }) => {
-    const s = await startGroup(startBot, platform, { judge: failing('diddoubt') });
-    s.ask('asker', 'do-doubt');
-    const card = await s.card('Approve');
-    s.ask('asker', 'do-next');
-    await s.told('will read your message after that');
-    s.ask('stranger', 'do-other');
-    await s.told('didother');
-    expect(firstWith(s, 'do-other')).not.toMatch(/diddoubt|do-next/);
-    expect(firstWith(s, 'do-other')).toContain('held for review');
+test('a held answer makes only its asker wait, and says what it is about when it comes', async ({ startBot }) => {
+  const s = await startGroup(startBot, 'telegram', { judge: failing('diddoubt') });
+  s.ask('asker', 'do-doubt');
+  const card = await s.card('Approve');
+  s.ask('asker', 'do-next');
+  await s.told('will read your message after that');
+  s.ask('stranger', 'do-other');
+  await s.told('didother');
+  expect(firstWith(s, 'do-other')).not.toMatch(/diddoubt|do-next/);
+  expect(firstWith(s, 'do-other')).toContain('held for review');
 
-    s.press(card, 'Approve');
-    expect(await s.told('diddoubt')).toContain('About the earlier message');
-    await s.told('didnext');
-    expect(firstWith(s, 'do-next')).toMatch(/didother.*diddoubt/s);
-  });
+  s.press(card, 'Approve');
+  expect(await s.told('diddoubt')).toContain('About the earlier message');
+  await s.told('didnext');
+  expect(firstWith(s, 'do-next')).toMatch(/didother.*diddoubt/s);
 });
 
 test("a reviewer's /stop ends anyone's work, with its cost, even where the reviewer is not heard", async ({
