@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { derivedId } from '../core/ids.js';
 import type { Redact } from '../core/secrets.js';
 import { breather } from '../core/time.js';
@@ -10,6 +11,10 @@ import { splitDocument } from './split/split.js';
 import { storable } from './storable.js';
 
 const MAX_PASSAGES = 50_000;
+/** Markdown that is exported from an editor may hold whole pictures. */
+const EMBEDDED_DATA = /data:[\w/+.-]{1,100};base64,[\w+/=]+/g;
+
+const cleaned = (text: string): string => storable(stripVTControlCharacters(text)).replace(EMBEDDED_DATA, '');
 
 /** Turns a file or page into passages. Throws an `UnreadableDocument` that says why, if it cannot. */
 export async function passagesOf(
@@ -19,7 +24,7 @@ export async function passagesOf(
 ): Promise<StoredPassage[]> {
   const breathe = breather();
   const read = await reader.sections(data, { ...about, asArticle: true });
-  const sections = read.map(({ place, text }) => ({ place, text: redact(storable(text)) }));
+  const sections = read.map(({ place, text }) => ({ place, text: redact(cleaned(text)) }));
   // A page's address may end as a file of code does, as in /guides/next.js.
   const isPage = /html/i.test(about.contentType ?? '');
   const passages = new Map<string, StoredPassage>();

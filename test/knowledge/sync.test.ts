@@ -124,6 +124,7 @@ test("what is hidden, Agate's own or outside the folder is left out, and secrets
     'data/a.md',
     'sub/agate.yaml',
     '~$a.docx',
+    'prod.env',
     'a.png',
     '../outside.md',
   ];
@@ -149,10 +150,11 @@ test('files give the same passages however they were saved, and a sheet keeps it
     'e.docx': docx(paragraph('Café', '<w:outlineLvl w:val="0"/>') + paragraph('The café opens at nine.')),
     'f.xlsx': xlsx({ Prices: worksheet(`<row>${textCell('espresso')}</row>`) }),
     'g.md': `${text}\0`,
+    'h.md': `---\ntitle: "Caf\\0é"\n---\nThe café opens at nine.data:image/png;base64,${'A'.repeat(9000)}`,
   });
   await l.sync();
   expect((await l.state()).problems).toEqual([]);
-  expect(await l.search('cafe')).toMatchObject(Array(6).fill({ titles: ['Café'], text: 'The café opens at nine.' }));
+  expect(await l.search('cafe')).toMatchObject(Array(7).fill({ titles: ['Café'], text: 'The café opens at nine.' }));
   expect(await l.search('espresso')).toMatchObject([{ place: expect.stringMatching(/^sheet .*Prices/) }]);
 });
 

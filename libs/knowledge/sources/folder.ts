@@ -1,19 +1,22 @@
 import type { Dirent } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { basename, dirname, relative, sep } from 'node:path';
 import type { Config } from '../../config/config.js';
 import { codeOf } from '../../core/errors.js';
 import type { Problem } from '../../store/knowledge/sources.js';
+import { isWithin } from '../../tools/files/paths.js';
 import { type Entry, isMedia, type Listing, type Loaded, UnreadableSource } from './listing.js';
 
-export const MAX_FILES = 200_000;
+const MAX_FILES = 200_000;
 /** A file that was written this lately may be written again within one tick of its clock, so its times prove nothing. */
 const SETTLED_MS = 2000;
 
-/** Hidden files, packages, Agate's config, and what Office, editors, Windows and macOS leave behind. */
-const SKIPPED = /^(\..*|~\$.*|.*~|node_modules|__MACOSX|agate\.ya?ml|thumbs\.db|desktop\.ini)$/is;
+/** Hidden files, packages, Agate's config, keys, and what Office, editors, Windows and macOS leave behind. */
+const SKIPPED =
+  /^(\..*|~\$.*|.*~|node_modules|__MACOSX|agate\.ya?ml|.*\.(env|pem)|id_(rsa|ecdsa|ed25519)|thumbs\.db|desktop\.ini)$/is;
 
-const isWithin = (folder: string, path: string): boolean => `${path}${sep}`.startsWith(join(folder, sep));
+type Kind = Pick<Dirent, 'isFile' | 'isDirectory'>;
+
 const cannotRead = (error: unknown): string => `It cannot be read (${codeOf(error) ?? 'unknown error'}).`;
 
 async function load(path: string, known: string, fileMegabytes: number): Promise<Loaded> {
@@ -99,5 +102,3 @@ export async function listFolder(folder: string, config: Config, signal: AbortSi
   await visit(root, '', [root]);
   return { entries, problems, mayStillHave: (name) => unlisted.some((prefix) => name.startsWith(prefix)), atOnce: 8 };
 }
-
-type Kind = Pick<Dirent, 'isFile' | 'isDirectory'>;

@@ -1,11 +1,14 @@
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
+import { storable } from '../storable.js';
 
 const MAX_LINES = 200;
 const MAX_CHARACTERS = 20_000;
 
 const words = z
   .union([z.string(), z.array(z.string()).transform((items) => items.join(', '))])
+  // YAML can spell a NUL.
+  .transform(storable)
   .optional()
   .catch(undefined);
 const fields = z.object({ title: words, description: words, summary: words, tags: words, keywords: words });

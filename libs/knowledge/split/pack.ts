@@ -30,7 +30,7 @@ function* piecesOf({ lines, before, after }: TextBlock): Generator<string> {
   let piece: string[] = [];
   let used = 0;
   for (const whole of lines) {
-    for (const line of cutLine(whole.trimEnd(), room)) {
+    for (const line of cutLine(whole, room)) {
       if (used + line.length > room) {
         yield [...before, ...piece, ...after].join('\n');
         [piece, used] = [[], 0];

@@ -19,6 +19,8 @@ interface Heading {
   place?: string;
 }
 
+const linesOf = (text: string): string[] => text.split('\n').map((line) => line.trimEnd());
+
 const short = (title: string): string => head(title.replace(/\s+/g, ' ').trim(), TITLE_CHARACTERS);
 
 /** The reader of Office files writes a slide's number and a sheet's name as a heading. */
@@ -79,15 +81,15 @@ export function* splitDocument(name: string, sections: Section[]): Generator<Pie
   const [first] = sections;
   if (!first) return;
   if (first.place === undefined) {
-    const [ending, all] = [extname(name).toLowerCase(), first.text.split('\n')];
+    const [ending, all] = [extname(name).toLowerCase(), linesOf(first.text)];
     if (/^\.[ct]sv$/.test(ending)) return yield* piecesOf(rows(all));
     if (CODE.test(ending)) return yield* piecesOf(paragraphs(all));
     const { title, lines } = withoutFrontMatter(all);
     yield* piecesOf(markdownBlocks(lines), { title });
   } else if (sections.every(({ place }, at) => place === `page ${at + 1}`)) {
-    for (const { place, text } of sections) yield* piecesOf(paragraphs(text.split('\n')), { place });
+    for (const { place, text } of sections) yield* piecesOf(paragraphs(linesOf(text)), { place });
   } else {
     const markdown = sections.map(({ text }) => text).join('');
-    yield* piecesOf(markdownBlocks(markdown.split('\n')), { isOffice: true });
+    yield* piecesOf(markdownBlocks(linesOf(markdown)), { isOffice: true });
   }
 }
