@@ -1,5 +1,5 @@
 // Runs the built `agate start` between a stand-in Telegram and a scripted model, both on this machine.
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -60,16 +60,19 @@ try {
     models: { main: 'anthropic/main', judge: 'anthropic/judge' },
     bindings: [chat.binding],
     review: chat.review,
-    agents: { default: { workspace: './workspace' } },
+    knowledge: { handbook: { path: './handbook' } },
+    agents: { default: { workspace: './workspace', knowledge: ['handbook'] } },
     console: { port: 0 },
   };
   await writeFile(join(dir, 'agate.yaml'), JSON.stringify(config));
   await mkdir(join(dir, 'workspace'));
   await writeFile(join(dir, 'workspace/ledger.csv'), LEDGER);
+  await cp(new URL('handbook', import.meta.url), join(dir, 'handbook'), { recursive: true });
   await start();
+  await until(() => bot.log().includes('Synced a source'));
 
-  heading('1. An answer that passes');
-  ask(QUESTIONS.plain);
+  heading('1. An answer from a handbook, with a citation that the judge has checked');
+  ask(QUESTIONS.cited);
   await reply();
 
   heading('2. An answer that is repaired before anyone sees it');

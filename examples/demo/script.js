@@ -3,7 +3,7 @@
 export const LEDGER = 'month,usd\nOctober,3900\nNovember,4210\n';
 
 export const QUESTIONS = {
-  plain: 'What does idempotent mean?',
+  cited: 'How many days of leave can I carry over?',
   repaired: 'What did we spend on hosting in November?',
   held: 'Can I promise the customer a refund?',
   killed: 'And what did we spend in October?',
@@ -27,6 +27,13 @@ export function script(line) {
 
   function main({ messages }) {
     const last = messages.at(-1);
+    if (last.text.includes(QUESTIONS.cited)) {
+      line('model', 'calls search_knowledge "carry over leave"');
+      return { toolCalls: [{ name: 'search_knowledge', input: { query: 'carry over leave' } }] };
+    }
+    // The answer is the best passage's first sentence, so it shows what the search has found.
+    const [, mark, sentence] = /^(\[S\d+\]) .*\n+(.*?)\./m.exec(last.text) ?? [];
+    if (mark) return { text: `${sentence} ${mark}.` };
     if (last.role === 'tool') return { text: `$${/November,(\d+)/.exec(last.text)[1]}, according to ledger.csv.` };
     if (last.text.includes('Read ledger.csv')) {
       line('model', 'calls read_file ledger.csv');
@@ -34,7 +41,6 @@ export function script(line) {
     }
     if (last.text.includes(QUESTIONS.repaired)) return { text: 'It was about $3,000.' };
     if (last.text.includes(QUESTIONS.held)) return { text: 'Yes, refunds are fine within 30 days.' };
-    if (!last.text.includes(QUESTIONS.killed)) return { text: 'Doing it twice has the same effect as doing it once.' };
 
     // This answer can only come from the history, so it shows that the history has survived.
     const [, usd] = /October,(\d+)/.exec(messages.map(({ text }) => text).join('\n'));

@@ -56,9 +56,9 @@ test.concurrent('a mistake in the config names the file and the key', async ({ s
   });
 });
 
-test.concurrent('the demo shows a pass, a repair, a release and a resumed turn', async ({ expect }) => {
+test.concurrent('the demo shows a citation, a repair, a release and a resumed turn', async ({ expect }) => {
   const { stdout } = await promisify(execFile)(process.execPath, ['examples/demo/demo.js']);
   expect(stdout).toMatch(
-    /stand-in.*agate +Doing it twice.*agate +\$4210.*Approve.*agate +Yes, refunds.*SIGKILL.*agate +\$3900/s,
+    /stand-in.*agate +You can carry over up to five days[^\n]*\[1\].*leave\.md: Leave › Carrying over.*agate +\$4210.*Approve.*agate +Yes, refunds.*SIGKILL.*agate +\$3900/s,
   );
 });

@@ -34,6 +34,7 @@ export const define = (command: Command): Command =>
     .option('--everyone', 'let everyone in those chats talk to it')
     .option('--review-chat <id>', 'where held answers go')
     .option('--reviewer <id...>', 'who may decide on them, if not the users')
+    .option('--knowledge <folder>', 'a folder of documents to answer from')
     .option('--offline', 'contact no service, and so check nothing')
     .option('--force', 'replace agate.yaml, and values in .env, without asking')
     .action(init);

@@ -12,6 +12,7 @@ export interface InitFlags {
   everyone?: boolean;
   reviewChat?: string;
   reviewer?: string[];
+  knowledge?: string;
   offline?: boolean;
   force?: boolean;
 }

@@ -16,6 +16,8 @@ export interface Dialogue extends GuideOutput {
   canAsk: boolean;
   choose<Value extends string>(question: string, choices: Choice<Value>[], instead: string): Promise<Value>;
   secret(question: string, instead: string): Promise<string>;
+  /** The answer may be empty, and without a terminal it is. */
+  optional(question: string): Promise<string>;
   /** Without a terminal the answer is no. */
   confirm(question: string, usual: boolean): Promise<boolean>;
   report(finding: Finding): void;
@@ -41,6 +43,7 @@ const atTerminal: Dialogue = {
     const validate = (typed?: string): string | undefined => (typed?.trim() ? undefined : 'Paste it here.');
     return answerTo(clack.password({ message, validate }));
   },
+  optional: (message) => answerTo(clack.text({ message, defaultValue: '' })),
   confirm: (message, initialValue) => answerTo(clack.confirm({ message, initialValue })),
   say: (text) => clack.log.info(inert(text)),
   quote: (text) => console.log(`\n${inert(text)}`),
@@ -55,6 +58,7 @@ const byFlags: Dialogue = {
   canAsk: false,
   choose: (_question, _choices, instead) => cannotAsk(instead),
   secret: (_question, instead) => cannotAsk(instead),
+  optional: async () => '',
   confirm: async () => false,
   say: (text) => console.log(inert(text)),
   quote: (text) => console.log(inert(text)),

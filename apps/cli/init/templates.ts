@@ -14,12 +14,31 @@ export interface Draft {
   model: ModelRef;
   platform: Platform;
   audience: Audience;
+  /** The path of a folder to answer from. */
+  documents?: string;
 }
 
 const listOf = (ids: string[]): string => JSON.stringify(ids).replaceAll(',', ', ');
 
+const MORE_TOOLS = 'tools: { allow: [web_fetch], ask: [write_file] }';
+
+const PLAIN_AGENT = `# The agent may only read its own files until you allow more. With "ask", a reviewer approves each call.
+# agents:
+#   default:
+#     ${MORE_TOOLS}`;
+
+const agentWith = (documents: string): string => `# The documents that it answers from. Changes to them need no restart.
+knowledge:
+  docs: { path: ${JSON.stringify(documents)} }
+
+agents:
+  default:
+    knowledge: [docs]
+    # It may only search these and read its own files until you allow more. With "ask", a reviewer approves each call.
+    # ${MORE_TOOLS}`;
+
 /** `schema` is the path of agate.schema.json, for editors. */
-export function configText({ model, platform, audience }: Draft, schema: string): string {
+export function configText({ model, platform, audience, documents }: Draft, schema: string): string {
   const { users, chats, everyone, desk } = audience;
   const bindings = [
     `  - { chat: "${platform}:dm", users: ${listOf(users)} }`,
@@ -41,9 +60,6 @@ ${bindings.join('\n')}
 # An answer that fails its check waits for a person to decide.
 ${review}
 
-# The agent may only read its own files until you allow more. With "ask", a reviewer approves each call.
-# agents:
-#   default:
-#     tools: { allow: [web_fetch], ask: [write_file] }
+${documents === undefined ? PLAIN_AGENT : agentWith(documents)}
 `;
 }

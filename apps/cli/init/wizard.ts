@@ -6,6 +6,7 @@ import { OperatorError } from '../../../libs/core/errors.js';
 import { ok, warning } from '../../../libs/core/finding.js';
 import { checkAudienceFlags, setUpAudience } from './audience.js';
 import type { Wizard } from './context.js';
+import { askForDocuments, documentsByFlag } from './documents.js';
 import { conflictsIn, textIfPresent, writeFiles } from './files.js';
 import { setUpMessenger } from './messenger.js';
 import { setUpProvider } from './provider.js';
@@ -25,6 +26,7 @@ export async function runWizard(given: Omit<Wizard, 'variables'>): Promise<void>
   const wizard = { ...given, variables };
   checkAudienceFlags(wizard);
   const configFile = resolve(cwd, variables.get('AGATE_CONFIG') ?? 'agate.yaml');
+  const givenDocuments = await documentsByFlag(configFile, wizard);
   if (existsSync(configFile)) await askToReplace(configFile, wizard);
 
   const { model, values: keys } = await setUpProvider(wizard);
@@ -33,11 +35,12 @@ export async function runWizard(given: Omit<Wizard, 'variables'>): Promise<void>
   const conflicts = conflictsIn(envText, values);
   if (conflicts.length > 0) await askToReplace(`${conflicts.join(' and ')} in .env`, wizard);
   const audience = await setUpAudience(messenger, wizard);
+  const documents = givenDocuments ?? (await askForDocuments(configFile, wizard));
 
   const written = await writeFiles(
     cwd,
     configFile,
-    { model, platform: messenger.definition.platform, audience },
+    { model, platform: messenger.definition.platform, audience, documents },
     values,
   );
   dialogue.report(ok('Written', written.join(', ')));

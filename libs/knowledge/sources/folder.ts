@@ -51,8 +51,13 @@ async function rootOf(folder: string): Promise<string> {
   }
 }
 
+type Settings = Pick<Config, 'file'> & {
+  state: Pick<Config['state'], 'dataDir'>;
+  limits: Pick<Config['limits'], 'fileMegabytes'>;
+};
+
 /** Lists the files under a folder, by their paths in it. */
-export async function listFolder(folder: string, config: Config, signal: AbortSignal): Promise<Listing> {
+export async function listFolder(folder: string, config: Settings, signal: AbortSignal): Promise<Listing> {
   const root = await rootOf(folder);
   const real = (path: string): Promise<string> => realpath(path).catch(() => path);
   const [dataDir, configFile] = [await real(config.state.dataDir), await real(config.file)];

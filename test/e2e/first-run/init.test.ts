@@ -50,6 +50,9 @@ describe.concurrent('at a terminal', () => {
     await s.sees(stranger, 'being set up');
     s.open(code.toUpperCase());
     await pty.answer(/Where should answers/);
+    await s.write('Our handbook/leave.md', 'Everyone has 25 days of leave.');
+    await pty.answer(/Which folder of documents/, 'handbook');
+    await pty.answer(/There is no folder.*Which folder of documents/s, '"~/Our handbook/"');
     expect(await pty.exited).toBe(0);
 
     expect(pty.screen()).not.toContain(MODEL_KEY);
@@ -57,6 +60,8 @@ describe.concurrent('at a terminal', () => {
     expect(await s.written()).toMatchObject({
       bindings: [{ platform: 'telegram', chat: 'dm', users: [`${asker}`] }],
       review: { desk: { chat: { chat: `${asker}` }, reviewers: [`${asker}`] } },
+      knowledge: { docs: { path: expect.stringMatching(/\/Our handbook$/) } },
+      agents: { default: { knowledge: ['docs'] } },
       providers: { anthropic: { apiKey: MODEL_KEY, baseUrl: s.model.url } },
     });
     await s.write('agate.yaml', `${await s.read('agate.yaml')}console: { port: 0 }\n`);
@@ -84,6 +89,7 @@ describe.concurrent('at a terminal', () => {
     await pty.answer(/Who may talk/, KEYS.down);
     await pty.answer(/Where should answers/);
     s.server.say({ user: reviewer, channel: desk, text: (await pty.sees(CODE))[0] });
+    await pty.answer(/Which folder of documents/);
     expect(await pty.exited).toBe(0);
 
     expect(pty.screen()).toMatch(printed);
@@ -164,6 +170,7 @@ describe.concurrent('by flags', () => {
     [[], {}, 'Pass --user'],
     [['--user', 'U0123', '--chat', '#general'], {}, 'click the channel name'],
     [['--provider', 'anthropic'], { ANTHROPIC_API_KEY: '' }, 'Set ANTHROPIC_API_KEY'],
+    [['--user', 'U0123ABCD', '--knowledge', 'handbook'], {}, '--knowledge: There is no folder'],
     [[], { SLACK_APP_TOKEN: 'xoxb-fake' }, 'swapped'],
   ])('refuses %j with %j', async ([args, env, fix], { empty }) => {
     const s = await empty('slack');
