@@ -105,6 +105,8 @@ function inline(span: Span): string {
   if (!url) return escapeMarks(text);
   if (text === url) return `<${url}>`;
   if (/^mailto:/i.test(url)) return escapeText(spelledOut(span));
+  // A footnote such as [1] keeps its brackets outside the label.
+  if (/^\[\d+\]$/.test(text)) return `\\[${inline({ text: text.slice(1, -1), url })}]`;
   if (UNFIT_FOR_LABEL.test(text)) return `${escapeText(text)} (<${url}>)`;
   return `[${text}](<${url.replaceAll('(', '%28').replaceAll(')', '%29')}>)`;
 }

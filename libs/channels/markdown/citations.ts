@@ -5,16 +5,24 @@ import type { Doc } from '../channel.js';
 import { paragraph, strong } from './build.js';
 
 // An answer cites a passage with a mark such as [S3]. Models also write [S1, S2], [S1-S3], [^S1] and 【S1】.
+// A small letter makes no mark, or `pip install fsspec[s3]` would hold one.
 
 const NUMBERS = String.raw`\^?S\d{1,9}(?:\s?[,;，、\-–]\s?S?\d{1,9}){0,50}`;
-const MARKS = new RegExp(String.raw`[[【]\s?(${NUMBERS})\s?[\]】]`, 'gi');
+const MARKS = new RegExp(String.raw`[[【]\s?(${NUMBERS})\s?[\]】]`, 'g');
+/** `[S1][S2]` is read as `[S1, S2]`, so that a footnote which the two share is shown once. */
+const RUNS_OF_MARKS = new RegExp(`(?:${MARKS.source})+`, 'g');
 /** `[S1](url)` parses as a link. It counts as a mark, so that a citation never leads where the model chooses. */
-const LINK_LABEL = new RegExp(String.raw`^\[?(${NUMBERS})\]?$`, 'i');
+const LINK_LABEL = new RegExp(String.raw`^\[?(${NUMBERS})\]?$`);
+/** In Markdown as it was typed: code, or else a mark with the space before it and any address after it. */
+const CODE_OR_MARK = new RegExp(
+  String.raw`(?<!\x60)(\x60+)[^\x60][\s\S]*?\1| ?${MARKS.source}(?:\(\w+:[^\s()]*\))?`,
+  'g',
+);
 /** A wider range stands only for its two ends. */
 const WIDEST_RANGE = 50;
 
 function numbersIn(marks: string): number[] {
-  return [...marks.matchAll(/(\d+)(?:\s?[-–]\s?S?(\d+))?/gi)].flatMap(([, first, last = first]) => {
+  return [...marks.matchAll(/(\d+)(?:\s?[-–]\s?S?(\d+))?/g)].flatMap(([, first, last = first]) => {
     const [from, to] = [Number(first), Number(last)];
     const isRange = to >= from && to - from <= WIDEST_RANGE;
     return isRange ? Array.from({ length: to - from + 1 }, (_, step) => from + step) : [from, to];
@@ -29,14 +37,17 @@ const text = (value: string): PhrasingContent => ({ type: 'text', value });
 /** Code holds no marks. */
 function replaceMarks(node: RootContent, replace: Replace): RootContent[] {
   if (node.type === 'link') {
-    const [, marks] = LINK_LABEL.exec(textOf(node)) ?? [];
-    return (marks ? replace(numbersIn(marks)) : undefined) ?? [node];
+    const label = textOf(node);
+    const [, marks] = LINK_LABEL.exec(label) ?? [];
+    if (marks) return replace(numbersIn(marks)) ?? [node];
+    // A link with a mark among its words loses its address too.
+    return label.match(MARKS) ? node.children.flatMap((child) => replaceMarks(child, replace)) : [node];
   }
   if (node.type !== 'text') return [withChildren(node, replace)];
   const nodes: RootContent[] = [];
   let from = 0;
-  for (const { 0: typed, 1: marks = '', index } of node.value.matchAll(MARKS)) {
-    nodes.push(text(node.value.slice(from, index)), ...(replace(numbersIn(marks)) ?? [text(typed)]));
+  for (const { 0: typed, index } of node.value.matchAll(RUNS_OF_MARKS)) {
+    nodes.push(text(node.value.slice(from, index)), ...(replace(numbersIn(typed)) ?? [text(typed)]));
     from = index + typed.length;
   }
   return [...nodes, text(node.value.slice(from))];
@@ -58,8 +69,8 @@ export function marksIn(doc: Doc): number[] {
 /** A text that is to be read apart from its conversation, where the marks of these sources would mean nothing. */
 export function withoutMarks(markdown: string, sources: readonly Reference[]): string {
   const known = new Set(sources.map(({ number }) => number));
-  return markdown.replace(new RegExp(` ?${MARKS.source}`, 'gi'), (typed, marks: string) =>
-    numbersIn(marks).every((number) => known.has(number)) ? '' : typed,
+  return markdown.replace(CODE_OR_MARK, (typed, _fence, marks?: string) =>
+    marks && numbersIn(marks).every((number) => known.has(number)) ? '' : typed,
   );
 }
 

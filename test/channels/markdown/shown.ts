@@ -78,7 +78,7 @@ export const FITS = {
 };
 
 export const shownPages = (platform, markdown) =>
-  paginate(platform, parseMarkdown(markdown)).map((page) => ({
+  paginate(platform, typeof markdown === 'string' ? parseMarkdown(markdown) : markdown).map((page) => ({
     ...READERS[platform](page),
     fits: FITS[platform](page),
   }));
