@@ -23,7 +23,9 @@ function phaseOf(waiting: Waiting | undefined, reviews: Reviews, isNewWait: bool
   if (waiting.for === 'children') return { phase: 'waiting', waiting, isOver: !isNewWait };
   const { reviewId } = waiting;
   const review = reviews.get(reviewId);
-  const isOver = !isNewWait && (!review?.expiresAt || review.decision !== undefined);
+  // One person can have several held turns, and only the one whose review was not there to be read is new.
+  const isNew = isNewWait && !(waiting.for === 'release' && review);
+  const isOver = !isNew && (!review?.expiresAt || review.decision !== undefined);
   if (waiting.for !== 'release') return { phase: 'waiting', waiting, isOver };
   const subject = review?.item.subject;
   const decision = isOver ? (review?.decision ?? { action: 'expire' }) : undefined;
