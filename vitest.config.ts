@@ -9,6 +9,7 @@ const WITH_DATABASE = [
   'test/health/{record,bot}.test.ts',
   'test/tools/{approvals,crash,pipeline,uncertain}.test.ts',
   'test/tools/files/{conversations,old-layouts}.test.ts',
+  'test/report/*.test.ts',
 ];
 
 /** A module can be replaced only in a process that has not loaded it yet. */

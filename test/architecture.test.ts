@@ -7,6 +7,7 @@ const LAYERS = [
   ...['cli', 'console', 'mcp', 'gateway', 'worker'].map((name) => `apps/${name}`),
   ...[
     'crucible',
+    'report',
     'memory',
     'knowledge',
     'schedules',

@@ -8,6 +8,7 @@ import { guards } from './guards.js';
 import { agentsPage } from './pages/agents.js';
 import { judgesPage } from './pages/judges.js';
 import { overviewPage } from './pages/overview.js';
+import { reportPage } from './pages/report.js';
 import { resendPage } from './pages/resend.js';
 import { reviewPages } from './pages/reviews.js';
 import { schedulePages } from './pages/schedules.js';
@@ -28,6 +29,7 @@ export function createSite(runtime: Runtime, messengers: Gateway['health']): Sit
     .get('/', overviewPage(runtime, messengers))
     .route('/reviews', reviewPages(runtime))
     .post('/turns/:id{[0-9a-f]+}/resend', operatorOnly, resendPage(runtime))
+    .get('/report', reportPage(runtime))
     .route('/sessions', sessionPages(runtime))
     .route('/schedules', schedulePages(runtime))
     .get('/agents', operatorOnly, agentsPage(runtime))

@@ -17,3 +17,6 @@ export function deskOf(config: Pick<Config, 'bindings' | 'review'>, asker: Asker
   if (asker.address.platform === 'local') return undefined;
   return bindingOf(config, asker)?.review ?? config.review.desk;
 }
+
+/** A binding's chat as the config writes it, such as `slack:C0123` or `slack:dm`. */
+export const chatOf = ({ platform, chat }: Binding): string => `${platform}:${chat}`;

@@ -47,6 +47,7 @@ test('the database shows a viewer exactly the turns that their desks cover', asy
     state: 'running',
     spent: { usd: 0, tokens: 0 },
     personal: false,
+    unasked: false,
   }));
   await store.prisma.$executeRaw(upsertTurns('s', turns, sql`SELECT`));
 

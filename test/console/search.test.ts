@@ -37,7 +37,7 @@ beforeAll(async () => {
   for (const { at, chat = 'C1', dm = false, formerChat, ...given } of TURNS) {
     const asker = { person: { id: 'U1', name: 'Asker' }, address: { platform: 'slack', chat }, dm, formerChat };
     const turn = { trigger: 'chat', principal: '', agent: 'default', request: '', state: 'ended', personal: false };
-    const row = { ...turn, asker, spent: { usd: 0, tokens: 0 }, ...given };
+    const row = { ...turn, asker, unasked: false, spent: { usd: 0, tokens: 0 }, ...given };
     await store.prisma.$executeRaw(upsertTurns('s', [row], sql`SELECT`));
     await store.prisma.turn.update({ where: { id: given.id }, data: { startedAt: new Date(at) } });
   }

@@ -12,7 +12,7 @@ import { type Connection, connections } from '../../../libs/store/gateways.js';
 import { readOutages } from '../../../libs/store/outages.js';
 import type { Gateway } from '../../gateway/gateway.js';
 import { chart } from '../views/chart.js';
-import { badge, count, counted, dollars, type Html, percent, span, unitFor } from '../views/format.js';
+import { badge, count, counted, dollars, type Html, percent, span, tile, unitFor } from '../views/format.js';
 import { page } from '../views/layout.js';
 import { operatorStatus, reviewerStatus } from '../views/status.js';
 import { OUTCOME_TONES } from '../views/turn.js';
@@ -37,9 +37,6 @@ const labelOf = (at: Date, stepMs: number): string =>
   stepMs < DAY_MS
     ? at.toISOString().slice(11, 16)
     : at.toLocaleDateString('en-US', { month: 'short', day: 'numeric', timeZone: 'UTC' });
-
-const tile = (label: string, value: string, note: Html | string): Html =>
-  html`<div class="card tile"><dt>${label}</dt><dd>${value}</dd><dd class="muted">${note}</dd></div>`;
 
 /** Only the process that holds a connection knows its state to the second. */
 function machinery(backlog: Backlog, links: Connection[], own: ReturnType<Gateway['health']>): Html {

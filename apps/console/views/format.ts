@@ -54,3 +54,8 @@ export const table = (headings: string[], rows: (Html | string)[][]): Html => ht
     <thead><tr>${headings.map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
     <tbody>${rows.map((row) => html`<tr>${row.map((cell, at) => html`<td data-label="${headings[at]}">${cell}</td>`)}</tr>`)}</tbody>
   </table>`;
+
+export const tile = (label: string, value: string, note: Html | string): Html =>
+  html`<div class="card tile"><dt>${label}</dt><dd>${value}</dd><dd class="muted">${note}</dd></div>`;
+
+export const outcomeName = (kind: string): string => kind.replace('_', ' ');

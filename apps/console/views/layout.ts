@@ -8,6 +8,7 @@ const TABS = [
   { path: '/', label: 'Overview' },
   { path: '/reviews', label: 'Reviews' },
   { path: '/sessions', label: 'Sessions' },
+  { path: '/report', label: 'Report' },
   { path: '/schedules', label: 'Schedules' },
   { path: '/agents', label: 'Agents', operators: true },
   { path: '/judges', label: 'Judges', operators: true },

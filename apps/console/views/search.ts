@@ -1,10 +1,11 @@
 import { html } from 'hono/html';
 import { DateTime } from 'luxon';
 import { z } from 'zod';
+import { chatOf } from '../../../libs/config/bindings.js';
 import type { Config } from '../../../libs/config/config.js';
 import type { Scope } from '../../../libs/store/console/scope.js';
 import { SHOWN_OUTCOMES, type TurnFilter } from '../../../libs/store/console/turns.js';
-import type { Html } from './format.js';
+import { type Html, outcomeName } from './format.js';
 
 const MAX_QUERY_CHARACTERS = 200;
 const MAX_TERMS = 8;
@@ -24,7 +25,7 @@ export function termsIn(query: string): string[] {
 
 const isDay = (day: string): boolean => day === '' || DAYS_BACK.has(day) || z.iso.date().safeParse(day).success;
 
-const name = z
+export const name: z.ZodDefault<z.ZodString> = z
   .string()
   .regex(/^\P{Cc}{0,200}$/u, 'Give at most 200 characters, and no control character.')
   .default('');
@@ -65,21 +66,31 @@ export function filterOf({ q, day, agent, chat, outcome }: Search, zone: string)
 }
 
 /** The chosen value is always among the options, since a link may name one that the config does not. */
-function select(field: string, label: string, options: readonly string[], chosen: string): Html {
+export function select(
+  field: string,
+  label: string,
+  options: readonly string[],
+  chosen: string,
+  labelOf: (option: string) => string = String,
+): Html {
   const all = [...new Set([...options, chosen])].filter(Boolean);
   return html`
     <select name="${field}" aria-label="${label}">
       <option value="">any ${field}</option>
-      ${all.map((option) => html`<option ${option === chosen ? 'selected' : ''}>${option}</option>`)}
+      ${all.map((option) => html`<option value="${option}" ${option === chosen ? 'selected' : ''}>${labelOf(option)}</option>`)}
     </select>`;
+}
+
+/** The agents and the chats of the bindings that someone's desks cover. */
+export function namesIn(config: Config, scope: Scope): { agents: string[]; chats: string[] } {
+  if (scope === 'all') return { agents: Object.keys(config.agents), chats: config.bindings.map(chatOf) };
+  const bindings = scope.bindings.flatMap((each) => (each.covered ? each.binding : []));
+  return { agents: bindings.map((each) => each.agent), chats: bindings.map(chatOf) };
 }
 
 /** Today and Yesterday send the form. They come before the date field, since the first value of `day` is the one read. */
 export function searchForm(config: Config, scope: Scope, { q, day, agent, chat, outcome }: Search): Html {
-  const bindings =
-    scope === 'all' ? config.bindings : scope.bindings.flatMap((each) => (each.covered ? each.binding : []));
-  const agents = scope === 'all' ? Object.keys(config.agents) : bindings.map((each) => each.agent);
-  const chats = bindings.map((each) => `${each.platform}:${each.chat}`);
+  const { agents, chats } = namesIn(config, scope);
   return html`
     <form class="filters" role="search">
       <div>
@@ -92,7 +103,7 @@ export function searchForm(config: Config, scope: Scope, { q, day, agent, chat, 
         <input type="date" name="day" value="${day && startOf(day, config.timezone).toISODate()}" aria-label="Day">
         ${select('agent', 'Agent', agents, agent)}
         ${select('chat', 'Chat', chats, chat)}
-        ${select('outcome', 'Outcome', SHOWN_OUTCOMES, outcome)}
+        ${select('outcome', 'Outcome', SHOWN_OUTCOMES, outcome, outcomeName)}
       </div>
     </form>`;
 }

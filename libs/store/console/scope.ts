@@ -4,7 +4,8 @@ import { type Sql, sql } from '../sql.js';
 /** Whose turns someone may see. The first binding that matches an asker decides, and `otherwise` where none does. */
 export type Scope = 'all' | { bindings: { binding: Binding; covered: boolean }[]; otherwise: boolean };
 
-function matches({ platform, chat, users }: Binding): Sql {
+/** Whether a binding covers the asker of the nearest `turn`. */
+export function matches({ platform, chat, users }: Binding): Sql {
   const place = chat === 'dm' ? sql`dm` : sql`${chat} IN (chat, former_chat)`;
   const person = users === '*' ? sql`true` : sql`author_id = ANY (${users}::text[])`;
   return sql`platform = ${platform} AND ${place} AND ${person}`;
