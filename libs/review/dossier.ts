@@ -1,3 +1,4 @@
+import type { Person } from '../core/address.js';
 import { addressKey } from '../core/address.js';
 import type { JsonObject } from '../core/json.js';
 import { describeReference, markOf } from '../core/passage.js';
@@ -57,11 +58,11 @@ export function dossierOf({ asker, request, subject }: ReviewItem): Dossier {
 function reasonsOf(subject: ReviewSubject): Section[] {
   if (!('verdict' in subject)) return [];
   const { verdict } = subject;
-  const voter = subject.kind === 'complaint' ? `${subject.voter.name} (${subject.voter.id})` : '';
+  const voter = subject.kind === 'complaint' ? describeVoter(subject.voter) : '';
   return [
     { heading: 'Why it is held', text: subject.kind === 'answer' ? legibly(whyHeld(subject)) : '' },
     { heading: 'Verdict', text: subject.kind === 'draft' ? legibly(verdictText(verdict)) : '' },
-    { heading: 'Voted down by', text: legibly(voter) },
+    { heading: 'Voted down by', text: voter },
     { heading: "Judge's reflection", text: verdict.kind === 'fail' ? legibly(verdict.reflection) : '' },
   ];
 }
@@ -143,3 +144,5 @@ export const dossierText = ({ title, origin, sections }: Dossier): string =>
   [`${title}\n${origin}`, ...sections.map(({ heading, text }) => `${heading}:\n${text.replace(/^/gm, '  ')}`)].join(
     '\n\n',
   );
+
+export const describeVoter = ({ name, id }: Person): string => legibly(`${name} (${id})`);

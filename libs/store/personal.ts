@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { entryFromTrigger } from '../core/entry.js';
 import type { Prisma } from './generated/client.js';
 import { readEach } from './json-column.js';
+import type { PersonId } from './personal-desk.js';
 import { parseInboxBody } from './schemas/inbox.js';
 import { parseMemory } from './schemas/memory.js';
 import { parseDefinition } from './schemas/schedules.js';
@@ -10,10 +11,7 @@ import type { Store } from './store.js';
 
 // Finding, reading and erasing what is stored about a person or a session.
 
-export interface PersonId {
-  platform: string;
-  id: string;
-}
+export type { PersonId };
 
 const DAY_MS = 86_400_000;
 /** A messenger may offer a message again for this long, so its id has to be remembered. */
@@ -195,6 +193,8 @@ export function eraseSession(
       }
       await alongside();
       for (const each of [...children, session]) await wipe(transaction, each, replaying);
+      // A reviewer has kept these on purpose, so they outlast the retention period.
+      if (!ifIdleSince) await transaction.verifiedAnswer.deleteMany({ where: { sessionId: id } });
     },
     { maxWait: 30_000, timeout: 300_000 },
   );

@@ -2,14 +2,7 @@ import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { callsOnce, FINAL_FAIL, gate, promptOf, test, toolResults, verdict } from '../support/bot.js';
-
-/** Every table, as text, so that a table added later is searched too. */
-async function everything(s) {
-  const tables = await s.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
-  return JSON.stringify(
-    await Promise.all(tables.map(({ tablename }) => s.sql(`SELECT row::text FROM "${tablename}" AS row`))),
-  );
-}
+import { everything } from './everything.js';
 
 test.concurrent("a person's data is exported, then erased from every table, and nobody else's is", async ({
   startBot,

@@ -9,6 +9,7 @@ import { OperatorError } from '../../../libs/core/errors.js';
 import { erase, exportOf, isKnown, type Subject, sessionsOf } from '../../../libs/sessions/records/personal.js';
 import { listSessions } from '../../../libs/store/browse.js';
 import type { PersonId } from '../../../libs/store/personal.js';
+import { countAnswersOf } from '../../../libs/store/personal-desk.js';
 import type { Store } from '../../../libs/store/store.js';
 import { withStore } from '../with-store.js';
 
@@ -59,7 +60,8 @@ export function define(command: Command): Command {
       withStore(async (store, { config, log }) => {
         const subject = await subjectOf(config, store, typed);
         const sessions = await sessionsOf(store, subject);
-        const what = `${sessions.length} session(s) whole, with what others wrote there, and the files, memories and schedules`;
+        const answers = await countAnswersOf(store, sessions, 'platform' in subject ? subject : undefined);
+        const what = `${sessions.length} session(s) whole, with what others wrote there, ${answers} verified answer(s), and the files, memories, schedules and votes`;
         if (!yes) throw new OperatorError([`This would erase ${what}. Add --yes to do it.`, ...sessions].join('\n'));
         await erase(config, store, log, subject);
         console.log(`Erased ${what}.`);

@@ -22,7 +22,8 @@ async function withdrawReviews({ log, defer }: Boot, url: string): Promise<void>
   const by = { id: 'local:restore', name: 'a restore' };
   for (const review of await listReviews(store, { decided: false })) {
     const { kind } = review.item.subject;
-    if (kind === 'answer' || kind === 'tool') await decide(store, review, { action: 'withdraw', by });
+    if (kind === 'answer' || kind === 'question' || kind === 'tool')
+      await decide(store, review, { action: 'withdraw', by });
   }
 }
 

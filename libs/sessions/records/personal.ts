@@ -9,11 +9,14 @@ import { repeat } from '../../core/loops.js';
 import { osUserName } from '../../core/os-user.js';
 import { loadFile } from '../../store/files.js';
 import * as rows from '../../store/personal.js';
+import { deskHoldingsOf, eraseAnswersOf, hasDeskRowsOf } from '../../store/personal-desk.js';
+import { listReviews } from '../../store/reviews.js';
 import type { Store } from '../../store/store.js';
 import { removeFolders } from '../../tools/files/conversation.js';
 import { upgradeFiles } from '../../tools/upgrade/upgrade.js';
 import type { Runtime } from '../runtime.js';
 import { type TurnRecord, turnsOf } from './record.js';
+import { eraseVotes } from './votes.js';
 
 export type Subject = rows.PersonId | { sessionId: string };
 
@@ -26,7 +29,8 @@ export const sessionsOf = async (store: Store, subject: Subject): Promise<string
 /** A terminal's history outlasts its sessions. */
 export async function isKnown({ state }: Config, store: Store, person: rows.PersonId): Promise<boolean> {
   const isHere = person.platform === 'local' && person.id === osUserName();
-  return (isHere && existsSync(historyFile(state.dataDir))) || rows.hasRowsOf(store, person);
+  if (isHere && existsSync(historyFile(state.dataDir))) return true;
+  return (await rows.hasRowsOf(store, person)) || hasDeskRowsOf(store, person);
 }
 
 const wasAskedBy = ({ events }: TurnRecord, { platform, id }: rows.PersonId): boolean =>
@@ -35,13 +39,24 @@ const wasAskedBy = ({ events }: TurnRecord, { platform, id }: rows.PersonId): bo
       event.type === 'turn_started' && event.asker.address.platform === platform && event.asker.person.id === id,
   );
 
+/** The questions that these turns handed over, each with the thread and the files on its card, and the reviewer's answer. */
+async function handoversIn(store: Store, sessionId: string, turns: TurnRecord[]): Promise<object[]> {
+  const turnIds = new Set(turns.map(({ id }) => id));
+  return (await listReviews(store, { sessionId })).flatMap(({ id, turnId, createdAt, item, decision }) => {
+    if (item.subject.kind !== 'question' || !turnIds.has(turnId)) return [];
+    const { summary, thread, files } = item.subject;
+    return { id, turnId, createdAt, question: item.request, summary, thread, files, decision };
+  });
+}
+
 /** One JSON document, in pieces, so that no more than one session's record or one file is in memory at a time. */
 export async function* exportOf(store: Store, subject: Subject): AsyncGenerator<string> {
-  const holdings = await rows.holdingsOf(store, subject);
+  const holdings = { ...(await rows.holdingsOf(store, subject)), ...(await deskHoldingsOf(store, subject)) };
   yield `${JSON.stringify({ of: subject, exportedAt: new Date(), ...holdings }).slice(0, -1)},"sessions":[`;
   for (const [position, id] of (await sessionsOf(store, subject)).entries()) {
     const turns = (await turnsOf(store, id)).filter((turn) => 'sessionId' in subject || wasAskedBy(turn, subject));
-    yield `${position > 0 ? ',' : ''}\n${JSON.stringify({ id, turns }).slice(0, -1)},"files":[`;
+    const handovers = await handoversIn(store, id, turns);
+    yield `${position > 0 ? ',' : ''}\n${JSON.stringify({ id, turns, handovers }).slice(0, -1)},"files":[`;
     // Of a shared session, a person gets only the files that their own messages and turns name.
     const named = JSON.stringify([holdings.messages, turns]);
     const fileIds = (await rows.fileIdsOf(store, id)).filter(
@@ -79,7 +94,10 @@ export async function erase(config: Config, store: Store, log: Log, subject: Sub
   const scheduled = await rows.eraseSchedules(store, subject);
   for (const sessionId of new Set([...scheduled, ...(await sessionsOf(store, subject))]))
     await eraseWhole(config, store, sessionId);
-  if ('platform' in subject) await rows.erasePersonalRest(store, subject);
+  if ('sessionId' in subject) return;
+  await eraseAnswersOf(store, subject);
+  await eraseVotes(store, subject);
+  await rows.erasePersonalRest(store, subject);
 }
 
 /** Erases the sessions that have been silent for the retention period, if there is one. Their schedules go on. */
