@@ -72,8 +72,9 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
     if (worker) defer(worker.stop);
     if (engine) defer(startChores(runtime));
     if (engine) await serveLines(boot, () => openLine(runtime, 'IPC'));
-    const site = await startConsole(runtime, { metrics, messengers: gateway.health });
+    const site = await startConsole(runtime, { metrics, messengers: gateway.health, isWorker: roles.worker });
     defer(site.stop);
+    defer(metrics.watchEventLoop());
     // This clean-up runs first, so that no turn begins while the console and the terminals are being closed.
     if (worker) defer(async () => worker.drain());
 

@@ -1,13 +1,30 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Disk } from '../../libs/health/samples.js';
 import type { Backlog } from '../../libs/store/backlog.js';
 import type { TimelineEvent } from '../../libs/store/records.js';
 import type { Telemetry } from '../../libs/turns/telemetry.js';
 import type { Gateway } from '../gateway/gateway.js';
 
-export interface Metrics extends Telemetry {
-  /** In Prometheus's text format. Without a `backlog`, as while Postgres is down, its gauges are left out. */
-  render(backlog: Backlog | undefined, messengers: ReturnType<Gateway['health']>): Promise<string>;
+/** The state of what a process depends on. What could not be read is missing, and its gauges are left out. */
+export interface Condition {
+  readOnly?: boolean;
+  isQueueUp: boolean;
+  disk?: Disk;
 }
+
+interface Scrape extends Condition {
+  backlog?: Backlog;
+  messengers: ReturnType<Gateway['health']>;
+}
+
+export interface Metrics extends Telemetry {
+  /** In Prometheus's text format. */
+  render(scrape: Scrape): Promise<string>;
+  /** Samples the event loop's delay until the returned function is called. */
+  watchEventLoop(): () => Promise<void>;
+}
+
+const LOOP_SAMPLE_MS = 100;
 
 const BACKLOG: [keyof Backlog, name: string, help: string][] = [
   ['queued', 'agate_queue_depth', 'Sessions that have work and no worker.'],
@@ -54,6 +71,14 @@ export function createMetrics(): Metrics {
     registers: [...registers],
   });
 
+  // prom-client's own gauges for this wake the process ten times as often, and forget a stall at the next scrape.
+  const loopDelays = new Histogram({
+    name: 'agate_event_loop_delay_seconds',
+    help: `How late a timer fired that is due every ${LOOP_SAMPLE_MS} ms.`,
+    buckets: [0.01, 0.05, 0.1, 0.25, 1, 5],
+    registers: [...registers],
+  });
+
   function count(event: TimelineEvent): void {
     if (event.type === 'candidate') verdicts.inc({ verdict: event.verdict.kind });
     if (event.type === 'tool_call') toolCalls.inc({ status: event.status });
@@ -83,12 +108,28 @@ export function createMetrics(): Metrics {
         },
       };
     },
-    render(backlog, messengers) {
+    watchEventLoop() {
+      let last = performance.now();
+      const timer = setInterval(() => {
+        const now = performance.now();
+        loopDelays.observe(Math.max(0, now - last - LOOP_SAMPLE_MS) / 1000);
+        last = now;
+      }, LOOP_SAMPLE_MS).unref();
+      return async () => clearInterval(timer);
+    },
+    render({ backlog, messengers, readOnly, isQueueUp, disk }) {
       const now = new Registry();
       const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
         new Gauge({ name, help, labelNames, registers: [now] });
       gauge('agate_database_up', 'Whether Postgres answered this scrape.').set(backlog ? 1 : 0);
       if (backlog) for (const [key, name, help] of BACKLOG) gauge(name, help).set(backlog[key]);
+      if (readOnly !== undefined)
+        gauge('agate_database_read_only', 'Whether Postgres refuses writes.').set(Number(readOnly));
+      gauge('agate_queue_up', 'Whether the queue took a write during this scrape.').set(Number(isQueueUp));
+      if (disk) {
+        gauge('agate_disk_free_bytes', "The room on the disk of this process's data folder.").set(disk.freeBytes);
+        gauge('agate_disk_nearly_full', 'Whether that disk is nearly full, or full.').set(Number(disk.state !== 'ok'));
+      }
       const up = gauge('agate_messenger_up', 'Whether this process is connected to it and has caught up.', 'platform');
       for (const [platform, { state }] of Object.entries(messengers)) up.set({ platform }, state === 'up' ? 1 : 0);
       return Registry.merge([...registers, now]).metrics();

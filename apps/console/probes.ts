@@ -1,34 +1,59 @@
 import { Hono } from 'hono';
+import type { StateConfig } from '../../libs/config/config.js';
 import { withDeadline } from '../../libs/core/time.js';
-import { ping, readBacklog } from '../../libs/store/backlog.js';
+import { readDisk } from '../../libs/health/samples.js';
+import type { WakeQueue } from '../../libs/queue/queue.js';
+import { isReadOnly, readBacklog } from '../../libs/store/backlog.js';
 import type { Store } from '../../libs/store/store.js';
 import type { Gateway } from '../gateway/gateway.js';
-import type { Metrics } from './metrics.js';
+import type { Condition, Metrics } from './metrics.js';
 
-const DATABASE_TIMEOUT_MS = 3000;
+const TIMEOUT_MS = 3000;
 
 export interface Probed {
-  store: Store;
   metrics: Metrics;
   messengers: Gateway['health'];
+  isWorker: boolean;
 }
 
+interface Dependencies {
+  store: Store;
+  queue: WakeQueue;
+  config: { state: StateConfig };
+}
+
+const orNothing = <T>(read: () => Promise<T>): Promise<T | undefined> =>
+  withDeadline({ timeoutMs: TIMEOUT_MS }, read).catch(() => undefined);
+
 /** For machines. They need no sign-in, and so show no text and no id. */
-export function probes({ store, metrics, messengers }: Probed): Hono {
-  const orNothing = <T>(read: () => Promise<T>): Promise<T | undefined> =>
-    withDeadline({ timeoutMs: DATABASE_TIMEOUT_MS }, read).catch(() => undefined);
+export function probes({ store, queue, config }: Dependencies, { metrics, messengers, isWorker }: Probed): Hono {
+  const { dataDir, databaseUrl } = config.state;
+  // A gateway writes to its data folder only if the private Postgres is there.
+  const needsDisk = isWorker || databaseUrl === undefined;
+
+  async function look(): Promise<Condition> {
+    const [readOnly, queueAnswers, disk] = await Promise.all([
+      orNothing(() => isReadOnly(store)),
+      orNothing(() => queue.ping().then(() => true)),
+      orNothing(() => readDisk(dataDir)),
+    ]);
+    return { readOnly, isQueueUp: queueAnswers ?? false, disk };
+  }
 
   return new Hono()
     .get('/healthz', (c) => c.text('ok'))
     .get('/readyz', async (c) => {
-      const database = (await orNothing(() => ping(store).then(() => 'up'))) ?? 'down';
+      const { readOnly, isQueueUp, disk } = await look();
       const states = {
-        database,
+        database: readOnly === undefined ? 'down' : readOnly ? 'read-only' : 'up',
         ...Object.fromEntries(Object.entries(messengers()).map(([name, { state }]) => [name, state])),
+        ...(!isQueueUp && { queue: 'down' }),
+        ...(needsDisk && disk?.state === 'full' && { disk: 'full' }),
       };
       return c.json(states, Object.values(states).every((state) => state === 'up' || state === 'standby') ? 200 : 503);
     })
-    .get('/metrics', async (c) =>
-      c.text(await metrics.render(await orNothing(() => readBacklog(store)), messengers())),
-    );
+    .get('/metrics', async (c) => {
+      const [backlog, found] = await Promise.all([orNothing(() => readBacklog(store)), look()]);
+      return c.text(await metrics.render({ ...found, backlog, messengers: messengers() }));
+    });
 }

@@ -17,12 +17,12 @@ export interface Console {
 
 const WITHDRAW_TIMEOUT_MS = 1000;
 
-export async function startConsole(runtime: Runtime, probed: Omit<Probed, 'store'>): Promise<Console> {
+export async function startConsole(runtime: Runtime, probed: Probed): Promise<Console> {
   const { config, store, log } = runtime;
   const { host, port } = config.console;
   // The pages cost no time and no memory until someone asks for one.
   let site: Promise<Site> | undefined;
-  const app = new Hono().route('/', probes({ ...probed, store })).all('*', async (c) => {
+  const app = new Hono().route('/', probes(runtime, probed)).all('*', async (c) => {
     site ??= import('./site.js').then(({ createSite }) => createSite(runtime, probed.messengers));
     return (await site).fetch(c.req.raw);
   });

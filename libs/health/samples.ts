@@ -43,16 +43,32 @@ export const sampleServers = (servers: ServerStatus[]): Sighting[] =>
 
 const LOW_SHARE = 0.05;
 const LOW_BYTES = 2e9;
+/** With less, one upload and the log that Postgres writes for it may not fit. */
+const FULL_BYTES = 64e6;
 
 export const isNearlyFull = (freeBytes: number, totalBytes: number): boolean =>
   freeBytes < Math.min(totalBytes * LOW_SHARE, LOW_BYTES);
 
-/** A process that has no data folder has no disk to watch. */
+export interface Disk {
+  state: 'ok' | 'nearly full' | 'full';
+  freeBytes: number;
+}
+
+/** Gives nothing for a folder that does not exist: a process that has no data folder has no disk to watch. */
+export async function readDisk(folder: string): Promise<Disk | undefined> {
+  const disk = await statfs(folder).catch(() => undefined);
+  if (!disk) return undefined;
+  const freeBytes = disk.bavail * disk.bsize;
+  if (!isNearlyFull(freeBytes, disk.blocks * disk.bsize)) return { state: 'ok', freeBytes };
+  return { state: freeBytes < FULL_BYTES ? 'full' : 'nearly full', freeBytes };
+}
+
+export const describeRoom = ({ freeBytes }: Disk): string =>
+  `${Math.floor(freeBytes / 1e6)} MB are free on ${hostname()}.`;
+
 export async function sampleDisk(dataDir: string): Promise<Sighting[]> {
-  const disk = await statfs(dataDir).catch(() => undefined);
+  const disk = await readDisk(dataDir);
   if (!disk) return [];
   const subject = { component: 'disk', name: dataDir } as const;
-  const freeBytes = disk.bavail * disk.bsize;
-  if (!isNearlyFull(freeBytes, disk.blocks * disk.bsize)) return [subject];
-  return [{ ...subject, cause: 'nearly_full', detail: `${Math.floor(freeBytes / 1e6)} MB are free on ${hostname()}.` }];
+  return [disk.state === 'ok' ? subject : { ...subject, cause: 'nearly_full', detail: describeRoom(disk) }];
 }

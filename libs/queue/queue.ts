@@ -11,6 +11,8 @@ export interface WakeQueue {
   wakeBehind(sessionId: string, rank: number): Promise<void>;
   /** Sets the global lane: how many jobs run at once across all workers. */
   setGlobalLimit(limit: number): Promise<void>;
+  /** Rejects unless the queue answers and takes a write. */
+  ping(): Promise<void>;
   /** Runs jobs until the returned function is called, which then waits for those under way. */
   work(concurrency: number, run: (sessionId: string) => Promise<void>): () => Promise<void>;
   close(): Promise<void>;
@@ -63,6 +65,7 @@ interface Backend {
   queue: Closable & {
     addBulk(jobs: Job[]): Promise<unknown>;
     setGlobalConcurrency(limit: number): Promise<unknown>;
+    removeDeduplicationKey(id: string): Promise<unknown>;
     waitUntilReady(): Promise<unknown>;
   };
   worker(concurrency: number, processor: Processor): Closable;
@@ -112,6 +115,10 @@ export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log):
     wakeBehind: (sessionId, rank) => add(jobFor(sessionId, rank)),
     async setGlobalLimit(limit) {
       await bounded(() => queue.setGlobalConcurrency(limit)).catch(report);
+    },
+    async ping() {
+      // No session has this id, so nothing is removed.
+      await bounded(() => queue.removeDeduplicationKey('ping'));
     },
     work(concurrency, run) {
       const running = new Set<Promise<void>>();

@@ -37,6 +37,7 @@ export function standaloneQueue(): WakeQueue {
     wakeBehind: (sessionId) => wake(sessionId),
     // Its places in the global lane are kept in Postgres: see global-lane.ts.
     async setGlobalLimit() {},
+    async ping() {},
     work(_concurrency, given) {
       runOnce = given;
       return async () => {

@@ -1,5 +1,6 @@
+import { z } from 'zod';
 import { queuedAt, runningAt } from './due.js';
-import { databaseNow } from './sql.js';
+import { databaseNow, queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 
 /** What is waiting now, across the whole fleet. An age is that of the oldest, and 0 where nothing waits. */
@@ -38,6 +39,10 @@ export async function readBacklog({ prisma }: Store): Promise<Backlog> {
   };
 }
 
-export async function ping({ prisma }: Store): Promise<void> {
-  await databaseNow(prisma);
+const readOnlyRow = z.object({ readOnly: z.boolean() });
+
+/** Whether Postgres refuses writes, as a standby does, and a managed server whose storage has run out. */
+export async function isReadOnly({ prisma }: Store): Promise<boolean> {
+  const query = sql`SELECT current_setting('transaction_read_only')::boolean AS "readOnly"`;
+  return (await queryRows(prisma, readOnlyRow, query)).some(({ readOnly }) => readOnly);
 }

@@ -13,6 +13,7 @@ const MIGRATIONS = 'migrations';
 const READ_FACTS = `
   SELECT current_setting('server_version_num')::int / 10000 AS major,
     current_setting('server_encoding') AS encoding,
+    current_setting('transaction_read_only')::boolean AS "isReadOnly",
     to_regclass('_prisma_migrations') IS NOT NULL AS "hasHistory",
     has_schema_privilege(current_schema(), 'CREATE') AS "mayCreate"`;
 const READ_APPLIED = 'SELECT migration_name AS name FROM _prisma_migrations WHERE rolled_back_at IS NULL';
@@ -20,6 +21,7 @@ const READ_APPLIED = 'SELECT migration_name AS name FROM _prisma_migrations WHER
 const factsRow = z.object({
   major: z.number(),
   encoding: z.string(),
+  isReadOnly: z.boolean(),
   hasHistory: z.boolean(),
   mayCreate: z.boolean().nullable(),
 });
@@ -54,6 +56,11 @@ async function inspect(url: string, client: pg.Client): Promise<Finding[]> {
   }
   if (facts.encoding !== 'UTF8') {
     return [failed('Postgres', `The database is encoded in ${facts.encoding}. Create one in UTF8.`)];
+  }
+  if (facts.isReadOnly) {
+    return [
+      failed('Postgres', 'It is read-only. Point DATABASE_URL at the primary, and check that it has storage left.'),
+    ];
   }
   return [ok('Postgres', `version ${facts.major}`), await checkMigrations(url, client, facts)];
 }

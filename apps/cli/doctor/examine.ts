@@ -10,7 +10,7 @@ import { catalog } from '../catalog.js';
 import { checkKnowledge } from './knowledge.js';
 import { checkMessengers } from './messengers.js';
 import { checkModels } from './models.js';
-import { checkPostgres, checkRedis } from './state.js';
+import { checkDisk, checkPostgres, checkRedis } from './state.js';
 import { checkHooks, checkMcp, checkSandbox, checkSkills } from './tools.js';
 
 export type Role = 'gateway' | 'worker';
@@ -26,6 +26,7 @@ interface Check {
 const CHECKS: Check[] = [
   { subject: 'Postgres', run: ({ state }) => checkPostgres(state) },
   { subject: 'Redis', run: ({ state }) => checkRedis(state) },
+  { subject: 'disk', run: ({ state }) => checkDisk(state) },
   { subject: 'messengers', role: 'gateway', run: checkMessengers },
   { subject: 'models', role: 'worker', run: checkModels },
   { subject: 'MCP servers', role: 'worker', run: checkMcp },

@@ -3,7 +3,8 @@ import { access, constants } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { StateConfig } from '../../../libs/config/config.js';
 import { codeOf } from '../../../libs/core/errors.js';
-import { type Finding, failed, ok } from '../../../libs/core/finding.js';
+import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
+import { describeRoom, readDisk } from '../../../libs/health/samples.js';
 import { findPostgres, OLDEST_POSTGRES } from '../../../libs/programs/find.js';
 import { findCluster } from '../../../libs/store/cluster/cluster.js';
 import { majorOf } from '../../../libs/store/cluster/layout.js';
@@ -31,6 +32,15 @@ async function checkStoppedCluster({ dataDir, postgresBin }: StateConfig): Promi
 export async function checkPostgres(state: StateConfig): Promise<Finding[]> {
   const url = state.databaseUrl ?? (await findCluster(state));
   return url ? probeDatabase(url) : [await checkStoppedCluster(state)];
+}
+
+export async function checkDisk({ dataDir }: StateConfig): Promise<Finding[]> {
+  const disk = await readDisk(nearestExisting(dataDir));
+  if (!disk) return [];
+  if (disk.state === 'ok') return [ok('disk', `has room for ${dataDir}`)];
+  const fix = 'Free some space or enlarge the disk. Set retention in agate.yaml to erase old sessions.';
+  const message = `The disk of ${dataDir} is ${disk.state}: ${describeRoom(disk)} ${fix}`;
+  return [(disk.state === 'full' ? failed : warning)('disk', message)];
 }
 
 export async function checkRedis({ redisUrl }: StateConfig): Promise<Finding[]> {
