@@ -19,7 +19,7 @@ export async function overhear(context: AdmissionContext, envelope: Envelope, { 
 
 /**
  * Stores a message that is to start a turn, with its thread's `history` to be fetched if that is wanted. Past a limit,
- * its sender is told, and this gives the notice. An unasked message is then only overheard.
+ * its sender is told, and this gives the notice. An unasked message past a rate or the backlog is only overheard.
  */
 export async function accept(
   context: AdmissionContext,
@@ -32,10 +32,11 @@ export async function accept(
   const { address, person } = asker;
   const { files, quote } = message;
   const { messageCharacters, messagesPerMinute, backlog } = config.limits;
+  const { isQuiet } = conductOf(config, { asker, trigger });
   async function refuse(notice: string, once: string | number): Promise<string | undefined> {
-    if (isUnasked(trigger)) return void (await overhear(context, envelope, message));
+    if (isUnasked(trigger) && isQuiet) return void (await overhear(context, envelope, message));
     const parts = partsFor(address, notice, derivedId(notice, address.platform, person.id, once));
-    await keep(context, envelope, 'handled', {}, conductOf(config, { asker, trigger }).isQuiet ? [] : parts);
+    await keep(context, envelope, 'handled', {}, isQuiet ? [] : parts);
     return notice;
   }
   if (message.text.length > messageCharacters)
@@ -50,6 +51,8 @@ export async function accept(
     quote: quote && { author: quote.author, text: quotable(redact, quote.text) },
     toFetch,
   });
+  const isOverLimit = accepted === 'too_fast' || accepted === 'backlog_full';
+  if (isOverLimit && isUnasked(trigger)) return void (await overhear(context, envelope, message));
   const minute = Math.floor(Date.now() / 60_000);
   if (accepted === 'too_fast') return refuse(tooFast(messagesPerMinute), minute);
   if (accepted === 'backlog_full') return refuse(backlogFull(backlog), `${sessionId} ${minute}`);

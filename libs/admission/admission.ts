@@ -1,5 +1,4 @@
 import type { Incoming, Origin, SlashCommand } from '../channels/channel.js';
-import { messengerOf } from '../channels/messengers.js';
 import { partsFor } from '../channels/parts.js';
 import { setupCodeIn } from '../channels/setup-code.js';
 import { bindingOf } from '../config/bindings.js';
@@ -8,12 +7,13 @@ import { derivedId } from '../core/ids.js';
 import type { Trigger } from '../core/trigger.js';
 import { asksForConsole, ONLY_REVIEWERS, replyToConsole, signInText } from '../review/console-command.js';
 import { hasSeat } from '../review/viewer.js';
-import { engagementOf, latestSessionOf } from '../store/inbox.js';
+import { engagementOf } from '../store/inbox.js';
 import { queueParts } from '../store/outbox.js';
 import type { NewPart } from '../store/records.js';
+import { latestConversationOf } from '../store/thread.js';
 import { accept, overhear, type Said } from './accept.js';
 import type { AdmissionContext, Envelope } from './arrival.js';
-import { askerOf, envelopeOf, isInShadow, keep } from './arrival.js';
+import { askerOf, envelopeOf, isAtTop, keep } from './arrival.js';
 import { envelopeOfEdit } from './changes.js';
 import { type Control, commandIn, replyTo } from './commands.js';
 import { admitHuman } from './human.js';
@@ -42,6 +42,8 @@ export async function admit(context: AdmissionContext, message: Incoming): Promi
       return void (await keep(context, envelope, 'handled', {}, parts));
     }
   }
+  // In shadow it gets no reply, but it is no question for the model either.
+  if (binding && asksForConsole(message.text)) return;
   if (!binding && place === 'dm') {
     const today = new Date().toISOString().slice(0, 10);
     return queueParts(store, partsFor(address, stranger(author.id), derivedId(address.platform, author.id, today)));
@@ -99,15 +101,18 @@ async function control(
 ): Promise<string | undefined> {
   const envelope = envelopeOf(context, origin);
   const { platform, chat } = origin.address;
-  const isShadow = isInShadow(context, envelope.asker);
+  const binding = bindingOf(context.config, envelope.asker);
+  const isShadow = binding?.delivery === 'shadow';
   if (name === 'human' && !isShadow) {
     const admitted = await admitHuman(context, envelope, origin);
     if (admitted !== 'nothing') return admitted === 'stored' ? HANDING_OVER : admitted.refused;
   }
   // Where the top of a channel is no conversation, a command there means its sender's latest one.
-  if (origin.place === 'chat' && messengerOf(platform).answersInThreads) {
-    const latest = await latestSessionOf(context.store, { platform, chat, authorId: origin.author.id });
-    envelope.sessionId = latest ?? envelope.sessionId;
+  if (isAtTop(origin)) {
+    // These two are about work that the sender can see, which small talk since then must not hide.
+    const unasked = binding?.respond === 'auto' && (name === 'stop' || name === 'status') ? false : undefined;
+    const latest = await latestConversationOf(context.store, { platform, chat, authorId: origin.author.id, unasked });
+    envelope.sessionId = latest?.sessionId ?? envelope.sessionId;
     envelope.asker.address = { platform, chat };
   }
   const seed = derivedId(platform, envelope.source, chat, envelope.messageId);
@@ -116,7 +121,7 @@ async function control(
 
   if (name === 'stop' || name === 'new') return admitStop(context, envelope, name, inChat);
   const { asker, sessionId } = envelope;
-  const sender = { asker, agent: bindingOf(context.config, asker)?.agent ?? 'default' };
+  const sender = { asker, agent: binding?.agent ?? 'default' };
   const toHuman = isShadow ? NOT_HEARD : NOTHING_TO_HAND_OVER;
   const reply = name === 'human' ? toHuman : await replyTo(context, name, sessionId, sender, origin.text);
   await keep(context, envelope, 'handled', {}, inChat(reply));

@@ -1,4 +1,5 @@
 import type { Origin } from '../channels/channel.js';
+import { messengerOf } from '../channels/messengers.js';
 import { bindingOf } from '../config/bindings.js';
 import type { Address, Asker } from '../core/address.js';
 import { sessionIdOf } from '../core/ids.js';
@@ -38,6 +39,10 @@ export const envelopeOf = (context: AdmissionContext, origin: Origin & { id: str
   sessionId: sessionOf(context, origin),
   asker: askerOf(context, origin),
 });
+
+/** Whether this is the top of a channel in which each conversation is a thread. */
+export const isAtTop = ({ place, address }: Pick<Origin, 'place' | 'address'>): boolean =>
+  place === 'chat' && messengerOf(address.platform).answersInThreads;
 
 /** In a chat that is in shadow, the bot says nothing at all. */
 export const isInShadow = ({ config }: AdmissionContext, asker: Asker): boolean =>

@@ -1,23 +1,17 @@
-import type { Origin } from '../channels/channel.js';
-import { messengerOf } from '../channels/messengers.js';
-import { engagementOf, lastMessageUpTo, latestSessionOf } from '../store/inbox.js';
+import type { Incoming } from '../channels/channel.js';
+import { engagementOf } from '../store/inbox.js';
+import { hasMessages, latestConversationOf } from '../store/thread.js';
 import { accept, type Said } from './accept.js';
-import type { AdmissionContext, Envelope } from './arrival.js';
+import { type AdmissionContext, type Envelope, isAtTop } from './arrival.js';
 
-const LAST_SEQ = 2 ** 31 - 1;
-
-/** The sender's latest conversation in this chat, with the address at which it takes place. */
-async function latestEnvelope({ store }: AdmissionContext, envelope: Envelope): Promise<Envelope | undefined> {
-  const { address, person } = envelope.asker;
-  const { platform, chat } = address;
-  const sessionId = await latestSessionOf(store, { platform, chat, authorId: person.id });
-  const last = sessionId && (await lastMessageUpTo(store, sessionId, LAST_SEQ));
-  if (!sessionId || !last) return undefined;
-  return {
-    ...envelope,
-    sessionId,
-    asker: { ...envelope.asker, address: { ...address, thread: last.asker.address.thread } },
-  };
+/** The envelope of a message as if it had been written in its sender's latest conversation in this chat. */
+async function inLatestConversation({ store }: AdmissionContext, envelope: Envelope): Promise<Envelope> {
+  const { asker } = envelope;
+  const { platform, chat } = asker.address;
+  const latest = await latestConversationOf(store, { platform, chat, authorId: asker.person.id });
+  if (!latest) return envelope;
+  const { sessionId, thread } = latest;
+  return { ...envelope, sessionId, asker: { ...asker, address: { platform, chat, thread } } };
 }
 
 /**
@@ -27,15 +21,14 @@ async function latestEnvelope({ store }: AdmissionContext, envelope: Envelope): 
 export async function admitHuman(
   context: AdmissionContext,
   own: Envelope,
-  message: Said & Pick<Origin, 'place'> & { hasEarlier?: true },
+  message: Said & Pick<Incoming, 'address' | 'place' | 'hasEarlier'>,
 ): Promise<'stored' | 'nothing' | { refused: string }> {
+  const { store } = context;
   const isBare = message.text.trim() === '' && message.files.length === 0 && !message.quote;
-  const isAtTop = message.place === 'chat' && messengerOf(own.asker.address.platform).answersInThreads;
-  const envelope = isBare && isAtTop ? await latestEnvelope(context, own) : own;
-  if (!envelope) return 'nothing';
-  const isNewHere = (await engagementOf(context.store, envelope.sessionId)) === undefined;
-  const history = isNewHere && (message.place === 'thread' || message.hasEarlier === true);
-  if (isBare && isNewHere && !history) return 'nothing';
+  const envelope = isBare && isAtTop(message) ? await inLatestConversation(context, own) : own;
+  const hasEarlier = message.place === 'thread' || message.hasEarlier === true;
+  if (isBare && !hasEarlier && !(await hasMessages(store, envelope.sessionId))) return 'nothing';
+  const history = hasEarlier && !(await engagementOf(store, envelope.sessionId));
   const refused = await accept(context, envelope, message, { trigger: { kind: 'handover' }, history });
   return refused ? { refused } : 'stored';
 }

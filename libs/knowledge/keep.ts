@@ -8,7 +8,7 @@ import { NOT_A_REVIEWER, viewerOf } from '../review/press.js';
 import { covers, signatureOf } from '../review/viewer.js';
 import { findReview, type Review } from '../store/reviews.js';
 import type { Services } from '../turns/services.js';
-import { answerProblem, findAnswer, keepAnswer } from './verified.js';
+import { answerProblem, findAnswer, keepAnswer, type VerifiedAnswer } from './verified.js';
 
 type Keeper = Pick<Services, 'config' | 'store' | 'redact'>;
 
@@ -21,6 +21,9 @@ function sentText({ item: { subject }, decision }: Review): string {
   return withoutMarks(decision?.action === 'edit' ? (decision.input ?? '') : subject.text, subject.citations ?? []);
 }
 
+const alreadyKept = ({ by }: VerifiedAnswer): string =>
+  `Already kept by ${by.name}. The console can edit or retire it.`;
+
 /** Keeps the answer that a review released, under the review's id. `question` is how others would ask for it. */
 export async function keepReview(
   { config, store, redact }: Keeper,
@@ -32,7 +35,7 @@ export async function keepReview(
   const audience = keepOffer(item, decision) && item.keepFor && keepAudienceOf(config, item.keepFor.agent);
   if (!audience) return { counted: false, say: NOT_KEEPABLE };
   const kept = await findAnswer(store, id);
-  if (kept) return { counted: false, say: `Already kept by ${kept.by.name}. The console can edit or retire it.` };
+  if (kept) return { counted: false, say: alreadyKept(kept) };
 
   const wording = { question: redact(question), answer: redact(sentText(review)) };
   const problem = answerProblem(wording);
@@ -54,10 +57,12 @@ export async function answerKeepPress(services: Services, press: Press, id: stri
   if (!review) return { say: NOT_KEEPABLE };
   const viewer = viewerOf(press);
   if (!covers(services.config, viewer, review.item.asker)) return NOT_A_REVIEWER;
+  if (press.input !== undefined)
+    return { say: (await keepReview(services, review, press.input, signatureOf(viewer))).say };
   if (!keepOffer(review.item, review.decision)) return { say: NOT_KEEPABLE };
-  if (press.input === undefined)
-    return {
-      form: { title: 'Keep this answer', label: 'The question, as others will see it', initial: review.item.request },
-    };
-  return { say: (await keepReview(services, review, press.input, signatureOf(viewer))).say };
+  const kept = await findAnswer(services.store, id);
+  if (kept) return { say: alreadyKept(kept) };
+  return {
+    form: { title: 'Keep this answer', label: 'The question, as others will see it', initial: review.item.request },
+  };
 }

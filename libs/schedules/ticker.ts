@@ -1,4 +1,5 @@
 import { partsFor } from '../channels/parts.js';
+import { bindingOf } from '../config/bindings.js';
 import { derivedId } from '../core/ids.js';
 import { repeat } from '../core/loops.js';
 import { followMove } from '../store/gateways.js';
@@ -66,7 +67,8 @@ async function giveUp({ config, store, log }: Services, schedule: DueSchedule): 
     ? `Schedule ${what} ${resume}`
     : `${person.name}, your schedule ${what} Ask me to cancel it or to set it up again. ${resume}`;
   const to = (isOperators && config.review.desk?.chat) || address;
-  if (await pauseSchedule(store, id, partsFor(to, text, derivedId(id, 'paused', now.getTime())))) {
+  const isInShadow = to === address && bindingOf(config, definition.asker)?.delivery === 'shadow';
+  if (await pauseSchedule(store, id, isInShadow ? [] : partsFor(to, text, derivedId(id, 'paused', now.getTime())))) {
     log.warn(`Schedule ${what} ${resume}`);
   }
 }

@@ -1,4 +1,4 @@
-import type { OpenTurn } from '../agent/state.js';
+import type { Opening, OpenTurn } from '../agent/state.js';
 import { partsFor } from '../channels/parts.js';
 import type { Quote } from '../core/content.js';
 import { derivedId, newId } from '../core/ids.js';
@@ -28,12 +28,15 @@ function saidIn(body: InboxBody): Quote[] {
 
 /** What people wrote and what was answered, in order. */
 function transcriptOf({ messages, turns }: Thread): Quote[] {
+  // A message that brings the thread's history from the messenger has all that came before it.
+  const from = messages.findLast(({ body }) => body.earlier?.length)?.at ?? new Date(0);
   const answers = turns.flatMap(({ outcome, endedAt }) =>
     outcome?.kind === 'answered' && endedAt
       ? { at: endedAt, said: [{ author: outcome.author ?? 'Agate', text: withSourceList(outcome) }] }
       : [],
   );
   return [...messages.map(({ at, body }) => ({ at, said: saidIn(body) })), ...answers]
+    .filter(({ at }) => at >= from)
     .sort((a, b) => a.at.getTime() - b.at.getTime())
     .flatMap(({ said }) => said)
     .filter(({ text }) => text.trim() !== '')
@@ -42,9 +45,16 @@ function transcriptOf({ messages, turns }: Thread): Quote[] {
 }
 
 /** A bare `!human` is about its sender's latest words or, if they have written none, about the thread's. */
-function questionIn({ messages }: Thread, transcript: Quote[], principal: string): string {
-  const own = messages.findLast(({ body }) => principalKeyOf(body.asker) === principal && body.text.trim() !== '');
-  return own?.body.text ?? transcript.at(-1)?.text ?? '';
+function questionIn(
+  { messages }: Thread,
+  transcript: Quote[],
+  principal: string,
+): Pick<Opening, 'request' | 'questionId'> {
+  const own = messages.filter(({ body }) => principalKeyOf(body.asker) === principal && body.text.trim() !== '');
+  return {
+    request: own.at(-1)?.body.text ?? transcript.at(-1)?.text ?? '',
+    questionId: own.findLast(({ body }) => wasWritten(body))?.id,
+  };
 }
 
 const isHandoverOf =
@@ -67,11 +77,11 @@ export const handOver =
     const turn = openTurn(session, draft, [row]);
     const thread = await threadUpTo(session.store, session.sessionId, row.seq, THREAD_MESSAGES);
     const transcript = transcriptOf(thread);
-    const request = questionIn(thread, transcript, principal);
-    turn.opening = { ...turn.opening, request };
+    turn.opening = { ...turn.opening, ...questionIn(thread, transcript, principal) };
+    const { agent, request } = turn.opening;
     // An answer in the thread may repeat personal data. No model runs in this turn, so none is named.
     if (thread.turns.some(({ personal }) => personal)) turn.progress.personalTo = '';
-    record(draft, turn, { type: 'turn_started', asker, agent: turn.opening.agent, mode: 'DAEMON', request });
+    record(draft, turn, { type: 'turn_started', asker, agent, mode: 'DAEMON', request });
 
     const reviewId = newId();
     await openReview(session, draft, turn, reviewId, {

@@ -191,19 +191,6 @@ export async function engagementOf({ prisma }: Store, sessionId: string): Promis
   return row?.openedAt ? { openedAt: row.openedAt, speaker: row.speaker ?? undefined } : undefined;
 }
 
-/** The session in which a person last wrote to the bot in a chat. */
-export async function latestSessionOf(
-  { prisma }: Store,
-  where: { platform: Platform; chat: string; authorId: string },
-): Promise<string | undefined> {
-  const row = await prisma.inbox.findFirst({
-    where: { ...where, kind: 'message', trigger: 'chat' },
-    orderBy: { receivedAt: 'desc' },
-    select: { sessionId: true },
-  });
-  return row?.sessionId;
-}
-
 /** The last message up to row `seq`. */
 export async function lastMessageUpTo(
   { prisma }: Store,

@@ -16,15 +16,17 @@ export async function findBallot({ prisma }: Store, turnId: string): Promise<Jud
   return row ? parseBallotAnswer(row.answer) : undefined;
 }
 
-/** Records a person's one vote, in the place of any earlier one. Gives how many votes now stand against the answer. */
+/** Records a person's one vote, in the place of any earlier one. */
 export async function castVote(
   { prisma }: Store,
   { turnId, voter, helpful }: { turnId: string; voter: string; helpful: boolean },
-): Promise<number> {
+): Promise<void> {
   await prisma.vote.upsert({
     where: { turnId_voter: { turnId, voter } },
     create: { turnId, voter, helpful },
     update: { helpful },
   });
-  return prisma.vote.count({ where: { turnId, helpful: false } });
 }
+
+export const isVotedDown = async ({ prisma }: Store, turnId: string): Promise<boolean> =>
+  (await prisma.vote.count({ where: { turnId, helpful: false } })) > 0;
