@@ -1,4 +1,4 @@
-import type { Place } from '../core/address.js';
+import type { Address, Place } from '../core/address.js';
 import { derivedId } from '../core/ids.js';
 import type { NewPart } from '../store/records.js';
 import type { Doc } from './channel.js';
@@ -8,10 +8,13 @@ import { paginate } from './paginate.js';
 /** A text as outbox parts. The same `seed` gives the same keys, and the outbox takes each key once. */
 export function partsFor(address: Place, text: Doc | string, seed: string, turnId?: string): NewPart[] {
   if (address.platform === 'local') return [];
-  return paginate(address.platform, typeof text === 'string' ? plainDoc(text) : text).map((doc, page) => ({
-    key: derivedId(seed, page),
+  return partsOfPages(
     address,
-    content: { kind: 'message', doc },
+    paginate(address.platform, typeof text === 'string' ? plainDoc(text) : text),
+    seed,
     turnId,
-  }));
+  );
 }
+
+export const partsOfPages = (address: Address, pages: Doc[], seed: string, turnId?: string): NewPart[] =>
+  pages.map((doc, page) => ({ key: derivedId(seed, page), address, content: { kind: 'message', doc }, turnId }));

@@ -1,5 +1,5 @@
-import { disarmMarks, marksIn } from '../channels/markdown/citations.js';
-import { parseMarkdown } from '../channels/markdown/parse.js';
+import { marksOf } from '../channels/formatter/format.js';
+import { disarmMarks } from '../channels/markdown/citations.js';
 import { defuse } from '../core/messages.js';
 import { type Citation, describePassage, markOf, type Passage } from '../core/passage.js';
 import { parentOf } from '../core/trigger.js';
@@ -47,7 +47,7 @@ export async function findPassages(context: TurnContext, query: string): Promise
 export async function lookUpMarks(context: TurnContext, candidate: string): Promise<Citing> {
   const { store, config } = context.claim;
   const at = turnAt(context);
-  const marks = marksIn(parseMarkdown(candidate));
+  const marks = await marksOf(candidate, context.claim);
   if (marks.length > MAX_CITED) return { citations: [], badMarks: `The answer cites over ${MAX_CITED} passages.` };
 
   const numbers = marks.length > 0 ? await findMarks(store, at.sessionId, marks) : new Map<string, number>();

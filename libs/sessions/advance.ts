@@ -1,5 +1,4 @@
-import { marksIn } from '../channels/markdown/citations.js';
-import { parseMarkdown } from '../channels/markdown/parse.js';
+import { marksOf } from '../channels/formatter/format.js';
 import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
 import { LeaseLost } from '../core/lease.js';
@@ -109,11 +108,14 @@ function endingFor(session: LeasedSession, action: Action, runTurn?: TurnRunner)
   }
 }
 
-function release(session: LeasedSession, { turnId, answer, edit }: Extract<Action, { do: 'release' }>): Ending {
+async function release(
+  session: LeasedSession,
+  { turnId, answer, edit }: Extract<Action, { do: 'release' }>,
+): Promise<Ending> {
   const { files, cutShort } = answer;
   const text = edit === undefined ? answer.text : session.redact(edit);
   // An edit may have taken marks out.
-  const marks = answer.citations ? marksIn(parseMarkdown(text)) : [];
+  const marks = answer.citations ? await marksOf(text, session) : [];
   const citations = answer.citations?.filter(({ number }) => marks.includes(number));
   const how = edit === undefined ? { by: 'release' as const, cutShort } : { by: 'edit' as const };
   const sent = { ...how, text, files, sources: citations?.map(referenceTo) };

@@ -1,44 +1,49 @@
 import type { OpenTurn } from '../agent/state.js';
-import type { Button, Doc } from '../channels/channel.js';
+import type { Button } from '../channels/channel.js';
+import { pagesOf } from '../channels/formatter/format.js';
+import type { Frame } from '../channels/formatter/jobs.js';
 import { paragraph, strong } from '../channels/markdown/build.js';
-import { withSources } from '../channels/markdown/citations.js';
-import { parseMarkdown } from '../channels/markdown/parse.js';
-import { partsFor } from '../channels/parts.js';
+import { partsOfPages } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
 import { destinationOf } from '../core/trigger.js';
 import type { NewPart, Outcome } from '../store/records.js';
+import type { Claim } from './claim.js';
 import { type Draft, prefaceOf } from './draft.js';
 import { answerFrom, CUT_SHORT, EDITED } from './notices.js';
 
 export type Answer = Omit<Extract<Outcome, { kind: 'answered' }>, 'kind'>;
 
-/** The answer, between the fixed lines that say what it is about, who wrote it and what it rests on. */
-function answerDoc({ by, text, sources = [], author, cutShort }: Answer, preface: string | undefined): Doc {
-  const doc = withSources(parseMarkdown(text), sources);
-  if (author !== undefined) doc.children.unshift(paragraph(strong(answerFrom(author))));
-  if (preface) doc.children.unshift(paragraph(preface));
+/** The fixed lines around an answer, which say what it is about, who wrote it and what it rests on. */
+function frameOf({ by, sources, author, cutShort }: Answer, preface: string | undefined): Omit<Frame, 'platform'> {
   const mark = by === 'edit' ? EDITED : cutShort && CUT_SHORT;
-  if (mark) doc.children.push(paragraph({ type: 'emphasis', children: [{ type: 'text', value: mark }] }));
-  return doc;
+  return {
+    before: [
+      ...(preface ? [paragraph(preface)] : []),
+      ...(author === undefined ? [] : [paragraph(strong(answerFrom(author)))]),
+    ],
+    sources,
+    after: mark ? [paragraph({ type: 'emphasis', children: [{ type: 'text', value: mark }] })] : [],
+  };
 }
 
 /** An answer as outbox parts: its pages, with `buttons` under the last, and then its files. */
-export function answerParts(
-  { sessionId }: { sessionId: string },
+export async function answerParts(
+  claim: Pick<Claim, 'sessionId' | 'signal' | 'log'>,
   draft: Draft,
   turn: OpenTurn,
   answer: Answer,
   buttons?: Button[],
-): NewPart[] {
+): Promise<NewPart[]> {
   const { id: turnId, questionId } = turn.opening;
   const address = destinationOf(turn.opening);
   if (address.platform === 'local') return [];
-  const pages = partsFor(address, answerDoc(answer, prefaceOf(draft, turn)), derivedId(turnId, 'answer'), turnId);
+  const frame = { platform: address.platform, ...frameOf(answer, prefaceOf(draft, turn)) };
+  const pages = partsOfPages(address, await pagesOf(answer.text, frame, claim), derivedId(turnId, 'answer'), turnId);
   const files = answer.files.map(
     (file, position): NewPart => ({
       key: derivedId(turnId, 'file', position),
       address,
-      content: { kind: 'file', sessionId, file },
+      content: { kind: 'file', sessionId: claim.sessionId, file },
       turnId,
     }),
   );

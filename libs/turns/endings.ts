@@ -64,11 +64,11 @@ export function conclude(draft: Draft, turn: OpenTurn, outcome: Outcome, cutOff:
 /** With `judged`, people can vote on the answer where its binding asks for feedback. */
 export const deliver =
   (claim: Claim, turnId: string, answer: Answer, judged?: () => JudgedAnswer): Ending =>
-  (draft) => {
+  async (draft) => {
     const turn = turnIn(draft, turnId);
     const ballot = conductOf(claim.config, turn.opening).feedback ? judged?.() : undefined;
     if (ballot) draft.writes.push(openBallot(claim.sessionId, turnId, ballot));
-    draft.parts.push(...answerParts(claim, draft, turn, answer, ballot && voteButtons(turnId)));
+    draft.parts.push(...(await answerParts(claim, draft, turn, answer, ballot && voteButtons(turnId))));
 
     const text = answer.text.trim() === '' ? '(files only)' : answer.text;
     const message: Message = { role: 'assistant', content: [textPart(text)] };

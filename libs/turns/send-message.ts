@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { withSources } from '../channels/markdown/citations.js';
-import { parseMarkdown } from '../channels/markdown/parse.js';
-import { partsFor } from '../channels/parts.js';
+import { pagesOf } from '../channels/formatter/format.js';
+import { partsOfPages } from '../channels/parts.js';
 import { addressKey } from '../core/address.js';
 import { hasBeenServed } from '../store/gateways.js';
 import { queueParts } from '../store/outbox.js';
@@ -44,8 +43,9 @@ export const sendMessageTool = (context: TurnContext): Tool =>
           throw new ToolFailure(`The message did not pass its check, so it was not sent. ${why}`);
         }
       }
-      const doc = withSources(parseMarkdown(text), (await context.cite(text))?.citations ?? []);
-      await queueParts(claim.store, partsFor(address, doc, operationId, turn.opening.id));
+      const frame = { platform: address.platform, sources: (await context.cite(text))?.citations };
+      const pages = await pagesOf(text, frame, { signal, log: claim.log });
+      await queueParts(claim.store, partsOfPages(address, pages, operationId, turn.opening.id));
       return said(`The message is on its way to ${chat}.`);
     },
   });

@@ -53,12 +53,12 @@ export async function chat(boot: Boot, screen: Screen, { verify, ...wanted }: Ch
   let hasLeft = false;
   let stopping: Promise<unknown> | undefined;
 
-  function greet({ mode, agent, earlier }: Opened): void {
+  async function greet({ mode, agent, earlier }: Opened): Promise<void> {
     const where = mode === 'IPC' ? 'through the running daemon' : 'in this process';
     note(`Agent ${agent}, ${where}. ${verify ? '' : 'Answers are NOT checked. '}/help lists the commands.`);
     for (const { from, text } of earlier) {
       if (from === 'person') note(`> ${clip(text, 500)}`);
-      else screen.print(`${renderMarkdown(text, paint)}\n`);
+      else screen.print(`${await renderMarkdown(text, paint)}\n`);
     }
   }
 
@@ -68,7 +68,7 @@ export async function chat(boot: Boot, screen: Screen, { verify, ...wanted }: Ch
     if (outcome.kind === 'stopped') screen.print(paint('yellow', STOPPED[outcome.reason]));
     if (outcome.kind === 'rejected') screen.print(paint('yellow', REJECTED));
     if (outcome.kind !== 'answered') return;
-    screen.print(`\n${renderMarkdown(withSourceList(outcome), paint)}\n`);
+    screen.print(`\n${await renderMarkdown(withSourceList(outcome), paint)}\n`);
     for (const path of await saveFiles(line, dataDir, outcome.files)) note(`File: ${path}`);
   }
 
@@ -115,7 +115,7 @@ export async function chat(boot: Boot, screen: Screen, { verify, ...wanted }: Ch
       ...(hasSession && { resume: opened.sessionId }),
     });
     opened.sessionId = again.sessionId;
-    greet({ ...again, earlier: [] });
+    await greet({ ...again, earlier: [] });
     await watch();
   }
 
@@ -148,7 +148,7 @@ export async function chat(boot: Boot, screen: Screen, { verify, ...wanted }: Ch
     }
   }
 
-  greet(opened);
+  await greet(opened);
   await Promise.race([left, converse()]);
   hasLeft = true;
   if (hasSession) note(`To go on: agate chat --resume ${opened.sessionId}`);

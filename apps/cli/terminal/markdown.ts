@@ -1,7 +1,7 @@
+import { blocksOf } from '../../../libs/channels/formatter/format.js';
 import { gapBefore, lead } from '../../../libs/channels/markdown/blocks.js';
-import { layout } from '../../../libs/channels/markdown/layout.js';
-import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { type Span, spelledOut } from '../../../libs/channels/markdown/spans.js';
+import { mapYielding } from '../../../libs/core/yielding.js';
 import { inert } from '../output.js';
 import { type Paint, unstyled } from './paint.js';
 
@@ -17,10 +17,10 @@ function styled(span: Span, paint: Paint): string {
 }
 
 /** Only the styles are escape sequences. Any in the text itself are spelled out, and a link shows where it leads. */
-export function renderMarkdown(text: string, paint: Paint): string {
+export async function renderMarkdown(text: string, paint: Paint): Promise<string> {
   // With no style to stand for them, the marks stay.
   if (paint === unstyled) return inert(text);
-  const blocks = layout(parseMarkdown(text)).map((block, position) => {
+  const blocks = await mapYielding(await blocksOf(text), (block, position) => {
     const body =
       block.kind === 'code'
         ? paint('cyan', inert(block.text))

@@ -1,8 +1,8 @@
 import { html } from 'hono/html';
+import { blocksOf } from '../../../libs/channels/formatter/format.js';
 import { type Block, lead } from '../../../libs/channels/markdown/blocks.js';
-import { layout } from '../../../libs/channels/markdown/layout.js';
-import { parseMarkdown } from '../../../libs/channels/markdown/parse.js';
 import { type Span, showsUrl } from '../../../libs/channels/markdown/spans.js';
+import { mapYielding } from '../../../libs/core/yielding.js';
 import { exactly, legibly } from '../../../libs/review/dossier.js';
 import type { Html } from './format.js';
 
@@ -33,9 +33,9 @@ function blockView(block: Block): Html {
  * An answer as its asker would see it, from the blocks that every messenger is given, and then its source. Hidden
  * characters are spelt out before parsing, which would drop some.
  */
-export function answerView(markdown: string): Html {
-  const blocks = layout(parseMarkdown(legibly(markdown.replaceAll('\r\n', '\n'))));
+export async function answerView(markdown: string): Promise<Awaited<Html>> {
+  const blocks = await mapYielding(await blocksOf(legibly(markdown.replaceAll('\r\n', '\n'))), blockView);
   return html`
-    <div class="answer central">${blocks.map(blockView)}</div>
+    <div class="answer central">${blocks}</div>
     <details class="source"><summary class="muted">Source</summary><div class="prose code" dir="auto">${legibly(markdown)}</div></details>`;
 }

@@ -15,7 +15,7 @@ const MAX_LENGTH = 500_000;
 /** Of the characters `*`, `_`, `~`, `[` and `]` outside code. Pairing them takes quadratic time. */
 const MAX_MARKS_PER_PARAGRAPH = 2000;
 /** Several times what ordinary Markdown needs. micromark has more quadratic paths than other limits could name. */
-const timeLimitMs = (length: number): number => 2000 + Math.ceil(length / 100);
+const timeLimitMs = (length: number): number => 2000 + Math.ceil(length / 25);
 
 const ONE_PLAIN_LINE = /^\p{L}[^\\`*_~[<&@\p{Cc}]*$/u;
 const LINK_OR_TRAILING_SPACE = /:\/\/|www\.| $/i;
@@ -44,7 +44,8 @@ const TREE = [...GFM_TREE, ITEM_NUMBERS];
 
 /**
  * Reads GitHub-flavoured Markdown into a tree that needs no definitions and holds no positions. It never throws: text
- * that is past a limit of length, nesting, marks or time comes back whole, as one plain paragraph.
+ * that is past a limit of length, nesting, marks or time comes back whole, as one plain paragraph. It can take seconds,
+ * so call it through `formatter/format.ts`.
  */
 export function parseMarkdown(text: string): Doc {
   if (text.length > MAX_LENGTH || DEEP_LINE.test(text)) return plainDoc(text);

@@ -1,6 +1,5 @@
-import { type ChildProcess, fork } from 'node:child_process';
 import pLimit from 'p-limit';
-import { childModule } from '../../core/package.js';
+import { openSubprocess } from '../../core/subprocess.js';
 import { PARSE_SECONDS, PARSER_HEAP_MIB, PARSER_MEMORY_MIB, PARSERS_AT_ONCE } from '../limits.js';
 import type { Reply, Request } from './protocol.js';
 
@@ -19,53 +18,14 @@ export interface Parser {
   close(): void;
 }
 
-function start(): ChildProcess {
-  const { path, execArgv } = childModule('libs/documents/parser/main');
-  return fork(path, {
-    execArgv: [`--max-old-space-size=${PARSER_HEAP_MIB}`, ...execArgv],
-    env: {},
-    stdio: 'ignore',
-    serialization: 'advanced',
-  });
-}
-
 /** The process starts with the first request, and again after a file has ended it. */
 export function openParser(signal: AbortSignal): Parser {
-  let child: ChildProcess | undefined;
-
-  function close(): void {
-    child?.kill('SIGKILL');
-    child = undefined;
-  }
+  const child = openSubprocess<Request, Reply>('libs/documents/parser/main', PARSER_HEAP_MIB);
 
   async function ask(request: Request): Promise<Reply> {
-    signal.throwIfAborted();
-    if (!child?.connected) child = start().on('error', () => {});
-    const parser = child;
-    let settle: (reply: Reply) => void = () => {};
-    const replied = new Promise<Reply>((resolve) => {
-      settle = resolve;
-    });
-    const giveUp = (problem: string): void => {
-      close();
-      settle({ problem });
-    };
-    const onEnd = (): void => giveUp(ENDED);
-    const timer = setTimeout(giveUp, PARSE_SECONDS * 1000, TOO_SLOW);
-    signal.addEventListener('abort', onEnd);
-    parser.on('message', settle).on('error', onEnd).on('close', onEnd);
-    try {
-      // A process that could not be started has no channel, and reports an error.
-      if (parser.connected) parser.send(request);
-      const reply = await replied;
-      signal.throwIfAborted();
-      return reply;
-    } finally {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', onEnd);
-      parser.off('message', settle).off('error', onEnd).off('close', onEnd);
-    }
+    const answered = await child.ask(request, { timeoutMs: PARSE_SECONDS * 1000, signal });
+    return 'reply' in answered ? answered.reply : { problem: answered.failure === 'ended' ? ENDED : TOO_SLOW };
   }
 
-  return { ask: (request) => fewAtOnce(ask, request), close };
+  return { ask: (request) => fewAtOnce(ask, request), close: child.close };
 }
