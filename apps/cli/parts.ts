@@ -4,6 +4,7 @@ import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import { retain } from '../../libs/sessions/records/personal.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
 import { endGatewayLeases } from '../../libs/store/gateways.js';
+import { endSessionLeases } from '../../libs/store/holders.js';
 import { watchForNewerFormat } from '../../libs/store/newer-format.js';
 import { upgradeFiles } from '../../libs/tools/upgrade/upgrade.js';
 import { openEngine } from '../../libs/turns/engine.js';
@@ -61,7 +62,10 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
       closing.abort();
       return outdated;
     });
-    if (isOwn) await endGatewayLeases(runtime.store);
+    if (isOwn) {
+      await endGatewayLeases(runtime.store);
+      await runtime.queue.wakeOrphans(await endSessionLeases(runtime.store));
+    }
     const gateway = startGateway(runtime, channels);
     defer(gateway.stop);
     const monitor = startMonitor(runtime, { engine, messengers: gateway.health });

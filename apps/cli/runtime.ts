@@ -1,6 +1,7 @@
 import type { Log } from '../../libs/core/log.js';
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import type { WakeQueue } from '../../libs/queue/queue.js';
+import { createQuarantine } from '../../libs/sessions/quarantine.js';
 import { openLedger } from '../../libs/sessions/records/evidence.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
 import { createHeads } from '../../libs/sessions/runtime.js';
@@ -47,6 +48,7 @@ export async function openRuntime(
     hooks,
     features: FEATURES,
     heads: createHeads(),
+    quarantine: createQuarantine(queue),
     redact,
     log,
     telemetry: toAll([ledger, ...sinks]),

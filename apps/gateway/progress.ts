@@ -30,7 +30,7 @@ interface Due {
 }
 
 const isOver = ({ status }: BusyMessage): boolean =>
-  status.state === 'idle' || (status.state === 'waiting' && status.waiting.for !== 'children');
+  status.state === 'idle' || (status.state === 'waiting' && 'reviewId' in status.waiting);
 const nothingYet = (): Shown => ({ signedAt: -Infinity, notedAt: -Infinity, quietUntil: 0 });
 
 /**

@@ -2,6 +2,7 @@ import type { CommandName } from '../channels/channel.js';
 import { COMMANDS } from '../channels/channel.js';
 import { messengerOf } from '../channels/messengers.js';
 import { principalOf } from '../core/principal.js';
+import type { Waiting } from '../core/waiting.js';
 import type { Runtime } from '../sessions/runtime.js';
 import { balanceOf, capsFor, describeCap, describeSpend } from '../spending/budget.js';
 import type { SessionStatus } from '../store/progress.js';
@@ -29,6 +30,18 @@ export function commandIn(text: string, hasSubject = false): { name: Conversatio
   return name && (name !== 'new' || rest.trim() === '') ? { name, rest } : undefined;
 }
 
+const FOR_REVIEWER = 'Waiting for a reviewer.';
+const WAITING: Record<Waiting['for'], string> = {
+  approval: FOR_REVIEWER,
+  settlement: FOR_REVIEWER,
+  release: FOR_REVIEWER,
+  children: 'Waiting for sub-agents.',
+  lock: 'Waiting for a tool that another conversation is using.',
+  budget: 'Waiting for others to finish, since the budget is nearly spent.',
+  provider: "Waiting for the model's provider, which is having trouble.",
+  lane: 'Waiting in the queue, since you have other requests running.',
+};
+
 export function describeStatus(status: SessionStatus): string {
   switch (status.state) {
     case 'idle':
@@ -38,7 +51,7 @@ export function describeStatus(status: SessionStatus): string {
         ? 'Waiting for my turn: next in the queue.'
         : `Waiting in the queue, behind ${status.ahead}.`;
     case 'waiting':
-      return status.waiting.for === 'children' ? 'Waiting for sub-agents.' : 'Waiting for a reviewer.';
+      return WAITING[status.waiting.for];
     case 'running': {
       const { activity } = status;
       if (activity?.doing === 'tool') return `Working: using ${activity.tool}…`;

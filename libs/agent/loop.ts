@@ -3,7 +3,7 @@ import type { DeliverableReason, LimitReason, StopReason } from '../core/termina
 import { TimeoutError } from '../core/time.js';
 import type { Reflection } from '../core/verdict.js';
 import { BudgetError } from '../models/meter.js';
-import { ModelError, type ModelErrorKind, type ModelReply } from '../models/model.js';
+import { ModelError, type ModelReply, mayPass } from '../models/model.js';
 import type { Wait } from '../tools/executor.js';
 import { latestBatch, openCalls } from './batch.js';
 import { lastRoundBy, limitReached, nextStreak } from './guards.js';
@@ -15,7 +15,7 @@ import { callProvider, type Step } from './step.js';
 export type LoopEnd =
   | { kind: 'candidate'; reason: DeliverableReason; text: string }
   /** `fault` says how the provider failed, where it did. */
-  | { kind: 'stopped'; reason: StopReason; fault?: ModelErrorKind }
+  | { kind: 'stopped'; reason: StopReason; fault?: ModelError }
   | { kind: 'waiting'; wait: Wait }
   | { kind: 'silent' };
 
@@ -23,7 +23,10 @@ const CALL_TOO_LONG = agateNote(
   'Your last reply reached the limit of output inside a tool call, so nothing in it was run. Work in smaller calls.',
 );
 
-/** Runs rounds until the model has a candidate or stays silent, a guard ends the turn, or a tool has to wait. */
+/**
+ * Runs rounds until the model has a candidate or stays silent, a guard ends the turn, or a tool has to wait for a
+ * person or a sub-agent. A port that throws `Parked` ends it too, and leaves a state from which it can run again.
+ */
 export async function runLoop(ports: Ports): Promise<LoopEnd> {
   for (;;) {
     // 1. Prepare input. A batch that a crash or a wait left open is finished first.
@@ -34,6 +37,7 @@ export async function runLoop(ports: Ports): Promise<LoopEnd> {
     // 2. Prepare the call.
     const step = prepareCall(ports);
     if (typeof step === 'string') return stopped(step);
+    await ports.shareLane();
 
     // 3. Call the provider, with a history compacted to fit it.
     const answered = await callProvider(ports, step).catch((error: unknown) => endFor(ports, error));
@@ -125,8 +129,8 @@ function endFor({ signal, log }: Ports, err: unknown): LoopEnd {
   if (err instanceof TimeoutError) return stopped('time_budget_expired');
   if (err instanceof BudgetError) return stopped('cost_budget_exceeded');
   if (!(err instanceof ModelError)) throw err;
-  log.error({ err, kind: err.kind }, 'The model could not be used');
+  if (!mayPass(err)) log.error({ err, kind: err.kind }, 'The model could not be used');
   if (err.kind === 'billing') return stopped('billing_error');
   if (err.kind === 'context_overflow') return stopped('context_exhausted');
-  return { kind: 'stopped', reason: 'provider_error', fault: err.kind };
+  return { kind: 'stopped', reason: 'provider_error', fault: err };
 }

@@ -19,6 +19,8 @@ export interface Ports {
   log: Log;
   signal: AbortSignal;
   time(): TimeLeft;
+  /** Throws `Parked` if someone else has a better claim to the turn's lane. */
+  shareLane(): Promise<void>;
   /** The models that may be shown this history now, in the order in which they are tried. */
   models(role: 'main' | 'summary'): Model[];
   /** How long a prompt the turn's whole limit pays for. */

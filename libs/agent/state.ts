@@ -2,6 +2,7 @@ import type { Asker } from '../core/address.js';
 import type { StoredFile } from '../core/content.js';
 import type { Message } from '../core/messages.js';
 import type { Principal } from '../core/principal.js';
+import type { DeliverableReason } from '../core/termination.js';
 import type { Trigger } from '../core/trigger.js';
 import type { Observation, Reflection } from '../core/verdict.js';
 import type { Visibility } from '../core/visibility.js';
@@ -78,8 +79,26 @@ export interface Progress {
   /** The model has chosen to send nothing. */
   staysSilent?: true;
   waiting?: Waiting;
+  /** Set from a provider's failure until one of its calls succeeds. */
+  trouble?: ProviderTrouble;
+  /** An answer that has yet to be judged. It is stored only while the turn is parked. */
+  unjudged?: Candidate;
   /** What became of other people's held answers while it was at work. These join the history when it is done. */
   meanwhile?: HistoryMessage[];
+}
+
+export interface Candidate {
+  reason: DeliverableReason;
+  text: string;
+}
+
+export interface ProviderTrouble {
+  /** When it began, in milliseconds since 1970. */
+  since: number;
+  /** How often the turn has been parked for it. */
+  waits: number;
+  /** How many of the turn's own calls have failed, as opposed to being held back by a pause. */
+  failures: number;
 }
 
 export interface Streak {

@@ -3,7 +3,14 @@ import { agateNote } from '../core/messages.js';
 import { principalKey } from '../core/principal.js';
 import type { LimitReason } from '../core/termination.js';
 import { withDeadline } from '../core/time.js';
-import { type Model, ModelError, type ModelErrorKind, type ModelReply, type ModelRequest } from '../models/model.js';
+import {
+  type Model,
+  ModelError,
+  type ModelErrorKind,
+  type ModelReply,
+  type ModelRequest,
+  mayPass,
+} from '../models/model.js';
 import { tokensOfMessage, tokensOfRequest } from '../models/tokens.js';
 import type { ToolPlan } from '../tools/plan.js';
 import {
@@ -38,31 +45,29 @@ export interface Answered {
 const ANSWER_NOW = agateNote(
   'No more tools can be used in this turn. Answer now with what you have, and say what is missing.',
 );
-const UNAVAILABLE: readonly ModelErrorKind[] = ['overloaded', 'unreachable', 'rate_limit', 'bad_reply'];
 const MAX_COMPACTIONS_PER_STEP = 3;
 
 const kindOf = (error: unknown): ModelErrorKind | undefined => (error instanceof ModelError ? error.kind : undefined);
 
-/** Tries each model in turn, but moves on only from one that stays unavailable. */
+/** Tries each model in turn, but moves on only from one that is unavailable. If all are, it fails as the first to be back. */
 async function withFallback<T>(
-  { models, log }: Ports,
+  { models }: Ports,
   role: 'main' | 'summary',
   call: (model: Model) => Promise<T>,
 ): Promise<T> {
-  let failure: unknown = new ModelError(
-    'invalid_request',
-    'The only model that may see this history is no longer configured',
-  );
+  const failures: ModelError[] = [];
   for (const model of models(role)) {
     try {
       return await call(model);
-    } catch (err) {
-      if (!UNAVAILABLE.some((kind) => kind === kindOf(err))) throw err;
-      log.warn({ err, model: model.name }, 'A model stays unavailable');
-      failure = err;
+    } catch (error) {
+      if (!(error instanceof ModelError && mayPass(error))) throw error;
+      failures.push(error);
     }
   }
-  throw failure;
+  const [soonest] = failures.sort((a, b) => (a.retryAfterMs ?? 0) - (b.retryAfterMs ?? 0));
+  throw (
+    soonest ?? new ModelError('invalid_request', 'The only model that may see this history is no longer configured')
+  );
 }
 
 function requestFor(

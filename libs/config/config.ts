@@ -7,7 +7,8 @@ export interface Config {
   /** The file that was read, or that would have been. */
   file: string;
   /** Only the models that the file names. Each one's provider is in `providers`. */
-  models: { main?: ModelRef; judge?: ModelRef; transcribe?: ModelRef; fallbacks: ModelRef[] };
+  /** `retryForMs` is how long a turn waits for a provider that is in trouble. */
+  models: { main?: ModelRef; judge?: ModelRef; transcribe?: ModelRef; fallbacks: ModelRef[]; retryForMs: number };
   /** The built-in providers and the operator's own, by name. */
   providers: Record<string, ProviderConfig>;
   /** Jev's own API. It is not among `providers`, since it serves no chat model. */
@@ -211,6 +212,8 @@ export interface McpServerConfig extends McpToolPolicy {
   /** By pattern, in the file's order. The first match is laid over the server's own policy. */
   tools: Record<string, McpToolPolicy>;
   timeoutMs: number;
+  /** How many of its effects may run at once, across all workers. */
+  concurrency: number;
   /** The variables that `env` or `headers` name and that are not set. A gateway needs none; a worker reports them. */
   missing: string[];
 }

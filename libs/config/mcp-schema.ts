@@ -28,6 +28,7 @@ const server = section({
   ...policy,
   tools: named(patternText, section(policy)),
   timeoutSeconds: whole(1, 3600).default(60),
+  concurrency: whole(1, 1000).default(1),
 });
 
 function fillIn(templates: Record<string, string>, variables: Variables, missing: Set<string>): Record<string, string> {

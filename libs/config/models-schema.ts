@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Config, ModelRef, ProviderConfig } from './config.js';
-import { apiRoot, dollars, flag, list, named, oneOf, refuse, section, text, whole } from './fields.js';
+import { apiRoot, dollars, durationMs, flag, list, named, oneOf, refuse, section, text, whole } from './fields.js';
 import { suggest } from './problems.js';
 import type { Variables } from './variables.js';
 
@@ -42,7 +42,8 @@ export function modelsSchema(providers: readonly string[]): z.ZodType<Config['mo
     judge: model.optional(),
     transcribe: model.optional(),
     fallbacks: list(model),
-  });
+    retryFor: durationMs.prefault('10m'),
+  }).transform(({ retryFor, ...rest }) => ({ ...rest, retryForMs: retryFor }));
 }
 
 export const modelInfoSchema = (providers: readonly string[]): z.ZodType<Config['modelInfo']> =>

@@ -12,6 +12,8 @@ export interface HeldLease {
   signal: AbortSignal;
   /** Throws if the lease has run out. A process that was paused learns it here, before its timers have fired. */
   assertLive(): void;
+  /** Whether this process has stood still for long enough to miss a renewal. */
+  hasStalled(): boolean;
   stop(): void;
 }
 
@@ -24,8 +26,17 @@ export function holdLease(terms: LeaseTerms, askedAt: number, renew: () => Promi
   let liveUntil = askedAt + terms.ttlMs;
   let expiry = setTimeout(lose, liveUntil - performance.now());
   let stopped = false;
+  let tickedAt = performance.now();
+  let hadStall = false;
+
+  function noteStall(): void {
+    const now = performance.now();
+    hadStall ||= !stopped && now - tickedAt > 2 * terms.renewEveryMs;
+    tickedAt = now;
+  }
 
   function stop(): void {
+    noteStall();
     stopped = true;
     clearInterval(renewals);
     clearTimeout(expiry);
@@ -37,6 +48,7 @@ export function holdLease(terms: LeaseTerms, askedAt: number, renew: () => Promi
   }
 
   const renewals = setInterval(async () => {
+    noteStall();
     const sentAt = performance.now();
     // An unreachable database is not a refusal: the next renewal may still be in time.
     const renewed = await renew().catch(() => undefined);
@@ -53,6 +65,7 @@ export function holdLease(terms: LeaseTerms, askedAt: number, renew: () => Promi
       if (performance.now() >= liveUntil) lose();
       lost.signal.throwIfAborted();
     },
+    hasStalled: () => hadStall,
     stop,
   };
 }

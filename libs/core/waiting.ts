@@ -1,3 +1,8 @@
+const SHORTAGES = ['lock', 'budget', 'provider', 'lane'] as const;
+
+/** What a turn can be parked for: a lock, a budget's reservation, a model's provider, or its fair share of the lanes. */
+export type Shortage = (typeof SHORTAGES)[number];
+
 /** Why a turn has stopped for now. It holds no lease and no lane meanwhile. */
 export type Waiting =
   /** A person has to allow a tool call. */
@@ -6,7 +11,20 @@ export type Waiting =
   | { for: 'settlement'; reviewId: string }
   /** Its answer is held. This is the one wait during which other people's turns go on. */
   | { for: 'release'; reviewId: string }
-  | { for: 'children' };
+  | { for: 'children' }
+  /** It is parked: it stands in a line, and tries again when it is woken. */
+  | { for: Shortage };
 
 export const reviewIdOf = (waiting: Waiting | undefined): string | undefined =>
   waiting && 'reviewId' in waiting ? waiting.reviewId : undefined;
+
+export const isParked = (waiting: Waiting | undefined): boolean => SHORTAGES.some((each) => each === waiting?.for);
+
+/** Ends the run of a turn that has joined a line. What threw this is called again when the turn is woken. */
+export class Parked extends Error {
+  override readonly name = 'Parked';
+
+  constructor(readonly shortage: Shortage) {
+    super(`The turn waits for a ${shortage}`);
+  }
+}

@@ -84,3 +84,8 @@ export class ModelError extends Error {
     super(message);
   }
 }
+
+const PASSING: readonly ModelErrorKind[] = ['rate_limit', 'overloaded', 'unreachable', 'bad_reply'];
+
+/** Whether the same call may succeed later. */
+export const mayPass = ({ kind }: ModelError): boolean => PASSING.includes(kind);

@@ -2,7 +2,7 @@ import { messageOf } from '../core/errors.js';
 import type { Redact } from '../core/secrets.js';
 import { clip } from '../core/text.js';
 import { backoffMs, pause } from '../core/time.js';
-import { ModelError, type ModelErrorKind } from './model.js';
+import { ModelError, mayPass } from './model.js';
 
 export interface RetryPolicy {
   /** The first try counts. */
@@ -25,7 +25,14 @@ export const DEFAULT_RETRY: RetryPolicy = {
   retriesSilence: true,
 };
 
-const PASSING: ReadonlySet<ModelErrorKind> = new Set(['rate_limit', 'overloaded', 'unreachable', 'bad_reply']);
+/** For the calls of a turn, which has a lane to give up. Past one quick retry, it is parked instead. */
+export const QUICK_RETRY: Partial<RetryPolicy> = {
+  attempts: 2,
+  baseDelayMs: 250,
+  maxDelayMs: 500,
+  retriesSilence: false,
+};
+
 const MAX_MESSAGE_LENGTH = 600;
 
 /** One try. It must end when its signal aborts, and calls `heard` at each sign of life from the provider. */
@@ -68,8 +75,8 @@ export async function withRetries<T>(policy: Retrying, signal: AbortSignal, atte
     if (!(outcome instanceof ModelError)) return outcome;
     const { kind, message, retryAfterMs } = outcome;
     const waitMs = Math.max(retryAfterMs ?? 0, backoffMs(tries, policy.baseDelayMs, policy.maxDelayMs));
-    const mayPass = outcome instanceof Silence ? policy.retriesSilence : PASSING.has(kind);
-    if (!mayPass || tries >= policy.attempts || waitMs > policy.maxDelayMs) {
+    const isWorthRetrying = outcome instanceof Silence ? policy.retriesSilence : mayPass(outcome);
+    if (!isWorthRetrying || tries >= policy.attempts || waitMs > policy.maxDelayMs) {
       throw new ModelError(kind, `${policy.name}: ${clip(policy.redact(message), MAX_MESSAGE_LENGTH)}`, retryAfterMs);
     }
     await pause(waitMs, signal);

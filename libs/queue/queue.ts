@@ -1,4 +1,5 @@
 import { type ConnectionOptions, createPostgresBackend, type JobsOptions, Queue, Worker } from 'bullmq';
+import { newId } from '../core/ids.js';
 import type { Log } from '../core/log.js';
 import { inBatches } from '../core/loops.js';
 import { withDeadline } from '../core/time.js';
@@ -9,6 +10,8 @@ export interface WakeQueue {
   wake(...sessionIds: string[]): Promise<void>;
   /** As `wake`, which has rank 0, but it runs only when no job of a lower rank is waiting. */
   wakeBehind(sessionId: string, rank: number): Promise<void>;
+  /** As `wake`, for the sessions of a dead worker. It does not wait until that worker's jobs are found stalled. */
+  wakeOrphans(sessionIds: string[]): Promise<void>;
   /** Sets the global lane: how many jobs run at once across all workers. */
   setGlobalLimit(limit: number): Promise<void>;
   /** Rejects unless the queue answers and takes a write. */
@@ -43,12 +46,12 @@ interface Job {
 }
 
 /** The session lane: one job at a time, and a wake-up that comes during a run gives exactly one more. */
-const jobFor = (sessionId: string, rank: number): Job => ({
+const jobFor = (sessionId: string, rank: number, lane = sessionId): Job => ({
   name: sessionId,
   data: null,
   opts: {
     priority: rank,
-    deduplication: { id: sessionId, keepLastIfActive: true },
+    deduplication: { id: lane, keepLastIfActive: true },
     removeOnComplete: true,
     removeOnFail: true,
   },
@@ -113,6 +116,9 @@ export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log):
       await Promise.all(sessionIds.map((id) => add(jobFor(id, 0))));
     },
     wakeBehind: (sessionId, rank) => add(jobFor(sessionId, rank)),
+    async wakeOrphans(sessionIds) {
+      await Promise.all(sessionIds.map((id) => add(jobFor(id, 0, newId()))));
+    },
     async setGlobalLimit(limit) {
       await bounded(() => queue.setGlobalConcurrency(limit)).catch(report);
     },

@@ -5,7 +5,7 @@ import { LeaseLost } from '../core/lease.js';
 import { referenceTo } from '../core/passage.js';
 import { principalKey, principalKeyOf } from '../core/principal.js';
 import type { InboxRow, WorkSpan } from '../store/inbox.js';
-import { Interrupted } from '../store/sessions.js';
+import { Interrupted, isClaimable } from '../store/sessions.js';
 import { HandedOver } from '../turns/claim.js';
 import { conductOf } from '../turns/conduct.js';
 import type { Draft, Ending } from '../turns/draft.js';
@@ -22,7 +22,7 @@ import { interrupt } from './interrupt.js';
 import type { LeasedSession } from './lease.js';
 import { leaseSession } from './lease.js';
 import type { Action, KeptWaiting, TurnAction } from './next-action.js';
-import { MAX_ATTEMPTS, nextAction } from './next-action.js';
+import { MAX_ATTEMPTS, nextAction, SUSPECT_ATTEMPTS } from './next-action.js';
 import type { Runtime } from './runtime.js';
 
 const nothing: Ending = () => {};
@@ -37,16 +37,22 @@ export async function advance(
   halt: AbortSignal,
   runTurn?: TurnRunner,
 ): Promise<void> {
+  const { store, queue, quarantine, features, log } = runtime;
   let session: LeasedSession | undefined;
+  let leaveQuarantine: (() => Promise<void>) | undefined;
   try {
-    session = await leaseSession(runtime, sessionId, halt);
-    if (session && (await act(session, runtime.features, runTurn))) await runtime.queue.wake(sessionId);
+    session = await leaseSession(runtime, sessionId, halt, runTurn && SUSPECT_ATTEMPTS);
+    if (!session && runTurn && (await isClaimable(store, sessionId))) {
+      leaveQuarantine = quarantine.enter(sessionId);
+      session = leaveQuarantine && (await leaseSession(runtime, sessionId, halt));
+    }
+    if (session && (await act(session, features, runTurn))) await queue.wake(sessionId);
   } catch (err) {
-    const handedOver = err instanceof HandedOver;
-    const expected = handedOver || err instanceof LeaseLost;
-    runtime.log[expected ? 'info' : 'error']({ err, sessionId }, 'A turn was cut off. It goes on from its checkpoint.');
-    await session?.abandon({ handedOver });
-    if (handedOver) await runtime.queue.wake(sessionId);
+    const expected = err instanceof HandedOver || err instanceof LeaseLost;
+    log[expected ? 'info' : 'error']({ err, sessionId }, 'A turn was cut off. It goes on from its checkpoint.');
+    if (await session?.abandon(err)) await queue.wake(sessionId);
+  } finally {
+    await leaveQuarantine?.();
   }
 }
 

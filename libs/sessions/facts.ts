@@ -19,8 +19,8 @@ export async function readReviews({ store, draft }: LeasedSession): Promise<Revi
 
 function phaseOf(waiting: Waiting | undefined, reviews: Reviews, isNewWait: boolean): Phase {
   if (!waiting) return { phase: 'running' };
-  // Only the call that started the sub-agents can tell whether they are done, so it is made again at each wake-up.
-  if (waiting.for === 'children') return { phase: 'waiting', waiting, isOver: !isNewWait };
+  // Only the call that has to wait can tell whether it still has to, so it is made again at each wake-up.
+  if (!('reviewId' in waiting)) return { phase: 'waiting', waiting, isOver: !isNewWait };
   const { reviewId } = waiting;
   const review = reviews.get(reviewId);
   // One person can have several held turns, and only the one whose review was not there to be read is new.

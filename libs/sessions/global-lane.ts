@@ -1,6 +1,7 @@
 import { backoffMs, pause } from '../core/time.js';
-import { countLiveLeases, liveLocks } from '../store/local.js';
-import { tryLock, unlock } from '../store/locks.js';
+import { countLiveLeases } from '../store/lanes.js';
+import { liveLocks, tryLock, unlock } from '../store/locks.js';
+import { STANDALONE_LOCKS } from '../store/sessions.js';
 import type { Claim } from '../turns/claim.js';
 import type { TurnRunner } from '../turns/run.js';
 
@@ -10,7 +11,6 @@ import type { TurnRunner } from '../turns/run.js';
 
 const LANE = 'lane ';
 const PLACE = `${LANE}place `;
-const STANDALONE = `${LANE}standalone `;
 const WORKER = `${LANE}worker `;
 
 async function freePlace({ store, config }: Claim): Promise<string | undefined> {
@@ -34,7 +34,7 @@ async function takePlace(claim: Claim): Promise<string> {
   }
 }
 
-const inLine =
+const counted =
   (role: string, runTurn: TurnRunner): TurnRunner =>
   async (claim, start) => {
     const ticket = role + claim.sessionId;
@@ -49,16 +49,10 @@ const inLine =
   };
 
 /** Holds a place in the global lane for a turn that did not come off the queue. */
-export const withOwnLane = (runTurn: TurnRunner): TurnRunner => inLine(STANDALONE, runTurn);
+export const withOwnLane = (runTurn: TurnRunner): TurnRunner => counted(STANDALONE_LOCKS, runTurn);
 
 /** For a worker's turns. It leaves standalone processes their places in the global lane. */
-export function sharingLanes(runTurn: TurnRunner): TurnRunner {
-  // Turns that begin together share one look.
-  let looking: Promise<string[]> | undefined;
-  return async (claim, start) => {
-    looking ??= liveLocks(claim.store, STANDALONE).finally(() => {
-      looking = undefined;
-    });
-    return ((await looking).length > 0 ? inLine(WORKER, runTurn) : runTurn)(claim, start);
-  };
-}
+export const sharingLanes =
+  (runTurn: TurnRunner): TurnRunner =>
+  (claim, start) =>
+    (claim.fleet.hasStandalone ? counted(WORKER, runTurn) : runTurn)(claim, start);

@@ -4,10 +4,13 @@ import { blankState, copyState } from '../agent/state.js';
 import type { LeaseTerms } from '../core/lease.js';
 import { holdLease, LeaseLost } from '../core/lease.js';
 import type { Log } from '../core/log.js';
+import { backoffMs, pause } from '../core/time.js';
+import { isParked } from '../core/waiting.js';
 import type { Activity } from '../store/records.js';
-import type { SessionSnapshot } from '../store/sessions.js';
-import { claimSession, commitSession, handOverSession, readSession, renewSession } from '../store/sessions.js';
-import type { Claim } from '../turns/claim.js';
+import type { SessionLease, SessionSnapshot } from '../store/sessions.js';
+import { claimSession, commitSession, excuseClaim, readSession, renewSession } from '../store/sessions.js';
+import { isDatabaseUnavailable } from '../store/unavailable.js';
+import { type Claim, HandedOver } from '../turns/claim.js';
 import type { Draft } from '../turns/draft.js';
 import { nothingToWrite } from '../turns/draft.js';
 import { turnRows } from '../turns/row.js';
@@ -25,8 +28,8 @@ export interface LeasedSession extends Claim {
   workFor: InboxView['workFor'];
   /** Commits this draft and ends the lease. Gives whether the session is still due, as it is if there is `more`. */
   release(last: Draft, more: boolean): Promise<boolean>;
-  /** Ends the lease, if it is still held, and commits nothing. A claim that is `handedOver` is not counted. */
-  abandon(how?: { handedOver: boolean }): Promise<void>;
+  /** Ends the lease after an error, and commits nothing. Gives whether the turn is blameless, and so may go on at once. */
+  abandon(error: unknown): Promise<boolean>;
 }
 
 const LEASE: LeaseTerms = { ttlMs: 8000, renewEveryMs: 2000 };
@@ -43,11 +46,24 @@ function restoreHead(known: Head, snapshot: SessionSnapshot, log: Log): Head | u
   }
 }
 
+/** Only this process knows that it has not died, so it waits for the database in order to say so. */
+async function excuse({ store }: Runtime, lease: SessionLease, halt: AbortSignal): Promise<void> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await excuseClaim(store, lease);
+    } catch (error) {
+      if (halt.aborted || !isDatabaseUnavailable(error)) return;
+      await pause(backoffMs(failures, 100, 1000), halt);
+    }
+  }
+}
+
 /** Claims a session and restores it. Gives nothing when it has no work, or another process is at it. */
 export async function leaseSession(
   runtime: Runtime,
   sessionId: string,
   halt: AbortSignal,
+  belowAttempts?: number,
 ): Promise<LeasedSession | undefined> {
   const { store, heads, signals } = runtime;
   const log = runtime.log.child({ sessionId });
@@ -59,12 +75,13 @@ export async function leaseSession(
     wasSignalled = true;
   };
   const unsubscribe = signals.on('interrupt', sessionId, () => onSignal());
-  const claimed = await claimSession(store, sessionId, LEASE.ttlMs, known).catch((error: unknown) => {
+  const terms = { ttlMs: LEASE.ttlMs, holder: signals.holder(), belowAttempts };
+  const claimed = await claimSession(store, sessionId, terms, known).catch((error: unknown) => {
     unsubscribe();
     throw error;
   });
   if (!claimed) return void unsubscribe();
-  const { lease, waitedMs, snapshot } = claimed;
+  const { lease, waitedMs, snapshot, fleet } = claimed;
 
   const restored = restoreHead(known, snapshot, log);
   let head = restored ?? { ...ORIGIN, seq: snapshot.head, state: blankState(-1) };
@@ -113,6 +130,7 @@ export async function leaseSession(
       taken,
       deferred: inbox.rows(next).flatMap(({ seq }) => (seq < taken ? seq : [])),
       seenInterrupt,
+      isParked: next.state.turns.some(({ progress }) => isParked(progress.waiting)),
       turns: turnRows(head.state, next),
       release: release && { ...release, seenEvents: snapshot.events },
     });
@@ -134,6 +152,7 @@ export async function leaseSession(
     ...lease,
     log,
     draft,
+    fleet,
     damaged: restored === undefined,
     attempts: snapshot.attempts,
     signal: abort.signal,
@@ -156,10 +175,14 @@ export async function leaseSession(
       end();
       return due;
     },
-    async abandon(how) {
-      if (hasEnded) return;
+    async abandon(error) {
+      if (hasEnded) return false;
       end();
-      await (how?.handedOver ? handOverSession(store, lease) : renewSession(store, lease, 0)).catch(() => {});
+      // A turn may have blocked this process for as long as the lease lasts, but it cannot have cut off the database.
+      const isOutage = error instanceof LeaseLost ? !held.hasStalled() : isDatabaseUnavailable(error);
+      const isBlameless = isOutage || error instanceof HandedOver || halt.aborted;
+      await (isBlameless ? excuse(runtime, lease, halt) : renewSession(store, lease, 0).catch(() => {}));
+      return isBlameless;
     },
   };
 }

@@ -11,7 +11,7 @@ import type { Start } from '../turns/run.js';
 /** How far an open turn has got. */
 export type Phase =
   | { phase: 'running' }
-  /** It stands in the middle of a batch, so the conversation is paused. */
+  /** It stands in the middle of its work, so the conversation is paused. */
   | { phase: 'waiting'; waiting: Waiting; isOver: boolean }
   /** `decision` is missing until there is one. */
   | { phase: 'held'; reviewId: string; answer?: HeldAnswer; decision?: Decision };
@@ -21,7 +21,7 @@ export type TurnFacts = { id: string; principal: string; holdsUpAsker: boolean }
 
 export interface Facts {
   damaged: boolean;
-  /** How many times in a row the session has been claimed without a commit. */
+  /** How many times in a row the session has been claimed without a commit or an excuse. */
   attempts: number;
   /** Oldest first, as is the inbox. */
   turns: readonly TurnFacts[];
@@ -52,6 +52,8 @@ export type Action =
   | { do: 'give_up'; action: TurnAction }
   | { do: 'rest'; keptWaiting: KeptWaiting[] };
 
+/** A turn whose worker has died under it this many times in a row is a suspect: see `Quarantine`. */
+export const SUSPECT_ATTEMPTS = 3;
 /** A turn that has taken this many workers down, or failed on them, is not tried again. */
 export const MAX_ATTEMPTS = 5;
 

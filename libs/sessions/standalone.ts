@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { pause } from '../core/time.js';
+import { isParked } from '../core/waiting.js';
 import type { WakeQueue } from '../queue/queue.js';
+import { ringAlarms } from '../store/lines.js';
 import { sessionStatus } from '../store/progress.js';
 import { HandedOver } from '../turns/claim.js';
 import type { Engine } from '../turns/engine.js';
@@ -35,6 +37,7 @@ export function standaloneQueue(): WakeQueue {
   return {
     wake,
     wakeBehind: (sessionId) => wake(sessionId),
+    wakeOrphans: (sessionIds) => wake(...sessionIds),
     // Its places in the global lane are kept in Postgres: see global-lane.ts.
     async setGlobalLimit() {},
     async ping() {},
@@ -57,11 +60,12 @@ export function workStandalone(runtime: Runtime, engine: Engine): () => Promise<
   setMaxListeners(0, signal);
   const runTurn = withOwnLane(turnRunner(engine, runtime.features, signal));
 
-  /** In the sweeper's stead: another lease may have been in the way, or the database away. */
+  /** In the sweeper's stead: another lease may have been in the way, the database away, or the turn parked. */
   async function retryIfDue(sessionId: string): Promise<void> {
     const status = await sessionStatus(store, sessionId).catch(() => undefined);
-    if (status?.state === 'idle' || status?.state === 'waiting') return;
+    if (status?.state === 'idle' || (status?.state === 'waiting' && !isParked(status.waiting))) return;
     await pause(RETRY_MS, signal);
+    await ringAlarms(store, sessionId).catch(() => {});
     await queue.wake(sessionId);
   }
 

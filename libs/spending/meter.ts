@@ -2,16 +2,17 @@ import { partsFor } from '../channels/parts.js';
 import type { Config } from '../config/config.js';
 import { newId } from '../core/ids.js';
 import type { Principal } from '../core/principal.js';
-import { backoffMs, pause } from '../core/time.js';
+import { Parked } from '../core/waiting.js';
 import type { Meter, MeteredCall } from '../models/meter.js';
 import { BudgetError } from '../models/meter.js';
 import type { Usage } from '../models/model.js';
+import { inLine } from '../store/lines.js';
 import type { NewPart, Spend } from '../store/records.js';
 import type { SessionLease } from '../store/sessions.js';
 import type { Balance } from '../store/spend.js';
-import { reserve, settle } from '../store/spend.js';
+import { budgetLine, callNextSpender, reserve, settle } from '../store/spend.js';
 import type { Store } from '../store/store.js';
-import type { Cap, PlannedCall } from './budget.js';
+import type { Cap, Grant, PlannedCall } from './budget.js';
 import { affordable, balanceOf, capsFor, costOf, describeCap, grant, judgeShareOf, NO_SPEND, plus } from './budget.js';
 
 const WARN_AT_SHARE = 0.8;
@@ -39,7 +40,8 @@ interface Reservation {
 
 /**
  * The one meter of a turn. Its own limit is kept in the checkpoint, and the shared budgets in the database. The main
- * model is called only if what it writes can still be judged.
+ * model is called only if what it writes can still be judged. While others' calls have reserved what this one needs, it
+ * throws `Parked`.
  */
 export function meterFor(spender: Spender): Meter {
   const reservationId = newId();
@@ -80,21 +82,31 @@ async function reserveShared(
 ): Promise<Reservation> {
   const { config, store, lease } = spender;
   const caps = capsFor(config.budgets, spender, new Date());
-  if (caps.length === 0) return { outputTokens: call.maxOutputTokens, settle: async () => {} };
+  const [first] = caps;
+  if (!first) return { outputTokens: call.maxOutputTokens, settle: async () => {} };
 
   const hold = { id, keys: [...new Set(caps.map(({ key }) => key))] };
-  for (let tries = 1; ; tries++) {
-    signal.throwIfAborted();
+  const lines = hold.keys.map(budgetLine);
+  signal.throwIfAborted();
+  const result = await inLine<Grant & { balances: Balance[] }>(store, lease, lines, async ({ ahead }) => {
+    // Other calls have a share kept for them, or finish work that has been paid for, so only the main model's queue up.
+    const busyLine = call.role === 'main' ? lines.find((line) => ahead(line) > 0) : undefined;
+    if (busyLine) return { line: busyLine };
     const granted = await reserve(store, lease, hold, (balances) => ({ ...grant(call, caps, balances), balances }));
-    if (!('refusal' in granted)) {
-      return {
-        outputTokens: granted.outputTokens,
-        settle: (cost, kept) => settle(store, hold, { cost, kept }, warnings(config, caps, granted.balances, cost)),
-      };
-    }
-    if (granted.refusal === 'spent') throw new BudgetError('A shared budget is spent');
-    await pause(backoffMs(tries, 50, 1000), signal);
-  }
+    if (!('refusal' in granted) || granted.refusal === 'spent') return { got: granted };
+    const tightest = caps.find((cap) => 'refusal' in grant(call, [cap], granted.balances)) ?? first;
+    return { line: budgetLine(tightest.key) };
+  });
+  if (!('got' in result)) throw new Parked('budget');
+
+  // What this call has left may be enough for the next, and if the budget is spent, the next has to hear that too.
+  if (result.hasWaited) await callNextSpender(store, hold.keys);
+  const granted = result.got;
+  if ('refusal' in granted) throw new BudgetError('A shared budget is spent');
+  return {
+    outputTokens: granted.outputTokens,
+    settle: (cost, kept) => settle(store, hold, { cost, kept }, warnings(config, caps, granted.balances, cost)),
+  };
 }
 
 /** The outbox takes each key once, so the desk is warned once for each budget and period. */

@@ -128,11 +128,12 @@ export async function storeArrival(
         ELSE 'stored'
       END AS result
     ), target AS (
-      INSERT INTO session (id, platform, chat, thread, parent_id, opened_at, speaker, events, interrupt, due_at)
+      INSERT INTO session (id, platform, chat, thread, parent_id, opened_at, speaker, events, interrupt, due_at,
+        principal)
       SELECT ${sessionId}, ${address.platform}, ${address.chat}, ${address.thread ?? null},
         ${parentOf(trigger)?.sessionId ?? null},
         ${inChat ? body.sentAt : null}::timestamptz, ${unasked ? null : person.id}, 1, ${interrupts ? 1 : 0},
-        CASE WHEN ${interrupts || (isMessage && ready)} THEN now() END
+        CASE WHEN ${interrupts || (isMessage && ready)} THEN now() END, ${principalKeyOf(body.asker)}
       FROM verdict WHERE result = 'stored'
       ON CONFLICT (id) DO UPDATE SET
         chat = CASE session.chat WHEN '' THEN excluded.chat ELSE session.chat END,
@@ -142,7 +143,8 @@ export async function storeArrival(
         speaker = CASE WHEN session.opened_at IS NULL OR session.speaker = excluded.speaker THEN excluded.speaker END,
         events = session.events + 1,
         interrupt = CASE WHEN ${interrupts} THEN session.events + 1 ELSE session.interrupt END,
-        due_at = coalesce(session.due_at, excluded.due_at)
+        due_at = coalesce(session.due_at, excluded.due_at),
+        principal = CASE WHEN ${isMessage} AND session.due_at IS NULL THEN excluded.principal ELSE session.principal END
       RETURNING events
     ), message AS (
       INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, trigger, unasked, body,

@@ -1,11 +1,8 @@
-import { z } from 'zod';
-import { runningAt } from './due.js';
 import { readEach } from './json-column.js';
 import type { InboxBody, TimelineEvent } from './records.js';
 import { type Review, toReview } from './reviews.js';
 import { parseInboxBody } from './schemas/inbox.js';
 import { parseEvent } from './schemas/timeline.js';
-import { databaseNow, queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 
 // A local conversation's session id is also its chat's name, so its sub-agents are the other sessions of that chat.
@@ -44,22 +41,4 @@ export async function openLocalReviews({ prisma, log }: Store, chat: string): Pr
     orderBy: { createdAt: 'asc' },
   });
   return readEach(log, rows, toReview).values;
-}
-
-const lockRow = z.object({ resource: z.string() });
-
-/** The resources that begin with `prefix` and that a live lease holds. */
-export async function liveLocks({ prisma }: Store, prefix: string): Promise<string[]> {
-  const rows = await queryRows(
-    prisma,
-    lockRow,
-    sql`
-    SELECT resource FROM resource_lock AS held JOIN session ON (id, session.epoch) = (session_id, held.epoch)
-    WHERE starts_with(resource, ${prefix}) AND lease_until > now()`,
-  );
-  return rows.map(({ resource }) => resource);
-}
-
-export async function countLiveLeases({ prisma }: Store): Promise<number> {
-  return prisma.session.count({ where: runningAt(await databaseNow(prisma)) });
 }

@@ -1,5 +1,18 @@
+import { z } from 'zod';
+import { callNext } from './lines.js';
 import type { SessionLease } from './sessions.js';
+import { queryRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
+
+/** A query for the resources that begin with `prefix` and that a live lease holds. */
+export const liveLocksQuery = (prefix: string): Sql => sql`
+  SELECT resource FROM resource_lock AS held JOIN session AS holding ON (holding.id, holding.epoch) = (session_id, held.epoch)
+  WHERE starts_with(resource, ${prefix}) AND holding.lease_until > now()`;
+
+const lockRow = z.object({ resource: z.string() });
+
+export const liveLocks = async ({ prisma }: Store, prefix: string): Promise<string[]> =>
+  (await queryRows(prisma, lockRow, liveLocksQuery(prefix))).map(({ resource }) => resource);
 
 /** Takes the lock unless another live lease holds it. */
 export async function tryLock(
@@ -23,10 +36,14 @@ export async function tryLock(
   return taken > 0;
 }
 
+/** Frees locks, and wakes the next in the `line` of those who wait for them. */
 export async function unlock(
   { prisma }: Store,
   { sessionId, epoch }: SessionLease,
   resources: string[],
+  line?: string,
 ): Promise<void> {
   await prisma.resourceLock.deleteMany({ where: { resource: { in: resources }, sessionId, epoch } });
+  // This is a statement of its own, so that whoever joins the line too late to be seen here finds the lock free.
+  if (line !== undefined) await prisma.$executeRaw(callNext([line]));
 }

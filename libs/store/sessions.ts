@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { makeDue } from './due.js';
 import { type InboxRow, STILL_WAITS } from './inbox.js';
 import { readEach } from './json-column.js';
+import { liveLocksQuery } from './locks.js';
 import { insertParts } from './outbox.js';
 import type { Activity, NewPart, TimelineEntry } from './records.js';
 import { insertReviews, type NewReview } from './reviews.js';
@@ -52,11 +53,12 @@ export async function renewSession(
   return row;
 }
 
-/** Gives the lease up in good order, so that this claim does not count as one that the turn brought down. */
-export async function handOverSession({ prisma }: Store, { sessionId, epoch }: SessionLease): Promise<void> {
+/** Says that a claim was cut short through no fault of its turn, and ends its lease if that is still the latest. */
+export async function excuseClaim({ prisma }: Store, { sessionId, epoch }: SessionLease): Promise<void> {
   await prisma.$executeRaw`
-    UPDATE session SET lease_until = now(), activity = NULL, attempts = greatest(attempts - 1, 0)
-    WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now()`;
+    UPDATE session SET attempts = greatest(attempts - 1, 0),
+      lease_until = CASE WHEN epoch = ${epoch} AND lease_until > now() THEN now() ELSE lease_until END
+    WHERE id = ${sessionId}`;
 }
 
 export interface SessionSnapshot {
@@ -118,34 +120,70 @@ export interface ClaimedSession {
   lease: SessionLease;
   waitedMs: number;
   snapshot: SessionSnapshot;
+  fleet: FleetState;
 }
 
-const claimedRow = snapshotRow.extend({ epoch: z.number(), waitedMs: z.number(), raced: z.boolean() });
+/** What every turn has to know of the others. It comes with the claim, to save a round trip. */
+export interface FleetState {
+  pausedModels: Set<string>;
+  /** Whether a standalone process is running a turn, or waiting to. */
+  hasStandalone: boolean;
+}
+
+/** The locks of the turns that standalone processes run begin with this. */
+export const STANDALONE_LOCKS = 'lane standalone ';
+
+export interface ClaimTerms {
+  ttlMs: number;
+  /** The advisory lock that shows this process to be alive, if it has one just now. */
+  holder?: number;
+  /** The session is left alone if it has had this many attempts. */
+  belowAttempts?: number;
+}
+
+const claimedRow = snapshotRow.extend({
+  epoch: z.number(),
+  waitedMs: z.number(),
+  raced: z.boolean(),
+  pausedModels: z.array(z.string()),
+  hasStandalone: z.boolean(),
+});
+
+const IS_CLAIMABLE: Sql = sql`due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())`;
 
 /** Takes the lease and reads the session. Gives nothing when it has no work, or while another lease is live. */
 export async function claimSession(
   store: Store,
   sessionId: string,
-  ttlMs: number,
+  { ttlMs, holder, belowAttempts }: ClaimTerms,
   known: Known,
 ): Promise<ClaimedSession | undefined> {
   const [row] = await queryRows(
     store.prisma,
     claimedRow,
     sql`
-    UPDATE session SET epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, attempts = attempts + 1, activity = NULL
-    WHERE id = ${sessionId} AND due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
+    UPDATE session SET
+      epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, holder = ${holder ?? null}, attempts = attempts + 1, activity = NULL
+    WHERE id = ${sessionId} AND ${IS_CLAIMABLE} AND coalesce(attempts < ${belowAttempts ?? null}::int, true)
     RETURNING epoch, (extract(epoch FROM now() - due_at) * 1000)::float8 AS "waitedMs", ${snapshotColumns(known)},
+      ARRAY(SELECT model FROM model_pause) AS "pausedModels",
+      EXISTS (${liveLocksQuery(STANDALONE_LOCKS)}) AS "hasStandalone",
       NOT EXISTS (
         SELECT FROM session AS seen WHERE seen.id = session.id
           AND (seen.epoch + 1, seen.events, seen.taken, seen.head) = (session.epoch, session.events, session.taken, session.head)
       ) AS raced`,
   );
   if (!row) return undefined;
-  const { epoch, waitedMs, raced, ...read } = row;
+  const { epoch, waitedMs, raced, pausedModels, hasStandalone, ...read } = row;
   // An update goes on to the row's latest version, but what it reads of other tables is as old as the statement.
   const snapshot = raced ? await readSession(store, sessionId, known) : toSnapshot(store, sessionId, read);
-  return { lease: { sessionId, epoch }, waitedMs, snapshot };
+  const fleet = { pausedModels: new Set(pausedModels), hasStandalone };
+  return { lease: { sessionId, epoch }, waitedMs, snapshot, fleet };
+}
+
+export async function isClaimable({ prisma }: Store, sessionId: string): Promise<boolean> {
+  const rows = await queryRows(prisma, idRow, sql`SELECT id FROM session WHERE id = ${sessionId} AND ${IS_CLAIMABLE}`);
+  return rows.length > 0;
 }
 
 export interface SessionCommit {
@@ -155,6 +193,8 @@ export interface SessionCommit {
   deferred: number[];
   /** The latest /stop or /new that the holder has read. */
   seenInterrupt: number;
+  /** It keeps its place in its line only while a turn is parked. */
+  isParked: boolean;
   turns: TurnUpdate[];
   parts: NewPart[];
   reviews: NewReview[];
@@ -169,7 +209,8 @@ export interface SessionCommit {
 const committedRow = z.object({ due: z.boolean() });
 
 function commitStatement({ sessionId, epoch }: SessionLease, commit: SessionCommit): Sql {
-  const { checkpoint, taken, deferred, seenInterrupt, turns, parts, reviews, entries, wakes, release } = commit;
+  const { checkpoint, taken, deferred, seenInterrupt, isParked, turns, parts, reviews, entries, wakes, release } =
+    commit;
   const fenced = sql`SELECT FROM fence`;
   return sql`
     WITH fence AS (
@@ -177,6 +218,9 @@ function commitStatement({ sessionId, epoch }: SessionLease, commit: SessionComm
         taken = ${taken},
         deferred = ${deferred}::int[],
         attempts = 0,
+        line = CASE WHEN ${isParked} THEN line END,
+        line_since = CASE WHEN ${isParked} THEN line_since END,
+        wake_at = CASE WHEN ${isParked} THEN wake_at END,
         head = coalesce(${checkpoint?.seq ?? null}::int, head),
         base = coalesce(${checkpoint?.isBase ? checkpoint.seq : null}::int, base),
         lease_until = CASE WHEN ${release === undefined} THEN lease_until END,
@@ -223,9 +267,7 @@ export async function stalledSessions({ prisma }: Store, olderThanMs: number, li
     prisma,
     idRow,
     sql`
-    SELECT id FROM session
-    WHERE due_at < ${inMs(-olderThanMs)} AND (lease_until IS NULL OR lease_until <= now())
-    ORDER BY due_at LIMIT ${limit}`,
+    SELECT id FROM session WHERE ${IS_CLAIMABLE} AND due_at < ${inMs(-olderThanMs)} ORDER BY due_at LIMIT ${limit}`,
   );
   return rows.map(({ id }) => id);
 }

@@ -1,14 +1,18 @@
+import { randomInt } from 'node:crypto';
 import pg from 'pg';
 import type { Log } from '../core/log.js';
 import { repeat } from '../core/loops.js';
+import { HOLDER_LOCKS } from './holders.js';
 import type { Store } from './store.js';
 
-/** Raised by triggers when a transaction commits. `outbox` carries a platform, and `interrupt` a session id. */
-export type Topic = 'outbox' | 'interrupt';
+/** Raised by triggers when a transaction commits. `outbox` carries a platform, `interrupt` a session id, and `alarm` nothing. */
+export type Topic = 'outbox' | 'interrupt' | 'alarm';
 
 export interface Signals {
   /** Returns the function that ends the subscription. A signal can be missed, so nothing may depend on one. */
   on(topic: Topic, key: string, listener: () => void): () => void;
+  /** The advisory lock that shows this process to be alive. It has none while it is not connected. */
+  holder(): number | undefined;
   closed: Promise<void>;
 }
 
@@ -17,6 +21,7 @@ const TIMEOUT_MS = 10_000;
 
 export function listenForSignals(store: Store, log: Log, signal: AbortSignal): Signals {
   const listeners = new Map<string, Set<() => void>>();
+  const holder = randomInt(2 ** 31);
   let client: pg.Client | undefined;
 
   async function connect(): Promise<void> {
@@ -32,10 +37,15 @@ export function listenForSignals(store: Store, log: Log, signal: AbortSignal): S
     });
     fresh.on('error', () => void fresh.end());
     fresh.on('end', () => {
-      if (client === fresh) client = undefined;
+      if (client !== fresh) return;
+      client = undefined;
+      keeper.poke();
     });
     await fresh.connect();
-    await fresh.query('LISTEN agate_outbox; LISTEN agate_interrupt');
+    // The lock is shared, since an earlier connection of this process may linger on the server.
+    await fresh.query(`
+      LISTEN agate_outbox; LISTEN agate_interrupt; LISTEN agate_alarm;
+      SELECT pg_advisory_lock_shared(${HOLDER_LOCKS}, ${holder})`);
     client = fresh;
   }
 
@@ -50,6 +60,7 @@ export function listenForSignals(store: Store, log: Log, signal: AbortSignal): S
         if (set.delete(listener) && set.size === 0) listeners.delete(name);
       };
     },
+    holder: () => client && holder,
     closed: keeper.done.then(() => client?.end()),
   };
 }

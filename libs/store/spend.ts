@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { callNext } from './lines.js';
 import { insertParts } from './outbox.js';
 import type { NewPart, Spend } from './records.js';
 import type { SessionLease } from './sessions.js';
@@ -64,24 +65,29 @@ export function reserve<Decided extends { amount?: Spend }>(
   }, TRANSACTION_LIMITS);
 }
 
-/**
- * Charges what a call really cost, cuts its reservation down to what is `kept`, and queues any `warnings`.
- * It follows every model call, and so is one statement.
- */
+export const budgetLine = (key: string): string => `budget ${key}`;
+
+/** Wakes the turn that has waited longest for any of these budgets. */
+export async function callNextSpender({ prisma }: Store, keys: string[]): Promise<void> {
+  await prisma.$executeRaw(callNext(keys.map(budgetLine)));
+}
+
+/** Charges what a call really cost, cuts its reservation down to what is `kept`, and queues any `warnings`. */
 export async function settle(
-  { prisma }: Store,
+  store: Store,
   { id, keys }: { id: string; keys: string[] },
   { cost, kept }: { cost: Spend; kept: Spend },
   warnings: NewPart[],
 ): Promise<void> {
   const isKept = kept.usd > 0 || kept.tokens > 0;
-  await prisma.$executeRaw`
+  await store.prisma.$executeRaw`
     WITH cut AS (UPDATE reservation SET usd = ${kept.usd}, tokens = ${kept.tokens} WHERE id = ${id} AND ${isKept}),
     released AS (DELETE FROM reservation WHERE id = ${id} AND NOT ${isKept}),
     warned AS (${insertParts(warnings, sql`SELECT`)})
     INSERT INTO spend (budget_key, usd, tokens)
     SELECT key, ${cost.usd}, ${cost.tokens} FROM unnest(${keys}::text[]) AS key ORDER BY key
     ON CONFLICT (budget_key) DO UPDATE SET usd = spend.usd + excluded.usd, tokens = spend.tokens + excluded.tokens`;
+  await callNextSpender(store, keys);
 }
 
 /** A reservation counts for nothing once its lease has ended. This only takes their rows away. */

@@ -107,7 +107,8 @@ export const upsertTurns = (sessionId: string, turns: readonly TurnUpdate[], whe
 
 export function waitingOf({ waitingFor, reviewId }: Pick<TurnRow, 'waitingFor' | 'reviewId'>): Waiting | undefined {
   if (waitingFor === null) return undefined;
-  return waitingFor === 'children' ? { for: waitingFor } : { for: waitingFor, reviewId: reviewId ?? '' };
+  const isForPerson = waitingFor === 'approval' || waitingFor === 'settlement' || waitingFor === 'release';
+  return isForPerson ? { for: waitingFor, reviewId: reviewId ?? '' } : { for: waitingFor };
 }
 
 type AskerColumns = Pick<TurnRow, 'platform' | 'chat' | 'thread' | 'formerChat' | 'dm' | 'authorId' | 'authorName'>;

@@ -1,4 +1,3 @@
-import { derivedId } from '../core/ids.js';
 import { LeaseLost } from '../core/lease.js';
 import type { Log } from '../core/log.js';
 import { textPart } from '../core/messages.js';
@@ -6,11 +5,11 @@ import type { Principal } from '../core/principal.js';
 import { principalKey } from '../core/principal.js';
 import type { Redact } from '../core/secrets.js';
 import { backoffMs, pause, TimeoutError, withDeadline } from '../core/time.js';
-import { tryLock, unlock } from '../store/locks.js';
 import { commitReceipt, prepareReceipt } from '../store/receipts.js';
 import type { SessionLease } from '../store/sessions.js';
 import type { Store } from '../store/store.js';
 import type { Authorized } from './authorize.js';
+import { takeLock } from './locks.js';
 import { failed, type ToolContext, ToolFailure, ToolPending, type ToolResult } from './tool.js';
 
 /** What it takes to run a call that has been authorized. */
@@ -39,7 +38,7 @@ const OUT_OF_TIME = 'There is no time left for tools in this turn, so it was not
 export const BLOCKED =
   'An earlier action in this conversation has an unknown outcome. No other may run until a reviewer settles it. Tell the person so.';
 
-/** Resource lock, fenced receipt, dispatch with a deadline. */
+/** Takes the call's lock, writes its receipt, and runs it with a deadline. It throws `Parked` while the lock is taken. */
 export async function dispatch(
   dispatcher: Dispatcher,
   authorized: Authorized,
@@ -47,28 +46,16 @@ export async function dispatch(
 ): Promise<ToolResult | 'uncertain'> {
   const { store, lease } = dispatcher;
   const { tool, call } = authorized;
-  // In one order, so that two calls never wait for each other.
-  const resources = call
-    .resources(context)
-    .map((resource) => derivedId(resource))
-    .sort();
+  const lock = call.lock(context);
+  const unlock = lock && (await takeLock(store, lease, lock));
+  if (lock && !unlock) return failed(BUSY);
   try {
-    for (const resource of resources) if (!(await lock(dispatcher, resource))) return failed(BUSY);
     if (dispatcher.timeLeftMs() <= 0) return failed(OUT_OF_TIME);
     const needsReceipt = tool.effect !== 'read' && !tool.repeatable;
     return await (needsReceipt ? runOnce : runRepeatable)(dispatcher, authorized, context);
   } finally {
-    if (resources.length > 0) await unlock(store, lease, resources);
+    await unlock?.();
   }
-}
-
-async function lock({ store, lease, signal, timeLeftMs }: Dispatcher, resource: string): Promise<boolean> {
-  for (let tries = 1; timeLeftMs() > 0; tries++) {
-    signal.throwIfAborted();
-    if (await tryLock(store, lease, resource)) return true;
-    await pause(backoffMs(tries, 20, 500), signal);
-  }
-  return false;
 }
 
 async function runRepeatable(

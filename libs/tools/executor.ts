@@ -86,7 +86,7 @@ export async function runBatch(
       if ('for' in next) return next;
 
       const context = { ...executor.context, operationId: proposal.operationId, approved: next.ask };
-      if (next.tool.effect === 'read' && next.call.resources(context).length === 0) {
+      if (next.tool.effect === 'read' && !next.call.lock(context)) {
         const read = execute(executor, next, context);
         // Its failure is raised below, once its neighbours have ended.
         read.catch(() => {});

@@ -19,11 +19,16 @@ export interface Tool extends ToolManifest, ToolSpec {
   bind(input: Json): BoundCall | { problem: string };
 }
 
+/** Of the calls that name the same resource, only `places` run at once, across workers too. The default is one. */
+export interface Lock {
+  resource: string;
+  places?: number;
+}
+
 export interface BoundCall {
   /** Exactly what `run` will use. This is what a reviewer is shown. */
   args: JsonObject;
-  /** Calls that name the same resource run one after another, across workers too. */
-  resources(context: ToolContext): string[];
+  lock(context: ToolContext): Lock | undefined;
   /**
    * Throws a `ToolFailure` when it knows what came of the call. After any other error, or none within a second of the
    * signal's abort, an effect counts as uncertain and a person has to settle it.
@@ -62,7 +67,7 @@ const jsonObject = z.record(z.string(), z.json());
 export interface ToolDefinition<Args> extends ToolManifest, Pick<Tool, 'description' | 'repeatable'> {
   timeoutMs?: number;
   input: z.ZodType<Args>;
-  resources?(args: Args, context: ToolContext): string[];
+  lock?(context: ToolContext): Lock;
   run(args: Args, context: ToolContext, signal: AbortSignal): Promise<ToolResult>;
 }
 
@@ -80,7 +85,7 @@ function jsonSchemaOf(input: z.ZodType): JsonObject {
 }
 
 /** A built-in tool, whose one zod schema is both shown to the model and enforced. */
-export function defineTool<Args>({ input, resources, run, ...declared }: ToolDefinition<Args>): Tool {
+export function defineTool<Args>({ input, lock, run, ...declared }: ToolDefinition<Args>): Tool {
   return {
     timeoutMs: DEFAULT_TIMEOUT_MS,
     ...declared,
@@ -90,7 +95,7 @@ export function defineTool<Args>({ input, resources, run, ...declared }: ToolDef
       if (!success) return { problem: z.prettifyError(error) };
       return {
         args: jsonObject.parse(data),
-        resources: (context) => resources?.(data, context) ?? [],
+        lock: (context) => lock?.(context),
         run: (context, signal) => run(data, context, signal),
       };
     },

@@ -1,11 +1,12 @@
 import type { Activity } from '../store/records.js';
-import type { SessionLease } from '../store/sessions.js';
+import type { FleetState, SessionLease } from '../store/sessions.js';
 import type { Draft } from './draft.js';
 import type { Services } from './services.js';
 
 /** A session whose lease this process holds, as a turn sees it. */
 export interface Claim extends Services, SessionLease {
   draft: Draft;
+  fleet: FleetState;
   /** Aborts with `LeaseLost`, with `Interrupted`, or with the reason of the process's own signal. */
   signal: AbortSignal;
   /** Throws if the lease has run out, as it may have while this process was paused. */

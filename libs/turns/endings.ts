@@ -7,6 +7,7 @@ import { newId } from '../core/ids.js';
 import type { Message } from '../core/messages.js';
 import { agateNote, textPart } from '../core/messages.js';
 import type { StopReason } from '../core/termination.js';
+import type { Shortage } from '../core/waiting.js';
 import { draftReview } from '../review/open.js';
 import { voteButtons } from '../review/votes.js';
 import type { HeldAnswer, JudgedAnswer, Outcome, ReviewSubject } from '../store/records.js';
@@ -115,7 +116,14 @@ export const hold =
     addMeanwhile(draft, turn);
   };
 
-/** Parks a turn in the middle of a batch. The conversation is paused until it goes on. */
+/** The turn has joined a line, and the conversation is paused until it is woken. */
+export const park =
+  (turnId: string, shortage: Shortage): Ending =>
+  (draft) => {
+    turnIn(draft, turnId).progress.waiting = { for: shortage };
+  };
+
+/** Stops a turn in the middle of a batch. The conversation is paused until it goes on. */
 export const waitFor =
   (claim: Claim, turnId: string, wait: Wait): Ending =>
   async (draft) => {

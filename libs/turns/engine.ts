@@ -10,6 +10,7 @@ import type { Meter } from '../models/meter.js';
 import { metered } from '../models/meter.js';
 import type { Model } from '../models/model.js';
 import { openModel } from '../models/open.js';
+import { QUICK_RETRY } from '../models/retry.js';
 import type { Transcribe } from '../models/transcribe.js';
 import { openTranscriber } from '../models/transcribe.js';
 import { builtInTools } from '../tools/built-in.js';
@@ -56,7 +57,7 @@ async function openCritics(config: Config, log: Log): Promise<Critics> {
   const { engine, provider } = config.verify;
   const route = engine === 'jev' ? jevRoute(provider, config) : undefined;
   if (route) return jevCritics(await openJev(route, config), redactor(config.secrets));
-  const model = await openModel(chooseModels(config).judge, config);
+  const model = await openModel(chooseModels(config).judge, config, QUICK_RETRY);
   if (engine === 'jev') {
     log.warn(`Jev has no key, so the LLM judge ${model.name} stays. To use Jev, set ${JEV_KEYS[provider]}.`);
   }
@@ -66,8 +67,7 @@ async function openCritics(config: Config, log: Log): Promise<Critics> {
 export async function openEngine(config: Config, log: Log, { terminal = false } = {}): Promise<Engine> {
   const { main } = chooseModels(config);
   const { fallbacks, transcribe } = config.models;
-  const open = (ref: ModelRef): Promise<Model> =>
-    openModel(ref, config, { retriesSilence: ref === (fallbacks.at(-1) ?? main) });
+  const open = (ref: ModelRef): Promise<Model> => openModel(ref, config, QUICK_RETRY);
   return {
     models: [await open(main), ...(await Promise.all(fallbacks.map(open)))],
     critics: await openCritics(config, log),

@@ -13,24 +13,29 @@ import { type Case, hasImages } from '../verify/judge.js';
 import type { Verifier } from '../verify/verify.js';
 import { bytesOf, IMAGE_BYTES, readAttachments } from './attachments.js';
 import type { TurnContext } from './context.js';
+import { patientJudge } from './provider-trouble.js';
 
 /** How far back the judge can be shown. It is then cut to what its model has room for. */
 const EARLIER_MESSAGES = 60;
 const TOOL_IMAGES = 8;
 const REFLECTION_TIMEOUT_MS = 30_000;
 
-export const verifierFor = (context: TurnContext): Verifier => ({
-  judge: context.critics()?.judge(context.meter),
-  hooks: context.hooks,
-  timeLeftMs: () => context.time().judgeMs,
-  canRepair() {
-    const { used } = context.turn.progress;
-    const hasRoom = used.rounds < context.agent.limits.rounds && context.time().toolsMs > 0;
-    return hasRoom && used.repairs < context.claim.config.verify.maxRepairs;
-  },
-  log: context.claim.log,
-  signal: context.claim.signal,
-});
+export function verifierFor(context: TurnContext): Verifier {
+  const { claim, turn, agent, hooks, meter, time } = context;
+  const judge = context.critics()?.judge(meter);
+  return {
+    judge: judge && patientJudge(context, judge),
+    hooks,
+    timeLeftMs: () => time().judgeMs,
+    canRepair() {
+      const { used } = turn.progress;
+      const hasRoom = used.rounds < agent.limits.rounds && time().toolsMs > 0;
+      return hasRoom && used.repairs < claim.config.verify.maxRepairs;
+    },
+    log: claim.log,
+    signal: claim.signal,
+  };
+}
 
 const imagesIn = (messages: readonly Message[], role: 'user' | 'tool'): ImagePart[] =>
   messages.flatMap((message) => (message.role === role ? message.content.filter((part) => part.type === 'image') : []));

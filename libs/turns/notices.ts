@@ -35,6 +35,8 @@ export function stopNotice(reason: StopReason, fault?: ModelErrorKind): string {
   }
 }
 
+export const PROVIDER_SLOW =
+  "The model's provider is having trouble, so this will take longer. I'll keep trying, and you need not ask again. !stop withdraws it.";
 export const HELD =
   "My answer is held for review by a person. You'll hear from me once they decide. !stop withdraws it.";
 export const AWAITS_APPROVAL =

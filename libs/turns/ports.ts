@@ -15,12 +15,18 @@ import { HandedOver } from './claim.js';
 import type { TurnContext } from './context.js';
 import { record, redacted } from './draft.js';
 import { reflect } from './judging.js';
+import { pausableModel } from './provider-trouble.js';
 
 const RECORDED_RESULT_CHARACTERS = 2000;
 const SERVER_WAIT_MS = 60_000;
 
-/** Connects the loop to a claimed session. Once `draining` has aborted, the next checkpoint is the last. */
-export function portsOf(context: TurnContext, draining: AbortSignal): Ports {
+/** The place in a worker that a turn runs in. Once `draining` has aborted, the next checkpoint is the last. */
+export interface Lane extends Pick<Ports, 'shareLane'> {
+  draining: AbortSignal;
+}
+
+/** Connects the loop to a claimed session. */
+export function portsOf(context: TurnContext, { draining, shareLane }: Lane): Ports {
   const { claim, turn, agent, hooks, meter, time, plan } = context;
   const { draft, log, signal } = claim;
   return {
@@ -34,9 +40,10 @@ export function portsOf(context: TurnContext, draining: AbortSignal): Ports {
     signal,
     time,
     plan,
+    shareLane,
     models(role) {
       claim.show({ doing: 'thinking' });
-      return context.models().map((model) => metered(model, role, meter));
+      return context.models().map((model) => pausableModel(context, metered(model, role, meter)));
     },
     payableTokens: ({ price }) => promptTokensFor(context.limit, price),
     async execute(calls, bound, resumed) {

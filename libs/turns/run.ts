@@ -1,10 +1,12 @@
 import { addShared, addWork, forgetHistory, markWhatItSees, questionOf } from '../agent/history.js';
 import { runLoop } from '../agent/loop.js';
+import type { Candidate } from '../agent/state.js';
 import { newId } from '../core/ids.js';
 import { agateNote, textOf, textPart } from '../core/messages.js';
 import { referenceTo } from '../core/passage.js';
-import type { DeliverableReason } from '../core/termination.js';
+import { principalKey } from '../core/principal.js';
 import { parentOf } from '../core/trigger.js';
+import { Parked } from '../core/waiting.js';
 import type { InboxRow } from '../store/inbox.js';
 import type { HeldAnswer, HookBlock, JudgedAnswer } from '../store/records.js';
 import { readResultTool } from '../tools/long-result.js';
@@ -15,14 +17,16 @@ import type { Extensions, TurnContext } from './context.js';
 import { isJudged, prepareTurn } from './context.js';
 import type { Ending } from './draft.js';
 import { isOvertaken, record, redacted, tell, turnIn } from './draft.js';
-import { decline, deliver, hold, openReview, shadow, staySilent, stop, waitFor } from './endings.js';
+import { decline, deliver, hold, openReview, park, shadow, staySilent, stop, waitFor } from './endings.js';
 import type { Engine } from './engine.js';
+import { shareLanes } from './fair-share.js';
 import type { Feature } from './feature.js';
 import { caseFor, judged, verifierFor } from './judging.js';
 import { PARTLY_BLOCKED, stopNotice } from './notices.js';
 import { agentFor, openTurn } from './opening.js';
-import { portsOf } from './ports.js';
+import { type Lane, portsOf } from './ports.js';
 import { promptOf } from './prompt.js';
+import { waitOut } from './provider-trouble.js';
 import { sendMessageTool } from './send-message.js';
 import { staySilentTool } from './stay-silent.js';
 
@@ -36,11 +40,6 @@ export type Start =
 /** Runs a turn until it ends or has to wait. */
 export type TurnRunner = (claim: Claim, start: Start) => Promise<Ending>;
 
-interface Candidate {
-  reason: DeliverableReason;
-  text: string;
-}
-
 const extensionsOf = (features: readonly Feature[]): Extensions => ({
   tools: (context) => [
     readResultTool(context.results),
@@ -53,9 +52,9 @@ const extensionsOf = (features: readonly Feature[]): Extensions => ({
   cite: async (context, candidate) => features.find(({ cite }) => cite)?.cite?.(context, candidate),
 });
 
-export const turnRunner =
-  (engine: Engine, features: readonly Feature[], draining: AbortSignal): TurnRunner =>
-  async (claim, start) => {
+export function turnRunner(engine: Engine, features: readonly Feature[], draining: AbortSignal): TurnRunner {
+  const withShare = shareLanes();
+  return async (claim, start) => {
     const { config, draft } = claim;
     // Each run of a schedule starts afresh, so that its thousandth costs what its first did.
     if (start.from === 'inbox' && start.rows.some(({ body }) => body.trigger.kind === 'schedule'))
@@ -72,11 +71,18 @@ export const turnRunner =
     turn.progress.waiting = undefined;
     turn.progress.personalTo ??= parentOf(turn.opening.trigger)?.personalTo;
     markWhatItSees(draft.state, turn);
+    if (start.from === 'judgment') turn.progress.unjudged = candidateOf(start.held);
 
-    const ending = await work(context, draining, start.from === 'judgment' ? candidateOf(start.held) : undefined);
+    const ending = await withShare(claim, principalKey(turn.opening.principal), (shareLane) =>
+      work(context, { draining, shareLane }),
+    ).catch((error: unknown) => {
+      if (error instanceof Parked) return park(id, error.shortage);
+      throw error;
+    });
     context.time();
     return ending;
   };
+}
 
 const candidateOf = ({ text, cutShort }: HeldAnswer): Candidate => ({
   reason: cutShort ? 'actionable_partial' : 'natural',
@@ -119,20 +125,24 @@ function takeUpHeld(context: TurnContext): void {
   addShared(state, turn, { role: 'user', content: [question] });
 }
 
-/** Loop, verify, repair, until there is an ending. `first` is a candidate that needs no loop. */
-async function work(context: TurnContext, draining: AbortSignal, first?: Candidate): Promise<Ending> {
+/** Loop, verify, repair, until there is an ending. It throws `Parked` where the turn has joined a line. */
+async function work(context: TurnContext, lane: Lane): Promise<Ending> {
   const { claim } = context;
-  const { id } = context.turn.opening;
-  const ports = portsOf(context, draining);
-  for (let candidate = first; ; candidate = undefined) {
-    if (!candidate) {
+  const { opening, progress } = context.turn;
+  const { id } = opening;
+  const ports = portsOf(context, lane);
+  for (;;) {
+    if (!progress.unjudged) {
       const end = await runLoop(ports);
-      if (end.kind === 'stopped') return stop(claim, id, end.reason, { notice: stopNotice(end.reason, end.fault) });
+      if (end.kind === 'stopped' && end.fault) await waitOut(context, end.fault);
+      if (end.kind === 'stopped')
+        return stop(claim, id, end.reason, { notice: stopNotice(end.reason, end.fault?.kind) });
       if (end.kind === 'waiting') return waitFor(claim, id, end.wait);
       if (end.kind === 'silent' || isSilence(context, end.text)) return staySilent(id);
-      candidate = { reason: end.reason, text: claim.redact(end.text) };
+      progress.unjudged = { reason: end.reason, text: claim.redact(end.text) };
     }
-    const ending = await complete(context, candidate);
+    const ending = await complete(context, progress.unjudged);
+    progress.unjudged = undefined;
     if (ending) return ending;
     await ports.checkpoint();
   }

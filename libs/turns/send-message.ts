@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { pagesOf } from '../channels/formatter/format.js';
 import { partsOfPages } from '../channels/parts.js';
 import { addressKey } from '../core/address.js';
+import { Parked } from '../core/waiting.js';
 import { hasBeenServed } from '../store/gateways.js';
 import { queueParts } from '../store/outbox.js';
 import type { Tool } from '../tools/tool.js';
@@ -14,6 +15,8 @@ import { SEND_MESSAGE } from './manifests.js';
 const requirement = (chat: string): string =>
   `The candidate is not the reply to the person. It is a message that the agent wants to post to ${chat}. ` +
   'Pass it only if the request calls for it, and what it says is supported.';
+
+const UNCHECKED = 'The message could not be checked just now, so it was not sent. Try again later, or tell the person.';
 
 /** The text passes the same checks as an answer, unless a person has allowed this very call. */
 export const sendMessageTool = (context: TurnContext): Tool =>
@@ -37,7 +40,10 @@ export const sendMessageTool = (context: TurnContext): Tool =>
           verifier,
           { ...(await caseFor(context, text, [])), requirements: [requirement(chat)] },
           1,
-        ).catch(() => undefined);
+        ).catch((error: unknown) => {
+          // A call that has its receipt cannot be parked.
+          if (error instanceof Parked) throw new ToolFailure(UNCHECKED);
+        });
         if (checked?.completion.next !== 'deliver') {
           const why = checked?.completion.next === 'repair' ? checked.completion.instruction : 'Tell the person so.';
           throw new ToolFailure(`The message did not pass its check, so it was not sent. ${why}`);

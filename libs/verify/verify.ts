@@ -1,9 +1,11 @@
 import type { Log } from '../core/log.js';
 import { TimeoutError, withDeadline } from '../core/time.js';
 import type { Verdict } from '../core/verdict.js';
+import { Parked } from '../core/waiting.js';
 import type { Candidate, DecidingEvents, DecidingHook, Decisions } from '../hooks/events.js';
 import type { HookFailure, Hooks } from '../hooks/hooks.js';
 import { BudgetError } from '../models/meter.js';
+import { isDatabaseUnavailable } from '../store/unavailable.js';
 import { afterStop, afterVerdict, type Completion, withMisses } from './completion.js';
 import { ATTACHED_FILE, type Case, type Judge, unusable } from './judge.js';
 
@@ -69,7 +71,7 @@ function checkStructure({ candidate, files, badMarks }: Case): Verdict | undefin
   return badMarks === undefined ? undefined : fault(badMarks);
 }
 
-/** Whatever keeps the judge from a verdict is a `verification_error`. Rejects only when the turn's signal aborts. */
+/** Whatever keeps the judge from a verdict is a `verification_error`. Rejects only when the turn is cut off or parked. */
 export async function judgeOnce(
   { judge, timeLeftMs, log, signal }: Pick<Verifier, 'judge' | 'timeLeftMs' | 'log' | 'signal'>,
   given: Case,
@@ -81,6 +83,7 @@ export async function judgeOnce(
     return (await withDeadline({ timeoutMs, signal }, (deadline) => judge.judge(given, deadline))).verdict;
   } catch (err) {
     signal.throwIfAborted();
+    if (err instanceof Parked || isDatabaseUnavailable(err)) throw err;
     log.error({ err, judge: judge.name }, 'The judge could not be used, so the answer is held');
     if (err instanceof BudgetError) return unusable('The budget left nothing to pay the judge with.');
     return unusable(err instanceof TimeoutError ? 'The judge did not reply in time.' : 'The call to the judge failed.');

@@ -37,7 +37,7 @@ test('Jev asks for a repair, then passes the answer, and each call is metered', 
 });
 
 test.for([
-  ['a failed call', { status: 503 }],
+  ['a refused call', { status: 401 }],
   ['a reply that is not admitted', { answers: { verdict: chosen('supported', 0.2) } }],
 ])('%s holds the answer, with no repair and no other judge', async ([, reply], { startBot }) => {
   const { s, jev } = await withJev(startBot, (_, n) => (n === 1 ? reply : 'supported'));

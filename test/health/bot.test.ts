@@ -27,7 +27,10 @@ const deskTexts = (bot) => bot.desk().map(({ text }) => text);
 test.concurrent('a provider that stops is shown and told of, and its recovery is found with no asker', async ({
   startBot,
 }) => {
-  const bot = await startBot('telegram', { main: () => ({ status: 503, message: 'raw-provider-text' }) });
+  const bot = await startBot('telegram', {
+    main: () => ({ status: 503, message: 'raw-provider-text' }),
+    config: { models: { main: 'anthropic/main', judge: 'anthropic/judge', retryFor: '1s' } },
+  });
   const shows = await overviewOf(bot);
   await shows('Nothing is wrong now');
   await bot.sees(bot.open('hello'), 'Try again in a moment');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { capsFor, describeSpend, grant, NO_SPEND } from '../../libs/spending/budget.js';
-import { test, verdict } from '../support/bot.js';
+import { gate, promptOf, test } from '../support/bot.js';
 
 const priced = { price: { input: 10, output: 50 }, maxOutputTokens: 1000 };
 const modelInfo = { 'anthropic/main': priced, 'anthropic/judge': priced };
@@ -89,24 +89,33 @@ test('a turn stops at its own cap, in dollars or in tokens', async ({ startBot }
   }
 });
 
-test('a fallback takes over from a model that stays overloaded, but not from one that refuses', async ({
-  startBot,
-}) => {
-  const overloaded = { status: 529, headers: { 'retry-after-ms': '1', 'retry-after': '0' } };
+test('turns that wait for a reservation hold no lane, and go on in order', async ({ startBot }) => {
+  const slow = gate();
   const s = await startBot('telegram', {
-    main: ({ model }) => (model === 'main' ? overloaded : { text: 'from the spare' }),
-    judge: () => verdict(),
-    config: { models: { main: 'anthropic/main', judge: 'anthropic/judge', fallbacks: ['anthropic/spare'] } },
+    main: (request) => (promptOf(request).includes('first') ? slow.after({ text: 'answer' }) : { text: 'answer' }),
+    config: (chat) => ({
+      modelInfo: { ...modelInfo, 'anthropic/main': { ...priced, maxOutputTokens: 8000 } },
+      bindings: [
+        { chat: 'telegram:dm', users: [chat.people.reviewer], agent: 'other' },
+        { chat: 'telegram:dm', users: '*' },
+      ],
+      agents: { default: { limits: { usd: 5 } }, other: {} },
+      budgets: [{ per: 'agent', period: 'day', usd: 1 }],
+      lanes: { global: 2 },
+    }),
   });
-  const place = s.open('hello');
-  await s.sees(place, 'from the spare');
-  s.say(place, '!why');
-  await s.sees(place, 'anthropic/spare');
+  s.open('first', 1);
+  await s.until(() => s.asked('main').length === 1);
+  for (const user of [2, 3, 4]) {
+    s.open(`from user${user}`, user);
+    await s.until(async () => (await s.sql(`SELECT FROM turn WHERE waiting_for = 'budget'`)).length === user - 1);
+  }
+  await s.sees(s.open('from user9', s.people.reviewer), 'answer');
 
-  s.main = ({ model }) => (model === 'main' ? { stop: 'refusal' } : { text: 'from the spare' });
-  s.say(place, 'something else');
-  await s.sees(place, 'declined');
-  expect(s.count(place, 'from the spare')).toBe(1);
+  slow.open();
+  for (const user of [1, 2, 3, 4]) await s.sees(user, 'answer');
+  const order = s.asked('main').flatMap((request) => promptOf(request).match(/user\d/) ?? []);
+  expect(order).toEqual(['user9', 'user2', 'user3', 'user4']);
 });
 
 test.for([

@@ -2,7 +2,7 @@ import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ORIGIN } from '../../libs/agent/chain.js';
 import { silentLog } from '../../libs/core/log.js';
-import { claimSession, handOverSession } from '../../libs/store/sessions.js';
+import { claimSession, excuseClaim } from '../../libs/store/sessions.js';
 import { openStore } from '../../libs/store/store.js';
 import { createDatabase, query } from '../support/postgres.js';
 
@@ -23,14 +23,14 @@ test('a claim that had to wait for an arrival reads that arrival too', async () 
   await gateway.query(arrive(1));
 
   await gateway.query(`BEGIN; ${arrive(2)}`);
-  const claiming = claimSession(store, 's', 8000, ORIGIN);
+  const claiming = claimSession(store, 's', { ttlMs: 8000 }, ORIGIN);
   const blocked = 'SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))';
   await vi.waitFor(async () => expect((await gateway.query(blocked)).rowCount).toBe(1), { timeout: 30_000 });
   await gateway.query('COMMIT');
 
   const { snapshot } = await claiming;
   expect(snapshot).toMatchObject({ events: 2, inbox: [{ seq: 1 }, { seq: 2 }] });
-  expect(await claimSession(store, 's', 8000, ORIGIN)).toBeUndefined();
+  expect(await claimSession(store, 's', { ttlMs: 8000 }, ORIGIN)).toBeUndefined();
 });
 
 test('a session that is handed over can be claimed again, and the first claim does not count', async () => {
@@ -39,8 +39,8 @@ test('a session that is handed over can be claimed again, and the first claim do
   onTestFinished(store.close);
   await query(url, `INSERT INTO session (id, platform, chat, due_at) VALUES ('s', 'telegram', '1', now())`);
 
-  await handOverSession(store, (await claimSession(store, 's', 600_000, ORIGIN)).lease);
+  await excuseClaim(store, (await claimSession(store, 's', { ttlMs: 600_000 }, ORIGIN)).lease);
 
-  const { snapshot } = await vi.waitUntil(() => claimSession(store, 's', 8000, ORIGIN), { timeout: 30_000 });
+  const { snapshot } = await vi.waitUntil(() => claimSession(store, 's', { ttlMs: 8000 }, ORIGIN), { timeout: 30_000 });
   expect(snapshot.attempts).toBe(1);
 });

@@ -115,7 +115,7 @@ test('an unreadable message holds up no other message of its session', async () 
   expect(await busyMessages(store, 'telegram')).toMatchObject([{ seq: 3 }]);
   expect(await sql('SELECT seq FROM inbox WHERE busy OR NOT ready')).toEqual([{ seq: 3 }]);
   expect(await waitingMessages(store, 's')).toMatchObject([{ text: 'good' }]);
-  expect((await claimSession(store, 's', 8000, ORIGIN)).snapshot.inbox).toMatchObject([{ seq: 3 }]);
+  expect((await claimSession(store, 's', { ttlMs: 8000 }, ORIGIN)).snapshot.inbox).toMatchObject([{ seq: 3 }]);
 });
 
 test('the indexer gets past an unreadable turn', async () => {

@@ -130,7 +130,7 @@ async function createBot(cleanUps, platform = 'telegram', options = {}) {
     settled: () =>
       world.until(async () => {
         const left = await world.sql(`
-          SELECT FROM session WHERE due_at IS NOT NULL UNION ALL SELECT FROM inbox WHERE NOT ready
+          SELECT FROM session WHERE due_at IS NOT NULL OR line IS NOT NULL UNION ALL SELECT FROM inbox WHERE NOT ready
           UNION ALL SELECT FROM outbox WHERE state IN ('pending', 'sending')`);
         return left.length === 0;
       }, 'all work to end'),

@@ -62,27 +62,6 @@ test('reads run side by side, an effect waits for them, and results keep the ord
   expect(resultsIn(s)).toEqual(['seen 0', 'seen 1', 'paid']);
 });
 
-test('calls of two conversations that share a resource run one after the other', async ({ startBot, office }) => {
-  const slow = gate();
-  office.tools.pay = () => slow.after('paid');
-  const s = await startBot('telegram', { config: office.config(), main: callsOnce(['office__pay', {}]) });
-  const first = s.open('go');
-  await s.until(() => office.count('pay') === 1);
-  await s.sql(`
-    CREATE TABLE tries ();
-    CREATE FUNCTION count_try() RETURNS trigger LANGUAGE plpgsql
-      AS 'BEGIN INSERT INTO tries DEFAULT VALUES; RETURN NEW; END';
-    CREATE TRIGGER count_try BEFORE INSERT ON resource_lock FOR EACH ROW EXECUTE FUNCTION count_try()`);
-  const second = s.open('go', s.people.reviewer);
-  await s.until(async () => (await s.sql('SELECT FROM tries')).length >= 2, 'a second try at the lock');
-  expect(office.count('pay')).toBe(1);
-
-  slow.open();
-  for (const place of [first, second]) await s.sees(place, 'alldone');
-  expect(office.count('pay')).toBe(2);
-  expect(await s.sql('SELECT FROM resource_lock')).toEqual([]);
-});
-
 test('a long result is given a page at a time, and the pages make up the whole', async ({ startBot, office }) => {
   const whole = `x${'😀'.repeat(30_000)}the end`;
   const pointer = /\n\[Shown up to .* Read on with read_result (.*)\]$/;

@@ -18,7 +18,12 @@ export function groundOf(config: Config, { models }: Contract, dataDir: string):
   const modelOf = (name?: string): ModelRef | undefined => (name === undefined ? undefined : refOf(name));
   return {
     ...config,
-    models: { main: modelOf(models.main), judge: isJev ? undefined : modelOf(models.judge), fallbacks: [] },
+    models: {
+      retryForMs: config.models.retryForMs,
+      main: modelOf(models.main),
+      judge: isJev ? undefined : modelOf(models.judge),
+      fallbacks: [],
+    },
     verify: { ...config.verify, engine: isJev ? 'jev' : 'llm' },
     review: { expireAfterMs: config.review.expireAfterMs, sample: 0 },
     state: { dataDir, postgresBin: config.state.postgresBin },

@@ -91,7 +91,7 @@ export function openLine(runtime: Runtime, attended: 'IPC' | 'REPL'): Line {
   async function isUnfinished(): Promise<boolean> {
     const status = await sessionStatus(store, sessionId);
     if (status.state !== 'waiting') return status.state !== 'idle';
-    return status.waiting.for === 'children' || status.waiting.for === 'approval';
+    return status.waiting.for !== 'release' && status.waiting.for !== 'settlement';
   }
 
   return {

@@ -57,8 +57,8 @@ export function systemOne(route: JevRoute): (request: JevRequest, signal: AbortS
       return { raw, usage: usageOf(request, raw) };
     } catch (error) {
       signal.throwIfAborted();
-      const { kind, message } = error instanceof ModelError ? error : failureOf(error);
-      throw new ModelError(kind, `${nameOf(route)}: ${clip(redact(message), 500)}`);
+      const { kind, message, retryAfterMs } = error instanceof ModelError ? error : failureOf(error);
+      throw new ModelError(kind, `${nameOf(route)}: ${clip(redact(message), 500)}`, retryAfterMs);
     }
   };
 }

@@ -72,6 +72,11 @@ export type Gateway = Prisma.GatewayModel
  */
 export type Outage = Prisma.OutageModel
 /**
+ * Model ModelPause
+ * A model that has failed, and that no worker calls for a while. The row goes when a call succeeds.
+ */
+export type ModelPause = Prisma.ModelPauseModel
+/**
  * Model MovedChat
  * A chat that got a new id, and keeps the sessions and bindings of its former one.
  */

@@ -35,7 +35,11 @@ export const WaitReason = {
   approval: 'approval',
   settlement: 'settlement',
   release: 'release',
-  children: 'children'
+  children: 'children',
+  lock: 'lock',
+  budget: 'budget',
+  provider: 'provider',
+  lane: 'lane'
 } as const
 
 export type WaitReason = (typeof WaitReason)[keyof typeof WaitReason]

@@ -107,6 +107,6 @@ export const computerTool = (display: Display): Tool =>
     timeoutMs: TIMEOUT_MS,
     input,
     // `:1` and `:1.0` share one keyboard and one pointer.
-    resources: () => [`display ${display.name.replace(/\.\d+$/, '')}`],
+    lock: () => ({ resource: `display ${display.name.replace(/\.\d+$/, '')}` }),
     run: (action, _context, signal) => act(display, action, signal),
   });

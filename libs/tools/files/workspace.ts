@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { codeOf } from '../../core/errors.js';
 import type { Folders } from '../../core/folders.js';
-import { type ToolContext, ToolFailure } from '../tool.js';
+import { type Lock, type ToolContext, ToolFailure } from '../tool.js';
 import { inFolder, replaceFile } from './folder.js';
 import { follow, inOverlay, isWithin } from './paths.js';
 import type { Reserved } from './reserved.js';
@@ -18,7 +18,7 @@ export interface Workspace {
 }
 
 /** A shell command may touch any file, so all that change a workspace take turns. */
-export const wholeWorkspace = (_: unknown, { workspace }: ToolContext): string[] => [`workspace:${workspace}`];
+export const wholeWorkspace = ({ workspace }: ToolContext): Lock => ({ resource: `workspace:${workspace}` });
 
 /** What is reserved around the workspace does not count: a session's own folder lies in the data folder. */
 export async function openWorkspace({ workspace, uploads }: Folders, reserved: Reserved): Promise<Workspace> {

@@ -23,7 +23,7 @@ export const writeFileTool = (reserved: Reserved, fileMegabytes: number): Tool =
     ...WRITE_FILE,
     description: 'Create or replace a text file in the workspace.',
     input: z.strictObject({ path: pathArgument, content: z.string() }),
-    resources: wholeWorkspace,
+    lock: wholeWorkspace,
     async run({ path, content }, context) {
       const workspace = await openWorkspace(context, reserved);
       const old =
@@ -42,7 +42,7 @@ export const editFileTool = (reserved: Reserved, fileMegabytes: number): Tool =>
     ...EDIT_FILE,
     description: 'In a workspace file, replace old, which must occur exactly once, with new.',
     input: z.strictObject({ path: pathArgument, old: z.string().min(1), new: z.string() }),
-    resources: wholeWorkspace,
+    lock: wholeWorkspace,
     async run({ path, old, new: replacement }, context) {
       const workspace = await openWorkspace(context, reserved);
       const data = await readBytes(workspace, path, fileMegabytes);
@@ -62,7 +62,7 @@ export const sendFileTool = (reserved: Reserved, fileMegabytes: number): Tool =>
     description: 'Attach a workspace file to your answer.',
     repeatable: true,
     input: z.strictObject({ path: pathArgument }),
-    resources: wholeWorkspace,
+    lock: wholeWorkspace,
     async run({ path }, context) {
       const data = await readBytes(await openWorkspace(context, reserved), path, fileMegabytes);
       if (data.length === 0) throw new ToolFailure('The file is empty, and messengers refuse that. Write it first.');

@@ -51,8 +51,8 @@ function toolOf(
       if (problem) return { problem };
       return {
         args,
-        // What an effect touches is not known, so one server's effects run one after another.
-        resources: () => (isRead ? [] : [`mcp:${server}`]),
+        // What an effect touches is not known, so one server's effects share one lock.
+        lock: () => (isRead ? undefined : { resource: `mcp:${server}`, places: config.concurrency }),
         run: async (_, signal) => readResult(await call(name, args, signal), signal),
       };
     },

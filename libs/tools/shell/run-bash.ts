@@ -27,7 +27,7 @@ export const runBashTool = (bwrap: string, reach: Reach): Tool =>
         .refine((command) => !command.includes('\0'), 'A command cannot hold NUL.')
         .refine((command) => Buffer.byteLength(command) <= COMMAND_BYTES, 'Over 100,000 bytes. Put it in a file.'),
     }),
-    resources: wholeWorkspace,
+    lock: wholeWorkspace,
     async run({ command }, { workspace, uploads, redact }, signal) {
       const { output, end } = await runSandboxed({ ...reach, bwrap, workspace, uploads, command }, signal);
       if (end === 0) return said(output.trim() === '' ? '[No output.]' : output);

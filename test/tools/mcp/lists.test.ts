@@ -39,11 +39,11 @@ test("a tool's own entry, then the patterns, are laid over the server's policy, 
   const server = await startHttp({ tools: [listed('read_mail'), listed('read_news'), drop] });
   const tools = { 'read_*': { effect: 'read' }, read_news: { effect: 'admin' }, '*_news': { data: 'public' } };
   const mcp = await connect({ s: http(server, { effect: 'admin', data: 'personal', tools }) });
-  const authority = (tool) => [tool.effect, tool.dataClass, tool.repeatable, tool.bind({}).resources({})];
+  const authority = (tool) => [tool.effect, tool.dataClass, tool.repeatable, tool.bind({}).lock({})?.resource];
   expect(mcp.current().tools.map(authority)).toEqual([
-    ['read', 'personal', true, []],
-    ['admin', 'public', false, ['mcp:s']],
-    ['admin', 'personal', false, ['mcp:s']],
+    ['read', 'personal', true, undefined],
+    ['admin', 'public', false, 'mcp:s'],
+    ['admin', 'personal', false, 'mcp:s'],
   ]);
 });
 

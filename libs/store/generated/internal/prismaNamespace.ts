@@ -403,6 +403,7 @@ export const ModelName = {
   Outbox: 'Outbox',
   Gateway: 'Gateway',
   Outage: 'Outage',
+  ModelPause: 'ModelPause',
   MovedChat: 'MovedChat',
   Receipt: 'Receipt',
   ResourceLock: 'ResourceLock',
@@ -445,7 +446,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "outage" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "consoleToken" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer"
+    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "outage" | "modelPause" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "consoleToken" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -890,6 +891,80 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         count: {
           args: Prisma.OutageCountArgs<ExtArgs>
           result: runtime.Types.Utils.Optional<Prisma.OutageCountAggregateOutputType> | number
+        }
+      }
+    }
+    ModelPause: {
+      payload: Prisma.$ModelPausePayload<ExtArgs>
+      fields: Prisma.ModelPauseFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.ModelPauseFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.ModelPauseFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload>
+        }
+        findFirst: {
+          args: Prisma.ModelPauseFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.ModelPauseFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload>
+        }
+        findMany: {
+          args: Prisma.ModelPauseFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload>[]
+        }
+        create: {
+          args: Prisma.ModelPauseCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload>
+        }
+        createMany: {
+          args: Prisma.ModelPauseCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.ModelPauseCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload>[]
+        }
+        delete: {
+          args: Prisma.ModelPauseDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload>
+        }
+        update: {
+          args: Prisma.ModelPauseUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload>
+        }
+        deleteMany: {
+          args: Prisma.ModelPauseDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.ModelPauseUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.ModelPauseUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload>[]
+        }
+        upsert: {
+          args: Prisma.ModelPauseUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ModelPausePayload>
+        }
+        aggregate: {
+          args: Prisma.ModelPauseAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateModelPause>
+        }
+        groupBy: {
+          args: Prisma.ModelPauseGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.ModelPauseGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.ModelPauseCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.ModelPauseCountAggregateOutputType> | number
         }
       }
     }
@@ -2912,8 +2987,13 @@ export const SessionScalarFieldEnum = {
   deferred: 'deferred',
   interrupt: 'interrupt',
   dueAt: 'dueAt',
+  principal: 'principal',
+  line: 'line',
+  lineSince: 'lineSince',
+  wakeAt: 'wakeAt',
   epoch: 'epoch',
   leaseUntil: 'leaseUntil',
+  holder: 'holder',
   attempts: 'attempts',
   activity: 'activity',
   head: 'head',
@@ -3008,6 +3088,15 @@ export const OutageScalarFieldEnum = {
 } as const
 
 export type OutageScalarFieldEnum = (typeof OutageScalarFieldEnum)[keyof typeof OutageScalarFieldEnum]
+
+
+export const ModelPauseScalarFieldEnum = {
+  model: 'model',
+  failures: 'failures',
+  until: 'until'
+} as const
+
+export type ModelPauseScalarFieldEnum = (typeof ModelPauseScalarFieldEnum)[keyof typeof ModelPauseScalarFieldEnum]
 
 
 export const MovedChatScalarFieldEnum = {
@@ -3696,6 +3785,7 @@ export type GlobalOmitConfig = {
   outbox?: Prisma.OutboxOmit
   gateway?: Prisma.GatewayOmit
   outage?: Prisma.OutageOmit
+  modelPause?: Prisma.ModelPauseOmit
   movedChat?: Prisma.MovedChatOmit
   receipt?: Prisma.ReceiptOmit
   resourceLock?: Prisma.ResourceLockOmit

@@ -1,0 +1,30 @@
+import { z } from 'zod';
+
+/**
+ * Prisma's codes for a server that cannot be reached or a transaction that was lost, and those of Postgres for a broken
+ * connection, a lack of resources, a shutdown, a failed disk, a standby and a deadlock.
+ */
+const CODES = /^(P100[128]|P1017|P202[48]|P203[47]|08...|53...|57P0.|58030|25006|25P03|40P01)$/;
+/** `pg` gives these no code. */
+const MESSAGES = /Connection terminated|Query read timeout|timeout exceeded when trying to connect|is not queryable/;
+const SOCKET_KINDS = /^(DatabaseNotReachable|ConnectionClosed|SocketTimeout|TooManyConnections)$/;
+
+const optional = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
+const text = optional(z.string());
+const driverError = optional(z.object({ kind: text, originalCode: text }));
+const described = z.object({
+  name: text,
+  message: text,
+  code: text,
+  syscall: text,
+  cause: driverError,
+  meta: optional(z.object({ driverAdapterError: z.object({ cause: driverError }) })),
+});
+
+/** Whether an error says that the database could not be used just then, whatever was asked of it. */
+export function isDatabaseUnavailable(error: unknown): boolean {
+  const { name = '', message = '', code = '', syscall, cause, meta } = described.safeParse(error).data ?? {};
+  const { kind = '', originalCode = '' } = meta?.driverAdapterError.cause ?? cause ?? {};
+  const isSocket = /^E[A-Z_]+$/.test(code) && (name.startsWith('Prisma') || syscall === 'connect');
+  return isSocket || CODES.test(code) || CODES.test(originalCode) || SOCKET_KINDS.test(kind) || MESSAGES.test(message);
+}

@@ -1,0 +1,100 @@
+import { partsFor } from '../channels/parts.js';
+import { derivedId } from '../core/ids.js';
+import { backoffMs } from '../core/time.js';
+import { parentOf } from '../core/trigger.js';
+import { Parked } from '../core/waiting.js';
+import { type Model, ModelError, mayPass } from '../models/model.js';
+import { joinLine } from '../store/lines.js';
+import { askToCall, PROVIDER_LINE, pauseModel, resumeModel } from '../store/pauses.js';
+import type { Judge } from '../verify/judge.js';
+import type { TurnContext } from './context.js';
+import { PROVIDER_SLOW } from './notices.js';
+
+const FIRST_WAIT_MS = 1000;
+const LONGEST_WAIT_MS = 30_000;
+const TELL_AFTER_MS = 5000;
+/** At a terminal, a person or a program is waiting for the command, and can give it again. */
+const LOCAL_PATIENCE_MS = 15_000;
+/** An operator who gives the judge little time wants a person to get the answer soon. */
+const JUDGE_TIMEOUTS = 5;
+/** An unreadable reply is paid for, and is often what the provider will always make of that request. */
+const MAX_BAD_REPLIES = 5;
+
+/** Makes a call unless the fleet has paused its model, and lets the fleet know if the model fails or is back. */
+async function unlessPaused<Reply>(context: TurnContext, model: string, call: () => Promise<Reply>): Promise<Reply> {
+  const { store, fleet, log, config } = context.claim;
+  const { progress } = context.turn;
+  const clearance = fleet.pausedModels.has(model) ? await askToCall(store, model) : 'open';
+  if (typeof clearance === 'object') throw new ModelError('overloaded', `${model} is paused`, clearance.pausedForMs);
+  fleet.pausedModels.delete(model);
+
+  const startedAt = performance.now();
+  const reply = await call().catch(async (err: unknown) => {
+    if (!(err instanceof ModelError && mayPass(err))) throw err;
+    log.warn({ err, model }, 'A model is unavailable');
+    // The time that this took is not the turn's.
+    context.time();
+    progress.used.ms = Math.max(0, progress.used.ms - Math.floor(performance.now() - startedAt));
+    progress.trouble ??= { since: Date.now(), waits: 0, failures: 0 };
+    // A request that fails again and again may be at fault itself, and must not keep everyone else from the model.
+    const isNews = progress.trouble.failures++ === 0;
+    const isTrial = clearance === 'trial';
+    if (isTrial || (err.kind !== 'bad_reply' && (isNews || err.retryAfterMs !== undefined))) {
+      const leastMs = Math.min(err.retryAfterMs ?? 0, config.models.retryForMs);
+      await pauseModel(store, model, { counts: isTrial && isNews, leastMs });
+      fleet.pausedModels.add(model);
+    }
+    throw err;
+  });
+  progress.trouble = undefined;
+  if (clearance === 'trial') await resumeModel(store, model);
+  return reply;
+}
+
+export const pausableModel = (context: TurnContext, model: Model): Model => ({
+  ...model,
+  complete: (request, signal) => unlessPaused(context, model.name, () => model.complete(request, signal)),
+});
+
+/** A judge whose provider's trouble parks the turn, for as long as that is worth waiting out. */
+export const patientJudge = (context: TurnContext, judge: Judge): Judge => ({
+  name: judge.name,
+  judge: (given, signal) =>
+    unlessPaused(context, judge.name, () => judge.judge(given, signal)).catch(async (error: unknown) => {
+      if (error instanceof ModelError)
+        await waitOut(context, error, JUDGE_TIMEOUTS * context.claim.config.verify.timeoutMs);
+      throw error;
+    }),
+});
+
+/** Throws `Parked` if a provider's failure may pass, and the turn has not waited too long for that yet. */
+export async function waitOut(context: TurnContext, failure: ModelError, mostMs = Infinity): Promise<void> {
+  if (!mayPass(failure)) return;
+  const { claim, turn } = context;
+  const { progress, opening } = turn;
+  const isLocal = opening.asker.address.platform === 'local';
+  const patienceMs = Math.min(claim.config.models.retryForMs, mostMs, isLocal ? LOCAL_PATIENCE_MS : Infinity);
+  const { since, waits, failures } = progress.trouble ?? { since: Date.now(), waits: 0, failures: 0 };
+  const waitedMs = Date.now() - since;
+  const { kind, retryAfterMs = 0 } = failure;
+  if (waitedMs + retryAfterMs >= patienceMs || (kind === 'bad_reply' && failures >= MAX_BAD_REPLIES)) {
+    progress.trouble = undefined;
+    return claim.log.error({ err: failure, waitedMs }, 'A model has stayed unavailable, so the turn waits no longer');
+  }
+
+  const ownWaitMs = Math.min(backoffMs(waits + 1, FIRST_WAIT_MS, LONGEST_WAIT_MS), patienceMs - waitedMs);
+  const waitMs = Math.max(ownWaitMs, retryAfterMs + (Math.random() * FIRST_WAIT_MS) / 4);
+  progress.trouble = { since, waits: waits + 1, failures };
+  progress.summaryFailed = undefined;
+  if (waitedMs + waitMs >= TELL_AFTER_MS) tellOfDelay(context);
+  await joinLine(claim.store, claim, PROVIDER_LINE, waitMs);
+  throw new Parked('provider');
+}
+
+/** A turn and its sub-agents share one notice, which the outbox takes only once. Nobody waits for a schedule. */
+function tellOfDelay({ claim, turn, conduct, scope }: TurnContext): void {
+  if (conduct.isQuiet || scope.mode === 'SCHEDULER') return;
+  const { id, trigger, asker } = turn.opening;
+  const turnId = parentOf(trigger)?.turnId ?? id;
+  claim.draft.parts.push(...partsFor(asker.address, PROVIDER_SLOW, derivedId(turnId, 'slow'), turnId));
+}

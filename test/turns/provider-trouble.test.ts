@@ -1,0 +1,137 @@
+import { expect } from 'vitest';
+import { numbered, PLATFORMS, promptOf, test, verdict } from '../support/bot.js';
+
+const OVERLOADED = { status: 529, message: 'raw-provider-text' };
+const EVERYONE = [{ chat: 'telegram:dm', users: '*' }];
+const modelsWith = (more) => ({ models: { main: 'anthropic/main', judge: 'anthropic/judge', ...more } });
+const limited = (seconds) => ({ status: 429, headers: { 'retry-after': String(seconds) } });
+
+const parked = (s, count = 1) =>
+  s.until(
+    async () =>
+      (
+        await s.sql(`
+          SELECT FROM turn JOIN session ON session.id = session_id WHERE waiting_for = 'provider' AND due_at IS NULL`)
+      ).length === count,
+    `${count} parked turns`,
+  );
+
+/** Ends every pause, and wakes the turn that has waited longest. */
+const letTimePass = (s) =>
+  s.sql(`
+    UPDATE model_pause SET until = now();
+    UPDATE session SET wake_at = now() WHERE id = (SELECT id FROM session WHERE line IS NOT NULL ORDER BY line_since LIMIT 1)`);
+
+const callsTo = (s, model) => s.model.requests.filter((request) => request.model === model).length;
+
+test.concurrent.for(PLATFORMS)(
+  'on %s, a turn rides out an outage, and says once that it is slow',
+  async (platform, { startBot, expect }) => {
+    const s = await startBot(platform, { main: () => limited(60) });
+    const place = s.open('hello');
+    await s.sees(place, 'will take longer');
+    await parked(s);
+    await letTimePass(s);
+    await s.until(() => s.asked('main').length === 2);
+    await parked(s);
+
+    s.main = () => ({ text: 'alldone' });
+    await letTimePass(s);
+    await s.sees(place, 'alldone');
+    await s.settled();
+    expect(s.count(place, 'will take longer')).toBe(1);
+    expect(await s.sql('SELECT FROM model_pause')).toEqual([]);
+  },
+);
+
+test('a short outage is ridden out with no help', async ({ startBot }) => {
+  const s = await startBot('telegram', { main: (_, n) => (n <= 3 ? OVERLOADED : { text: 'alldone' }) });
+  const place = s.open('hello');
+  await s.sees(place, 'alldone');
+  await s.settled();
+  expect([s.count(place, 'alldone'), s.count(place, "couldn't")]).toEqual([1, 0]);
+});
+
+test('one Retry-After holds back every turn, without a lane, and they go on in order', async ({ startBot }) => {
+  const s = await startBot('telegram', {
+    main: () => limited(300),
+    config: { bindings: EVERYONE, lanes: { global: 1 } },
+  });
+  for (const user of [1, 2, 3, 4]) {
+    s.open(`from user${user}`, user);
+    await parked(s, user);
+  }
+  expect(s.asked('main')).toHaveLength(1);
+  expect(await s.sql(`SELECT FROM session WHERE wake_at < now() + interval '200 seconds'`)).toEqual([]);
+
+  s.say(2, '!stop');
+  await s.sees(2, 'Stopped');
+  await s.restart();
+  s.main = numbered;
+  await letTimePass(s);
+  await s.sees(4, 'answer4');
+  await s.settled();
+  expect(s.asked('main').map((request) => /user(\d)/.exec(promptOf(request))[1])).toEqual(['1', '1', '3', '4']);
+});
+
+test('while the main model is paused, turns go straight to the fallback, but not after a refusal', async ({
+  startBot,
+}) => {
+  const s = await startBot('telegram', {
+    main: ({ model }) => (model === 'main' ? limited(300) : { text: 'from the spare' }),
+    config: { ...modelsWith({ fallbacks: ['anthropic/spare'] }), bindings: EVERYONE },
+  });
+  for (const user of [1, 2, 3]) await s.sees(s.open('hello', user), 'from the spare');
+  expect([callsTo(s, 'main'), callsTo(s, 'spare')]).toEqual([1, 3]);
+  s.say(1, '!why');
+  await s.sees(1, 'anthropic/spare');
+
+  s.main = ({ model }) => (model === 'main' ? { stop: 'refusal' } : { text: 'from the spare' });
+  await letTimePass(s);
+  await s.sees(s.open('something else', 4), 'declined');
+  expect([callsTo(s, 'main'), callsTo(s, 'spare')]).toEqual([2, 3]);
+  expect(await s.sql('SELECT FROM model_pause')).toEqual([]);
+});
+
+test('a request that always fails does not pause the model for others again', async ({ startBot }) => {
+  const main = (request) => (promptOf(request).includes('poison') ? { status: 500 } : { text: 'alldone' });
+  const s = await startBot('telegram', { main, config: { bindings: EVERYONE } });
+  s.open('poison', 1);
+  await parked(s);
+  await s.sees(s.open('hello', 2), 'alldone');
+  // A try that was under way at that moment may still have left a pause.
+  await s.sees(s.open('hello', 3), 'alldone');
+
+  const tries = s.asked('main').length;
+  await parked(s);
+  await s.sql('DELETE FROM model_pause');
+  await letTimePass(s);
+  await s.until(() => s.asked('main').length >= tries + 2);
+  await parked(s);
+  expect(await s.sql('SELECT FROM model_pause')).toEqual([]);
+});
+
+test('an answer waits for its judge, and is not written again', async ({ startBot }) => {
+  const s = await startBot('telegram', { judge: () => limited(60) });
+  const place = s.open('hello');
+  await s.sees(place, 'will take longer');
+  await s.restart();
+  expect(s.count(place, 'answer1')).toBe(0);
+
+  s.judge = () => verdict();
+  await letTimePass(s);
+  await s.sees(place, 'answer1');
+  expect([s.asked('main').length, s.desk()]).toEqual([1, []]);
+});
+
+test('past `retryFor`, the asker is told, and an answer that has no judge is held', async ({ startBot }) => {
+  const s = await startBot('telegram', { main: () => OVERLOADED, config: modelsWith({ retryFor: '1s' }) });
+  const place = s.open('hello');
+  expect(await s.sees(place, "couldn't get an answer")).not.toContain('raw-provider-text');
+
+  await s.sql('DELETE FROM model_pause');
+  Object.assign(s, { main: () => ({ text: 'alldone' }), judge: () => OVERLOADED });
+  s.say(place, 'again');
+  await s.card('Judge again');
+  expect(s.count(place, 'alldone')).toBe(0);
+});
