@@ -30,6 +30,7 @@ const BACKLOG: [keyof Backlog, name: string, help: string][] = [
   ['queued', 'agate_queue_depth', 'Sessions that have work and no worker.'],
   ['queuedSeconds', 'agate_queue_oldest_seconds', 'How long the first of them has waited.'],
   ['running', 'agate_turns_running', 'Sessions that a worker is at.'],
+  ['parked', 'agate_turns_parked', 'Turns that wait for a lock, a budget, a provider or their share of the lanes.'],
   ['reviews', 'agate_reviews_open', 'Items that wait for a person.'],
   ['reviewSeconds', 'agate_review_oldest_seconds', 'How long the first of them has waited.'],
   ['outbox', 'agate_outbox_depth', 'Parts that have not been delivered yet.'],

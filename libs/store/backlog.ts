@@ -8,6 +8,7 @@ export interface Backlog {
   queued: number;
   queuedSeconds: number;
   running: number;
+  parked: number;
   reviews: number;
   reviewSeconds: number;
   outbox: number;
@@ -20,9 +21,10 @@ export async function readBacklog({ prisma }: Store): Promise<Backlog> {
   const now = await databaseNow(prisma);
   const secondsSince = (time: Date | null): number => (time ? Math.max(0, now.getTime() - time.getTime()) / 1000 : 0);
   const oldest = { _count: true, _min: { createdAt: true } } as const;
-  const [queued, running, reviews, outbox, undelivered] = await prisma.$transaction([
+  const [queued, running, parked, reviews, outbox, undelivered] = await prisma.$transaction([
     prisma.session.aggregate({ where: queuedAt(now), _count: true, _min: { dueAt: true } }),
     prisma.session.count({ where: runningAt(now) }),
+    prisma.session.count({ where: { line: { not: null }, dueAt: null } }),
     prisma.review.aggregate({ where: { decision: null }, ...oldest }),
     prisma.outbox.aggregate({ where: { state: { in: ['pending', 'sending'] } }, ...oldest }),
     prisma.turn.count({ where: { delivery: 'failed' } }),
@@ -31,6 +33,7 @@ export async function readBacklog({ prisma }: Store): Promise<Backlog> {
     queued: queued._count,
     queuedSeconds: secondsSince(queued._min.dueAt),
     running,
+    parked,
     reviews: reviews._count,
     reviewSeconds: secondsSince(reviews._min.createdAt),
     outbox: outbox._count,
