@@ -52,6 +52,7 @@ export async function onStage(name, measure, config = {}) {
 
   const stage = {
     dir,
+    env,
     telegram,
     model,
     bot: undefined,
