@@ -8,7 +8,10 @@ import { median, onStage } from './speed/stage.js';
 const SESSIONS = Number(process.argv[2] ?? 100_000);
 const REVIEWER = 7;
 
-/** One turn a session, spread over 29 days, with a request of 200 characters and an answer of 800. One in 20 is held. */
+/**
+ * One turn a session, spread over 29 days, with a request of 200 characters and an answer of 800. One in 20 is held.
+ * Each has searched, one in 7 has cited nothing, and one in 10 has a vote.
+ */
 const turns = (count) => `
   CREATE TEMP TABLE made ON COMMIT DROP AS
     SELECT n, left(md5(n::text), 24) AS id, now() - (1 - n::float8 / ${count}) * interval '29 days' AS at,
@@ -29,11 +32,19 @@ const turns = (count) => `
       ELSE json_build_object('kind', 'answered', 'by', 'judge', 'text', left(text, 800), 'files', '[]'::json) END AS result
     FROM made;
   INSERT INTO turn (id, session_id, trigger, principal, agent, started_at, ended_at, state, outcome, result, was_held, usd,
-      platform, chat, dm, author_id, author_name, request, title, words, indexed)
+      platform, chat, dm, author_id, author_name, request, title, words, indexed, last_seq)
     SELECT id, id, 'chat', 'telegram:' || n, 'default', at, at, 'ended', (result ->> 'kind')::outcome_kind, result, held, 0.01,
       'telegram', n, true, n, 'User ' || n, to_json(left(text, 200)), left(text, 160),
-      concat_ws(' ', id, 'telegram:' || n, n, 'user ' || n, 'default', left(text, 200), result ->> 'text'), true
+      concat_ws(' ', id, 'telegram:' || n, n, 'user ' || n, 'default', left(text, 200), result ->> 'text'), true, 1
     FROM ended;
+  INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, body, ready, busy, received_at)
+    SELECT id, 1, 'telegram', 'bench', n, n, n, 'message', json_build_object('asker', asker, 'text', left(text, 200)), true, false,
+      at - n % 19 * interval '1 second'
+    FROM made;
+  INSERT INTO lookup (turn_id, session_id, cited)
+    SELECT id, id, CASE WHEN n % 7 = 0 THEN '{}' ELSE ARRAY['handbook ' || n % 500 || '.md', 'wiki ' || n % 41] END FROM made;
+  INSERT INTO ballot (turn_id, session_id, answer) SELECT id, id, '{}' FROM made WHERE n % 10 = 1;
+  INSERT INTO vote (turn_id, voter, helpful) SELECT id, 'telegram:' || n, n % 3 > 0 FROM made WHERE n % 10 = 1;
   INSERT INTO timeline (session_id, turn_id, at, type, event)
     SELECT id, id, at, event ->> 'type', event FROM ended, unnest(ARRAY[
       json_build_object('type', 'turn_started', 'asker', asker, 'agent', 'default', 'mode', 'DAEMON', 'request', left(text, 200)),
@@ -89,7 +100,7 @@ async function measure(stage) {
     '?outcome=held',
     '?outcome=undelivered',
   ].map((query) => `/sessions${query}`);
-  for (const path of ['/', '/?period=month', '/reviews', ...searches]) {
+  for (const path of ['/', '/?period=month', '/report', '/report?days=30', '/reviews', ...searches]) {
     const times = [];
     for (let round = 0; round < 11; round++) times.push(await timed(() => get(path)));
     rows[path] = { 'median ms': Math.round(median(times)), 'worst ms': Math.round(Math.max(...times)) };

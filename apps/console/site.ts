@@ -14,6 +14,7 @@ import { reviewPages } from './pages/reviews.js';
 import { schedulePages } from './pages/schedules.js';
 import { sessionPages } from './pages/sessions.js';
 import { operatorOnly, signedIn, signInPages } from './pages/sign-in.js';
+import { verifiedPages } from './pages/verified.js';
 import { notice } from './views/layout.js';
 import { notFound, type SignedIn, type Site } from './views/visit.js';
 
@@ -31,6 +32,7 @@ export function createSite(runtime: Runtime, messengers: Gateway['health']): Sit
     .post('/turns/:id{[0-9a-f]+}/resend', operatorOnly, resendPage(runtime))
     .get('/report', reportPage(runtime))
     .route('/sessions', sessionPages(runtime))
+    .route('/verified', verifiedPages(runtime))
     .route('/schedules', schedulePages(runtime))
     .get('/agents', operatorOnly, agentsPage(runtime))
     .get('/judges', operatorOnly, judgesPage(config))

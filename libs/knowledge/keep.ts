@@ -12,11 +12,11 @@ import { answerProblem, findAnswer, keepAnswer, type VerifiedAnswer } from './ve
 
 type Keeper = Pick<Services, 'config' | 'store' | 'redact'>;
 
-const NOT_KEEPABLE =
+export const NOT_KEEPABLE =
   'This cannot be kept. Only an answer that a reviewer has written or released can, if its agent has sources and it rests on no personal data.';
 
 /** The text that was sent. Its marks would mean other passages in another conversation. */
-function sentText({ item: { subject }, decision }: Review): string {
+export function sentText({ item: { subject }, decision }: Review): string {
   if (subject.kind !== 'answer') return decision?.input ?? '';
   return withoutMarks(decision?.action === 'edit' ? (decision.input ?? '') : subject.text, subject.citations ?? []);
 }

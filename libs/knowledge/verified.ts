@@ -55,6 +55,9 @@ export async function keepAnswer(
   await addAnswer(store, { id, agent, askedBy, sessionId, ...contentOf(id, wording) });
 }
 
-/** The answer then counts as verified by its editor, today. Returns false if there is none with this id. */
-export const editAnswer = async (store: Store, id: string, wording: Wording): Promise<boolean> =>
-  changeAnswer(store, id, contentOf(id, wording));
+/**
+ * The answer then counts as verified by its editor, today. Returns false if there is none with this id, or if `key` is
+ * given and someone has changed the answer since it had that key.
+ */
+export const editAnswer = async (store: Store, id: string, wording: Wording, key?: string): Promise<boolean> =>
+  changeAnswer(store, id, contentOf(id, wording), key);

@@ -19,6 +19,8 @@ export interface Section {
   central?: boolean;
   /** Its end matters most, so that is what stays if it is cut. */
   latestLast?: boolean;
+  /** The part of the subject that it spells out, for a page that lays that part out itself. */
+  part?: 'thread' | 'sources' | 'passages';
 }
 
 export const TITLES: Record<ReviewSubject['kind'], string> = {
@@ -111,7 +113,7 @@ function questionSections({ summary = '', thread, files }: Question): Section[] 
   const lines = thread.map(({ author, text }) => `${author}: ${text}`.replaceAll('\n', '\n    '));
   return [
     { heading: "The agent's summary, which no judge has checked", text: summary },
-    { heading: 'Thread', text: lines.join('\n'), latestLast: true },
+    { heading: 'Thread', text: lines.join('\n'), latestLast: true, part: 'thread' as const },
     { heading: 'Files', text: filesText(files) },
   ].map((section) => ({ ...section, text: legibly(section.text) }));
 }
@@ -122,8 +124,12 @@ function answerSections({ text, files, observations, cutShort, citations = [] }:
   );
   return [
     { heading: cutShort ? "Answer, cut short at the model's limit" : 'Answer', text, central: true },
-    { heading: 'Sources', text: citations.map(describeReference).join('\n') },
-    { heading: 'Cited passages', text: citations.map(({ number, text }) => `${markOf(number)} ${text}`).join('\n\n') },
+    { heading: 'Sources', text: citations.map(describeReference).join('\n'), part: 'sources' as const },
+    {
+      heading: 'Cited passages',
+      text: citations.map(({ number, text }) => `${markOf(number)} ${text}`).join('\n\n'),
+      part: 'passages' as const,
+    },
     { heading: 'Files', text: filesText(files) },
     { heading: 'Tool evidence', text: evidence.join('\n\n') },
   ].map((section) => ({ ...section, text: legibly(section.text) }));

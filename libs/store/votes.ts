@@ -30,3 +30,22 @@ export async function castVote(
 
 export const isVotedDown = async ({ prisma }: Store, turnId: string): Promise<boolean> =>
   (await prisma.vote.count({ where: { turnId, helpful: false } })) > 0;
+
+export interface VoteCount {
+  up: number;
+  down: number;
+}
+
+/** The votes on each of these turns whose answer takes any, by the turn's id. */
+export async function countVotes({ prisma }: Store, turnIds: string[]): Promise<Map<string, VoteCount>> {
+  const ballots = await prisma.ballot.findMany({
+    where: { turnId: { in: turnIds } },
+    select: { turnId: true, votes: { select: { helpful: true } } },
+  });
+  return new Map(
+    ballots.map(({ turnId, votes }) => {
+      const up = votes.filter(({ helpful }) => helpful).length;
+      return [turnId, { up, down: votes.length - up }];
+    }),
+  );
+}

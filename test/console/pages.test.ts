@@ -1,11 +1,7 @@
-import { parseHTML } from 'linkedom';
 import { expect } from 'vitest';
 import { callsOnce, FINAL_FAIL, MODEL_KEY, promptOf, toolResults, verdict } from '../support/bot.js';
 import { test } from '../tools/office.js';
-import { askForLink, openReviews, operatorLink, signedIn } from './visitor.js';
-
-const select = ({ text }, selector) => [...parseHTML(text).document.querySelectorAll(selector)];
-const textsOf = (page, selector) => select(page, selector).map((each) => each.textContent.trim());
+import { askForLink, openReviews, operatorLink, select, signedIn, textsOf } from './visitor.js';
 
 test('search finds requests and answers in any script, past a NUL, until they are erased', async ({ startBot }) => {
   const s = await startBot('telegram', {

@@ -1,5 +1,9 @@
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { parseHTML } from 'linkedom';
+
+export const select = ({ text }, selector) => [...parseHTML(text).document.querySelectorAll(selector)];
+export const textsOf = (page, selector) => select(page, selector).map((each) => each.textContent.trim());
 
 export const consoleOf = (process) => /"console":"([^"]+)"/.exec(process.log())?.[1];
 

@@ -1,6 +1,7 @@
 import axe from 'axe-core';
 import { expect } from 'vitest';
 import { inChromium, signIn } from '../console/chromium.js';
+import { helpDesk } from '../console/help-desk.js';
 import { askForLink, consoleOf, openReviews, operatorLink } from '../console/visitor.js';
 import { FAIL, FINAL_FAIL, promptOf, toolResults, verdict } from '../support/bot.js';
 import { test } from '../tools/office.js';
@@ -98,6 +99,28 @@ inChromium(() => {
     faults.push(...(await faultsOf(page)));
     await page.context().clearCookies();
     for (const path of ['/', await operatorLink(s)]) await check(path);
+    expect(faults).toEqual([]);
+  }, 300_000);
+
+  test("nor on a help desk's pages", async ({ startBot }) => {
+    const { s, reviews } = await helpDesk(startBot);
+    const { page } = await signIn(operatorLink(s), { baseURL: consoleOf(s.bot) });
+    const faults = [];
+    async function check(path, box?) {
+      await page.goto(path);
+      if (box) await page.locator('summary', { hasText: box }).click();
+      faults.push(...(await faultsOf(page)));
+    }
+
+    const { answer, question, draft, complaint } = reviews;
+    await check(`/reviews/${question.id}`, 'Answer');
+    await check(`/reviews/${draft.id}`, 'The passage');
+    await s.cli('review', 'approve', answer.id);
+    const records = [`/reviews/${complaint.id}?decided=${answer.id}`, `/sessions/${complaint.sessionId}`];
+    for (const path of ['/', '/report', ...records, `/reviews/${answer.id}/keep`]) await check(path);
+    await s.cli('review', 'keep', answer.id, '--yes');
+    for (const path of [`/reviews/${answer.id}/keep`, '/verified', '/verified/0']) await check(path);
+    for (const box of ['Edit', 'Retire']) await check(`/verified/${answer.id}`, box);
     expect(faults).toEqual([]);
   }, 300_000);
 

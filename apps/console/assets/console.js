@@ -11,5 +11,6 @@ for (const current of all('.rows [aria-current="true"], #tabs [aria-current="pag
   list.scrollBy(Math.max(0, item.right - box.right), Math.max(0, item.bottom - box.bottom));
 }
 
-// The last decision is announced once, and not again after a reload or a step back.
-if (new URLSearchParams(location.search).has('decided')) history.replaceState(null, '', location.pathname);
+// What was last done is announced once, and not again after a reload or a step back.
+const query = new URLSearchParams(location.search);
+if (query.has('decided') || query.has('done')) history.replaceState(null, '', location.pathname);

@@ -1,4 +1,5 @@
-// A draft is `{ review, action, text, savedAt }`. It is kept in this browser, under the id of whoever is signed in.
+// A draft is `{ review, action, path, version, text, savedAt }`. It is kept in this browser, under the id of whoever is
+// signed in. `version` is that of the verified answer which it was written against.
 
 const KEPT_MS = 7 * 24 * 3_600_000;
 const PREFIX = 'draft ';
@@ -24,8 +25,8 @@ export const listDrafts = () => stored().flatMap(({ key, draft }) => (key.starts
 export const findDraft = (which) => stored().find(({ key }) => key === keyOf(which))?.draft;
 
 /** Returns false if the browser refuses. A draft about personal data lasts only as long as its tab. */
-export function saveDraft({ review, action, personal }, text) {
-  const draft = { review, action, text, savedAt: Date.now() };
+export function saveDraft({ review, action, path, personal }, text, version) {
+  const draft = { review, action, path, version, text, savedAt: Date.now() };
   try {
     (personal === 'true' ? sessionStorage : localStorage).setItem(keyOf(draft), JSON.stringify(draft));
     return true;

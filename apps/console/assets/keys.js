@@ -41,7 +41,7 @@ document.addEventListener('keydown', (event) => {
   if (document.querySelector('dialog[open]')) return;
   if (key === 'Escape') {
     typingUntil = 0;
-    target.closest('.choices details')?.removeAttribute('open');
+    target.closest('.choices details:not(.lone)')?.removeAttribute('open');
     target.blur();
   } else if (key.length === 1 && !target.matches('input, textarea, select')) {
     onCharacter(event);
@@ -79,5 +79,5 @@ document.addEventListener('click', (event) => {
   const box = event.target.closest('.choices summary')?.parentElement;
   if (!box || box.open) return;
   event.preventDefault();
-  goTo(box.querySelector('textarea'));
+  goTo(box.querySelector('textarea, button'));
 });

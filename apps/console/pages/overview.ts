@@ -8,11 +8,23 @@ import type { Runtime } from '../../../libs/sessions/runtime.js';
 import { type Backlog, readBacklog } from '../../../libs/store/backlog.js';
 import type { Viewer } from '../../../libs/store/console/access.js';
 import { deliveryTrouble, reviewWaits, type TurnFigures, turnFigures } from '../../../libs/store/console/figures.js';
+import { SHOWN_OUTCOMES, type ShownOutcome } from '../../../libs/store/console/turns.js';
 import { type Connection, connections } from '../../../libs/store/gateways.js';
 import { readOutages } from '../../../libs/store/outages.js';
 import type { Gateway } from '../../gateway/gateway.js';
-import { chart } from '../views/chart.js';
-import { badge, count, counted, dollars, type Html, percent, span, tile, unitFor } from '../views/format.js';
+import { chart, type Series } from '../views/chart.js';
+import {
+  badge,
+  count,
+  counted,
+  dollars,
+  type Html,
+  outcomeName,
+  percent,
+  span,
+  tile,
+  unitFor,
+} from '../views/format.js';
 import { page } from '../views/layout.js';
 import { operatorStatus, reviewerStatus } from '../views/status.js';
 import { OUTCOME_TONES } from '../views/turn.js';
@@ -27,11 +39,24 @@ const PERIODS = {
   month: { name: '30 days', steps: 30, stepMs: DAY_MS },
 };
 
-const OUTCOMES = ['answered', 'undelivered', 'held', 'rejected', 'stopped'] as const;
+const CHART_TONES: Record<ShownOutcome, Series['tone']> = {
+  ...OUTCOME_TONES,
+  undelivered: 'accent',
+  silent: 'faint',
+  shadowed: 'teal',
+  declined: 'pink',
+  handed_over: 'sky',
+};
+
+/** The legend has any other outcome only if a turn had it. */
+const USUAL_OUTCOMES: ShownOutcome[] = ['answered', 'undelivered', 'held', 'rejected', 'stopped'];
 
 const querySchema = z.object({ period: z.enum(['day', 'week', 'month']).default('day') });
 
-const ended = (figures: TurnFigures): number => sum(OUTCOMES, (kind) => figures[kind]);
+const ended = (figures: TurnFigures): number => sum(SHOWN_OUTCOMES, (kind) => figures[kind]);
+
+/** Silent turns and drafts in shadow are never held, and would only thin out the rate. */
+const holdable = (figures: TurnFigures): number => ended(figures) - figures.silent - figures.shadowed;
 
 const labelOf = (at: Date, stepMs: number): string =>
   stepMs < DAY_MS
@@ -73,15 +98,16 @@ function charts(labels: string[], turns: TurnFigures[], waits: { step: number; m
     labels.map((_, step) => rows.filter((row) => row.step === step).map(read)[0]);
   const [unit, unitMs] = unitFor(max(waits, ({ ms }) => ms) ?? 0);
   const isUnpriced = sum(turns, ({ usd }) => usd) === 0 && sum(turns, ({ tokens }) => tokens) > 0;
+  const outcomes = SHOWN_OUTCOMES.filter((kind) => USUAL_OUTCOMES.includes(kind) || turns.some((row) => row[kind] > 0));
   return [
     chart({
       title: 'Outcomes',
       note: 'turns, by how they ended',
       labels,
       mark: 'bars',
-      series: OUTCOMES.map((kind) => ({
-        name: kind,
-        tone: kind === 'undelivered' ? 'accent' : OUTCOME_TONES[kind],
+      series: outcomes.map((kind) => ({
+        name: outcomeName(kind),
+        tone: CHART_TONES[kind],
         values: byStep(turns, (row) => row[kind]),
       })),
       format: count,
@@ -96,7 +122,7 @@ function charts(labels: string[], turns: TurnFigures[], waits: { step: number; m
         {
           name: 'held',
           tone: 'warn',
-          values: byStep(turns, (row) => (ended(row) ? row.wasHeld / ended(row) : undefined)),
+          values: byStep(turns, (row) => (holdable(row) ? row.wasHeld / holdable(row) : undefined)),
         },
       ],
       format: percent,
@@ -138,7 +164,8 @@ export const overviewPage =
     ]);
 
     const total = (key: keyof TurnFigures): number => sum(turns, (row) => row[key]);
-    const all = sum(turns, ended);
+    const [all, couldBeHeld] = [sum(turns, ended), sum(turns, holdable)];
+    const silent = total('silent') > 0 ? `, ${count(total('silent'))} silent` : '';
     const oldest =
       waiting.since && html`<a href="/reviews">the oldest for ${span(Date.now() - waiting.since.getTime())}</a>`;
     const unpriced = total('tokens') > 0 && `and ${counted(total('tokens'), 'unpriced token')}`;
@@ -156,8 +183,8 @@ export const overviewPage =
       <div id="now" class="stack" data-live>
         ${fleet}
         <dl class="tiles">
-          ${tile('Turns', count(all), html`${count(total('answered'))} answered${undelivered || ''}`)}
-          ${tile('Hold rate', all ? percent(total('wasHeld') / all) : '–', `${count(total('wasHeld'))} went to a reviewer`)}
+          ${tile('Turns', count(all), html`${count(total('answered'))} answered${silent}${undelivered || ''}`)}
+          ${tile('Hold rate', couldBeHeld ? percent(total('wasHeld') / couldBeHeld) : '–', `${count(total('wasHeld'))} went to a reviewer`)}
           ${tile('Waiting for review', count(waiting.count), oldest ?? 'nothing is open')}
           ${tile('Spend', dollars(total('usd')), unpriced || `${dollars(total('usd') / Math.max(all, 1))} a turn`)}
         </dl>

@@ -11,11 +11,12 @@ import { loadFile } from '../../../libs/store/files.js';
 import type { Decision } from '../../../libs/store/records.js';
 import { findReview, listReviews, type Review } from '../../../libs/store/reviews.js';
 import { deliveryOf } from '../../../libs/store/turns.js';
-import { decisionView, isUndelivered, rulingView, type ShownReview } from '../views/choices.js';
-import { count, empty, type Html, words } from '../views/format.js';
+import { decisionView, isUndelivered, keepLink, rulingView, type ShownReview } from '../views/choices.js';
+import { count, empty, type Html, refusal } from '../views/format.js';
 import { page } from '../views/layout.js';
 import { reviewRow, reviewView } from '../views/review.js';
-import { notFound, parsed, type SignedIn, type Site, type Visit } from '../views/visit.js';
+import { notFound, parsed, type SignedIn, type Site, typedText, type Visit } from '../views/visit.js';
+import { keep, keepPage } from './keep.js';
 
 const LISTED = 100;
 
@@ -31,23 +32,21 @@ const VACANT = html`<div class="review">${empty('The next item opens here when i
 const encodeFileName = (name: string): string =>
   encodeURIComponent(name.toWellFormed()).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
 
-/** A `good` banner fades by itself, and a `bad` one stays. */
+/** A `good` banner fades by itself, unless it offers to keep the answer. A `bad` one stays. */
 const lastDecision = (last?: ShownReview): Html | '' =>
   last?.decision
-    ? html`<p class="banner ${isUndelivered(last) ? 'bad' : 'good'}"><a href="/reviews/${last.id}">Previous item</a>: ${decisionView(last)}</p>`
+    ? html`<p class="banner ${isUndelivered(last) ? 'bad' : 'good'}"><a href="/reviews/${last.id}">Previous item</a>: ${decisionView(last)}${keepLink(last)}</p>`
     : '';
 
 const decisionSchema = ({ item }: Review) =>
   z.object({
     action: z.enum(choicesFor(item.subject).map(({ action }) => action)),
-    // A browser sends every line break as CRLF.
-    input: z
-      .string()
-      .overwrite((text) => text.replaceAll('\r\n', '\n'))
-      .optional(),
+    input: typedText.optional(),
   });
 
-export function reviewPages({ config, store, queue }: Runtime): Site {
+export function reviewPages(runtime: Runtime): Site {
+  const { config, store, queue } = runtime;
+
   async function visible(c: Visit, id = ''): Promise<ShownReview | undefined> {
     const review = /^[0-9a-f]+$/.test(id) ? await findReview(store, id) : undefined;
     if (!review || !covers(config, c.var.viewer, review.item.asker)) return undefined;
@@ -79,7 +78,7 @@ export function reviewPages({ config, store, queue }: Runtime): Site {
         <div id="last" role="status" data-live>${lastDecision(last)}</div>
         ${KEY_HELP}
       </header>
-      ${refused ? html`<p class="banner bad" role="alert">${words(refused.say)}</p>` : ''}${OTHER_DRAFTS}
+      ${refusal(refused?.say)}${OTHER_DRAFTS}
       <div class="inbox ${chosen ? 'chosen' : ''} ${review ? '' : 'vacant'}" data-source="${source}">
         <nav id="open" class="card rows" data-live aria-label="Open reviews">
           ${open.length > 0 ? open.map((each) => reviewRow(each, review?.id)) : empty('Nothing is waiting.')}
@@ -106,6 +105,8 @@ export function reviewPages({ config, store, queue }: Runtime): Site {
         'Content-Disposition': `attachment; filename*=UTF-8''${encodeFileName(file.name)}`,
       });
     })
+    .get('/:id/keep', async (c) => keepPage(runtime, c, await named(c)))
+    .post('/:id/keep', async (c) => keep(runtime, c, await named(c)))
     .post('/rejudge', async (c) => {
       const { viewer } = c.var;
       for (const review of await listReviews(store, { decided: false })) {

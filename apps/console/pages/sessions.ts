@@ -12,6 +12,7 @@ import {
   type TurnSummary,
   turnsIn,
 } from '../../../libs/store/console/turns.js';
+import { countVotes } from '../../../libs/store/votes.js';
 import { badge, dateTime, empty, type Html, table, words } from '../views/format.js';
 import { page } from '../views/layout.js';
 import { older, turnId, turnPath, withQuery } from '../views/paging.js';
@@ -70,17 +71,19 @@ async function sessionPage({ config, store }: Runtime, c: Visit, id: string): Pr
   const [newest, oldest] = [turns[0], turns.at(-1)];
   if (!newest || !oldest) throw notFound(from ? 'turn' : 'session');
   const ids = turns.map((turn) => turn.id);
-  const [entries, deliveries, delegations, newer] = await Promise.all([
+  const [entries, deliveries, delegations, newer, votes] = await Promise.all([
     entriesOf(store, id, ids),
     deliveriesOf(store, ids),
     delegationsOf(store, scope, id, oldest.startedAt),
     newerTurn(store, scope, newest, TURNS_PER_PAGE),
+    countVotes(store, ids),
   ]);
   const views = turns.map((turn) => {
     const isItsOwn = (each: { turnId: string }): boolean => each.turnId === turn.id;
     const record = {
       entries: entries.filter(isItsOwn),
       deliveries: deliveries.filter(isItsOwn),
+      votes: votes.get(turn.id),
       parent: delegations.find(({ child }) => child.id === turn.id)?.parent,
       children: delegations.filter(({ parent }) => parent.id === turn.id).map(({ child }) => child),
     };

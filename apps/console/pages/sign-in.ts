@@ -18,7 +18,7 @@ const COOKIE = 'agate_console';
 
 const linkSchema = z.object({ token: z.string().trim().default('') });
 const formSchema = linkSchema.extend({ nonce: z.hex().length(64).default(newSecret) });
-const typedSchema = z.object({ input: z.string() });
+const typedSchema = z.object({ question: z.string().optional(), input: z.string() });
 
 const cookieOptions = ({ console: { url } }: Config): CookieOptions => ({
   httpOnly: true,
@@ -39,8 +39,10 @@ const spent = (c: Context): Response | Promise<Response> =>
 
 /** A reviewer's text must not be lost. The guards have refused any form from another site. */
 async function signedOut(c: Context): Promise<Response> {
-  const typed = typedSchema.safeParse(await c.req.parseBody().catch(() => undefined)).data?.input;
-  const kept = typed ? html`<h3>Your text, which was not sent</h3>${prose(typed)}` : '';
+  const typed = typedSchema.safeParse(await c.req.parseBody().catch(() => undefined)).data;
+  const kept = typed?.input
+    ? html`<h3>Your text, which was not sent</h3>${typed.question ? prose(typed.question) : ''}${prose(typed.input)}`
+    : '';
   return c.html(notice('You are not signed in', html`${HOW}${kept}`), 401);
 }
 

@@ -4,7 +4,7 @@ import type { Html, Tone } from './format.js';
 
 export interface Series {
   name: string;
-  tone: Tone | 'accent';
+  tone: Tone | 'accent' | 'faint' | 'teal' | 'pink' | 'sky';
   /** One for each label. A step with nothing to measure has none. */
   values: (number | undefined)[];
 }

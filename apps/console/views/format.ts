@@ -59,3 +59,7 @@ export const tile = (label: string, value: string, note: Html | string): Html =>
   html`<div class="card tile"><dt>${label}</dt><dd>${value}</dd><dd class="muted">${note}</dd></div>`;
 
 export const outcomeName = (kind: string): string => kind.replace('_', ' ');
+
+/** Says why what was sent did not count. */
+export const refusal = (why?: string): Html | '' =>
+  why ? html`<p class="banner bad" role="alert">${words(why)}</p>` : '';

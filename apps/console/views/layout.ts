@@ -9,6 +9,7 @@ const TABS = [
   { path: '/reviews', label: 'Reviews' },
   { path: '/sessions', label: 'Sessions' },
   { path: '/report', label: 'Report' },
+  { path: '/verified', label: 'Verified' },
   { path: '/schedules', label: 'Schedules' },
   { path: '/agents', label: 'Agents', operators: true },
   { path: '/judges', label: 'Judges', operators: true },

@@ -12,7 +12,7 @@ export const turnPath = ({ sessionId, id }: Pick<TurnSummary, 'sessionId' | 'id'
 
 /** A link to this page with some of its parameters changed. It starts at the first page again, unless one is given. */
 export function withQuery(c: Visit, changed: Record<string, string>): string {
-  const { before: _before, turn: _turn, ...kept } = c.req.query();
+  const { before: _before, turn: _turn, done: _done, ...kept } = c.req.query();
   return `?${new URLSearchParams({ ...kept, ...changed })}`;
 }
 

@@ -1,4 +1,5 @@
 import { html } from 'hono/html';
+import type { Quote } from '../../../libs/core/content.js';
 import { head } from '../../../libs/core/text.js';
 import { wasUnjudged } from '../../../libs/review/actions.js';
 import { dossierOf, exactly, type Section, TITLES } from '../../../libs/review/dossier.js';
@@ -8,8 +9,9 @@ import type { Review } from '../../../libs/store/reviews.js';
 import { answerView } from './answer.js';
 import { choicesView, type ShownReview } from './choices.js';
 import { difference } from './difference.js';
-import { ago, badge, type Html, utc, words } from './format.js';
+import { ago, badge, type Html, prose, utc, words } from './format.js';
 import { turnPath } from './paging.js';
+import { sourcesView } from './sources.js';
 
 const ROW_CHARACTERS = 140;
 
@@ -23,8 +25,14 @@ export function reviewRow({ id, createdAt, item: { asker, request, subject } }: 
     </a>`;
 }
 
-function section({ heading, text, central }: Section, subject: ReviewSubject): Html {
+const threadView = (thread: Quote[]): Html =>
+  html`<ol class="thread">${thread.map(({ author, text }) => html`<li><b>${words(author)}</b>${prose(text)}</li>`)}</ol>`;
+
+function section({ heading, text, central, part }: Section, subject: ReviewSubject): Html | '' {
   const title = html`<h3>${heading}</h3>`;
+  if (part === 'thread' && 'thread' in subject) return html`${title}${threadView(subject.thread)}`;
+  if (part === 'sources' && 'citations' in subject) return html`${title}${sourcesView(subject.citations ?? [])}`;
+  if (part === 'passages') return '';
   if (!central) return html`${title}<div class="prose" dir="auto">${text}</div>`;
   if ('text' in subject) return html`${title}${answerView(subject.text)}`;
   return html`${title}<div class="prose central code" dir="ltr">${text}</div>`;

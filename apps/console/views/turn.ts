@@ -8,10 +8,12 @@ import type { Delivery } from '../../../libs/store/browse.js';
 import type { Viewer } from '../../../libs/store/console/access.js';
 import type { Delegation, ShownOutcome, TurnSummary } from '../../../libs/store/console/turns.js';
 import type { HookBlock, Outcome, TimelineEntry, TimelineEvent, ToolStatus } from '../../../libs/store/records.js';
+import type { VoteCount } from '../../../libs/store/votes.js';
 import { difference } from './difference.js';
-import { badge, count, dateTime, dollars, type Html, prose, type Tone, words } from './format.js';
+import { badge, count, dateTime, dollars, type Html, outcomeName, prose, type Tone, words } from './format.js';
 import { turnPath } from './paging.js';
 import { resendView } from './resend.js';
+import { sourcesView } from './sources.js';
 
 type Event<Type> = Extract<TimelineEvent, { type: Type }>;
 
@@ -20,6 +22,8 @@ export interface TurnRecord {
   deliveries: Delivery[];
   parent?: Delegation['parent'];
   children: TurnSummary[];
+  /** Missing if its answer takes none. */
+  votes?: VoteCount;
 }
 
 export const OUTCOME_TONES: Record<ShownOutcome, Tone> = {
@@ -65,7 +69,7 @@ const BLOCKED: Record<HookBlock['what'], string> = {
 };
 
 export const outcomeBadge = (kind: ShownOutcome | null): Html =>
-  kind ? badge(OUTCOME_TONES[kind], kind) : badge('plain', 'under way');
+  kind ? badge(OUTCOME_TONES[kind], outcomeName(kind)) : badge('plain', 'under way');
 
 function findings(verdict: Verdict): Html | '' {
   if (verdict.kind === 'pass') return '';
@@ -101,9 +105,9 @@ function ending(outcome: Outcome): Html {
   const head = outcomeBadge(outcome.kind);
   if (outcome.kind === 'stopped') return html`<p>${head} <code>${outcome.reason}</code></p>`;
   if (outcome.kind !== 'answered') return html`<p>${head}</p>`;
-  const { by, text, files } = outcome;
+  const { by, text, files, sources = [] } = outcome;
   const names = files.map(({ name }) => html` <code>${exactly(name)}</code>`);
-  return html`<p>${head} ${ANSWERED[by]}${names}</p>${by === 'nobody' ? prose(text) : ''}`;
+  return html`<p>${head} ${ANSWERED[by]}${names}</p>${by === 'nobody' ? prose(text) : ''}${sourcesView(sources)}`;
 }
 
 function step(event: TimelineEvent, earlier: TimelineEvent[]): Html {
@@ -139,12 +143,15 @@ function delivery({ to, state, problem, wasUncertain }: Delivery): Html {
   return html`<li><span></span><p>Message to ${to} ${badge(tone, state)} ${words(notes)}</p></li>`;
 }
 
+const votesView = ({ up, down }: VoteCount): Html =>
+  html`<li><span></span><p>Votes ${badge(up > 0 ? 'good' : 'plain', `${count(up)} up`)} ${badge(down > 0 ? 'bad' : 'plain', `${count(down)} down`)}</p></li>`;
+
 const subAgent = (child: TurnSummary, zone: string): Html =>
   html`<li>${dateTime(child.startedAt, zone)}<p>Sub-agent: <a href="${turnPath(child)}">${words(child.title.trim() || '(no text)')}</a> ${outcomeBadge(child.outcome)}</p></li>`;
 
 export function turnView(
   turn: TurnSummary,
-  { entries, deliveries, parent, children }: TurnRecord,
+  { entries, deliveries, parent, children, votes }: TurnRecord,
   { zone, viewer }: { zone: string; viewer: Viewer },
 ): Html {
   const events = entries.map(({ event }) => event);
@@ -164,7 +171,7 @@ export function turnView(
         ${parent ? html`<a href="${turnPath(parent)}">The turn that delegated this</a>` : ''}
         <span class="muted">${turn.outcome ? describeSpend(turn) : ''}</span>
       </header>
-      <ol>${steps.map(({ view }) => view)}${deliveries.map(delivery)}</ol>
+      <ol>${steps.map(({ view }) => view)}${deliveries.map(delivery)}${votes ? votesView(votes) : ''}</ol>
       ${resendView(deliveries, viewer)}
     </article>`;
 }

@@ -1,6 +1,6 @@
 import type { Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Viewer } from '../../../libs/store/console/access.js';
 import type { Waiting } from '../../../libs/store/console/open-reviews.js';
 import type { Scope } from '../../../libs/store/console/scope.js';
@@ -16,6 +16,9 @@ export type Visit = Context<SignedIn>;
 /** What is outside a reviewer's desks is answered as if it did not exist. */
 export const notFound = (what: string): HTTPException =>
   new HTTPException(404, { message: `There is no such ${what}, or it is not yours to see.` });
+
+/** What was typed in a textarea. A browser sends every line break as CRLF. */
+export const typedText: z.ZodString = z.string().overwrite((text) => text.replaceAll('\r\n', '\n'));
 
 export function parsed<T>(schema: z.ZodType<T>, given: unknown): T {
   const result = schema.safeParse(given);

@@ -20,6 +20,10 @@ const figuresRow = z.object({
   held: z.number(),
   rejected: z.number(),
   stopped: z.number(),
+  silent: z.number(),
+  shadowed: z.number(),
+  declined: z.number(),
+  handed_over: z.number(),
   wasHeld: z.number(),
   usd: z.number(),
   tokens: z.number(),
@@ -40,6 +44,9 @@ export const turnFigures = ({ prisma }: Store, scope: Scope, steps: Steps): Prom
       count(*) FILTER (WHERE outcome = 'answered' AND delivery = 'failed')::int AS undelivered,
       count(*) FILTER (WHERE outcome = 'held')::int AS held,
       count(*) FILTER (WHERE outcome = 'rejected')::int AS rejected, count(*) FILTER (WHERE outcome = 'stopped')::int AS stopped,
+      count(*) FILTER (WHERE outcome = 'silent')::int AS silent, count(*) FILTER (WHERE outcome = 'shadowed')::int AS shadowed,
+      count(*) FILTER (WHERE outcome = 'declined')::int AS declined,
+      count(*) FILTER (WHERE outcome = 'handed_over')::int AS handed_over,
       count(*) FILTER (WHERE was_held)::int AS "wasHeld", sum(usd + delegated_usd) AS usd,
       sum(tokens + delegated_tokens) AS tokens
     FROM turn

@@ -26,6 +26,8 @@ export interface AnswerContent extends Pick<VerifiedAnswer, 'question' | 'answer
 
 export interface AnswerFilter {
   agent?: string;
+  /** Any of these, where `agent` is not given. */
+  agents?: string[];
   /** Text that the question or the answer holds, in any letter case. */
   text?: string;
   sessionId?: string;
@@ -53,14 +55,19 @@ export async function addAnswer(
   await prisma.verifiedAnswer.createMany({ data: { ...answer, byId: by.id, byName: by.name }, skipDuplicates: true });
 }
 
-export async function changeAnswer({ prisma }: Store, id: string, { by, ...content }: AnswerContent): Promise<boolean> {
+export async function changeAnswer(
+  { prisma }: Store,
+  id: string,
+  { by, ...content }: AnswerContent,
+  key?: string,
+): Promise<boolean> {
   const data = { ...content, byId: by.id, byName: by.name, verifiedAt: await databaseNow(prisma) };
-  return (await prisma.verifiedAnswer.updateMany({ where: { id }, data })).count > 0;
+  return (await prisma.verifiedAnswer.updateMany({ where: { id, key }, data })).count > 0;
 }
 
-/** Deletes an answer. Returns false if there is none with this id. */
-export const retireAnswer = async ({ prisma }: Store, id: string): Promise<boolean> =>
-  (await prisma.verifiedAnswer.deleteMany({ where: { id } })).count > 0;
+/** Deletes an answer. Returns false if there is none with this id, or if `key` is given and is no longer its key. */
+export const retireAnswer = async ({ prisma }: Store, id: string, key?: string): Promise<boolean> =>
+  (await prisma.verifiedAnswer.deleteMany({ where: { id, key } })).count > 0;
 
 export async function findAnswer({ prisma }: Store, id: string): Promise<VerifiedAnswer | undefined> {
   const row = await prisma.verifiedAnswer.findUnique({ where: { id }, omit });
@@ -69,12 +76,12 @@ export async function findAnswer({ prisma }: Store, id: string): Promise<Verifie
 
 /** Newest first. */
 export async function listAnswers({ prisma }: Store, filter: AnswerFilter = {}): Promise<VerifiedAnswer[]> {
-  const { agent, sessionId, askedBy, byId, text, keys, limit, offset } = filter;
+  const { agent, agents, sessionId, askedBy, byId, text, keys, limit, offset } = filter;
   // Prisma passes the text on to LIKE as it is.
   const holds = { contains: text?.replaceAll('\0', '').replace(/[\\%_]/g, '\\$&'), mode: 'insensitive' } as const;
   const rows = await prisma.verifiedAnswer.findMany({
     where: {
-      agent,
+      agent: agent ?? (agents && { in: agents }),
       sessionId,
       askedBy,
       byId,
