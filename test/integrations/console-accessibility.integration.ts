@@ -114,7 +114,7 @@ inChromium(() => {
 
     const { answer, question, draft, complaint } = reviews;
     await check(`/reviews/${question.id}`, 'Answer');
-    await check(`/reviews/${draft.id}`, 'The passage');
+    await check(`/reviews/${draft.id}`);
     await s.cli('review', 'approve', answer.id);
     const records = [`/reviews/${complaint.id}?decided=${answer.id}`, `/sessions/${complaint.sessionId}`];
     for (const path of ['/', '/report', ...records, `/reviews/${answer.id}/keep`]) await check(path);

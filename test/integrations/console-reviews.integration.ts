@@ -296,7 +296,7 @@ inChromium(() => {
       'https://example.test/a',
       'https://example.test/b.png',
     ]);
-    await box('Source').click();
+    await box('Markdown').click();
     expect(await page.locator('.source .code').innerText()).toBe(
       text.replace('\u202e', '⟨U+202E⟩').replace('\u{e0041}', '⟨U+E0041⟩'),
     );

@@ -34,7 +34,9 @@ export function define(command: Command): Command {
     .option('--days <count>', `how many days, with the last one (default: ${DEFAULT_DAYS})`, Number)
     .option('--since <date>', 'the first day, as in 2030-01-31')
     .option('--until <date>', 'the last day (default: today)')
-    .addOption(new Option('--by <step>', 'what a row covers, unless the period is to decide').choices(STEPS))
+    .addOption(
+      new Option('--by <step>', "what a row covers, which otherwise follows from the period's length").choices(STEPS),
+    )
     .option('--binding <chat>', "only this binding's turns, as in slack:C0123ABCD")
     .option('--agent <name>', "only this agent's turns")
     .option('-n, --limit <count>', 'how many sources and questions to list', listed, DEFAULT_LISTED)

@@ -29,7 +29,7 @@ function formView(review: Review, offer: string, returned?: string): Html {
 }
 
 const keptView = (review: Review, { id, by, question, answer }: VerifiedAnswer): Html => html`
-  <p class="banner good" ${sentAs(draftOf(review), question)}>Kept by ${words(by.name)}. <a href="/verified/${id}">Edit or retire it</a></p>
+  <p class="banner good" ${sentAs(draftOf(review), question)}>Kept, and verified by ${words(by.name)}. <a href="/verified/${id}">Edit or retire it</a></p>
   <h3>Question</h3>${prose(question)}<h3>Answer</h3>${answerView(answer)}`;
 
 /** Says who could see a released answer, by today's config, above the form that keeps it. */

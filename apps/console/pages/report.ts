@@ -57,7 +57,7 @@ export const reportPage =
           <input type="date" name="since" value="${report.since}" aria-label="First day">
           <input type="date" name="until" value="${report.until}" aria-label="Last day">
           <select name="by" aria-label="Rows">
-            <option value="">rows to suit</option>
+            <option value="">automatic rows</option>
             ${STEPS.map((step) => html`<option value="${step}" ${step === request.by ? 'selected' : ''}>by ${step}</option>`)}
           </select>
           ${select('binding', 'Binding', chats, request.binding ?? '')}

@@ -30,12 +30,12 @@ function blockView(block: Block): Html {
 }
 
 /**
- * An answer as its asker would see it, from the blocks that every messenger is given, and then its source. Hidden
+ * An answer as its asker would see it, from the blocks that every messenger is given, and then its Markdown. Hidden
  * characters are spelt out before parsing, which would drop some.
  */
 export async function answerView(markdown: string): Promise<Awaited<Html>> {
   const blocks = await mapYielding(await blocksOf(legibly(markdown.replaceAll('\r\n', '\n'))), blockView);
   return html`
     <div class="answer central">${blocks}</div>
-    <details class="source"><summary class="muted">Source</summary><div class="prose code" dir="auto">${legibly(markdown)}</div></details>`;
+    <details class="source"><summary class="muted">Markdown</summary><div class="prose code" dir="auto">${legibly(markdown)}</div></details>`;
 }

@@ -65,7 +65,7 @@ export const columnsFor = (total: Figures): Column[] => [
   { heading: 'Up', cell: ({ votesUp }) => count(votesUp) },
   { heading: 'Down', cell: ({ votesDown }) => count(votesDown) },
   { heading: 'Wait', cell: ({ medianWaitMs }) => wait(medianWaitMs) },
-  { heading: 'Cost', cell: cost },
+  { heading: 'Cost', cell: (figures) => (figures.usd + figures.tokens > 0 ? cost(figures) : '–') },
 ];
 
 export const periodHeading = ({ by }: Report): string => ({ day: 'Day', week: 'Week from', month: 'Month from' })[by];

@@ -14,7 +14,7 @@ export function sourcesView(cited: readonly (Reference & { text?: string })[]): 
   const items = cited.map((each) => {
     const passage =
       each.text &&
-      html`<details><summary class="muted">The passage</summary><div class="central">${prose(each.text)}</div></details>`;
+      html`<details open><summary class="muted">The passage</summary><div class="central">${prose(each.text)}</div></details>`;
     return html`<li><code>${markOf(each.number)}</code> ${nameOf(each)} <span class="muted">${each.source}</span>${passage}</li>`;
   });
   return items.length > 0 ? html`<ul class="sources" aria-label="Sources">${items}</ul>` : '';
