@@ -174,7 +174,7 @@ export const commonGaps = ({ prisma }: Store, selection: Selection, limit: numbe
         started_at AS "lastAskedAt", binding, dm, turn.session_id AS "sessionId", id AS "turnId"
       FROM ${selected(selection)} JOIN lookup ON lookup.turn_id = turn.id,
         LATERAL (SELECT lower(btrim(title, ${' \n?!.？！。'})) COLLATE "C" AS wording) AS evened
-      WHERE ${FOUND_NOTHING} AND NOT personal AND wording <> ''
+      WHERE ${FOUND_NOTHING} AND NOT personal AND title <> ''
       ORDER BY wording, started_at DESC, id
     ) AS gap ORDER BY times DESC, "lastAskedAt" DESC, "turnId" LIMIT ${limit}`,
   );
