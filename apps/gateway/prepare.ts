@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { quotable } from '../../libs/admission/text.js';
 import type { IncomingFile } from '../../libs/channels/channel.js';
 import { partsFor } from '../../libs/channels/parts.js';
@@ -15,7 +16,6 @@ import { type Fetched, fetchUpload } from './uploads.js';
 
 const POLL_EVERY_MS = 5000;
 const ROWS_PER_READ = 500;
-const MAX_SESSIONS_AT_ONCE = 8;
 /** The messages of an album come one by one, and nothing marks the last. */
 const ALBUM_WAIT_MS = 1000;
 const MAX_FILES = 10;
@@ -25,13 +25,16 @@ const ATTACHED_UNREAD = '[An attached file could not be read. The person has bee
 const ATTACHED_UNTOLD = '[An attached file could not be read. Say so if the answer depends on it.]';
 const QUOTED_UNREAD = '[A file in the quoted message could not be read. Say so if the answer depends on it.]';
 
+const fewHistoriesAtOnce = pLimit(8);
+
 type Prepared = Parameters<typeof markReady>[2];
 
 /** Fetches the files and thread history of stored messages. It runs after they are acknowledged, since it is slow. */
 export function prepareMessages(gateway: ActiveGateway): Repeating {
   const { store, wakeFor, signals, lease, log, signal } = gateway;
   const underWay = new Set<string>();
-  const read = (): Promise<UnreadyRow[]> => unreadyRows(store, lease.platform, ROWS_PER_READ);
+  const read = (sessionId?: string): Promise<UnreadyRow[]> =>
+    unreadyRows(store, lease.platform, ROWS_PER_READ, sessionId);
 
   async function prepareSession(sessionId: string, inAlbum: boolean): Promise<void> {
     if (inAlbum) await pause(ALBUM_WAIT_MS, signal);
@@ -41,8 +44,7 @@ export function prepareMessages(gateway: ActiveGateway): Repeating {
     const untilStopped = { ...gateway, signal: AbortSignal.any([signal, stop.signal]) };
     const done: [UnreadyRow, Prepared][] = [];
     try {
-      for (const row of await read())
-        if (row.sessionId === sessionId) done.push([row, await prepare(untilStopped, row)]);
+      for (const row of await read(sessionId)) done.push([row, await prepare(untilStopped, row)]);
     } catch (error) {
       if (stop.signal.aborted) return;
       throw error;
@@ -57,7 +59,7 @@ export function prepareMessages(gateway: ActiveGateway): Repeating {
 
   const preparer = repeat({ name: 'read the messages to prepare', everyMs: POLL_EVERY_MS, log, signal }, async () => {
     for (const { sessionId, body } of await read()) {
-      if (underWay.has(sessionId) || underWay.size >= MAX_SESSIONS_AT_ONCE) continue;
+      if (underWay.has(sessionId)) continue;
       underWay.add(sessionId);
       void prepareSession(sessionId, body.toFetch?.album ?? false)
         .then(
@@ -78,7 +80,8 @@ async function prepare(gateway: ActiveGateway, row: UnreadyRow): Promise<Prepare
   const hasShell = agent !== undefined && mayUse(RUN_BASH, agent.tools, 'DAEMON');
 
   const fetched: Fetched[] = [];
-  for (const file of files.slice(0, MAX_FILES)) fetched.push(await fetchUpload(gateway, row.sessionId, file, hasShell));
+  for (const file of files.slice(0, MAX_FILES))
+    fetched.push(await fetchUpload(gateway, { sessionId: row.sessionId, file, hasShell }));
   const ownCount = files.filter(({ quoted }) => !quoted).length;
   const problems = fetched.slice(0, ownCount).flatMap((each) => ('problem' in each ? each.problem : []));
   if (ownCount > MAX_FILES) problems.push(`I take ${MAX_FILES} files a message, and have left out the rest.`);
@@ -109,7 +112,9 @@ async function historyOf(
   if (address.platform === 'local') return [];
   try {
     const deadline = { timeoutMs: HISTORY_TIMEOUT_MS, signal };
-    const quotes = await withDeadline(deadline, () => channel.history(address, messageId, HISTORY_MESSAGES));
+    const quotes = await fewHistoriesAtOnce(() =>
+      withDeadline(deadline, () => channel.history(address, messageId, HISTORY_MESSAGES)),
+    );
     return quotes.map(({ author, text }) => ({ author, text: quotable(redact, text) }));
   } catch (err) {
     signal.throwIfAborted();

@@ -10,14 +10,15 @@ export async function fetchFile(url: string, maxBytes: number, init: RequestInit
       await response.body?.cancel();
       throw response.ok ? tooLarge : new DownloadError('unreadable', `The download got HTTP ${response.status}.`);
     }
-    const chunks: Uint8Array[] = [];
+    // The system gives a large buffer its memory only as it is written, so the unused rest costs nothing.
+    const data = Buffer.alloc(maxBytes);
     let bytes = 0;
     for await (const chunk of response.body ?? []) {
+      if (bytes + chunk.length > maxBytes) throw tooLarge;
+      data.set(chunk, bytes);
       bytes += chunk.length;
-      if (bytes > maxBytes) throw tooLarge;
-      chunks.push(chunk);
     }
-    return Buffer.concat(chunks);
+    return data.subarray(0, bytes);
   } catch (error) {
     throw error instanceof DownloadError ? error : new DownloadError('unreadable', messageOf(error));
   }

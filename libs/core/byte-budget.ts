@@ -50,10 +50,10 @@ function openLine(room: number): ByteBudget {
 
 /**
  * Bounds the bytes of the files that one kind of work holds in memory. Small, medium and large files each have a line of
- * their own, so none waits for a file of another size.
+ * their own, so none waits for a file of another size. `largeMiB` is the room for those of over 8 MiB.
  */
-export function openByteBudget(): ByteBudget {
-  const [small, medium, large] = [openLine(8 * MIB), openLine(16 * MIB), openLine(40 * MIB)];
+export function openByteBudget({ largeMiB }: { largeMiB: number }): ByteBudget {
+  const [small, medium, large] = [openLine(8 * MIB), openLine(16 * MIB), openLine(largeMiB * MIB)];
   return (bytes, signal, work) => {
     if (bytes <= SMALL_FILE_BYTES) return small(SMALL_FILE_BYTES, signal, work);
     return (bytes <= 8 * MIB ? medium : large)(bytes, signal, work);

@@ -58,7 +58,7 @@ async function text(data: Buffer, source: Source): Promise<Document | undefined>
   return {
     mediaType: isPage ? 'text/html' : 'text/plain',
     noun: isPage ? 'page' : 'text',
-    read: async (extent) => [...notes, readLines(await content(), extent)].map(textPart),
+    read: async (extent) => [...notes, await readLines(await content(), extent)].map(textPart),
     sections: async () => [
       { text: isPage && source.asArticle ? (await import('./article.js')).htmlArticle(decoded.text) : await content() },
     ],

@@ -1,4 +1,5 @@
 import { textPart } from '../core/messages.js';
+import { decodeYielding } from '../core/yielding.js';
 import { READING_CHARACTERS } from './limits.js';
 import { officeKindOf } from './office/kinds.js';
 import type { Parser } from './parser/client.js';
@@ -17,13 +18,17 @@ export interface Reader {
 
 const bufferOf = (data: Uint8Array): Buffer => Buffer.from(data.buffer, data.byteOffset, data.byteLength);
 
-/** The text of a file that needs no parser: UTF-8 that is meant to be read as it stands. */
-async function plainText(data: Buffer, source: Source): Promise<string | undefined> {
-  if (source.encoding || !isUtf8Text(data) || /charset=(?!"?utf-?8)/i.test(source.contentType ?? '')) return undefined;
-  if (await officeKindOf(data, source.name)) return undefined;
-  const text = new TextDecoder().decode(data);
-  return isHtml(text, source) ? undefined : text;
+const START_BYTES = 64 * 1024;
+
+/** Whether a file needs no parser: it is UTF-8 that is meant to be read as it stands. */
+export async function isPlainText(bytes: Uint8Array, source: Source): Promise<boolean> {
+  const data = bufferOf(bytes);
+  if (source.encoding || !isUtf8Text(data) || /charset=(?!"?utf-?8)/i.test(source.contentType ?? '')) return false;
+  return !isHtml(data.toString('utf8', 0, START_BYTES), source) && !(await officeKindOf(data, source.name));
 }
+
+const plainText = async (data: Buffer, source: Source): Promise<string | undefined> =>
+  (await isPlainText(data, source)) ? (await decodeYielding(data)).replace(/^\ufeff/, '') : undefined;
 
 const failure = (reply: Reply): Error =>
   'problem' in reply ? new UnreadableDocument(reply.problem) : new Error('The parser answered another question');
@@ -41,7 +46,7 @@ export async function withReader<T>(signal: AbortSignal, use: (reader: Reader) =
       if ((range.to ?? Infinity) < (range.from ?? 1)) throw new UnreadableDocument('`to` cannot come before `from`.');
       const [data, source, extent] = [bufferOf(bytes), { name, contentType, url, encoding }, { range, maxCharacters }];
       const text = await plainText(data, source);
-      if (text !== undefined) return { mediaType: 'text/plain', parts: [textPart(readLines(text, extent))] };
+      if (text !== undefined) return { mediaType: 'text/plain', parts: [textPart(await readLines(text, extent))] };
       const reply = await ask({ data, source, extent });
       if ('reading' in reply) return reply.reading;
       throw failure(reply);

@@ -1,5 +1,6 @@
 import { repeat } from '../core/loops.js';
 import { head } from '../core/text.js';
+import { mapYielding } from '../core/yielding.js';
 import type { AnsweredTurn, NewExchange } from '../store/exchanges.js';
 import { indexTurns, unindexedTurns } from '../store/exchanges.js';
 import { audienceFor } from '../turns/audience.js';
@@ -30,7 +31,7 @@ export function indexHistory({ store, log }: Services, signal: AbortSignal): Pro
   const indexer = repeat({ name: 'index conversations', everyMs: INDEX_EVERY_MS, log, signal }, async () => {
     const turns = await unindexedTurns(store, TURNS_PER_BATCH);
     if (turns.length === 0) return;
-    const exchanges = turns.flatMap((turn) => exchangeOf(turn) ?? []);
+    const exchanges = (await mapYielding(turns, exchangeOf)).filter((exchange) => exchange !== undefined);
     const turnIds = turns.map(({ id }) => id);
     await indexTurns(store, turnIds, exchanges);
     if (turns.length === TURNS_PER_BATCH) indexer.poke();

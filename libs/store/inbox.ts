@@ -216,10 +216,15 @@ export interface UnreadyRow {
 }
 
 /** Oldest first. A row that is unreadable becomes `handled`, so that the messages behind it go on. */
-export async function unreadyRows(store: Store, platform: Platform, limit: number): Promise<UnreadyRow[]> {
+export async function unreadyRows(
+  store: Store,
+  platform: Platform,
+  limit: number,
+  ofSession?: string,
+): Promise<UnreadyRow[]> {
   const { prisma, log } = store;
   const rows = await prisma.inbox.findMany({
-    where: { platform, ready: false },
+    where: { platform, ready: false, sessionId: ofSession },
     orderBy: { receivedAt: 'asc' },
     take: limit,
   });

@@ -1,3 +1,4 @@
+import { openByteBudget } from '../core/byte-budget.js';
 import type { Quote } from '../core/content.js';
 import type { ContentPart, UserMessage } from '../core/messages.js';
 import { defuse, textPart } from '../core/messages.js';
@@ -27,6 +28,8 @@ export interface Prompt {
 
 const MAX_CONTEXT_ROWS = 50;
 const TRANSCRIBE_TIMEOUT_MS = 60_000;
+
+const placing = openByteBudget({ largeMiB: 20 });
 
 const attribute = (value: string): string => JSON.stringify(defuse(value));
 const quoted = ({ author, text }: Quote): string => `<quote from=${attribute(author)}>${defuse(text)}</quote>`;
@@ -69,7 +72,9 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     const spoken = await Promise.all(uploads.map((upload) => speechIn(intake, upload)));
     const text = await screen(intake, [row.body.text, ...spoken].filter(Boolean).join('\n'), false);
     if (text === undefined) continue;
-    const files = await Promise.all(uploads.map((upload) => place(intake, upload)));
+    const files = await Promise.all(
+      uploads.map((upload) => placing(upload.bytes, intake.claim.signal, () => place(intake, upload))),
+    );
     const notes = files.map(({ note }) => note);
     const before = await quote(earlier);
     const inside = [...(await quote(row.body.quote ? [row.body.quote] : [])), defuse([text, ...notes].join('\n'))];

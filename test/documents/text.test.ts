@@ -69,13 +69,13 @@ test('binary data is not taken for text, whatever its label', async () => {
   await expect(read(noise(4000), { contentType: 'text/plain; charset=utf-8' })).rejects.toThrow('format is not known');
 });
 
-test('reading on from each range gives every line once', () => {
+test('reading on from each range gives every line once', async () => {
   const line = fc.string({ unit: fc.constantFrom('a', ' ', '梨'), minLength: 1 });
-  fc.assert(
-    fc.property(fc.array(line, { minLength: 1 }), fc.nat(40), (lines, maxCharacters) => {
+  await fc.assert(
+    fc.asyncProperty(fc.array(line, { minLength: 1 }), fc.nat(40), async (lines, maxCharacters) => {
       const seen = [];
       for (let from = 1; from; ) {
-        const text = readLines(lines.join('\r\n'), { range: { from }, maxCharacters });
+        const text = await readLines(lines.join('\r\n'), { range: { from }, maxCharacters });
         seen.push(...text.split('\n').filter((each) => !each.startsWith('[')));
         from = Number(/from: (\d+)/.exec(text)?.[1]);
       }

@@ -7,7 +7,7 @@ import { LIST_FILES, READ_FILE } from './manifests.js';
 import { pathArgument } from './paths.js';
 import type { Reserved } from './reserved.js';
 import { walk } from './walk.js';
-import { openWorkspace, readBytes } from './workspace.js';
+import { openWorkspace, withBytes } from './workspace.js';
 
 const MAX_LISTED = 500;
 
@@ -17,8 +17,9 @@ export const readFileTool = (reserved: Reserved, fileMegabytes: number): Tool =>
     description: 'Read a workspace file: text, PDF, Office or image. from and to are its lines, pages, slides or rows.',
     input: z.strictObject({ path: pathArgument, ...rangeArguments, encoding: z.string().optional() }),
     async run({ path, encoding, ...range }, context, signal) {
-      const data = await readBytes(await openWorkspace(context, reserved), path, fileMegabytes);
-      return present(data, { name: path, encoding, range }, signal);
+      return withBytes(await openWorkspace(context, reserved), path, { fileMegabytes, signal }, (data) =>
+        present(data, { name: path, encoding, range }, signal),
+      );
     },
   });
 

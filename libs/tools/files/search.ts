@@ -4,13 +4,13 @@ import { clip } from '../../core/text.js';
 import { PARSE_SECONDS } from '../../documents/limits.js';
 import { withReader } from '../../documents/read.js';
 import { type Section, UnreadableDocument } from '../../documents/reading.js';
-import { linesOf } from '../../documents/text.js';
+import { linesInBatches } from '../../documents/text.js';
 import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
 import { SEARCH_FILES } from './manifests.js';
 import { pathArgument } from './paths.js';
 import type { Reserved } from './reserved.js';
 import { walk } from './walk.js';
-import { openWorkspace, readBytes } from './workspace.js';
+import { openWorkspace, withBytes } from './workspace.js';
 
 const MAX_MATCHES = 100;
 const EXCERPT_CHARACTERS = 200;
@@ -23,23 +23,24 @@ function excerpt(line: string, at: number): string {
 }
 
 /** Gives the place and an excerpt of each line that holds the text. */
-function* matchesIn(sections: readonly Section[], text: string, redact: Redact): Generator<string> {
+async function* matchesIn(sections: readonly Section[], text: string, redact: Redact): AsyncGenerator<string> {
   const wanted = text.normalize().toLowerCase();
   const find = (line: string): number => line.normalize().toLowerCase().indexOf(wanted);
   for (const section of sections) {
-    for (const [index, written] of linesOf(section.text).entries()) {
-      if (find(written) < 0) continue;
-      // A secret can neither be searched for, nor be cut in two by the excerpt.
-      const line = redact(written);
-      const at = find(line);
-      if (at >= 0) yield `${section.place ?? index + 1}: ${excerpt(line, at)}`;
+    let count = 0;
+    for await (const lines of linesInBatches(section.text)) {
+      const first = count + 1;
+      count += lines.length;
+      if (lines.length > 1 && find(lines.join('\n')) < 0) continue;
+      for (const [index, written] of lines.entries()) {
+        if (find(written) < 0) continue;
+        // A secret can neither be searched for, nor be cut in two by the excerpt.
+        const line = redact(written);
+        const at = find(line);
+        if (at >= 0) yield `${section.place ?? first + index}: ${excerpt(line, at)}`;
+      }
     }
   }
-}
-
-function skipIfUnreadable(error: unknown): Section[] {
-  if (error instanceof ToolFailure || error instanceof UnreadableDocument) return [];
-  throw error;
 }
 
 /** It takes no regular expression, since one can run for hours on a short line. */
@@ -57,19 +58,23 @@ export const searchFilesTool = (reserved: Reserved, fileMegabytes: number): Tool
         const workspace = await openWorkspace(context, reserved);
         const endsAt = performance.now() + SEARCH_SECONDS * 1000;
         const matches: string[] = [];
-        const result = (...notes: string[]) => said([matches.join('\n') || 'No matches.', ...notes].join('\n'));
+        const result = (...notes: string[]) =>
+          said([matches.slice(0, MAX_MATCHES).join('\n') || 'No matches.', ...notes].join('\n'));
         let skipped = 0;
         for await (const { path: name, kind } of walk(workspace, path, signal)) {
           if (kind !== 'file') continue;
           if (performance.now() > endsAt) return result(`[Time ran out before ${name}. Narrow path.]`);
-          const sections = await readBytes(workspace, name, fileMegabytes)
-            .then((data) => reader.sections(data, { name }))
-            .catch(skipIfUnreadable);
-          if (!sections.some((section) => section.text !== '' || section.place === undefined)) skipped++;
-          for (const match of matchesIn(sections, text, context.redact)) {
-            if (matches.length === MAX_MATCHES) return result('[There are more. Narrow text or path.]');
-            matches.push(`${name}:${match}`);
-          }
+          await withBytes(workspace, name, { fileMegabytes, signal }, async (data) => {
+            const sections = await reader.sections(data, { name });
+            if (!sections.some((section) => section.text !== '' || section.place === undefined)) skipped++;
+            for await (const match of matchesIn(sections, text, context.redact)) {
+              if (matches.push(`${name}:${match}`) > MAX_MATCHES) return;
+            }
+          }).catch((error: unknown) => {
+            if (!(error instanceof ToolFailure || error instanceof UnreadableDocument)) throw error;
+            skipped++;
+          });
+          if (matches.length > MAX_MATCHES) return result('[There are more. Narrow text or path.]');
         }
         return skipped > 0 ? result(`[Files not searched, being too large or without text: ${skipped}]`) : result();
       }),

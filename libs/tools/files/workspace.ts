@@ -1,6 +1,6 @@
-import { constants, mkdir, open, realpath } from 'node:fs/promises';
+import { constants, lstat, mkdir, open, realpath } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { buffer } from 'node:stream/consumers';
+import { openByteBudget } from '../../core/byte-budget.js';
 import { codeOf } from '../../core/errors.js';
 import type { Folders } from '../../core/folders.js';
 import { type Lock, type ToolContext, ToolFailure } from '../tool.js';
@@ -88,11 +88,33 @@ export async function readBytes(workspace: Workspace, path: string, fileMegabyte
       const found = await file.stat();
       if (!found.isFile()) throw refusal(found.isDirectory() ? IS_FOLDER : 'is not a regular file. Name one that is.');
       if (found.size > maxBytes) throw refusal(`is over the limit of ${fileMegabytes} MiB. Use a smaller part of it.`);
-      return await buffer(file.createReadStream({ end: maxBytes - 1, autoClose: false }));
+      // What is appended from here on is left out.
+      const data = Buffer.alloc(found.size);
+      let filled = 0;
+      while (filled < data.length) {
+        const { bytesRead } = await file.read(data, filled, data.length - filled, filled);
+        if (bytesRead === 0) break;
+        filled += bytesRead;
+      }
+      return data.subarray(0, filled);
     } finally {
       await file.close();
     }
   });
+}
+
+const reading = openByteBudget({ largeMiB: 40 });
+
+/** Lends a file's bytes to `use`, once there is room for them in memory. */
+export async function withBytes<T>(
+  workspace: Workspace,
+  path: string,
+  { fileMegabytes, signal }: { fileMegabytes: number; signal: AbortSignal },
+  use: (data: Buffer) => Promise<T>,
+): Promise<T> {
+  const found = await lstat(onDisk(workspace, await locate(workspace, path)).real).catch(() => undefined);
+  const bytes = Math.min(found?.size ?? 0, fileMegabytes * 2 ** 20);
+  return reading(bytes, signal, async () => use(await readBytes(workspace, path, fileMegabytes)));
 }
 
 function write(path: string, { root, real }: { root: string; real: string }, data: Uint8Array): Promise<void> {

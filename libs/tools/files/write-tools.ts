@@ -1,6 +1,8 @@
 import { basename, relative, resolve } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
 import { z } from 'zod';
 import { REDACTED, type Redact } from '../../core/secrets.js';
+import { mapYielding, piecesOf } from '../../core/yielding.js';
 import { isUtf8Text } from '../../documents/text.js';
 import { defineTool, said, type Tool, ToolFailure } from '../tool.js';
 import { replaceOnce } from './edit.js';
@@ -12,9 +14,10 @@ import { openWorkspace, readBytes, wholeWorkspace, writeBytes } from './workspac
 /** What Discord takes from a bot, which is the least of the three messengers. */
 const SEND_BYTES = 10 * 1024 * 1024;
 
-function holdsSecret(data: Buffer, redact: Redact): boolean {
+async function holdsSecret(data: Buffer, redact: Redact): Promise<boolean> {
+  const decoder = new StringDecoder();
   // Without its NULs, a secret in UTF-16 reads as it does in any other encoding.
-  const text = data.toString().replaceAll('\0', '');
+  const text = (await mapYielding(piecesOf(data), (piece) => decoder.write(piece).replaceAll('\0', ''))).join('');
   return redact(text) !== text;
 }
 
@@ -28,7 +31,7 @@ export const writeFileTool = (reserved: Reserved, fileMegabytes: number): Tool =
       const workspace = await openWorkspace(context, reserved);
       const old =
         content.includes(REDACTED) && (await readBytes(workspace, path, fileMegabytes).catch(() => undefined));
-      if (old && holdsSecret(old, context.redact)) {
+      if (old && (await holdsSecret(old, context.redact))) {
         throw new ToolFailure(`The file holds a secret that you see as ${REDACTED}. Use edit_file, which keeps it.`);
       }
       const data = Buffer.from(content);
@@ -49,8 +52,7 @@ export const editFileTool = (reserved: Reserved, fileMegabytes: number): Tool =>
       // Any other encoding is a guess, and text that was written in a wrong one would corrupt the file.
       if (!isUtf8Text(data))
         throw new ToolFailure('Only UTF-8 text can be edited. Convert the file, or write a new one.');
-      // Unlike TextDecoder, toString keeps a BOM.
-      await writeBytes(workspace, path, Buffer.from(replaceOnce(data.toString(), old, replacement)), fileMegabytes);
+      await writeBytes(workspace, path, await replaceOnce(data, old, replacement), fileMegabytes);
       return said(`Edited ${JSON.stringify(path)}.`);
     },
   });
@@ -68,7 +70,8 @@ export const sendFileTool = (reserved: Reserved, fileMegabytes: number): Tool =>
       if (data.length === 0) throw new ToolFailure('The file is empty, and messengers refuse that. Write it first.');
       if (data.length > SEND_BYTES)
         throw new ToolFailure('The file is over the limit of 10 MiB. Compress or split it.');
-      if (holdsSecret(data, context.redact)) throw new ToolFailure('The file holds a secret. Send a copy without it.');
+      if (await holdsSecret(data, context.redact))
+        throw new ToolFailure('The file holds a secret. Send a copy without it.');
       const source = relative(context.workspace, resolve(context.workspace, path));
       const file = { ...(await context.saveFile(basename(path), data)), source };
       return { ...said(`${JSON.stringify(file.name)} (${file.bytes} bytes) will go with your answer.`), files: [file] };

@@ -115,12 +115,14 @@ test('an edit keeps the BOM, line ends and permissions, and takes its text liter
   expect((await stat(join(root, 'run'))).mode & 0o777).toBe(0o755);
 });
 
-test('an edit changes nothing around its place, whatever the line ends', () => {
+test('an edit changes nothing around its place, whatever the line ends', async () => {
   const around = fc.string({ unit: fc.constantFrom('a', 'é', '\n', '\r\n', '\r') });
-  fc.assert(
-    fc.property(around, around, around, (before, inside, after) => {
+  await fc.assert(
+    fc.asyncProperty(around, around, around, async (before, inside, after) => {
       const old = `<${inside}>`;
-      expect(replaceOnce(before + old + after, old.replace(/\r\n?/g, '\n'), 'new')).toBe(`${before}new${after}`);
+      expect(String(await replaceOnce(Buffer.from(before + old + after), old.replace(/\r\n?/g, '\n'), 'new'))).toBe(
+        `${before}new${after}`,
+      );
     }),
     { seed: 3 },
   );
