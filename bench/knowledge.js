@@ -96,12 +96,16 @@ async function measureSyncs({ sync, stateOf }, passages) {
       ms: Math.round(ms),
       'of which CPU in Node': Math.round(cpuMs),
       'longest stall, ms': Math.round(stalls.max / 1e6),
+      load: +loadavg()[0].toFixed(1),
     };
   }
   await saveAsFiles('small', passages.slice(0, PASSAGES / 10));
+  await saveAsFiles('smallAgain', passages.slice(-PASSAGES / 10));
   await saveAsFiles('large', passages);
   await measure('first sync, a tenth', 'small');
   await measure('first sync', 'large');
+  // If the two tenths differ much, the machine's load has changed, and says more than the ratio does.
+  await measure('first sync, another tenth', 'smallAgain');
   await measure('nothing changed', 'large');
   await save('large/0/0.md', '## Changed\n\nThis file has changed.\n');
   await measure('one file changed', 'large');
@@ -131,7 +135,7 @@ async function measureSearches({ search }, passages, heldAtFirst) {
 }
 
 try {
-  const knowledge = Object.fromEntries(['given', 'small', 'large'].map((name) => [name, { path: name }]));
+  const knowledge = Object.fromEntries(['given', 'small', 'smallAgain', 'large'].map((name) => [name, { path: name }]));
   await save('agate.yaml', JSON.stringify({ knowledge }));
   const env = { AGATE_POSTGRES_BIN: process.env.AGATE_POSTGRES_BIN };
   await withBoot({ cwd, env, logLevel: 'warn' }, async (boot) => {

@@ -54,7 +54,7 @@ export function define(command: Command): Command {
   command
     .command('erase')
     .argument('<subject>', SUBJECT)
-    .description('erase it for good, with its files, memories and schedules')
+    .description('erase it for good, with its files, memories, schedules, votes and verified answers')
     .option('-y, --yes', 'do it, rather than say what would go')
     .action((typed, { yes }) =>
       withStore(async (store, { config, log }) => {
