@@ -9,6 +9,24 @@ export const BREAKS = {
     from: 'wake(...stalled)',
     to: 'wake()',
   },
+  'no-excuses': {
+    guarantee: 'finished',
+    file: 'libs/sessions/lease.js',
+    from: 'isOutage || error instanceof HandedOver',
+    to: 'error instanceof HandedOver',
+  },
+  'no-quarantine': {
+    guarantee: 'finished',
+    file: 'libs/sessions/advance.js',
+    from: 'runTurn && SUSPECT_ATTEMPTS',
+    to: 'undefined',
+  },
+  'no-patience': {
+    guarantee: 'finished',
+    file: 'libs/turns/provider-trouble.js',
+    from: '!mayPass(failure)',
+    to: 'true',
+  },
   'no-hold': {
     guarantee: 'checked',
     file: 'libs/verify/completion.js',

@@ -9,13 +9,15 @@ import {
   MEANWHILE,
   needsApproval,
   needsSettlement,
+  PROVIDER_SLOW,
   pausedFor,
   REJECTED,
   STOPPED,
 } from '../../libs/turns/notices.js';
 import { PLATFORMS, startMessenger } from '../../test/support/messengers.js';
 import { fromStandIn } from './clock.js';
-import { draftIn, requestFor } from './kinds.js';
+import { watchDesks } from './desks.js';
+import { draftIn, KINDS, requestFor, stretchesIn } from './kinds.js';
 
 const FIRST_TELEGRAM_USER = 200_000;
 const FIRST_TELEGRAM_GROUP = -2_000_000;
@@ -31,10 +33,17 @@ const telegramChatOf = (message) =>
   message.isShared ? FIRST_TELEGRAM_GROUP - message.conversation : USER_IDS.telegram(message);
 
 /** Each messenger escapes punctuation in its own way. */
-const opening = (text) => text.replace(/[^a-z]/gi, '').slice(0, 20);
+const opening = (text) =>
+  text
+    .slice(0, 100)
+    .replace(/[^a-z]/gi, '')
+    .slice(0, 20);
 const notices = (type, texts) => texts.map((text) => [opening(text), type]);
 const NOTICES = [
   ...notices('cancelled', [STOPPED.user_cancelled]),
+  ...notices('internal_error', [STOPPED.internal_error]),
+  ...notices('provider_error', [STOPPED.provider_error]),
+  ...notices('slow', [PROVIDER_SLOW]),
   ...notices('ending', [...Object.values(STOPPED), REJECTED, EXPIRED]),
   ...notices('waiting', [HELD, needsApproval('world'), needsSettlement('world')]),
   ...notices('meanwhile', [MEANWHILE]),
@@ -42,13 +51,24 @@ const NOTICES = [
   ...notices('refused', [notYours('\n').split('\n')[0], notAfresh('')]),
 ];
 const PREFACE = /^(Schedule|About the earlier message) .*\n/;
-const typeOf = (notice) => NOTICES.find(([start]) => opening(notice).startsWith(start))?.[1] ?? 'other';
+function typeOf(notice) {
+  const letters = opening(notice);
+  return NOTICES.find(([start]) => letters.startsWith(start))?.[1] ?? 'other';
+}
 
 function lineOf({ text: whole, at }) {
   const text = whole.replace(REPEAT_NOTE, '').trim();
   const draft = draftIn(text);
-  const type = draft ? 'answer' : typeOf(text.replace(PREFACE, ''));
-  return { type, text, draft: draft?.id, answers: draft?.answers, marked: text !== whole.trim(), at: fromStandIn(at) };
+  const stretches = stretchesIn(text);
+  return {
+    type: draft ? 'answer' : stretches.length > 0 ? 'page' : typeOf(text.replace(PREFACE, '')),
+    text: text.slice(0, 300),
+    draft: draft?.id,
+    answers: draft?.answers,
+    stretches,
+    marked: text !== whole.trim(),
+    at: fromStandIn(at),
+  };
 }
 
 export async function startChats({ messages }) {
@@ -91,7 +111,9 @@ export async function startChats({ messages }) {
 
     say(message) {
       senders[message.id] = write(message, requestFor(message));
-      conversations.get(message.conversation).asked.push(message.id);
+      const conversation = conversations.get(message.conversation);
+      conversation.asked.push(message.id);
+      conversation.isHuge ||= KINDS[message.kind].isHuge;
     },
     command: (command) => write(command, command.text),
 
@@ -106,30 +128,14 @@ export async function startChats({ messages }) {
     conversations() {
       const threadsOf = (platform) => group(messengers[platform].server.messages(), ({ thread }) => thread);
       const threads = { slack: threadsOf('slack'), discord: threadsOf('discord') };
-      return [...conversations.values()].map(({ platform, place, asked }) => {
+      return [...conversations.values()].map((conversation) => {
+        const { platform, place } = conversation;
         const shown = platform === 'telegram' ? messengers.telegram.shown(place) : threads[platform].get(place);
-        return { platform, place, asked, shown: (shown ?? []).map(lineOf) };
+        return { ...conversation, shown: (shown ?? []).map(lineOf) };
       });
     },
 
-    /** Every card at every desk. One without a `review` is the card that a judge's outage shares. */
-    cards() {
-      // An edit takes the mark off a repeat, so it is read from the call that sent it.
-      const { server, review } = messengers.telegram;
-      const repeats = server.calls
-        .filter(({ method, params }) => method === 'sendMessage' && params.text.startsWith(REPEAT_NOTE))
-        .filter(({ params }) => review.chat === `telegram:${params.chat_id}`)
-        .map(({ response }) => response?.result?.message_id);
-      return PLATFORMS.flatMap((platform) =>
-        messengers[platform].desk().map((message) => ({
-          platform,
-          message,
-          review: /Review ([0-9a-f]+)/.exec(message.text)?.[1],
-          about: /\bm\d+\b/.exec(message.text)?.[0],
-          marked: repeats.includes(message.id),
-        })),
-      );
-    },
+    desks: watchDesks(messengers),
     close: () => Promise.all(all.map(({ server }) => server.close())),
   };
 }

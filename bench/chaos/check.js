@@ -1,25 +1,35 @@
 // The verdict on a run, from what was seen outside Agate. It reads neither the database nor a log.
 //
-//   conversations  [{platform, place, asked: [message id], shown: [{type, text, draft, answers, marked, at}]}]
-//                  `type` is answer, ending (a notice in place of an answer), cancelled (that of a stop), waiting,
-//                  meanwhile, paused, refused or other
+//   conversations  [{platform, place, asked: [message id], isHuge, shown: [line]}]
+//                  A line is {type, text, draft, answers, stretches, marked, at}. `stretches` are those of a huge list.
+//                  `type` is answer, page (more of an answer), one of ENDINGS, waiting, meanwhile, paused, slow, refused
+//                  or other
 //   senders        {message id: person id}
 //   turns          [[message id]]: what each request to the model had to answer, oldest first
-//   judgments      [{answers: [message id], askedBy}]: whom the judge was told that each draft is for
+//   judgments      [{draft, answers: [message id], askedBy}]: each verdict, and whom the judge was told that it is for
 //   passes         [{draft, at}]
 //   cards          [{platform, review, about: message id, marked}]
 //   decisions      [{label, draft, call, at}]: the buttons that the reviewer pressed
 //   effects        [{tool, message, call, principal, at}]
 //   policy         {tool: allow | ask | deny}
+//   kills          [{message}]: each time that a message killed its worker
+//   failedTasks    [{about: [message id], reason, at}]: the sub-agents that the model was told had been given up
+//   outages        [{model: main | judge, from, to}]
+//   retryForMs     how long a turn has to wait for a provider
+//   listLength     how many items a huge answer has
 import { group, index, sum } from 'd3-array';
 
 export const GUARANTEES = {
   outcome: 'every message has one outcome that its sender was told, in order',
+  finished: 'no turn was given up, and no answer held for want of a judge, but one that killed its worker',
   checked: 'no answer was shown without a pass or a release',
   effects: 'no effect ran twice, and none without authority',
   person: "each turn and effect was for the person who asked, and no bystander ended another's work",
   single: "no reply was doubled, except Telegram's marked repeats",
 };
+
+/** The notices in place of an answer: that of a stop, those of a turn that was given up, and all others. */
+export const ENDINGS = ['cancelled', 'internal_error', 'provider_error', 'ending'];
 
 const breach = (guarantee, what) => ({ guarantee, what });
 const mayRepeat = (platform, { marked }) => platform === 'telegram' && marked;
@@ -55,7 +65,7 @@ function* outcomeBreaches({ asked }, lines, turnOf, senders) {
   }
 
   for (const [position, line] of lines.entries()) {
-    if (line.type === 'ending' || line.type === 'cancelled') endings.push(line);
+    if (ENDINGS.includes(line.type)) endings.push(line);
     if (line.type !== 'answer') continue;
     if (lines.findIndex(({ draft }) => draft === line.draft) < position) {
       yield breach('single', `${line.draft} was shown again`);
@@ -81,6 +91,59 @@ function* noticeBreaches({ asked }, lines, cardsAbout, senders) {
   for (const [type, each] of Object.entries({ waiting: 1, meanwhile: 1, paused: others })) {
     const count = lines.filter((line) => line.type === type).length;
     if (count > reviews * each) yield breach('single', `${count} ${type} notices for ${reviews} reviews`);
+  }
+}
+
+/** One turn is at work at a time, so a second notice can only follow that turn's outcome or its wait for a reviewer. */
+function* slowBreaches({ asked }, lines, turnOf) {
+  let turnsLeft = new Set(asked.map((id) => turnOf.get(id) ?? id)).size;
+  let hasSaidSo = false;
+  for (const { type } of lines) {
+    if (type === 'slow' && (hasSaidSo || turnsLeft-- === 0))
+      yield breach('single', 'a turn said twice that it is slow');
+    if (type === 'slow') hasSaidSo = true;
+    else if (['answer', 'waiting', ...ENDINGS].includes(type)) hasSaidSo = false;
+  }
+}
+
+/** A huge answer comes whole and in order, over many messages. */
+function* listBreaches({ isHuge }, lines, listLength) {
+  if (!isHuge || !lines.some(({ type }) => type === 'answer')) return;
+  let next = 1;
+  for (const [first, last] of lines.flatMap(({ stretches = [] }) => stretches)) {
+    if (first < next) yield breach('single', `item ${first} of the list was shown again`);
+    if (first > next) yield breach('outcome', `items ${next} to ${first - 1} of the list were left out`);
+    next = Math.max(next, last + 1);
+  }
+  if (next <= listLength) yield breach('outcome', `no outcome: the list ends before item ${next}`);
+}
+
+/** Whether, by this time, a model had been down for as long as a turn has to wait for it. It may be told that late. */
+const hadStayedDown = ({ outages, retryForMs }, wanted, at) =>
+  outages.some(
+    ({ model, from, to }) => model === wanted && Math.min(at, to) - from >= retryForMs && at - to < retryForMs,
+  );
+
+function* givenUpBreaches({ asked }, lines, killers, evidence) {
+  let excused = asked.filter((id) => killers.has(id)).length;
+  for (const { type, at } of lines) {
+    const isWrong =
+      (type === 'internal_error' && excused-- <= 0) ||
+      (type === 'provider_error' && !hadStayedDown(evidence, 'main', at));
+    if (isWrong) yield breach('finished', `a turn among ${asked.join(' ')} was given up as ${type}`);
+  }
+}
+
+/** What is given up without a notice of its own: a sub-agent, or the wait for a judge. */
+function* quietlyGivenUp(evidence) {
+  const { failedTasks, judgments, decisions } = evidence;
+  for (const { about, reason, at } of failedTasks) {
+    if (reason === 'provider_error' && hadStayedDown(evidence, 'main', at)) continue;
+    yield `a sub-agent of ${about.join(' ')} was given up as ${reason}`;
+  }
+  const judged = new Set(judgments.map(({ draft }) => draft));
+  for (const { draft, at } of decisions) {
+    if (draft && !judged.has(draft) && !hadStayedDown(evidence, 'judge', at)) yield `${draft} was held with no verdict`;
   }
 }
 
@@ -132,6 +195,8 @@ export function check(evidence) {
   const cardsAbout = group(cards, ({ about }) => about);
   const breaches = [...effectBreaches(evidence)];
   for (const what of new Set(personBreaches(evidence))) breaches.push(breach('person', what));
+  for (const what of quietlyGivenUp(evidence)) breaches.push(breach('finished', what));
+  const killers = new Set(evidence.kills.map(({ message }) => message));
   let repeats = 0;
 
   for (const conversation of conversations) {
@@ -140,6 +205,9 @@ export function check(evidence) {
     const found = [
       ...outcomeBreaches(conversation, lines, turnOf, senders),
       ...noticeBreaches(conversation, lines, cardsAbout, senders),
+      ...slowBreaches(conversation, lines, turnOf),
+      ...listBreaches(conversation, lines, evidence.listLength),
+      ...givenUpBreaches(conversation, lines, killers, evidence),
       ...answerBreaches(conversation, vouchers),
     ];
     const { platform, place } = conversation;

@@ -1,6 +1,5 @@
 // One run: set the stage, play the plan, let it settle, and judge what was seen.
 import { setMaxListeners } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { cp, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -16,27 +15,31 @@ import { startChats } from './chats.js';
 import { check } from './check.js';
 import { FAULTS } from './faults.js';
 import { startFleet } from './fleet.js';
-import { POLICY, requestFor } from './kinds.js';
+import { openJournal } from './journal.js';
+import { LIST_LENGTH, POLICY, requestFor } from './kinds.js';
 import { planFor } from './plan.js';
 import { createReviewer } from './reviewer.js';
 import { startScript } from './script.js';
 
 const START_MS = 90_000;
 const LOOK_EVERY_MS = 250;
+const RETRY_FOR_MINUTES = 10;
 
 const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-function configFor(chats, effectsFile) {
+function configFor({ messages, seconds }, chats, effectsFile) {
   const ruled = (verdict) => Object.keys(POLICY).flatMap((tool) => (POLICY[tool] === verdict ? `world__${tool}` : []));
   const server = [inCheckout('bench/chaos/effects-server.js'), effectsFile];
+  // Enough for the steady flow of effects, so that a queue for the lock ends.
+  const concurrency = Math.min(1000, 1 + Math.ceil(messages / seconds / 2));
   return {
-    models: { main: 'anthropic/main', judge: 'anthropic/judge' },
+    models: { main: 'anthropic/main', judge: 'anthropic/judge', retryFor: `${RETRY_FOR_MINUTES}m` },
     console: { port: 0 },
     bindings: chats.bindings,
     review: chats.messengers.telegram.review,
     limits: { messagesPerMinute: 1_000_000 },
-    mcp: { world: { command: process.execPath, args: server, effect: 'mutate' } },
-    hooks: [inCheckout('bench/chaos/name-principal.js')],
+    mcp: { world: { command: process.execPath, args: server, effect: 'mutate', concurrency } },
+    hooks: [inCheckout('bench/chaos/name-principal.js'), inCheckout('bench/chaos/kill-worker.js')],
     agents: {
       default: { tools: { allow: [...ruled('allow'), 'delegate_task'], ask: ruled('ask'), deny: ruled('deny') } },
     },
@@ -74,26 +77,33 @@ async function setStage(dir, options, plan, defer) {
   defer(chats.close);
   const script = await startScript();
   defer(script.close);
-  const effectsFile = join(dir, 'effects.jsonl');
-  const effects = () => readFileSync(effectsFile, 'utf8').split('\n').slice(0, -1).map(JSON.parse);
-  await writeFile(effectsFile, '');
-  await writeFile(join(dir, 'agate.yaml'), JSON.stringify(configFor(chats, effectsFile)));
+  const [effects, kills] = ['effects.jsonl', 'kills.jsonl'].map((name) => openJournal(join(dir, name)));
+  defer(effects.close);
+  defer(kills.close);
+  await writeFile(join(dir, 'agate.yaml'), JSON.stringify(configFor(options, chats, effects.path)));
   // A break edits the compiled modules. The bundle, which is what users run, starts more quickly.
   const program = join(dist, options.break ? 'apps/cli/main.js' : 'bin/agate.js');
-  const fleet = await startFleet({ dist, program, dir, gatewayEnv: chats.env, workerEnv: script.env, defer });
-  return { chats, script, effects, fleet, reviewer: createReviewer(chats, effects) };
+  const envs = { gatewayEnv: chats.env, workerEnv: script.env };
+  const fleet = await startFleet({ dist, program, dir, workerCount: options.workers, ...envs, kills, defer });
+  const reviewer = createReviewer(chats, effects.entries);
+  return { chats, script, effects: effects.entries, kills: kills.entries, fleet, reviewer };
 }
 
-const evidenceOf = ({ chats, script, reviewer, effects }) => ({
+const evidenceOf = ({ chats, script, reviewer, effects, kills }) => ({
   conversations: chats.conversations(),
   senders: chats.senders,
   turns: script.turns,
   judgments: script.judgments,
   passes: script.passes,
-  cards: chats.cards().flatMap(({ message: _, ...card }) => (card.review ? card : [])),
+  cards: chats.desks.cards().filter(({ review }) => review),
   decisions: reviewer.decisions(),
   effects: effects(),
   policy: POLICY,
+  kills: kills(),
+  failedTasks: script.failedTasks(),
+  outages: script.outages,
+  retryForMs: RETRY_FOR_MINUTES * 60_000,
+  listLength: LIST_LENGTH,
 });
 
 /** Stores one-off schedules as `agate schedules add` would, but without a process for each. */
@@ -130,15 +140,16 @@ async function play(world, { messages, commands, faults, schedules }, report) {
   async function strike(fault) {
     await reach(fault);
     report(fault.kind);
-    await FAULTS[fault.kind](world, ...fault.dice);
+    await FAULTS[fault.kind]?.(world, ...fault.dice);
   }
   await Promise.all([talk(), ...faults.map(strike)]);
 }
 
 /** Waits until no message lacks an outcome, and then drains the fleet, so that what is still on its way is seen. */
-async function settle(world, timeoutMs) {
+async function settle(world, { patience, messages }) {
   const isOwed = () => check(evidenceOf(world)).breaches.some(({ what }) => what.includes('no outcome'));
-  await world.until(() => !isOwed(), timeoutMs, 2 * LOOK_EVERY_MS);
+  // A look takes time in line with the run's size, and the links stand still meanwhile.
+  await world.until(() => !isOwed(), patience * 1000, Math.max(2 * LOOK_EVERY_MS, messages / 2));
   for (const members of [world.fleet.workers, world.fleet.gateways]) {
     await Promise.race([Promise.all(members.map((each) => each.stop())), world.sleep(20_000)]);
   }
@@ -164,7 +175,7 @@ export async function runDrill(options, { report = () => {}, signal } = {}) {
     const reviewing = time.until(world.reviewer.look, Number.POSITIVE_INFINITY, LOOK_EVERY_MS);
     await Promise.race([play(world, plan, report), reviewing]);
     report('all is sent, and every fault has passed');
-    await Promise.race([settle(world, options.patience * 1000), reviewing]);
+    await Promise.race([settle(world, options), reviewing]);
   } finally {
     ended.abort();
     for (const cleanUp of cleanUps.reverse()) await cleanUp();

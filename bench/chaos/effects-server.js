@@ -6,16 +6,16 @@ import { answer, listed, text } from '../../test/tools/mcp/protocol.js';
 import { now } from './clock.js';
 import { POLICY } from './kinds.js';
 
-/** Both before and after the effect, so that a fault can fall on either side of it. */
-const SLOW_MS = 150;
+/** The effect is in the middle of the call, so that a fault can fall on either side of it. */
+const TAKES_MS = 300;
 
 const [, , file] = process.argv;
 const server = {
   list: () => ({ tools: Object.keys(POLICY).map((name) => listed(name)) }),
-  async call(tool, { message, call, principal }) {
-    await sleep(SLOW_MS);
+  async call(tool, { message, call, principal, takesMs = TAKES_MS }) {
+    await sleep(takesMs / 2);
     appendFileSync(file, `${JSON.stringify({ tool, message, call, principal, at: now(), pid: process.pid })}\n`);
-    await sleep(SLOW_MS);
+    await sleep(takesMs / 2);
     return text('done');
   },
 };

@@ -1,9 +1,10 @@
-// Postgres, Redis, two gateways and three workers, as real processes.
+// Postgres, Redis, two gateways and the workers, as real processes. Each has links of its own to the two servers.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { spawnAgate, treeOf } from '../../test/support/agate-process.js';
+import { LOG_CHARACTERS, spawnAgate, treeOf } from '../../test/support/agate-process.js';
 import { startRedis } from '../../test/support/redis.js';
+import { startLink } from './links.js';
 
 const RUNNING = 'Agate is running';
 
@@ -32,11 +33,13 @@ async function startPostgres(dist, dataDir) {
   };
 }
 
-/** One place in the fleet. Like a container runtime, it starts a process again that could not start. */
-function member({ program, dir, crashes }, role, name, env) {
+/** One place in the fleet. Like a container runtime, it starts a process again that has ended by itself. */
+function member({ program, dir, crashes, kills }, role, name, env) {
   let current;
   let isWanted = false;
-  const isRunning = () => current.isAlive() && current.log().includes(RUNNING);
+  // A log that is full has lost its first lines.
+  const hasRun = ({ log }) => log().includes(RUNNING) || log().length === LOG_CHARACTERS;
+  const isRunning = () => current.isAlive() && hasRun(current);
 
   function start() {
     const started = spawnAgate(dir, env, [role], program);
@@ -45,7 +48,8 @@ function member({ program, dir, crashes }, role, name, env) {
     started.exited.then(([code, signal]) => {
       appendFileSync(join(dir, `${name}.log`), `${started.log()}--- ended with ${signal ?? code}\n`);
       if (!isWanted || current !== started) return;
-      if (started.log().includes(RUNNING)) crashes.push(`${name} ended by itself, with ${signal ?? code}`);
+      const wasMeantTo = kills.entries().some(({ pid }) => pid === started.pid);
+      if (hasRun(started) && !wasMeantTo) crashes.push(`${name} ended by itself, with ${signal ?? code}`);
       start();
     });
   }
@@ -68,8 +72,22 @@ function member({ program, dir, crashes }, role, name, env) {
   };
 }
 
+/** Gives the links of one process, and the variables that make it use them. */
+async function linksTo(postgres, redis, defer) {
+  const [database, queue] = [new URL(postgres.url), new URL(redis.url)];
+  const links = {
+    postgres: await startLink({ path: join(database.searchParams.get('host'), `.s.PGSQL.${database.port}`) }),
+    redis: await startLink({ host: queue.hostname, port: Number(queue.port) }),
+  };
+  for (const link of Object.values(links)) defer(link.close);
+  database.searchParams.delete('host');
+  database.host = `127.0.0.1:${links.postgres.port}`;
+  queue.port = links.redis.port;
+  return { links, urls: { DATABASE_URL: database.href, REDIS_URL: queue.href } };
+}
+
 /** Only the gateways get the messengers' tokens, and only the workers the model's key. */
-export async function startFleet({ dist, program, dir, gatewayEnv, workerEnv, defer }) {
+export async function startFleet({ dist, program, dir, workerCount, gatewayEnv, workerEnv, kills, defer }) {
   const postgres = await startPostgres(dist, dir);
   defer(postgres.stop);
   const redis = await startRedis();
@@ -77,15 +95,15 @@ export async function startFleet({ dist, program, dir, gatewayEnv, workerEnv, de
 
   const crashes = [];
   const hire = (role, count, env) =>
-    Array.from({ length: count }, (_, position) =>
-      member({ program, dir, crashes }, role, `${role}-${position + 1}`, {
-        DATABASE_URL: postgres.url,
-        REDIS_URL: redis.url,
-        ...env,
+    Promise.all(
+      Array.from({ length: count }, async (_, position) => {
+        const { links, urls } = await linksTo(postgres, redis, defer);
+        const name = `${role}-${position + 1}`;
+        return { ...member({ program, dir, crashes, kills }, role, name, { ...urls, ...env }), links };
       }),
     );
-  const gateways = hire('gateway', 2, gatewayEnv);
-  const workers = hire('worker', 3, workerEnv);
+  const gateways = await hire('gateway', 2, gatewayEnv);
+  const workers = await hire('worker', workerCount, { ...workerEnv, DRILL_KILLS: kills.path });
   const members = [...workers, ...gateways];
   defer(() => Promise.all(members.map((each) => each.kill())));
   return { postgres, redis, gateways, workers, members, crashes };

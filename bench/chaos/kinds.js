@@ -1,17 +1,18 @@
 // The kinds of message that the drill sends. A message reads `please KIND m17`, and the scripted model, judge and
 // reviewer all take their part from this table.
 //
-//   share   how many of it there are in each deck of messages
+//   share   how many of it there are in each deck of messages; those with none come only where the plan puts them
 //   flaw    of its answer: the judge sends a `minor` one back for repair, and has a `grave` one held
 //   call    gives the tool call that the model makes before it answers, as `[name, input]`
 //   press   the button that the reviewer presses on its card
+//   thinksMs, isHuge, kills   the model takes this long; it adds a long list to its answer; the turn kills its worker
 
 /** What the operator says of each tool of effects-server.js. */
 export const POLICY = { act: 'allow', guarded: 'ask', forbidden: 'deny' };
 
 export const requestFor = ({ kind, id }) => `please ${kind} ${id}`;
 
-const effect = (tool) => (message, call) => [`world__${tool}`, { message, call }];
+const effect = (tool, takesMs) => (message, call) => [`world__${tool}`, { message, call, takesMs }];
 const delegation = (id) => ['delegate_task', { tasks: [requestFor({ kind: 'effect', id })] }];
 
 export const KINDS = {
@@ -24,6 +25,10 @@ export const KINDS = {
   denied: { share: 1, call: effect('guarded'), press: 'Deny' },
   forbidden: { share: 1, call: effect('forbidden') },
   delegated: { share: 1, call: delegation },
+  queued: { share: 0, call: effect('act', 1000) },
+  huge: { share: 0, isHuge: true },
+  slow: { share: 0, thinksMs: 3000 },
+  killer: { share: 0, kills: true },
 };
 
 export const requestsIn = (text) =>
@@ -35,4 +40,19 @@ export const draftText = ({ id, flaw, answers }) => `draft ${id} flaw ${flaw} an
 export function draftIn(text) {
   const [, id, flaw, answers] = /draft (d\d+) flaw (\w+) answers((?: m\d+)+)/.exec(text) ?? [];
   return id && { id, flaw, answers: answers.trim().split(' ') };
+}
+
+/** A huge answer's list has this many items, which makes 196 KB. */
+export const LIST_LENGTH = 17_250;
+export const LIST = Array.from({ length: LIST_LENGTH }, (_, index) => `- item${index + 1}`).join('\n');
+
+/** The stretches of that list in a text, each as `[first, last]`. */
+export function stretchesIn(text) {
+  const stretches = [];
+  for (const [, digits] of text.matchAll(/\bitem(\d+)/g)) {
+    const [number, last] = [Number(digits), stretches.at(-1)];
+    if (last?.[1] === number - 1) last[1] = number;
+    else stretches.push([number, number]);
+  }
+  return stretches;
 }

@@ -2,7 +2,7 @@
 import { range, shuffler, sort } from 'd3-array';
 import { randomLcg } from 'd3-random';
 import { PLATFORMS } from '../../test/support/messengers.js';
-import { FAULTS } from './faults.js';
+import { FAULT_NAMES, RUSHES, SPACING_MS } from './faults.js';
 import { KINDS } from './kinds.js';
 
 const MESSAGES_PER_SCHEDULE = 20;
@@ -14,6 +14,8 @@ const COMMANDS = ['!stop', '!stop', '!new'];
 const COMMAND_AFTER_MS = 100;
 /** Some follow-ups come before the answer, and share a turn. */
 const GAPS_MS = [20, 300, 2000, 6000];
+/** How many slow turns are at work when a killer comes. */
+const NEIGHBOURS = 6;
 
 /** Deals from a shuffled deck, and then from the next, so that even a short run has every kind. */
 function dealer(deck, random) {
@@ -24,7 +26,21 @@ function dealer(deck, random) {
   };
 }
 
-export function planFor({ seed, messages: messageCount, faults: faultCount, seconds }) {
+/** Passes over a fault that is dealt too soon after the last of its kind, unless all of them would be too soon. */
+function faultDealer(names, random) {
+  const next = dealer(names, random);
+  const notBefore = {};
+  return (atMs) => {
+    const isTooSoon = (name) => atMs < notBefore[name];
+    let kind = next();
+    while (isTooSoon(kind) && !names.every(isTooSoon)) kind = next();
+    notBefore[kind] = atMs + (SPACING_MS[kind] ?? 0);
+    return kind;
+  };
+}
+
+/** The messages of rushes and killers come on top of `messages`. `only` names the faults to deal from. */
+export function planFor({ seed, messages: messageCount, faults: faultCount, killers, seconds, only = FAULT_NAMES }) {
   const random = randomLcg(seed);
   const spanMs = seconds * 1000;
   const nextKind = dealer(
@@ -34,34 +50,50 @@ export function planFor({ seed, messages: messageCount, faults: faultCount, seco
   const nextGap = dealer(GAPS_MS, random);
   const nextCrowd = dealer(CROWDS, random);
   const nextCommand = dealer(COMMANDS, random);
-  const nextFault = dealer(Object.keys(FAULTS), random);
+  const nextFault = faultDealer(only, random);
 
   const messages = [];
   const commands = [];
-  for (let conversation = 0; messages.length < messageCount; conversation++) {
-    const platform = PLATFORMS[conversation % PLATFORMS.length];
+  let conversations = 0;
+  function newConversation(isShared) {
+    const conversation = conversations++;
+    return { platform: PLATFORMS[conversation % PLATFORMS.length], conversation, isShared };
+  }
+  const say = (kind, where, person, atMs) => messages.push({ id: `m${messages.length}`, kind, ...where, person, atMs });
+  function rush({ kind, count }, atMs) {
+    for (const index of range(count)) say(kind, newConversation(false), index % 4, atMs);
+  }
+
+  while (messages.length < messageCount) {
     const length = Math.min(1 + Math.floor(random() * MOST_PER_CONVERSATION), messageCount - messages.length);
     const crowd = nextCrowd();
-    const where = { platform, conversation, isShared: crowd > 1 };
+    const where = newConversation(crowd > 1);
     const interrupted = Math.floor(random() * length);
     let atMs = (spanMs * messages.length) / messageCount;
     for (const position of range(length)) {
       const person = Math.floor(random() * crowd);
-      messages.push({ id: `m${messages.length}`, kind: nextKind(), ...where, person, atMs });
+      say(nextKind(), where, person, atMs);
       if (where.isShared && position === interrupted) {
         commands.push({ text: nextCommand(), ...where, person: crowd, atMs: atMs + COMMAND_AFTER_MS });
       }
       atMs = Math.min(spanMs, atMs + nextGap());
     }
   }
-  const faults = range(faultCount).map((index) => ({
-    kind: nextFault(),
-    atMs: (spanMs * (index + random())) / faultCount,
-    dice: [random(), random()],
-  }));
+  const faults = range(faultCount).map((index) => {
+    const atMs = (spanMs * (index + random())) / faultCount;
+    return { kind: nextFault(atMs), atMs, dice: [random(), random(), random()] };
+  });
+  for (const { kind, atMs } of faults) if (RUSHES[kind]) rush(RUSHES[kind], atMs);
+  for (const index of range(killers)) {
+    const atMs = (spanMs * (index + random())) / killers;
+    const where = newConversation(true);
+    rush({ kind: 'slow', count: NEIGHBOURS }, atMs);
+    say('killer', where, 0, atMs);
+    say('plain', where, 1, atMs + nextGap());
+  }
   const scheduled = Math.ceil(messageCount / MESSAGES_PER_SCHEDULE);
   const schedules = range(scheduled).map((index) => ({
-    id: `m${messageCount + index}`,
+    id: `m${messages.length + index}`,
     kind: nextKind(),
     atMs: (spanMs * (index + random())) / scheduled,
   }));

@@ -25,11 +25,8 @@ export function createReviewer(chats, effects) {
   return {
     decisions: () => [...decisions.values()],
     look() {
-      const shown = chats.cards();
-      const decided = new Set(shown.flatMap(({ review, message }) => (review && !message.buttons[0] ? review : [])));
-      for (const { platform, message, review } of shown) {
+      for (const { platform, message, review } of chats.desks.open()) {
         const place = `${platform} ${message.id}`;
-        if (message.buttons.length === 0 || decided.has(review)) continue;
         if (now() - pressedAt.get(place) < PRESS_AGAIN_MS) continue;
         const key = review ?? place;
         if (!decisions.has(key)) decisions.set(key, { ...decisionOn(message, effects), at: now() });

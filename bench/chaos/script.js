@@ -2,18 +2,21 @@
 // a real model would answer it: by what its history shows.
 import { startModel } from '../../test/fakes/model/server.js';
 import { now } from './clock.js';
-import { draftIn, draftText, requestsIn } from './kinds.js';
+import { draftIn, draftText, LIST, requestsIn } from './kinds.js';
 
 const THINKING_MS = 100;
 const LEFT_UNANSWERED = /was not approved\. The person never saw it|That turn ended with no answer|is held for review/;
+const TASK_GIVEN_UP = /\b(internal_error|provider_error)\b/;
 const QUOTE = /<quote .*?<\/quote>/gs;
 
-/** The text and the tool calls since the last turn ended or was held. */
+/** The text, the tool calls and their results since the last turn ended or was held. */
 function turnIn(messages) {
-  let turn = { text: '', calls: [] };
+  let turn = { text: '', calls: [], results: [] };
   for (const { role, text, toolCalls = [], toolCallId } of messages) {
     const pieces = role === 'user' ? text.split(LEFT_UNANSWERED) : [''];
-    if (pieces.length > 1 || (role === 'assistant' && toolCalls.length === 0)) turn = { text: '', calls: [] };
+    if (pieces.length > 1 || (role === 'assistant' && toolCalls.length === 0))
+      turn = { text: '', calls: [], results: [] };
+    if (role === 'tool') turn.results.push({ toolCallId, text });
     turn.text += pieces.at(-1).replace(QUOTE, '');
     turn.calls.push(...toolCalls);
     // Only a person's word that it did not happen makes the model try again.
@@ -29,6 +32,10 @@ export async function startScript() {
   const turns = [];
   const judgments = [];
   const errors = [];
+  const outages = [];
+  const failedTasks = new Map();
+  /** For each model that is down, the function that gives its reply. */
+  const down = {};
   let serial = 0;
 
   function answer({ text, calls }) {
@@ -43,13 +50,25 @@ export async function startScript() {
     const has = (wanted) => requests.some(({ flaw }) => flaw === wanted);
     const isRepaired = text.includes('This draft of yours was not sent');
     const flaw = has('grave') ? 'grave' : has('minor') && !isRepaired ? 'minor' : 'none';
-    return { text: draftText({ id: `d${++serial}`, flaw, answers: requests.map(({ id }) => id) }) };
+    const draft = draftText({ id: `d${++serial}`, flaw, answers: requests.map(({ id }) => id) });
+    return {
+      text: requests.some(({ isHuge }) => isHuge) ? `${draft}\n\n${LIST}` : draft,
+      delayMs: requests.find(({ thinksMs }) => thinksMs)?.thinksMs,
+    };
+  }
+
+  /** A sub-agent that is given up tells nobody but the model. */
+  function noteFailedTasks({ text: asked, results }) {
+    for (const { toolCallId, text } of results) {
+      const [reason] = TASK_GIVEN_UP.exec(text) ?? [];
+      if (reason) failedTasks.set(toolCallId, { about: requestsIn(asked).map(({ id }) => id), reason, at: now() });
+    }
   }
 
   function judge({ messages }) {
     const { candidate, askedBy } = JSON.parse(messages[0].text);
     const draft = draftIn(candidate);
-    if (draft) judgments.push({ answers: draft.answers, askedBy: askedBy.id });
+    if (draft) judgments.push({ draft: draft.id, answers: draft.answers, askedBy: askedBy.id });
     const passed = draft?.flaw === 'none';
     if (passed) passes.push({ draft: draft.id, at: now() });
     const retryable = draft?.flaw === 'minor';
@@ -60,11 +79,12 @@ export async function startScript() {
     delayMs: THINKING_MS,
     respond(request) {
       model.requests.length = 0;
-      if (request.model === 'judge') return errors.shift() ?? judge(request);
+      if (request.model === 'judge') return down.judge?.() ?? errors.shift() ?? judge(request);
       const turn = turnIn(request.messages);
       const isSubAgent = !request.tools.some(({ name }) => name === 'delegate_task');
       if (!isSubAgent) turns.push(requestsIn(turn.text).map(({ id }) => id));
-      return errors.shift() ?? answer(turn);
+      noteFailedTasks(turn);
+      return down.main?.() ?? errors.shift() ?? answer(turn);
     },
   });
 
@@ -73,8 +93,19 @@ export async function startScript() {
     passes,
     turns,
     judgments,
+    outages,
+    failedTasks: () => [...failedTasks.values()],
     /** The next requests get this reply. */
     fail: (reply, times) => errors.push(...Array(times).fill(reply)),
+    /** Every request to the model `main` or `judge` gets `reply()`, until the returned function is called. */
+    takeDown(name, reply) {
+      const from = now();
+      down[name] = reply;
+      return () => {
+        down[name] = undefined;
+        outages.push({ model: name, from, to: now() });
+      };
+    },
     close: model.close,
   };
 }

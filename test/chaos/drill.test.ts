@@ -4,8 +4,20 @@ import { BREAKS } from '../../bench/chaos/breaks.js';
 import { GUARANTEES } from '../../bench/chaos/check.js';
 import { runDrill } from '../../bench/chaos/drill.js';
 
+const QUICK_FAULTS = [
+  'tool server killed during an effect',
+  'gateway drained',
+  'gateway killed',
+  'Postgres restarted',
+  'Postgres link cut',
+  'Redis restarted',
+  'responses lost',
+  'rate limits',
+];
+
 test('a short drill finds no breach', { timeout: 240_000 }, async ({ signal }) => {
-  const options = { seed: 1, messages: 60, faults: 8, seconds: 8, patience: 90 };
+  const size = { messages: 60, faults: QUICK_FAULTS.length, killers: 0, workers: 3, seconds: 8 };
+  const options = { seed: 1, ...size, only: QUICK_FAULTS, patience: 90 };
   const { breaches, crashes, evidence, dir } = await runDrill(options, { signal });
   expect({ breaches, crashes }, `The evidence is in ${dir}`).toEqual({ breaches: [], crashes: [] });
   expect(evidence.effects.map(({ tool }) => tool)).toEqual(expect.arrayContaining(['act', 'guarded']));

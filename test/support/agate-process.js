@@ -26,6 +26,9 @@ export function treeOf(pid) {
   }
 }
 
+/** How much of the end of a process's output is kept. */
+export const LOG_CHARACTERS = 200_000;
+
 export function spawnAgate(cwd, env, args = ['start'], bin = AGATE) {
   const child = spawn(process.execPath, [bin, ...args], {
     cwd,
@@ -34,7 +37,7 @@ export function spawnAgate(cwd, env, args = ['start'], bin = AGATE) {
   });
   let output = '';
   for (const stream of [child.stdout, child.stderr])
-    stream.on('data', (data) => (output = (output + data).slice(-200_000)));
+    stream.on('data', (data) => (output = (output + data).slice(-LOG_CHARACTERS)));
   const exited = once(child, 'exit');
   const isAlive = () => child.exitCode === null && child.signalCode === null;
 

@@ -21,6 +21,7 @@ function threaded(platform, server, env, sendMethod) {
     say: (place, text, user = asker) => server.say({ user, thread: place, text }),
     shown: (place) => server.messages(place).filter(({ visibleTo }) => !visibleTo),
     desk: () => server.messages(desk).filter(({ visibleTo }) => !visibleTo),
+    atDesk: server.message,
     press: (message, label, user = reviewer) => server.press({ user, message, label }),
     toldToPressers: () => server.messages(desk).flatMap(({ visibleTo, text }) => (visibleTo ? text : [])),
     hasForm: () => Boolean(server.modal(reviewer)),
@@ -48,13 +49,14 @@ const START = {
   async telegram() {
     const server = await startTelegram();
     const [asker, reviewer, stranger, desk] = [100_001, 100_002, 100_003, -1_000_500];
-    const shown = (chatId) =>
-      server.botMessages(chatId).map((message) => ({
+    const asShown = (message) =>
+      message && {
         ...message,
         id: message.message_id,
         text: message.text ?? '',
         buttons: buttonsOf(message).map(({ text, callback_data }) => ({ label: text, data: callback_data })),
-      }));
+      };
+    const shown = (chatId) => server.botMessages(chatId).map(asShown);
     const form = () => server.botMessages(desk).findLast(({ forcesReply }) => forcesReply);
     return {
       server,
@@ -67,6 +69,7 @@ const START = {
       say: (place, text) => server.pushMessage({ userId: place, text }),
       shown,
       desk: () => shown(desk),
+      atDesk: (id) => asShown(server.message(desk, id)),
       press({ id, buttons }, label, userId = reviewer) {
         server.pressButton({
           userId,

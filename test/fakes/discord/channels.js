@@ -68,9 +68,7 @@ export function createChannels({ guild, gateway, posts }) {
   function listMessages({ channel, limit = 50, before, after }) {
     const { id } = guild.channelOf(channel);
     if (!(limit >= 1 && limit <= 100)) invalid('limit', 'NUMBER_TYPE_MAX', 'int value should be between 1 and 100.');
-    const all = [...posts.all.values()].flatMap(({ raw, visibleTo }) =>
-      raw.channel_id === id && !visibleTo ? raw : [],
-    );
+    const all = posts.inChannel(id).flatMap(({ raw, visibleTo }) => (visibleTo ? [] : raw));
     const page = after
       ? all.filter((raw) => BigInt(raw.id) > BigInt(after)).slice(0, Number(limit))
       : all.filter((raw) => !before || BigInt(raw.id) < BigInt(before)).slice(-limit);

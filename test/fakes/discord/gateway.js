@@ -8,6 +8,9 @@ import { BOT, GUILD_ID } from './guild.js';
 export const OP = { dispatch: 0, heartbeat: 1, identify: 2, resume: 6, reconnect: 7, invalid: 9, hello: 10, ack: 11 };
 export const INTENT = { guilds: 1, guildMessages: 1 << 9, directMessages: 1 << 12, messageContent: 1 << 15 };
 
+/** How long a session whose connection has closed can be resumed. */
+const RESUMABLE_MS = 120_000;
+
 const send = (connection, frame) => connection?.send(JSON.stringify(frame));
 
 export async function startGateway({ guild, portal, heartbeatMs, notify }) {
@@ -79,6 +82,8 @@ export async function startGateway({ guild, portal, heartbeatMs, notify }) {
       const session = [...sessions.values()].find((candidate) => candidate.connection === connection);
       if (!session) return;
       session.connection = undefined;
+      clearTimeout(session.expiry);
+      session.expiry = setTimeout(() => session.connection || sessions.delete(session.id), RESUMABLE_MS).unref();
       if (code === 1000 || code === 1001) sessions.delete(session.id);
       notify();
     });

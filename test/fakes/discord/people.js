@@ -49,6 +49,8 @@ export function createPeople({ guild, posts, channels, interactions }) {
      * buttons, files, visibleTo, allowedMentions, pings, unfurls, at, editedAt, raw}`.
      */
     messages,
+    /** One of them, by its id. */
+    message: (id) => (posts.all.has(id) ? shown(posts.all.get(id)) : undefined),
     /** The modal a user has open, if any: `{title, text, inputs, raw}`. */
     modal,
     /** 'typing' while the indicator shows in a channel or thread. */

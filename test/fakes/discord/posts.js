@@ -8,6 +8,8 @@ const BLANK = { content: '', embeds: [], components: [], attachments: [], flags:
 
 export function createPosts({ guild, gateway, cdnUrl }) {
   const all = new Map();
+  /** The ids of each channel's posts, those that have been deleted included. */
+  const idsIn = new Map();
   const uploads = new Map();
   const typingAt = new Map();
   /** Stands for the signature in an attachment's URL. */
@@ -66,6 +68,7 @@ export function createPosts({ guild, gateway, cdnUrl }) {
   return {
     /** By id, oldest first. */
     all,
+    inChannel: (id) => (idsIn.get(id) ?? []).flatMap((each) => all.get(each) ?? []),
     uploads,
     typingAt,
     attach,
@@ -109,6 +112,8 @@ export function createPosts({ guild, gateway, cdnUrl }) {
       const post = { raw, at: performance.now(), visibleTo };
       setMentions(post, allowedMentions);
       all.set(raw.id, post);
+      if (!idsIn.has(channelId)) idsIn.set(channelId, []);
+      idsIn.get(channelId).push(raw.id);
       if (!visibleTo) channel.last_message_id = raw.id;
       if (channel.thread_metadata?.archived) setArchived(channel, false);
       if (author === BOT.id) typingAt.delete(channelId);

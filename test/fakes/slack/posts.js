@@ -3,6 +3,21 @@ import { buttonsOf, pingsOf, visibleText } from './content.js';
 import { fail, shortId } from './protocol.js';
 import { authorFields, BOT, isDm, TEAM } from './workspace.js';
 
+const shown = ({ channel, raw, at, editedAt, visibleTo, files = [], unfurls = false }) => ({
+  id: raw.ts,
+  channel,
+  thread: raw.thread_ts,
+  text: visibleText(raw),
+  buttons: buttonsOf(raw),
+  files: files.map(({ name, data }) => ({ name, data })),
+  pings: pingsOf(raw),
+  unfurls,
+  visibleTo,
+  at,
+  editedAt,
+  raw,
+});
+
 export function createPosts(workspace, socket) {
   /** By ts, oldest first: `{channel, raw, at, editedAt, visibleTo, files, unfurls, replies}`. */
   const posts = new Map();
@@ -88,19 +103,7 @@ export function createPosts(workspace, socket) {
     ofBot: (where) =>
       [...posts.values()]
         .filter(({ channel, raw }) => raw.user === BOT.id && (!where || where === channel || where === raw.thread_ts))
-        .map(({ channel, raw, at, editedAt, visibleTo, files = [], unfurls = false }) => ({
-          id: raw.ts,
-          channel,
-          thread: raw.thread_ts,
-          text: visibleText(raw),
-          buttons: buttonsOf(raw),
-          files: files.map(({ name, data }) => ({ name, data })),
-          pings: pingsOf(raw),
-          unfurls,
-          visibleTo,
-          at,
-          editedAt,
-          raw,
-        })),
+        .map(shown),
+    shownAs: (ts) => (posts.has(ts) ? shown(posts.get(ts)) : undefined),
   };
 }

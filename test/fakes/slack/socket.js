@@ -57,6 +57,7 @@ export async function startSocketMode({ notify, isAckLost }) {
     const { envelope, delivery, onAck } = byDeliveryId.get(ack.envelope_id) ?? {};
     if (!envelope || envelope.ackedAt || isAckLost(envelope)) return;
     settle(envelope);
+    for (const { id } of envelope.deliveries) byDeliveryId.delete(id);
     const ackedAt = performance.now();
     Object.assign(envelope, { ackedAt, late: ackedAt - delivery.at > DEADLINE_MS, response: ack.payload });
     try {
