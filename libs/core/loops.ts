@@ -33,7 +33,8 @@ export function repeat(
       }
       if (poked || signal.aborted) continue;
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, everyMs);
+        // Loops that kept in step would each need a database connection of their own.
+        const timer = setTimeout(resolve, everyMs * (1 - Math.random() / 10));
         wake = () => {
           clearTimeout(timer);
           resolve();

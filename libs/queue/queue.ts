@@ -39,6 +39,8 @@ const STALL_OPTIONS = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval
 /** Left alone, BullMQ takes no job for 15 s after it has lost a connection. */
 const WORKER_OPTIONS = { ...STALL_OPTIONS, runRetryDelay: 500 };
 
+const LAPSED_LOCK = /could not renew lock|Missing lock for job|Lock mismatch for job/;
+
 interface Job {
   name: string;
   data: null;
@@ -76,7 +78,9 @@ interface Backend {
 
 function onPostgres(connectionString: string): Backend {
   // The queue is rebuilt from the sessions whenever it is lost, so its commits need not wait for the disk.
-  const connection = { connectionString, max: 3, options: '-c synchronous_commit=off' };
+  const options = '-c synchronous_commit=off';
+  const timeouts = { connectionTimeoutMillis: CALL_TIMEOUT_MS * 3, query_timeout: CALL_TIMEOUT_MS * 3 };
+  const connection = { connectionString, max: 3, keepAlive: true, options, ...timeouts };
   const queueOptions = { ...QUEUE_OPTIONS, connection: { ...connection, migrate: true } };
   return {
     queue: new Queue(NAME, queueOptions, createPostgresBackend),
@@ -133,7 +137,10 @@ export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log):
         running.add(job);
         return job;
       });
-      consumer.on('error', report);
+      // A job whose lock has lapsed is only run once more, and its session's lease makes that harmless.
+      consumer.on('error', (err) =>
+        LAPSED_LOCK.test(err.message) ? log.debug({ err }, 'A job lost its lock') : report(err),
+      );
       return async () => {
         const closing = consumer.close();
         while (running.size > 0) await Promise.allSettled(running);

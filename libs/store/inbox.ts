@@ -7,7 +7,7 @@ import { readEach } from './json-column.js';
 import { insertParts, queuePartsIn } from './outbox.js';
 import type { InboxBody, InboxKind, NewPart } from './records.js';
 import { inboxKind, parseInboxBody } from './schemas/inbox.js';
-import { queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
+import { queryRows, runRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
 import { HOLDS_UP_ASKER } from './turns.js';
 
@@ -80,7 +80,7 @@ export const acceptArrival = async (store: Store, arrival: Arrival, quota: Quota
 
 /** Stores an arrival at the end of its session's inbox, as row `seq`, and creates the session if it is the first. */
 export async function storeArrival(
-  { prisma }: Store,
+  store: Store,
   arrival: Arrival,
   quota: Quota,
 ): Promise<{ result: Accepted; seq: number }> {
@@ -96,8 +96,8 @@ export async function storeArrival(
   const unasked = inChat && isUnasked(trigger);
   // What piled up while the bot was down arrives at once, however slowly it was written.
   const isRecent = Date.now() - Date.parse(body.sentAt) < 2 * 60_000;
-  const [row] = await queryRows(
-    prisma,
+  const [row] = await runRows(
+    store,
     arrivalRow,
     sql`
     WITH verdict AS (

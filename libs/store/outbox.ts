@@ -4,7 +4,7 @@ import type { Prisma } from './generated/client.js';
 import { readEach } from './json-column.js';
 import type { NewPart, OutboxContent } from './records.js';
 import { parseAddress, parseContent } from './schemas/outbox.js';
-import { databaseNow, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
+import { databaseNow, queryRows, runRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
 
 /** The store, or one of its transactions. */
@@ -97,8 +97,8 @@ export async function claimParts(
   limit: number,
   announce?: Announce,
 ): Promise<ClaimedPart[]> {
-  const rows = await queryRows(
-    store.prisma,
+  const rows = await runRows(
+    store,
     claimedRow,
     sql`
     WITH first AS (
@@ -179,12 +179,12 @@ function updateParts({ epoch }: GatewayLease, sends: Send[]): Sql {
  * gateway has claimed. Without `announce` it takes one round trip.
  */
 export async function recordSends(
-  { prisma, log }: Store,
+  { prisma, run, log }: Store,
   lease: GatewayLease,
   sends: Send[],
   announce?: Announce,
 ): Promise<void> {
-  if (!announce) return void (await prisma.$executeRaw(updateParts(lease, sends)));
+  if (!announce) return void (await run(updateParts(lease, sends)));
   await prisma.$transaction(async (transaction) => {
     for (const answer of await queryRows(transaction, settledRow, updateParts(lease, sends))) {
       await queuePartsIn(transaction, await announce({ prisma: transaction, log }, answer));

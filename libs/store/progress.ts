@@ -7,7 +7,7 @@ import { readEach, UnreadableRecord } from './json-column.js';
 import type { Activity } from './records.js';
 import { parseInboxBody } from './schemas/inbox.js';
 import { parseActivity } from './schemas/turns.js';
-import { databaseNow, queryRows, type Sql, sql } from './sql.js';
+import { databaseNow, queryRows, runRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 import { HOLDS_UP_ASKER, waitingOf } from './turns.js';
 
@@ -105,8 +105,8 @@ const busyRow = statusRow.extend({
 
 /** Oldest first within each session. A message that is unreadable stops being busy. */
 export async function busyMessages(store: Store, platform: Platform): Promise<BusyMessage[]> {
-  const rows = await queryRows(
-    store.prisma,
+  const rows = await runRows(
+    store,
     busyRow,
     sql`
     SELECT session_id AS "sessionId", seq, body, message_id, resumed_at, note_since, note_id, ${statusColumns},
@@ -155,10 +155,10 @@ export async function recordNote({ prisma }: Store, { sessionId, seq }: BusyMess
 }
 
 /** Every turn in a chat ends with this, so it is one prepared statement for any number of messages. */
-export async function clearBusy({ prisma }: Store, messages: Pick<BusyMessage, 'sessionId' | 'seq'>[]): Promise<void> {
-  await prisma.$executeRaw`
+export async function clearBusy(store: Store, messages: Pick<BusyMessage, 'sessionId' | 'seq'>[]): Promise<void> {
+  await store.run(sql`
     UPDATE inbox SET busy = false
     FROM unnest(${messages.map((each) => each.sessionId)}::text[], ${messages.map((each) => each.seq)}::int[])
       AS done (session_id, seq)
-    WHERE (inbox.session_id, inbox.seq) = (done.session_id, done.seq)`;
+    WHERE (inbox.session_id, inbox.seq) = (done.session_id, done.seq)`);
 }

@@ -7,7 +7,7 @@ import { insertParts } from './outbox.js';
 import type { Activity, NewPart, TimelineEntry } from './records.js';
 import { insertReviews, type NewReview } from './reviews.js';
 import { inboxKind, parseInboxBody } from './schemas/inbox.js';
-import { idRow, inMs, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
+import { idRow, inMs, queryRows, runRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store, Write } from './store.js';
 import { insertEntries } from './timeline.js';
 import type { TurnUpdate } from './turns.js';
@@ -37,13 +37,13 @@ const renewedRow = z.object({ interrupt: z.number() });
 
 /** Gives the `seq` of the latest /stop or /new, or nothing if the lease is lost. A `ttlMs` of 0 gives the lease up. */
 export async function renewSession(
-  { prisma }: Store,
+  store: Store,
   { sessionId, epoch }: SessionLease,
   ttlMs: number,
   activity?: Activity,
 ): Promise<{ interrupt: number } | undefined> {
-  const [row] = await queryRows(
-    prisma,
+  const [row] = await runRows(
+    store,
     renewedRow,
     sql`
     UPDATE session SET lease_until = ${inMs(ttlMs)}, activity = ${activity ? JSON.stringify(activity) : null}
@@ -158,8 +158,8 @@ export async function claimSession(
   { ttlMs, holder, belowAttempts }: ClaimTerms,
   known: Known,
 ): Promise<ClaimedSession | undefined> {
-  const [row] = await queryRows(
-    store.prisma,
+  const [row] = await runRows(
+    store,
     claimedRow,
     sql`
     UPDATE session SET
@@ -248,13 +248,13 @@ function commitStatement({ sessionId, epoch }: SessionLease, commit: SessionComm
  * passed to another or when a /stop or /new has come that the holder has not read. Without `writes` it is one statement.
  */
 export async function commitSession(
-  { prisma }: Store,
+  store: Store,
   lease: SessionLease,
   commit: SessionCommit,
 ): Promise<{ due: boolean } | undefined> {
   const statement = commitStatement(lease, commit);
-  if (commit.writes.length === 0) return (await queryRows(prisma, committedRow, statement))[0];
-  return prisma.$transaction(async (transaction) => {
+  if (commit.writes.length === 0) return (await runRows(store, committedRow, statement))[0];
+  return store.prisma.$transaction(async (transaction) => {
     const [row] = await queryRows(transaction, committedRow, statement);
     if (row) for (const write of commit.writes) await write(transaction);
     return row;

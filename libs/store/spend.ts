@@ -54,9 +54,9 @@ export function reserve<Decided extends { amount?: Spend }>(
   return prisma.$transaction(async (transaction) => {
     // In one order, so that two workers never wait for each other. The next statement then sees all earlier holders.
     await transaction.$executeRaw`
+        WITH given_back AS (DELETE FROM reservation WHERE id = ${id})
         INSERT INTO spend (budget_key, usd, tokens) SELECT key, 0, 0 FROM unnest(${keys}::text[]) AS key
         ORDER BY key ON CONFLICT (budget_key) DO UPDATE SET usd = spend.usd`;
-    await transaction.reservation.deleteMany({ where: { id } });
     const decided = decide((await queryRows(transaction, balanceRow, balancesSql(keys))).map(toBalance));
     if (decided.amount) {
       await transaction.reservation.create({ data: { id, budgetKeys: keys, sessionId, epoch, ...decided.amount } });

@@ -1,7 +1,9 @@
 import { PrismaPg } from '@prisma/adapter-pg';
+import pg from 'pg';
 import { derivedId } from '../core/ids.js';
 import type { Log } from '../core/log.js';
 import { type Prisma, PrismaClient } from './generated/client.js';
+import { statementError } from './unavailable.js';
 
 /**
  * The handle that this folder's named operations take. They use Prisma's query API, with three exceptions. Those on a
@@ -12,6 +14,8 @@ export interface Store {
   readonly url: string;
   /** For this folder only. */
   readonly prisma: PrismaClient;
+  /** For this folder only. Runs one statement on Prisma's pool, but without Prisma, whose work on it is a tenth of a turn. */
+  run(statement: Prisma.Sql): Promise<unknown[]>;
   readonly log: Log;
   close(): Promise<void>;
 }
@@ -20,33 +24,50 @@ export interface Store {
 export type Write = (transaction: Prisma.TransactionClient) => Promise<unknown>;
 
 const POOL_SIZE = 8;
+/** Each connection is a process of the server's, with a few megabytes of memory. */
+const IDLE_TIMEOUT_MS = 5000;
 const CONNECT_TIMEOUT_MS = 15_000;
 const QUERY_TIMEOUT_MS = 30_000;
 
 export function openStore(url: string, log: Log): Store {
+  const pool = new pg.Pool({
+    connectionString: url,
+    max: POOL_SIZE,
+    keepAlive: true,
+    idleTimeoutMillis: IDLE_TIMEOUT_MS,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
+    // Prisma reads every timestamp as UTC. A paused process must not sit on row locks.
+    options: `-c timezone=UTC -c idle_in_transaction_session_timeout=${QUERY_TIMEOUT_MS}`,
+  });
+  pool.on('error', (err) => log.debug({ err }, 'An idle database connection was lost'));
+
+  // A named statement is planned once per connection.
   const names = new Map<string, string>();
-  const adapter = new PrismaPg(
-    {
-      connectionString: url,
-      max: POOL_SIZE,
-      keepAlive: true,
-      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-      query_timeout: QUERY_TIMEOUT_MS,
-      // Prisma reads every timestamp as UTC. A paused process must not sit on row locks.
-      options: `-c timezone=UTC -c idle_in_transaction_session_timeout=${QUERY_TIMEOUT_MS}`,
+  function nameOf(text: string): string {
+    const name = names.get(text) ?? derivedId(text);
+    names.set(text, name);
+    return name;
+  }
+
+  const prisma = new PrismaClient({
+    adapter: new PrismaPg(pool, { statementNameGenerator: ({ sql }) => nameOf(sql) }),
+  });
+  return {
+    url,
+    prisma,
+    log,
+    async run({ text, values }) {
+      const result = await pool.query({ name: nameOf(text), text, values }).catch((error: unknown) => {
+        throw statementError(error);
+      });
+      return result.rows;
     },
-    {
-      // A named statement is planned once per connection.
-      statementNameGenerator({ sql }) {
-        const name = names.get(sql) ?? derivedId(sql);
-        names.set(sql, name);
-        return name;
-      },
-      onPoolError: (err) => log.debug({ err }, 'An idle database connection was lost'),
+    async close() {
+      await prisma.$disconnect();
+      if (!pool.ending) await pool.end();
     },
-  );
-  const prisma = new PrismaClient({ adapter });
-  return { url, prisma, log, close: () => prisma.$disconnect() };
+  };
 }
 
 /** Prisma compiles its WebAssembly once a process, at the first `$connect`. The pool dials only for a query. */

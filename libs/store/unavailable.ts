@@ -1,4 +1,6 @@
+import pg from 'pg';
 import { z } from 'zod';
+import { messageOf } from '../core/errors.js';
 
 /**
  * Prisma's codes for a server that cannot be reached or a transaction that was lost, and those of Postgres for a broken
@@ -27,4 +29,12 @@ export function isDatabaseUnavailable(error: unknown): boolean {
   const { kind = '', originalCode = '' } = meta?.driverAdapterError.cause ?? cause ?? {};
   const isSocket = /^E[A-Z_]+$/.test(code) && (name.startsWith('Prisma') || syscall === 'connect');
   return isSocket || CODES.test(code) || CODES.test(originalCode) || SOCKET_KINDS.test(kind) || MESSAGES.test(message);
+}
+
+const CONNECTION_FAILURE = '08006';
+
+/** What `pg` threw, without the details that can quote a row. What did not come from the server is the connection's fault. */
+export function statementError(error: unknown): Error {
+  const code = error instanceof pg.DatabaseError ? error.code : CONNECTION_FAILURE;
+  return Object.assign(new Error(messageOf(error)), { code });
 }

@@ -36,6 +36,8 @@ export interface Engine {
   /** The main model, then its fallbacks. */
   models: [Model, ...Model[]];
   critics: Critics;
+  /** When a call to each model or judge last succeeded in this process, by `performance.now`. */
+  workedAt: Map<string, number>;
   transcribe?: Transcribe;
   builtIn(agent: string, mode: Mode): Tool[];
   mcp: McpServers;
@@ -71,6 +73,7 @@ export async function openEngine(config: Config, log: Log, { terminal = false } 
   return {
     models: [await open(main), ...(await Promise.all(fallbacks.map(open)))],
     critics: await openCritics(config, log),
+    workedAt: new Map(),
     transcribe: transcribe && (await openTranscriber(transcribe, config)),
     builtIn: await builtInTools(config, log, { terminal }),
     mcp: await connectServers(config.mcp, log),

@@ -22,33 +22,42 @@ const MAX_BAD_REPLIES = 5;
 
 /** Makes a call unless the fleet has paused its model, and lets the fleet know if the model fails or is back. */
 async function unlessPaused<Reply>(context: TurnContext, model: string, call: () => Promise<Reply>): Promise<Reply> {
-  const { store, fleet, log, config } = context.claim;
+  const { store, fleet } = context.claim;
   const { progress } = context.turn;
-  const clearance = fleet.pausedModels.has(model) ? await askToCall(store, model) : 'open';
+  const hasFailed = Boolean(progress.trouble?.failures);
+  const clearance = fleet.pausedModels.has(model) ? await askToCall(store, model, hasFailed) : 'open';
   if (typeof clearance === 'object') throw new ModelError('overloaded', `${model} is paused`, clearance.pausedForMs);
   fleet.pausedModels.delete(model);
 
-  const startedAt = performance.now();
-  const reply = await call().catch(async (err: unknown) => {
-    if (!(err instanceof ModelError && mayPass(err))) throw err;
-    log.warn({ err, model }, 'A model is unavailable');
-    // The time that this took is not the turn's.
-    context.time();
-    progress.used.ms = Math.max(0, progress.used.ms - Math.floor(performance.now() - startedAt));
-    progress.trouble ??= { since: Date.now(), waits: 0, failures: 0 };
-    // A request that fails again and again may be at fault itself, and must not keep everyone else from the model.
-    const isNews = progress.trouble.failures++ === 0;
-    const isTrial = clearance === 'trial';
-    if (isTrial || (err.kind !== 'bad_reply' && (isNews || err.retryAfterMs !== undefined))) {
-      const leastMs = Math.min(err.retryAfterMs ?? 0, config.models.retryForMs);
-      await pauseModel(store, model, { counts: isTrial && isNews, leastMs });
-      fleet.pausedModels.add(model);
-    }
-    throw err;
+  const attempt = { model, isTrial: clearance === 'trial', startedAt: performance.now() };
+  const reply = await call().catch(async (error: unknown) => {
+    if (error instanceof ModelError && mayPass(error)) await noteFailure(context, attempt, error);
+    throw error;
   });
   progress.trouble = undefined;
-  if (clearance === 'trial') await resumeModel(store, model);
+  context.engine.workedAt.set(model, performance.now());
+  if (attempt.isTrial) await resumeModel(store, model);
   return reply;
+}
+
+async function noteFailure(
+  { claim, engine, turn: { progress }, time }: TurnContext,
+  { model, isTrial, startedAt }: { model: string; isTrial: boolean; startedAt: number },
+  err: ModelError,
+): Promise<void> {
+  claim.log.warn({ err, model }, 'A model is unavailable');
+  // The time that this took is not the turn's.
+  time();
+  progress.used.ms = Math.max(0, progress.used.ms - Math.floor(performance.now() - startedAt));
+  progress.trouble ??= { since: Date.now(), waits: 0, failures: 0 };
+
+  // It says little about the model if this request has failed before, or if another has succeeded meanwhile.
+  const isFirst = progress.trouble.failures++ === 0;
+  const isEvidence = isFirst && err.kind !== 'bad_reply' && (engine.workedAt.get(model) ?? 0) < startedAt;
+  const retryAfterMs = Math.min(err.retryAfterMs ?? 0, claim.config.models.retryForMs);
+  if (!isEvidence && retryAfterMs === 0) return;
+  await pauseModel(claim.store, model, { counts: isTrial && isEvidence, retryAfterMs });
+  claim.fleet.pausedModels.add(model);
 }
 
 export const pausableModel = (context: TurnContext, model: Model): Model => ({

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { numbered, PLATFORMS, promptOf, test, verdict } from '../support/bot.js';
+import { gate, numbered, PLATFORMS, promptOf, test, verdict } from '../support/bot.js';
 
 const OVERLOADED = { status: 529, message: 'raw-provider-text' };
 const EVERYONE = [{ chat: 'telegram:dm', users: '*' }];
@@ -93,20 +93,38 @@ test('while the main model is paused, turns go straight to the fallback, but not
   expect(await s.sql('SELECT FROM model_pause')).toEqual([]);
 });
 
-test('a request that always fails does not pause the model for others again', async ({ startBot }) => {
+test('a request that always fails keeps nobody else from the model, but two in a row do', async ({ startBot }) => {
   const main = (request) => (promptOf(request).includes('poison') ? { status: 500 } : { text: 'alldone' });
   const s = await startBot('telegram', { main, config: { bindings: EVERYONE } });
+  const prolong = () => s.sql(`UPDATE model_pause SET until = now() + interval '5 minutes' RETURNING failures`);
   s.open('poison', 1);
   await parked(s);
+  expect(await prolong()).toEqual([{ failures: 0 }]);
   await s.sees(s.open('hello', 2), 'alldone');
-  // A try that was under way at that moment may still have left a pause.
-  await s.sees(s.open('hello', 3), 'alldone');
 
-  const tries = s.asked('main').length;
+  // The success has woken it, and it fails again.
+  await s.until(() => s.asked('main').length >= 5);
   await parked(s);
-  await s.sql('DELETE FROM model_pause');
-  await letTimePass(s);
-  await s.until(() => s.asked('main').length >= tries + 2);
+  expect(await prolong()).toEqual([]);
+
+  for (const user of [3, 4]) {
+    s.open('poison', user);
+    await parked(s, user - 1);
+  }
+  expect(await prolong()).toEqual([{ failures: 1 }]);
+  s.open('held back', 5);
+  await parked(s, 4);
+  expect(s.asked('main').map(promptOf).join()).not.toContain('held back');
+});
+
+test('a failure pauses nothing if another call has succeeded meanwhile', async ({ startBot }) => {
+  const other = gate();
+  const main = (request) => (promptOf(request).includes('unlucky') ? other.after(OVERLOADED) : { text: 'alldone' });
+  const s = await startBot('telegram', { main, config: { bindings: EVERYONE } });
+  s.open('unlucky', 1);
+  await s.until(() => s.asked('main').length === 1);
+  await s.sees(s.open('hello', 2), 'alldone');
+  other.open();
   await parked(s);
   expect(await s.sql('SELECT FROM model_pause')).toEqual([]);
 });
