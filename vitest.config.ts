@@ -34,6 +34,8 @@ export default defineConfig({
       '--no-wasm-tier-up',
       '--no-wasm-dynamic-tiering',
     ],
+    // A second run need not compile the source again.
+    experimental: { fsModuleCache: true },
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 45_000 } },

@@ -2,6 +2,11 @@ export class LeaseLost extends Error {
   override readonly name = 'LeaseLost';
 }
 
+export interface SessionLease {
+  sessionId: string;
+  epoch: number;
+}
+
 export interface LeaseTerms {
   ttlMs: number;
   renewEveryMs: number;

@@ -1,13 +1,13 @@
 import type { Head } from '../agent/chain.js';
 import { BrokenChain, ORIGIN, restore, seal } from '../agent/chain.js';
 import { blankState, copyState } from '../agent/state.js';
-import type { LeaseTerms } from '../core/lease.js';
+import type { LeaseTerms, SessionLease } from '../core/lease.js';
 import { holdLease, LeaseLost } from '../core/lease.js';
 import type { Log } from '../core/log.js';
 import { backoffMs, pause } from '../core/time.js';
 import { isParked } from '../core/waiting.js';
 import type { Activity } from '../store/records.js';
-import type { SessionLease, SessionSnapshot } from '../store/sessions.js';
+import type { SessionSnapshot } from '../store/sessions.js';
 import { claimSession, commitSession, excuseClaim, readSession, renewSession } from '../store/sessions.js';
 import { isDatabaseUnavailable } from '../store/unavailable.js';
 import { type Claim, HandedOver } from '../turns/claim.js';

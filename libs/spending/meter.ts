@@ -1,6 +1,7 @@
 import { partsFor } from '../channels/parts.js';
 import type { Config } from '../config/config.js';
 import { newId } from '../core/ids.js';
+import type { SessionLease } from '../core/lease.js';
 import type { Principal } from '../core/principal.js';
 import { Parked } from '../core/waiting.js';
 import type { Meter, MeteredCall } from '../models/meter.js';
@@ -8,7 +9,6 @@ import { BudgetError } from '../models/meter.js';
 import type { Usage } from '../models/model.js';
 import { inLine } from '../store/lines.js';
 import type { NewPart, Spend } from '../store/records.js';
-import type { SessionLease } from '../store/sessions.js';
 import type { Balance } from '../store/spend.js';
 import { budgetLine, callNextSpender, reserve, settle } from '../store/spend.js';
 import type { Store } from '../store/store.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import type { SessionLease } from '../core/lease.js';
 import { LeaseLost } from '../core/lease.js';
-import type { SessionLease } from './sessions.js';
 import { idRow, inMs, queryRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 

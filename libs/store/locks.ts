@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import type { SessionLease } from '../core/lease.js';
 import { callNext } from './lines.js';
-import type { SessionLease } from './sessions.js';
 import { queryRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 

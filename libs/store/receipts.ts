@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { SessionLease } from '../core/lease.js';
 import { LeaseLost } from '../core/lease.js';
 import type { ExactCall, ToolResult } from './records.js';
 import { parseCall, parseToolResult, receiptState } from './schemas/receipts.js';
-import { type SessionLease, whileLeased } from './sessions.js';
+import { whileLeased } from './sessions.js';
 import { queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { SessionLease } from '../core/lease.js';
 import { makeDue } from './due.js';
 import { type InboxRow, STILL_WAITS } from './inbox.js';
 import { readEach } from './json-column.js';
@@ -12,11 +13,6 @@ import type { Store, Write } from './store.js';
 import { insertEntries } from './timeline.js';
 import type { TurnUpdate } from './turns.js';
 import { upsertTurns } from './turns.js';
-
-export interface SessionLease {
-  sessionId: string;
-  epoch: number;
-}
 
 /** A /stop or /new has come that ends the work at hand. */
 export class Interrupted extends Error {

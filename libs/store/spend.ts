@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import type { SessionLease } from '../core/lease.js';
 import { callNext } from './lines.js';
 import { insertParts } from './outbox.js';
 import type { NewPart, Spend } from './records.js';
-import type { SessionLease } from './sessions.js';
 import { queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
 

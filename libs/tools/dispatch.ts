@@ -1,3 +1,4 @@
+import type { SessionLease } from '../core/lease.js';
 import { LeaseLost } from '../core/lease.js';
 import type { Log } from '../core/log.js';
 import { textPart } from '../core/messages.js';
@@ -6,7 +7,6 @@ import { principalKey } from '../core/principal.js';
 import type { Redact } from '../core/secrets.js';
 import { backoffMs, pause, TimeoutError, withDeadline } from '../core/time.js';
 import { commitReceipt, prepareReceipt } from '../store/receipts.js';
-import type { SessionLease } from '../store/sessions.js';
 import type { Store } from '../store/store.js';
 import type { Authorized } from './authorize.js';
 import { takeLock } from './locks.js';

@@ -1,8 +1,8 @@
 import { derivedId } from '../core/ids.js';
+import type { SessionLease } from '../core/lease.js';
 import { Parked } from '../core/waiting.js';
 import { inLine, leaveLine } from '../store/lines.js';
 import { liveLocks, tryLock, unlock } from '../store/locks.js';
-import type { SessionLease } from '../store/sessions.js';
 import type { Store } from '../store/store.js';
 import type { Lock } from './tool.js';
 

@@ -1,5 +1,6 @@
+import type { SessionLease } from '../core/lease.js';
 import type { Activity } from '../store/records.js';
-import type { FleetState, SessionLease } from '../store/sessions.js';
+import type { FleetState } from '../store/sessions.js';
 import type { Draft } from './draft.js';
 import type { Services } from './services.js';
 
