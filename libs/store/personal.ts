@@ -141,6 +141,7 @@ const BLANK_SESSION: Prisma.SessionUpdateManyMutationInput = {
   chat: '',
   thread: null,
   speaker: null,
+  principal: null,
   openedAt: null,
   dueAt: null,
   deferred: [],
@@ -159,6 +160,7 @@ export async function erasePersonalRest({ prisma }: Store, { platform, id }: Per
       data: { kind: 'handled', authorId: '', body: BLANK_BODY },
     }),
     prisma.session.updateMany({ where: { platform, speaker: id }, data: { speaker: null } }),
+    prisma.session.updateMany({ where: { principal: `${platform}:${id}` }, data: { principal: null } }),
     prisma.spend.deleteMany({ where: spendOf({ platform, id }) }),
   ]);
 }
