@@ -70,11 +70,11 @@ export async function targets() {
     most,
   });
   return [
-    beside('Median overhead of a turn, ms', 'overheadMs', 7),
-    beside('A burst of 200, ms', 'burstMs', 3),
+    beside('Median overhead of a turn, ms', 'overheadMs', 5),
+    beside('A burst of 200, ms', 'burstMs', 2.5),
     beside('First start to first reply, ms', 'startMs', 15),
     beside('Memory before the burst, MiB', 'memoryMiB', 5),
-    { what: '20 turns cut by SIGKILL, all answered once, s', figure: recoveryMs / 1000, most: 20 },
+    { what: '20 turns cut by SIGKILL, all answered once, s', figure: recoveryMs / 1000, most: 6 },
     { what: 'Bytes sent to models for a first "hi"', figure: promptBytes, most: 10_000 },
   ];
 }
