@@ -49,7 +49,8 @@ export const delegateTool = (context: TurnContext): Tool =>
         unasked: isUnasked(turn.opening.trigger) || undefined,
       };
 
-      const ids = tasks.map((_, position) => childIdOf(operationId, position));
+      const jobs = tasks.map((task, position) => ({ task, childSessionId: childIdOf(operationId, position) }));
+      const ids = jobs.map(({ childSessionId }) => childSessionId);
       const earlier = turn.progress.children;
       const children = {
         sessionIds: [...new Set([...(earlier?.sessionIds ?? []), ...ids])],
@@ -58,9 +59,8 @@ export const delegateTool = (context: TurnContext): Tool =>
       turn.progress.children = children;
 
       const ended = [];
-      for (const [position, task] of tasks.entries()) {
+      for (const { task, childSessionId } of jobs) {
         signal.throwIfAborted();
-        const childSessionId = childIdOf(operationId, position);
         if (await sendToChild(claim, childSessionId, 'message', { asker, trigger, text: task })) {
           await hooks.observe('SubagentStart', { childSessionId, task });
           await claim.queue.wake(childSessionId);

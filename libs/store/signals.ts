@@ -24,13 +24,15 @@ export function listenForSignals(store: Store, log: Log, signal: AbortSignal): S
   const holder = randomInt(2 ** 31);
   let client: pg.Client | undefined;
 
-  async function connect(): Promise<void> {
-    if (client) return;
+  async function keepConnected(): Promise<void> {
+    // A connection that has been cut can look open for a long time, unless it is used.
+    if (client) return void (await client.query('').catch(() => client?.end()));
     const fresh = new pg.Client({
       connectionString: store.url,
       keepAlive: true,
       keepAliveInitialDelayMillis: TIMEOUT_MS,
       connectionTimeoutMillis: TIMEOUT_MS,
+      query_timeout: TIMEOUT_MS,
     });
     fresh.on('notification', ({ channel, payload }) => {
       for (const listener of listeners.get(`${channel} ${payload}`) ?? []) listener();
@@ -49,7 +51,7 @@ export function listenForSignals(store: Store, log: Log, signal: AbortSignal): S
     client = fresh;
   }
 
-  const keeper = repeat({ name: 'listen for database signals', everyMs: CHECK_EVERY_MS, log, signal }, connect);
+  const keeper = repeat({ name: 'listen for database signals', everyMs: CHECK_EVERY_MS, log, signal }, keepConnected);
 
   return {
     on(topic, key, listener) {
