@@ -20,7 +20,7 @@ import type { Runtime } from './runtime.js';
 
 /** A session whose lease this process holds. */
 export interface LeasedSession extends Claim {
-  /** How many times in a row it has been claimed without a commit, this time included. */
+  /** How many times in a row it has been claimed without progress, this time included. */
   attempts: number;
   /** Its history could not be restored, and the draft starts from nothing. */
   damaged: boolean;

@@ -21,7 +21,7 @@ export type TurnFacts = { id: string; principal: string; holdsUpAsker: boolean }
 
 export interface Facts {
   damaged: boolean;
-  /** How many times in a row the session has been claimed without a commit or an excuse. */
+  /** How many times in a row the session has been claimed without progress or an excuse. */
   attempts: number;
   /** Oldest first, as is the inbox. */
   turns: readonly TurnFacts[];
@@ -52,8 +52,11 @@ export type Action =
   | { do: 'give_up'; action: TurnAction }
   | { do: 'rest'; keptWaiting: KeptWaiting[] };
 
-/** A turn whose worker has died under it this many times in a row is a suspect: see `Quarantine`. */
-export const SUSPECT_ATTEMPTS = 3;
+/**
+ * A turn whose worker has died under it this many times in a row is a suspect: see `Quarantine`. It is less than half
+ * of `MAX_ATTEMPTS`, so that a suspect outlives a new killer, which may run beside it until it is a suspect too.
+ */
+export const SUSPECT_ATTEMPTS = 2;
 /** A turn that has taken this many workers down, or failed on them, is not tried again. */
 export const MAX_ATTEMPTS = 5;
 

@@ -189,7 +189,7 @@ export interface SessionCommit {
   deferred: number[];
   /** The latest /stop or /new that the holder has read. */
   seenInterrupt: number;
-  /** It keeps its place in its line only while a turn is parked. */
+  /** While a turn is parked, it keeps its place in its line, and the deaths that count against it. */
   isParked: boolean;
   turns: TurnUpdate[];
   parts: NewPart[];
@@ -213,7 +213,7 @@ function commitStatement({ sessionId, epoch }: SessionLease, commit: SessionComm
       UPDATE session SET
         taken = ${taken},
         deferred = ${deferred}::int[],
-        attempts = 0,
+        attempts = CASE WHEN ${release === undefined} THEN 1 WHEN ${isParked} THEN greatest(attempts - 1, 0) ELSE 0 END,
         line = CASE WHEN ${isParked} THEN line END,
         line_since = CASE WHEN ${isParked} THEN line_since END,
         wake_at = CASE WHEN ${isParked} THEN wake_at END,

@@ -12,7 +12,7 @@ test('a worker runs one suspect at a time, beside any number of other turns', as
   const suspects = [1, 2, 3];
   for (const user of suspects) await s.sees(s.open('hello', user), 'fine');
   await s.settled();
-  await s.sql('UPDATE session SET attempts = 3');
+  await s.sql('UPDATE session SET attempts = 2');
 
   for (const user of suspects) s.say(user, 'suspect');
   await s.until(async () => (await s.sql('SELECT FROM session WHERE due_at IS NOT NULL')).length === 3);
@@ -20,7 +20,7 @@ test('a worker runs one suspect at a time, beside any number of other turns', as
   await s.until(() => s.model.inFlight > 0);
   // If this worker died now, it would count against only one of them.
   const attempts = await s.sql(`SELECT attempts FROM session WHERE chat <> '9' ORDER BY attempts`);
-  expect(attempts).toEqual([{ attempts: 3 }, { attempts: 3 }, { attempts: 4 }]);
+  expect(attempts).toEqual([{ attempts: 2 }, { attempts: 2 }, { attempts: 3 }]);
 
   slow.open();
   for (const user of suspects) await s.sees(user, 'cleared');

@@ -2,8 +2,9 @@ import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ORIGIN } from '../../libs/agent/chain.js';
 import { silentLog } from '../../libs/core/log.js';
-import { claimSession, excuseClaim } from '../../libs/store/sessions.js';
+import { claimSession, commitSession, excuseClaim } from '../../libs/store/sessions.js';
 import { openStore } from '../../libs/store/store.js';
+import { nothingToWrite } from '../../libs/turns/draft.js';
 import { createDatabase, query } from '../support/postgres.js';
 
 const asker = { person: { id: '1', name: 'A' }, address: { platform: 'telegram', chat: '1' }, dm: true };
@@ -43,4 +44,23 @@ test('a session that is handed over can be claimed again, and the first claim do
 
   const { snapshot } = await vi.waitUntil(() => claimSession(store, 's', { ttlMs: 8000 }, ORIGIN), { timeout: 30_000 });
   expect(snapshot.attempts).toBe(1);
+});
+
+test('progress clears the deaths that count against a turn, and being parked does not', async () => {
+  const url = await createDatabase();
+  const store = openStore(url, silentLog);
+  onTestFinished(store.close);
+  async function afterThreeDeaths(id, how) {
+    await query(url, `INSERT INTO session (id, platform, chat, due_at, attempts) VALUES ('${id}', 'slack', '', now(), 3)`);
+    const { lease } = await claimSession(store, id, { ttlMs: 600_000 }, ORIGIN);
+    const nothing = { ...nothingToWrite(), taken: 0, deferred: [], seenInterrupt: 0, turns: [], isParked: false };
+    await commitSession(store, lease, { ...nothing, ...how });
+    return (await store.prisma.session.findUnique({ where: { id } })).attempts;
+  }
+  const release = { seenEvents: 0, more: false };
+
+  expect(await afterThreeDeaths('ended', { release })).toBe(0);
+  expect(await afterThreeDeaths('parked', { release, isParked: true })).toBe(3);
+  // The claim goes on after a checkpoint, so it counts if its worker dies.
+  expect(await afterThreeDeaths('checkpointed', {})).toBe(1);
 });
