@@ -93,12 +93,16 @@ export interface Candidate {
 }
 
 export interface ProviderTrouble {
-  /** When it began, in milliseconds since 1970. */
+  /** When it began, in milliseconds since 1970. It is moved on by any time for which the turn is woken too late. */
   since: number;
+  /** While the turn is parked, when it is to try again. */
+  retryAt?: number;
   /** How often the turn has been parked for it. */
   waits: number;
   /** How many of the turn's own calls have failed, as opposed to being held back by a pause. */
   failures: number;
+  /** How many of those had a reply that could not be read. */
+  badReplies?: number;
 }
 
 export interface Streak {

@@ -1,3 +1,4 @@
+import type { ProviderTrouble } from '../agent/state.js';
 import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
 import { backoffMs } from '../core/time.js';
@@ -20,10 +21,18 @@ const JUDGE_TIMEOUTS = 5;
 /** An unreadable reply is paid for, and is often what the provider will always make of that request. */
 const MAX_BAD_REPLIES = 5;
 
+/** A turn that is woken late, as when Agate itself was down, has not been waiting for its provider meanwhile. */
+function discountLateness(trouble: ProviderTrouble | undefined): void {
+  if (trouble?.retryAt === undefined) return;
+  trouble.since += Math.max(0, Date.now() - trouble.retryAt);
+  trouble.retryAt = undefined;
+}
+
 /** Makes a call unless the fleet has paused its model, and lets the fleet know if the model fails or is back. */
 async function unlessPaused<Reply>(context: TurnContext, model: string, call: () => Promise<Reply>): Promise<Reply> {
   const { store, fleet } = context.claim;
   const { progress } = context.turn;
+  discountLateness(progress.trouble);
   const hasFailed = Boolean(progress.trouble?.failures);
   const clearance = fleet.pausedModels.has(model) ? await askToCall(store, model, hasFailed) : 'open';
   if (typeof clearance === 'object') throw new ModelError('overloaded', `${model} is paused`, clearance.pausedForMs);
@@ -50,6 +59,7 @@ async function noteFailure(
   time();
   progress.used.ms = Math.max(0, progress.used.ms - Math.floor(performance.now() - startedAt));
   progress.trouble ??= { since: Date.now(), waits: 0, failures: 0 };
+  if (err.kind === 'bad_reply') progress.trouble.badReplies = (progress.trouble.badReplies ?? 0) + 1;
 
   // It says little about the model if this request has failed before, or if another has succeeded meanwhile.
   const isFirst = progress.trouble.failures++ === 0;
@@ -83,17 +93,18 @@ export async function waitOut(context: TurnContext, failure: ModelError, mostMs 
   const { progress, opening } = turn;
   const isLocal = opening.asker.address.platform === 'local';
   const patienceMs = Math.min(claim.config.models.retryForMs, mostMs, isLocal ? LOCAL_PATIENCE_MS : Infinity);
-  const { since, waits, failures } = progress.trouble ?? { since: Date.now(), waits: 0, failures: 0 };
+  const trouble: ProviderTrouble = progress.trouble ?? { since: Date.now(), waits: 0, failures: 0 };
+  const { since, waits, badReplies = 0 } = trouble;
   const waitedMs = Date.now() - since;
-  const { kind, retryAfterMs = 0 } = failure;
-  if (waitedMs + retryAfterMs >= patienceMs || (kind === 'bad_reply' && failures >= MAX_BAD_REPLIES)) {
+  const { retryAfterMs = 0 } = failure;
+  if (waitedMs + retryAfterMs >= patienceMs || badReplies >= MAX_BAD_REPLIES) {
     progress.trouble = undefined;
     return claim.log.error({ err: failure, waitedMs }, 'A model has stayed unavailable, so the turn waits no longer');
   }
 
   const ownWaitMs = Math.min(backoffMs(waits + 1, FIRST_WAIT_MS, LONGEST_WAIT_MS), patienceMs - waitedMs);
   const waitMs = Math.max(ownWaitMs, retryAfterMs + (Math.random() * FIRST_WAIT_MS) / 4);
-  progress.trouble = { since, waits: waits + 1, failures };
+  progress.trouble = { ...trouble, waits: waits + 1, retryAt: Date.now() + Math.round(waitMs) };
   progress.summaryFailed = undefined;
   if (waitedMs + waitMs >= TELL_AFTER_MS) tellOfDelay(context);
   await joinLine(claim.store, claim, PROVIDER_LINE, waitMs);

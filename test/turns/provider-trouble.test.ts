@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { gate, numbered, PLATFORMS, promptOf, test, verdict } from '../support/bot.js';
 
 const OVERLOADED = { status: 529, message: 'raw-provider-text' };
@@ -152,4 +152,29 @@ test('past `retryFor`, the asker is told, and an answer that has no judge is hel
   s.say(place, 'again');
   await s.card('Judge again');
   expect(s.count(place, 'alldone')).toBe(0);
+});
+
+test('a turn that is woken an hour late still waits for its provider', async ({ startBot }) => {
+  const s = await startBot('telegram', { main: () => limited(60) });
+  const place = s.open('hello');
+  await parked(s);
+
+  const realNow = Date.now;
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => realNow() + 3_600_000);
+  onTestFinished(() => clock.mockRestore());
+  s.main = (_, n) => (n === 2 ? limited(1) : { text: 'alldone' });
+  await letTimePass(s);
+  await s.sees(place, 'alldone');
+});
+
+test('only unreadable replies count towards the limit on them', async ({ startBot }) => {
+  const replies = [...Array(5).fill(limited(60)), ...Array(2).fill({ text: 'half', fault: 'cut' })];
+  const s = await startBot('telegram', { main: (_, n) => replies[n - 1] ?? { text: 'alldone' } });
+  const place = s.open('hello');
+  for (const calls of [1, 2, 3, 4, 5, 7]) {
+    await s.until(() => s.asked('main').length === calls);
+    await parked(s);
+    await letTimePass(s);
+  }
+  await s.sees(place, 'alldone');
 });
