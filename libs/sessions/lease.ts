@@ -7,9 +7,9 @@ import type { Log } from '../core/log.js';
 import { backoffMs, pause } from '../core/time.js';
 import { isParked } from '../core/waiting.js';
 import type { Activity } from '../store/records.js';
-import type { SessionSnapshot } from '../store/sessions.js';
+import type { SessionCommit, SessionSnapshot } from '../store/sessions.js';
 import { claimSession, commitSession, excuseClaim, readSession, renewSession } from '../store/sessions.js';
-import { isDatabaseUnavailable } from '../store/unavailable.js';
+import { isDatabaseFull, isDatabaseUnavailable } from '../store/unavailable.js';
 import { type Claim, HandedOver } from '../turns/claim.js';
 import type { Draft } from '../turns/draft.js';
 import { nothingToWrite } from '../turns/draft.js';
@@ -120,11 +120,25 @@ export async function leaseSession(
     halt.removeEventListener('abort', onHalt);
   }
 
+  /** To run the turn again would pay for its model calls again, for as long as the database has no room. */
+  async function onceThereIsRoom<T>(write: () => Promise<T>): Promise<T> {
+    for (let failures = 1; ; failures++) {
+      try {
+        return await write();
+      } catch (err) {
+        if (halt.aborted || !isDatabaseFull(err)) throw err;
+        if (failures === 1) log.error({ err }, 'The database has no room for a turn. It is saved once there is.');
+        await pause(backoffMs(failures, 100, 2000), halt);
+        held.assertLive();
+      }
+    }
+  }
+
   async function commit(next: Draft, release?: { more: boolean }): Promise<boolean> {
     const seenInterrupt = inbox.seenInterrupt();
     const sealed = seal(head, next.state);
     const taken = Math.max(snapshot.taken, ...next.taken);
-    const result = await commitSession(store, lease, {
+    const changes: SessionCommit = {
       ...next,
       checkpoint: sealed && { ...sealed.checkpoint, isBase: sealed.isBase },
       taken,
@@ -133,7 +147,8 @@ export async function leaseSession(
       isParked: next.state.turns.some(({ progress }) => isParked(progress.waiting)),
       turns: turnRows(head.state, next),
       release: release && { ...release, seenEvents: snapshot.events },
-    });
+    };
+    const result = await onceThereIsRoom(() => commitSession(store, lease, changes));
     if (!result) {
       if (!(await renewSession(store, lease, LEASE.ttlMs)))
         throw new LeaseLost('The session has passed to another process');

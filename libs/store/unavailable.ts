@@ -31,6 +31,12 @@ export function isDatabaseUnavailable(error: unknown): boolean {
   return isSocket || CODES.test(code) || CODES.test(originalCode) || SOCKET_KINDS.test(kind) || MESSAGES.test(message);
 }
 
+/** Whether Postgres refused a statement for lack of disk, memory or connections. It has then written nothing. */
+export function isDatabaseFull(error: unknown): boolean {
+  const { code = '', cause, meta } = described.safeParse(error).data ?? {};
+  return /^53...$/.test((meta?.driverAdapterError.cause ?? cause)?.originalCode ?? code);
+}
+
 const CONNECTION_FAILURE = '08006';
 
 /** What `pg` threw, without the details that can quote a row. What did not come from the server is the connection's fault. */

@@ -35,6 +35,17 @@ test('a turn that fails by its own fault is given up', async ({ startBot }) => {
   expect(s.asked('main')).toHaveLength(5);
 });
 
+test('a turn that finds the disk full waits for room, and is not paid for again', async ({ startBot }) => {
+  const s = await startBot();
+  await s.sql(`
+    CREATE SEQUENCE tries;
+    CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS
+      'BEGIN IF nextval(''tries'') <= 3 THEN RAISE disk_full; END IF; RETURN NEW; END';
+    CREATE TRIGGER refuse BEFORE INSERT ON outbox FOR EACH ROW WHEN (NEW.is_answer) EXECUTE FUNCTION refuse()`);
+  expect(await s.sees(s.open('hello'), 'answer')).toContain('answer1');
+  expect(s.asked('main')).toHaveLength(1);
+});
+
 test("a dead worker's turns go on before their leases have run out", async ({ startBot }) => {
   const main = (_, n) => (n === 1 ? new Promise(() => {}) : { text: 'alldone' });
   const s = await startBot('telegram', { main, start: false });

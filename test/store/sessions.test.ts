@@ -51,7 +51,10 @@ test('progress clears the deaths that count against a turn, and being parked doe
   const store = openStore(url, silentLog);
   onTestFinished(store.close);
   async function afterThreeDeaths(id, how) {
-    await query(url, `INSERT INTO session (id, platform, chat, due_at, attempts) VALUES ('${id}', 'slack', '', now(), 3)`);
+    await query(
+      url,
+      `INSERT INTO session (id, platform, chat, due_at, attempts) VALUES ('${id}', 'slack', '', now(), 3)`,
+    );
     const { lease } = await claimSession(store, id, { ttlMs: 600_000 }, ORIGIN);
     const nothing = { ...nothingToWrite(), taken: 0, deferred: [], seenInterrupt: 0, turns: [], isParked: false };
     await commitSession(store, lease, { ...nothing, ...how });
