@@ -21,15 +21,32 @@ export function paginate(platform: Platform, doc: Doc): Doc[] {
 
 function split(tape: Tape, fill: Fill): Doc[] {
   const pages: Doc[] = [];
+  let lastLength = Infinity;
   for (let from = 0; from < tape.text.length; ) {
     const start = from;
-    const fits = (to: number): boolean => fill(tape.slice(start, to)) <= 1;
-    const limit = furthest(start, tape.text.length, fits);
+    const fillUpTo = (to: number): number => fill(tape.slice(start, to));
+    const fits = (to: number): boolean => fillUpTo(to) <= 1;
+    const limit = estimate(start, tape.text.length, lastLength, fillUpTo) ?? furthest(start, tape.text.length, fits);
+    lastLength = limit - start;
     // A shorter page can render longer, as when a cut turns the start of a path into a command.
     from = limit === tape.text.length ? limit : (cuts(tape, start, limit).find(fits) ?? limit);
     pages.push(tape.slice(start, from));
   }
   return pages;
+}
+
+const FULL_ENOUGH = 0.97;
+const MAX_ESTIMATES = 3;
+
+/** Most pages hold about as much as the one before, which spares the search. Near the end, every character counts. */
+function estimate(from: number, end: number, guess: number, fillUpTo: (to: number) => number): number | undefined {
+  let length = guess;
+  for (let tries = 0; tries < MAX_ESTIMATES && length > 0 && from + 2 * length < end; tries++) {
+    const share = fillUpTo(from + length);
+    if (share >= FULL_ENOUGH && share <= 1) return from + length;
+    length = Math.min(Math.floor((length * 0.99) / share), 2 * length);
+  }
+  return undefined;
 }
 
 /** Doubles before it bisects, so that finding a page costs in proportion to the page and not to all that is left. */

@@ -24,14 +24,15 @@ const server = fc.record({
   listed: fc.subarray(TOOLS),
 });
 
-test('the page lists the MCP tools of the real plan, each with the ruling of that plan', () => {
+test('the page lists the MCP tools of the real plan, each with the ruling of that plan', async () => {
   const servers = fc.record({ crm: server, crm_eu: server });
-  fc.assert(
-    fc.property(servers, policy, fc.constantFrom(...MODES), (mcp, policy, mode) => {
-      const tools = Object.entries(mcp).flatMap(([id, declared]) => {
+  await fc.assert(
+    fc.asyncProperty(servers, policy, fc.constantFrom(...MODES), async (mcp, policy, mode) => {
+      const offers = Object.entries(mcp).map(([id, declared]) => {
         const list = declared.listed.map((name) => ({ name, inputSchema: { type: 'object' } }));
-        return offerTools(id, declared, list, undefined).tools;
+        return offerTools(id, declared, list, undefined);
       });
+      const tools = (await Promise.all(offers)).flatMap((offer) => offer.tools);
       const plan = bindPlan({ generation: 1, tools }, policy, mode);
       const found = new Map([...SERVERS.map((id) => [id, toolsOfServer(id, tools)]), ['removed', ['get']]]);
       const shown = knownTools({ mcp }, found).filter(({ fullName }) => fullName);

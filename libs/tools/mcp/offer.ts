@@ -3,6 +3,7 @@ import type { McpServerConfig } from '../../config/config.js';
 import { messageOf } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { clip } from '../../core/text.js';
+import { mapYielding } from '../../core/yielding.js';
 import type { Tool } from '../tool.js';
 import { type McpManifest, mcpManifest } from './manifests.js';
 import { readResult } from './result.js';
@@ -60,10 +61,15 @@ function toolOf(
 }
 
 /** The listed tools that have a declared policy. One that cannot be used costs only itself. */
-export function offerTools(server: string, config: McpServerConfig, list: readonly unknown[], call: Call): Offer {
+export async function offerTools(
+  server: string,
+  config: McpServerConfig,
+  list: readonly unknown[],
+  call: Call,
+): Promise<Offer> {
   const tools = new Map<string, McpTool>();
   const skipped: string[] = [];
-  for (const entry of list) {
+  await mapYielding(list, (entry) => {
     const { data: listed } = listedTool.safeParse(entry);
     try {
       if (!listed) throw new Error('it has no name');
@@ -74,6 +80,6 @@ export function offerTools(server: string, config: McpServerConfig, list: readon
       const which = listed ? JSON.stringify(clip(listed.name, 128)) : 'a tool';
       skipped.push(`Skipped ${which}: ${clip(messageOf(error), 300)}.`);
     }
-  }
+  });
   return { tools: [...tools.values()], skipped };
 }

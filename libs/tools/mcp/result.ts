@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type ContentPart, textOf, textPart } from '../../core/messages.js';
+import { mapYielding } from '../../core/yielding.js';
 import { type Reader, withReader } from '../../documents/read.js';
 import { type Source, UnreadableDocument } from '../../documents/reading.js';
 import { STORED_CHARACTERS } from '../long-result.js';
@@ -64,11 +65,16 @@ async function partsOf(reader: Reader, given: z.infer<typeof block> | undefined)
   }
 }
 
+const PIECES = /[\s\S]{1,65536}/g;
+
+const withoutSpace = async (json: string): Promise<string> =>
+  (await mapYielding(json.matchAll(PIECES), ([piece]) => piece.replace(/\s+/g, ''))).join('');
+
 /** Most servers give their structured content as text too: as JSON, or as the one value that it wraps. */
-function repeats(structured: Record<string, unknown>, text: string): boolean {
-  const bare = (json: string): string => json.replace(/\s/g, '');
+async function repeats(structured: Record<string, unknown>, text: string): Promise<boolean> {
   const values = Object.values(structured);
-  return bare(text).includes(bare(JSON.stringify(structured))) || (values.length === 1 && values[0] === text);
+  if (values.length === 1 && values[0] === text) return true;
+  return (await withoutSpace(text)).includes(await withoutSpace(JSON.stringify(structured)));
 }
 
 export async function readResult(reply: unknown, signal: AbortSignal): Promise<ToolResult> {
@@ -83,7 +89,7 @@ export async function readResult(reply: unknown, signal: AbortSignal): Promise<T
     .map((part) => (part.type === 'image' && ++images > MAX_IMAGES ? leftOut(`image ${images}`) : part));
   // Beside media, structured content tends to be the same bytes again as base64.
   const isText = blocks.every((each) => each?.type === 'text');
-  if (structuredContent && isText && !repeats(structuredContent, textOf(content))) {
+  if (structuredContent && isText && !(await repeats(structuredContent, textOf(content)))) {
     content.push(textPart(JSON.stringify(structuredContent)));
   }
   return { content: content.length > 0 ? content : [textPart('[The tool returned nothing.]')], isError };

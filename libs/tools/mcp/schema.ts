@@ -31,7 +31,7 @@ const OPTIONS: Options = {
   ownProperties: true,
   validateFormats: false,
   logger: false,
-  code: { regExp: Object.assign(lenientRegExp, { code: 'lenientRegExp' }) },
+  code: { optimize: false, regExp: Object.assign(lenientRegExp, { code: 'lenientRegExp' }) },
 };
 const grammar = new Ajv2020(OPTIONS);
 const jsonObject = z.record(z.string(), z.json());

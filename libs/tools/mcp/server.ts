@@ -79,10 +79,10 @@ export function superviseServer(name: string, config: McpServerConfig, log: Log,
     return fresh;
   }
 
-  function adopt(list: unknown[]): void {
+  async function adopt(list: unknown[]): Promise<void> {
     const text = JSON.stringify(list);
     if (text === listed) return;
-    [listed, offer] = [text, offerTools(name, config, list, call)];
+    [listed, offer] = [text, await offerTools(name, config, list, call)];
     for (const skipped of offer.skipped) log.warn({ problem: skipped }, 'An MCP tool was skipped.');
     onChange();
   }
@@ -91,8 +91,9 @@ export function superviseServer(name: string, config: McpServerConfig, log: Log,
     stale = false;
     try {
       connection ??= await connect();
-      adopt(await connection.list());
-      if (state === 'off') return undefined;
+      await adopt(await connection.list());
+      // The server may have gone while its tools were being read.
+      if (state === 'off' || !connection) return undefined;
       if (state !== 'ready') log.info({ tools: offer.tools.length }, 'An MCP server is ready.');
       // A server that dies right after each start must not be restarted at full speed.
       if (state === 'ready') failures = 0;
