@@ -14,6 +14,8 @@ const SIGN_EVERY_MS = 4000;
 const NOTE_AFTER_MS = 8000;
 const EDIT_EVERY_MS = 5000;
 const MAX_CALLS_AT_ONCE = 64;
+/** In a burst, signs must not use up the messenger's rate limit, which the answers need. */
+const MAX_SIGNS_PER_TICK = 8;
 
 /** What this gateway has shown for one message. */
 interface Shown {
@@ -95,16 +97,25 @@ export function showProgress(gateway: ActiveGateway): { expect(): void; done: Pr
     isFirst = false;
 
     const unseen: BusyMessage[] = [];
+    const atWork: { message: BusyMessage; state: Shown; due: Due }[] = [];
     for (const [position, message] of messages.entries()) {
       const key = keyOf(message);
       if (stale.has(key)) continue;
       if (!isOver(message)) {
         const before = messages[position - 1];
         const leads = before?.sessionId !== message.sessionId || isOver(before);
-        const due = dueFor(message, shown.get(key) ?? nothingYet(), leads);
-        if (due.sign || due.note) call(message, (state) => keepAlive(message, state, due));
+        const state = shown.get(key) ?? nothingYet();
+        atWork.push({ message, state, due: dueFor(message, state, leads) });
       } else if (shown.has(key) || message.noteId) call(message, () => finish(message));
       else unseen.push(message);
+    }
+    // Whoever has gone longest without a sign is first.
+    atWork.sort((a, b) => a.state.signedAt - b.state.signedAt || b.message.ageMs - a.message.ageMs);
+    let signs = 0;
+    for (const { message, state, due } of atWork) {
+      if (performance.now() < state.quietUntil) continue;
+      const sign = due.sign && signs++ < MAX_SIGNS_PER_TICK;
+      if (sign || due.note) call(message, (current) => keepAlive(message, current, { ...due, sign }));
     }
     if (unseen.length > 0) await clearBusy(store, unseen);
   });

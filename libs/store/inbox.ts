@@ -7,7 +7,7 @@ import { readEach } from './json-column.js';
 import { insertParts, queuePartsIn } from './outbox.js';
 import type { InboxBody, InboxKind, NewPart } from './records.js';
 import { inboxKind, parseInboxBody } from './schemas/inbox.js';
-import { queryRows, runRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
+import { checked, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
 import { HOLDS_UP_ASKER } from './turns.js';
 
@@ -96,10 +96,11 @@ export async function storeArrival(
   const unasked = inChat && isUnasked(trigger);
   // What piled up while the bot was down arrives at once, however slowly it was written.
   const isRecent = Date.now() - Date.parse(body.sentAt) < 2 * 60_000;
-  const [row] = await runRows(
-    store,
+  const [row] = await checked(
     arrivalRow,
-    sql`
+    store.runFor(
+      sessionId,
+      sql`
     WITH verdict AS (
       SELECT CASE
         WHEN EXISTS (
@@ -154,6 +155,7 @@ export async function storeArrival(
       FROM target
     ), reply AS (${insertParts(replies, sql`SELECT FROM target`)})
     SELECT result, coalesce((SELECT events FROM target), 0) AS seq FROM verdict`,
+    ),
   );
   if (!row) throw new Error('Storing a message gave no result');
   return row;

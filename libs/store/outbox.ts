@@ -4,7 +4,7 @@ import type { Prisma } from './generated/client.js';
 import { readEach } from './json-column.js';
 import type { NewPart, OutboxContent } from './records.js';
 import { parseAddress, parseContent } from './schemas/outbox.js';
-import { databaseNow, queryRows, runRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
+import { checked, databaseNow, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
 
 /** The store, or one of its transactions. */
@@ -97,10 +97,9 @@ export async function claimParts(
   limit: number,
   announce?: Announce,
 ): Promise<ClaimedPart[]> {
-  const rows = await runRows(
-    store,
+  const rows = await checked(
     claimedRow,
-    sql`
+    store.run(sql`
     WITH first AS (
       SELECT DISTINCT ON (conversation_key) id, conversation_key, not_before FROM outbox
       WHERE platform = ${platform} AND state IN ('pending', 'sending')
@@ -116,7 +115,7 @@ export async function claimParts(
     WHERE id = ANY (ARRAY(SELECT id FROM due)) AND state IN ('pending', 'sending') AND epoch <= ${epoch}
       AND EXISTS (SELECT FROM gateway WHERE platform = ${platform} AND epoch = ${epoch})
     RETURNING key, conversation_key, address, content, failures, uncertain_since, turn_id, resent_at, replaces,
-      (SELECT message_id FROM outbox AS replaced WHERE replaced.key = outbox.replaces) AS replaced_id`,
+      (SELECT message_id FROM outbox AS replaced WHERE replaced.key = outbox.replaces) AS replaced_id`),
   );
   const { values, unreadable } = readEach(store.log, rows, (row) => ({
     key: row.key,

@@ -8,7 +8,7 @@ import { insertParts } from './outbox.js';
 import type { Activity, NewPart, TimelineEntry } from './records.js';
 import { insertReviews, type NewReview } from './reviews.js';
 import { inboxKind, parseInboxBody } from './schemas/inbox.js';
-import { idRow, inMs, queryRows, runRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
+import { checked, idRow, inMs, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store, Write } from './store.js';
 import { insertEntries } from './timeline.js';
 import type { TurnUpdate } from './turns.js';
@@ -38,13 +38,15 @@ export async function renewSession(
   ttlMs: number,
   activity?: Activity,
 ): Promise<{ interrupt: number } | undefined> {
-  const [row] = await runRows(
-    store,
+  const [row] = await checked(
     renewedRow,
-    sql`
+    store.runFor(
+      sessionId,
+      sql`
     UPDATE session SET lease_until = ${inMs(ttlMs)}, activity = ${activity ? JSON.stringify(activity) : null}
     WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now()
     RETURNING interrupt`,
+    ),
   );
   return row;
 }
@@ -154,10 +156,11 @@ export async function claimSession(
   { ttlMs, holder, belowAttempts }: ClaimTerms,
   known: Known,
 ): Promise<ClaimedSession | undefined> {
-  const [row] = await runRows(
-    store,
+  const [row] = await checked(
     claimedRow,
-    sql`
+    store.runFor(
+      sessionId,
+      sql`
     UPDATE session SET
       epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, holder = ${holder ?? null}, attempts = attempts + 1, activity = NULL
     WHERE id = ${sessionId} AND ${IS_CLAIMABLE} AND coalesce(attempts < ${belowAttempts ?? null}::int, true)
@@ -168,6 +171,7 @@ export async function claimSession(
         SELECT FROM session AS seen WHERE seen.id = session.id
           AND (seen.epoch + 1, seen.events, seen.taken, seen.head) = (session.epoch, session.events, session.taken, session.head)
       ) AS raced`,
+    ),
   );
   if (!row) return undefined;
   const { epoch, waitedMs, raced, pausedModels, hasStandalone, ...read } = row;
@@ -249,7 +253,7 @@ export async function commitSession(
   commit: SessionCommit,
 ): Promise<{ due: boolean } | undefined> {
   const statement = commitStatement(lease, commit);
-  if (commit.writes.length === 0) return (await runRows(store, committedRow, statement))[0];
+  if (commit.writes.length === 0) return (await checked(committedRow, store.runFor(lease.sessionId, statement)))[0];
   return store.prisma.$transaction(async (transaction) => {
     const [row] = await queryRows(transaction, committedRow, statement);
     if (row) for (const write of commit.writes) await write(transaction);

@@ -17,12 +17,9 @@ export async function queryRows<Row>(
   return rows.map((each) => row.parse(each));
 }
 
-/** As `queryRows`, for a statement on a plain turn's way. It cannot be part of a transaction. */
-export const runRows = async <Row>(
-  store: { run(statement: Sql): Promise<unknown[]> },
-  row: z.ZodType<Row>,
-  query: Sql,
-): Promise<Row[]> => (await store.run(query)).map((each) => row.parse(each));
+/** Checks each of the rows that `Statements` gives. */
+export const checked = async <Row>(row: z.ZodType<Row>, rows: Promise<unknown[]>): Promise<Row[]> =>
+  (await rows).map((each) => row.parse(each));
 
 export const idRow = z.object({ id: z.string() });
 

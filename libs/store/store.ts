@@ -1,21 +1,18 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
-import { derivedId } from '../core/ids.js';
 import type { Log } from '../core/log.js';
 import { type Prisma, PrismaClient } from './generated/client.js';
-import { statementError } from './unavailable.js';
+import { nameOf, openStatements, type Statements } from './statements.js';
 
 /**
  * The handle that this folder's named operations take. They use Prisma's query API, with three exceptions. Those on a
  * plain turn's way are one SQL statement each, which makes them atomic in one round trip. Those that set or test a
  * lease do so by the database's clock, in the same statement. And some need a feature of Postgres that Prisma lacks.
  */
-export interface Store {
+export interface Store extends Statements {
   readonly url: string;
   /** For this folder only. */
   readonly prisma: PrismaClient;
-  /** For this folder only. Runs one statement on Prisma's pool, but without Prisma, whose work on it is a tenth of a turn. */
-  run(statement: Prisma.Sql): Promise<unknown[]>;
   readonly log: Log;
   close(): Promise<void>;
 }
@@ -34,6 +31,7 @@ export function openStore(url: string, log: Log): Store {
     connectionString: url,
     max: POOL_SIZE,
     keepAlive: true,
+    pipeline: true,
     idleTimeoutMillis: IDLE_TIMEOUT_MS,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,
@@ -42,14 +40,6 @@ export function openStore(url: string, log: Log): Store {
   });
   pool.on('error', (err) => log.debug({ err }, 'An idle database connection was lost'));
 
-  // A named statement is planned once per connection.
-  const names = new Map<string, string>();
-  function nameOf(text: string): string {
-    const name = names.get(text) ?? derivedId(text);
-    names.set(text, name);
-    return name;
-  }
-
   const prisma = new PrismaClient({
     adapter: new PrismaPg(pool, { statementNameGenerator: ({ sql }) => nameOf(sql) }),
   });
@@ -57,12 +47,7 @@ export function openStore(url: string, log: Log): Store {
     url,
     prisma,
     log,
-    async run({ text, values }) {
-      const result = await pool.query({ name: nameOf(text), text, values }).catch((error: unknown) => {
-        throw statementError(error);
-      });
-      return result.rows;
-    },
+    ...openStatements(pool),
     async close() {
       await prisma.$disconnect();
       if (!pool.ending) await pool.end();

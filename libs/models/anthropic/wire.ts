@@ -1,5 +1,6 @@
 import { Anthropic, APIError } from '@anthropic-ai/sdk';
 import { providerError } from '../failure.js';
+import { fetchJson } from '../http.js';
 import { buildClient } from '../provider.js';
 import type { Target, Wire } from '../wire.js';
 import { messagesReader } from './reader.js';
@@ -10,7 +11,10 @@ function rethrow(error: unknown): never {
 }
 
 export function messagesWire(target: Target): Wire {
-  const client = buildClient(target.provider, (options) => new Anthropic({ ...options, openTelemetry: false }));
+  const client = buildClient(
+    target.provider,
+    (options) => new Anthropic({ ...options, fetch: fetchJson, openTelemetry: false }),
+  );
   return {
     send: (request, signal) =>
       client.messages.create(messagesRequest(request, target), { signal }).asResponse().catch(rethrow),

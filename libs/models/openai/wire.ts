@@ -1,3 +1,4 @@
+import { fetchJson } from '../http.js';
 import type { Target, Wire } from '../wire.js';
 import { chatReader } from './chat-reader.js';
 import { chatRequest } from './chat-request.js';
@@ -6,7 +7,7 @@ import { responsesReader } from './responses-reader.js';
 import { responsesRequest } from './responses-request.js';
 
 export function responsesWire(target: Target): Wire {
-  const { responses } = openaiClient(target.provider);
+  const { responses } = openaiClient(target.provider, fetchJson);
   return {
     send: (request, signal) =>
       responses.create(responsesRequest(request, target), { signal }).asResponse().catch(rethrow),
@@ -15,7 +16,7 @@ export function responsesWire(target: Target): Wire {
 }
 
 export function chatWire(target: Target): Wire {
-  const { completions } = openaiClient(target.provider).chat;
+  const { completions } = openaiClient(target.provider, fetchJson).chat;
   return {
     send: (request, signal) => completions.create(chatRequest(request, target), { signal }).asResponse().catch(rethrow),
     newReader: chatReader,
