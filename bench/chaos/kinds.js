@@ -43,8 +43,11 @@ export function draftIn(text) {
 }
 
 /** A huge answer's list has this many items, which makes 196 KB. */
-export const LIST_LENGTH = 17_250;
-export const LIST = Array.from({ length: LIST_LENGTH }, (_, index) => `- item${index + 1}`).join('\n');
+export const LIST_LENGTH = 4020;
+export const LIST = Array.from(
+  { length: LIST_LENGTH },
+  (_, index) => `- item${index + 1} of a list that is too long to be read`,
+).join('\n');
 
 /** The stretches of that list in a text, each as `[first, last]`. */
 export function stretchesIn(text) {
