@@ -19,7 +19,13 @@ export interface CatchUp {
   /** Reports everything that was missed. Rejects only when a report does. */
   all(): Promise<void>;
   /** Reports what one conversation missed, ahead of the others, so that a live message can follow it. */
-  first(conversation: Address): Promise<unknown>;
+  first(conversation: Address): Reading | undefined;
+}
+
+export interface Reading {
+  /** Settles once Slack has given the history. */
+  fetched: Promise<unknown>;
+  reported: Promise<Message[]>;
 }
 
 interface Needs {
@@ -59,7 +65,7 @@ export function createCatchUp({ since, places }: Gap, needs: Needs): CatchUp {
   const wasEditedSince = ({ edited }: Message): boolean => edited?.ts !== undefined && isNew(edited.ts);
   const mayHaveNewReplies = ({ latest_reply, reply_count = 0 }: Message): boolean =>
     latest_reply ? isNew(latest_reply) : reply_count > 0;
-  const reads = new Map<string, Promise<Message[]>>();
+  const reads = new Map<string, Reading>();
   const knownThreads = new Map<string, Set<string>>();
   for (const { chat, thread } of places) {
     const threads = knownThreads.get(chat) ?? new Set();
@@ -82,23 +88,28 @@ export function createCatchUp({ since, places }: Gap, needs: Needs): CatchUp {
     return [...messages.values()].sort((a, b) => Number(a.ts) - Number(b.ts));
   }
 
-  async function readAndReport(place: Address): Promise<Message[]> {
+  async function reportAll(place: Address, history: Message[]): Promise<Message[]> {
     // A reply that was also sent to the channel is left to its thread, where it has its place in the order.
-    const messages = (await oldestFirst(place)).filter((message) => place.thread || !threadOf(message));
+    const messages = history.filter((message) => place.thread || !threadOf(message));
     for (const message of messages) {
       signal.throwIfAborted();
       // In a channel a root opens its thread's conversation. In a DM it is part of the DM's own.
       const hasThread = place.thread !== undefined || mayHaveNewReplies(message);
       const belongsToThread = threadOf(message) !== undefined || (hasThread && !isDm(place.chat));
       if (belongsToThread !== (place.thread !== undefined)) {
-        if (!place.thread) await once(addressOf(place.chat, message.ts));
+        if (!place.thread) await once(addressOf(place.chat, message.ts)).reported;
       } else if (isNew(message.ts)) await report(place.chat, message);
       else if (wasEditedSince(message)) await reportEdit(place.chat, message);
     }
     return place.thread ? [] : messages;
   }
 
-  function once(place: Address): Promise<Message[]> {
+  function readAndReport(place: Address): Reading {
+    const fetched = oldestFirst(place);
+    return { fetched, reported: fetched.then((history) => reportAll(place, history)) };
+  }
+
+  function once(place: Address): Reading {
     const read = reads.get(conversationKey(place)) ?? readAndReport(place);
     reads.set(conversationKey(place), read);
     return read;
@@ -107,11 +118,11 @@ export function createCatchUp({ since, places }: Gap, needs: Needs): CatchUp {
   async function readChat(chat: string, known: Set<string>): Promise<void> {
     // A thread whose root shows no new reply costs no call.
     const threads = new Set(known);
-    for (const root of await once(addressOf(chat))) {
+    for (const root of await once(addressOf(chat)).reported) {
       if (mayHaveNewReplies(root)) threads.add(root.ts);
       else threads.delete(root.ts);
     }
-    for (const thread of threads) await once(addressOf(chat, thread));
+    for (const thread of threads) await once(addressOf(chat, thread)).reported;
   }
 
   return {
@@ -122,6 +133,6 @@ export function createCatchUp({ since, places }: Gap, needs: Needs): CatchUp {
       };
       await Promise.all(Array.from({ length: CHATS_AT_ONCE }, reader));
     },
-    first: async (place) => (knownThreads.has(place.chat) || isDm(place.chat) ? once(place) : undefined),
+    first: (place) => (knownThreads.has(place.chat) || isDm(place.chat) ? once(place) : undefined),
   };
 }

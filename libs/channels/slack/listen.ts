@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/errors.js';
 import { withDeadline } from '../../core/time.js';
 import type { Listener } from '../channel.js';
-import { type CatchUp, createCatchUp } from './catch-up.js';
+import { type CatchUp, createCatchUp, type Reading } from './catch-up.js';
 import { onCommand } from './commands.js';
 import type { Listening, Slack } from './context.js';
 import { identify } from './identity.js';
@@ -46,6 +46,15 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
     if (!signal.aborted) up();
   }
 
+  /** Slack may be slow to give a history, and is then not waited for. What it has given is always stored first. */
+  async function waitFor({ fetched, reported }: Reading): Promise<void> {
+    const stored = reported.catch(fail);
+    await withDeadline({ timeoutMs: timing.holdMs }, () => fetched).then(
+      () => stored,
+      () => {},
+    );
+  }
+
   async function onEvent(event: Event): Promise<void> {
     const news = newsOf(event, bot);
     if (!news) return;
@@ -53,8 +62,8 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
     // What went to another socket is sent here only after a timeout, and so would come after what followed it.
     const history = performance.now() < sharedUntil ? readAfresh() : missed;
     // The top level of a channel starts a conversation, so nothing can have come before it.
-    const earlier = place === 'chat' ? undefined : history?.first(address).catch(fail);
-    const held = earlier && withDeadline({ timeoutMs: timing.holdMs }, () => earlier).catch(() => {});
+    const earlier = place === 'chat' ? undefined : history?.first(address);
+    const held = earlier && waitFor(earlier);
     const incoming = news.kind === 'said' ? toIncoming(event.channel, news.message, bot, names) : undefined;
     await inOrder(address, async () => {
       await held;

@@ -11,7 +11,7 @@ export interface Timing {
   ackMs: number;
   /** A socket that answers no ping for this long is rebuilt. */
   staleMs: number;
-  /** How long a live message waits for what its conversation missed. */
+  /** How long a live message waits for Slack to give what its conversation missed. */
   holdMs: number;
   /** How long another socket, such as a paused gateway's, is taken to last until Slack finds it dead. */
   sharedMs: number;

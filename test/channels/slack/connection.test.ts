@@ -68,8 +68,8 @@ describe('the socket', () => {
 
 describe('after downtime longer than Slack retries for', () => {
   /** A bot that is down, in a workspace with two earlier threads. */
-  async function down(olderRoots = 0) {
-    const fixture = await prepareSlack();
+  async function down(olderRoots = 0, timing = {}) {
+    const fixture = await prepareSlack({ timing });
     const { slack, listener } = fixture;
     const [general, random] = slack.channels.map((chat) => ({ platform: 'slack', chat }));
     for (let n = 0; n < olderRoots; n++) slack.say({ text: 'older' });
@@ -84,6 +84,21 @@ describe('after downtime longer than Slack retries for', () => {
     const storedTexts = () => listener.stored.map(({ text }) => text);
     return { ...fixture, general, random, quiet, lively, start, storedTexts };
   }
+
+  test('a live message waits for the missed ones, however slowly they are stored', async () => {
+    const { slack, listener, general, lively, start, hear, stored, storedTexts } = await down(0, { holdMs: 0 });
+    for (const text of ['first', 'second']) slack.say({ text, thread: lively.id });
+    const database = new EventTarget();
+    listener.store = ({ text }) => text === 'first' && once(database, 'free');
+    start(general);
+    await eventually(() => expect(listener.offered).toHaveLength(1));
+
+    const live = slack.say({ text: 'third', thread: lively.id });
+    for (const text of ['elsewhere', 'elsewhere']) await hear({ text, in: 'chat' });
+    database.dispatchEvent(new Event('free'));
+    await stored({ id: live.id, address: general });
+    expect(storedTexts().slice(2)).toEqual(['first', 'second', 'third']);
+  });
 
   test('new messages and replies are read from history, and a quiet thread costs no call', async () => {
     const { slack, listener, general, quiet, lively, start, reaches } = await down();
