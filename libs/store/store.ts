@@ -39,6 +39,8 @@ export function openStore(url: string, log: Log): Store {
     options: `-c timezone=UTC -c idle_in_transaction_session_timeout=${QUERY_TIMEOUT_MS}`,
   });
   pool.on('error', (err) => log.debug({ err }, 'An idle database connection was lost'));
+  // A connection can fail after the pool has handed it out, and before its taker listens. Its next query reports that.
+  pool.on('connect', (client) => client.on('error', () => {}));
 
   const prisma = new PrismaClient({
     adapter: new PrismaPg(pool, { statementNameGenerator: ({ sql }) => nameOf(sql) }),
