@@ -45,9 +45,6 @@ const slimError = (error: unknown): never => {
 /** The pool's connections must be pipelined, so that a statement is sent before the last is answered. */
 async function inOneCommit(pool: pg.Pool, batch: Queued[]): Promise<unknown[][]> {
   const client = await pool.connect();
-  // The statements that a lost connection interrupts report it.
-  const ignore = (): void => {};
-  client.on('error', ignore);
   const { stream } = client.connection;
   stream.cork();
   process.nextTick(() => stream.uncork());
@@ -58,7 +55,7 @@ async function inOneCommit(pool: pg.Pool, batch: Queued[]): Promise<unknown[][]>
       Promise.all(batch.map(({ statement }) => rowsOf(client, statement))),
       client.query('COMMIT'),
     ]);
-    client.off('error', ignore).release();
+    client.release();
     return rows;
   } catch (error) {
     client.release(true);
