@@ -13,15 +13,14 @@ const WITH_DATABASE = [
 ];
 
 /** A module can be replaced only in a process that has not loaded it yet. */
-const MOCKING = readdirSync('test', { recursive: true, encoding: 'utf8' })
+const APART = readdirSync('test', { recursive: true, encoding: 'utf8' })
   .map((name) => `test/${name}`)
   .filter((path) => path.endsWith('.test.ts') && readFileSync(path, 'utf8').includes('vi.mock('));
 
-/** Projects start in the order of their names. These files take longest, and would otherwise run on alone at the end. */
-const APART = ['test/chaos/drill.test.ts', 'test/crucible/built-in.test.ts', ...MOCKING];
-
 export default defineConfig({
-  resolve: { alias: [{ find: /^.*\/core\/package\.js$/, replacement: resolve('test/support/built-children.ts') }] },
+  resolve: {
+    alias: [{ find: /^(.*\/core|\.)\/package\.js$/, replacement: resolve('test/support/built-children.ts') }],
+  },
   test: {
     // Much of a test's time is spent waiting for a lease or a process.
     maxWorkers: availableParallelism() + 2,

@@ -1,6 +1,7 @@
 import { repeat } from '../core/loops.js';
 import { sweepReviews } from '../review/overdue.js';
 import { absentHolders, endLeasesOf } from '../store/holders.js';
+import { callForFreeLocks } from '../store/locks.js';
 import { stalledSessions } from '../store/sessions.js';
 import { dropDeadReservations } from '../store/spend.js';
 import { dropOldTallies } from '../store/tally.js';
@@ -22,6 +23,7 @@ export async function sweep(runtime: Runtime, signal: AbortSignal): Promise<void
     const stalled = await stalledSessions(store, isFirst ? 0 : SWEEP_EVERY_MS, SESSIONS_PER_SWEEP);
     isFirst = false;
     await queue.wake(...stalled);
+    await callForFreeLocks(store);
   });
   let wereAbsent: number[] = [];
   const rollCall = repeat({ name: 'look for dead workers', everyMs: ROLL_CALL_EVERY_MS, log, signal }, async () => {

@@ -47,3 +47,20 @@ export async function unlock(
   // This is a statement of its own, so that whoever joins the line too late to be seen here finds the lock free.
   if (line !== undefined) await prisma.$executeRaw(callNext([line]));
 }
+
+/** The places of a tool's lock are named after its line, which begins with this. */
+export const LOCK_LINES = 'lock ';
+
+/** Wakes the first in each line whose lock nobody holds. Nobody calls them if the holder has died, or the last to be called was stopped. */
+export async function callForFreeLocks({ prisma }: Store): Promise<void> {
+  await prisma.$executeRaw`
+    WITH first AS (
+      SELECT DISTINCT ON (line) id FROM session WHERE line IS NOT NULL AND starts_with(line, ${LOCK_LINES})
+      ORDER BY line, line_since, id
+    ), held AS (${liveLocksQuery(LOCK_LINES)})
+    UPDATE session SET wake_at = now() WHERE id IN (
+      SELECT id FROM session WHERE id IN (SELECT id FROM first) AND wake_at > now()
+        AND NOT EXISTS (SELECT FROM held WHERE starts_with(resource, line))
+      FOR UPDATE SKIP LOCKED
+    )`;
+}

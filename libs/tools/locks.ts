@@ -2,7 +2,7 @@ import { derivedId } from '../core/ids.js';
 import type { SessionLease } from '../core/lease.js';
 import { Parked } from '../core/waiting.js';
 import { inLine, leaveLine } from '../store/lines.js';
-import { liveLocks, tryLock, unlock } from '../store/locks.js';
+import { LOCK_LINES, liveLocks, tryLock, unlock } from '../store/locks.js';
 import type { Store } from '../store/store.js';
 import type { Lock } from './tool.js';
 
@@ -17,7 +17,7 @@ export async function takeLock(
   lease: SessionLease,
   { resource, places = 1 }: Lock,
 ): Promise<(() => Promise<void>) | undefined> {
-  const line = `lock ${derivedId(resource)}`;
+  const line = LOCK_LINES + derivedId(resource);
   const all = Array.from({ length: places }, (_, number) => `${line} ${number}`);
 
   const result = await inLine<string>(store, lease, [line], async ({ ahead }) => {

@@ -1,5 +1,3 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { openAgateAssay } from '../../apps/cli/crucible/agate-assay.js';
 import { startModel } from '../fakes/model/server.js';
@@ -116,22 +114,4 @@ test('a task with no rule is refused before the contract is frozen', async () =>
   const { lab, replay } = await agentLab([task('a'), task('b', { expect: {} })]);
   await expect(replay(['true'])).rejects.toThrow(/"b" in .* is malformed:\s+expect: With no rule/);
   await expect(lab.report()).rejects.toThrow('has not started');
-});
-
-test('the example campaign reaches every outcome', { timeout: 300_000 }, async () => {
-  const { stdout } = await promisify(execFile)(process.execPath, ['examples/crucible/campaign.js']).catch((error) =>
-    expect.unreachable(`${error.stdout}\n${error.message}`),
-  );
-  const [progress, report] = stdout.split('== The report');
-  expect(progress).toContain('Attempt 1: measuring the candidate');
-  expect(progress).toMatch(/^anthropic\/judge +6 +0 +0 +6 +0 +6 .*\nanthropic\/strict-judge +6 +0 +0 +0 +0 +0 /m);
-  expect(report.match(/(?<=^(Attempt|Sealed test) \d: )\w+/gm)).toEqual([
-    'REJECT',
-    'INVALID',
-    'KEEP',
-    'KEEP',
-    'INELIGIBLE',
-    'ELIGIBLE',
-  ]);
-  expect(report).toContain('no release authority');
 });

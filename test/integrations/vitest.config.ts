@@ -1,7 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-// `npm run test:integrations`: Agate beside real programs of other makers. These are no part of `npm test`.
+// `npm run test:integrations`: Agate beside real programs of other makers, and the runs of a whole fleet or campaign.
+// These are no part of `npm test`.
 export default defineConfig({
   test: {
     include: ['test/integrations/**/*.integration.ts'],

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { silentLog } from '../../libs/core/log.js';
 import { Parked } from '../../libs/core/waiting.js';
 import { ringAlarms } from '../../libs/store/lines.js';
+import { callForFreeLocks } from '../../libs/store/locks.js';
 import { sql } from '../../libs/store/sql.js';
 import { openStore } from '../../libs/store/store.js';
 import { takeLock } from '../../libs/tools/locks.js';
@@ -50,4 +51,20 @@ test('a lock never has more holders than places, and all who wait are called, in
     expect(waiting).toEqual([]);
   });
   await fc.assert(holds, { seed: 17, numRuns: 25 });
+});
+
+test('the first in line is called once the holder has died, and not before', async () => {
+  const store = openStore(await createDatabase(), silentLog);
+  onTestFinished(store.close);
+  for (const sessionId of ['holder', 'first', 'second']) {
+    await store.run(sql`
+      INSERT INTO session (id, platform, chat, lease_until) VALUES (${sessionId}, 'slack', 'C', now() + interval '1 hour')`);
+    await takeLock(store, { sessionId, epoch: 0 }, { resource: 'r' }).catch(() => {});
+  }
+  await store.run(sql`UPDATE session SET wake_at = now() + interval '1 hour' WHERE line IS NOT NULL`);
+  const sweep = async () => (await callForFreeLocks(store).then(() => ringAlarms(store))).woken.map(({ id }) => id);
+
+  expect(await sweep()).toEqual([]);
+  await store.run(sql`UPDATE session SET lease_until = now() WHERE id = 'holder'`);
+  expect([await sweep(), await sweep()]).toEqual([['first'], []]);
 });

@@ -10,7 +10,7 @@ import { startRoles } from '../../apps/cli/serve.js';
 import { startModel } from '../fakes/model/server.js';
 import { spawnAgate } from './agate-process.js';
 import { startMessenger } from './messengers.js';
-import { createDatabase } from './postgres.js';
+import { createDatabase, dropDatabase } from './postgres.js';
 import { runWarm } from './warm-agate.js';
 
 export { PLATFORMS } from './messengers.js';
@@ -74,6 +74,7 @@ async function createBot(cleanUps, platform = 'telegram', options = {}) {
   cleanUps.push(() => Promise.all([chat.server.close(), model.close()]));
 
   const databaseUrl = options.privateCluster ? undefined : await createDatabase();
+  if (databaseUrl) cleanUps.push(() => dropDatabase(databaseUrl));
   // Tests ask the same question until it holds, and a connection costs far more than a query.
   const pool = new pg.Pool({ connectionString: databaseUrl }).on('error', () => {});
   cleanUps.push(() => pool.end());

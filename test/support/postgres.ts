@@ -30,3 +30,7 @@ export const createDatabase = (): Promise<string> => create('TEMPLATE template1'
 
 export const createEmptyDatabase = (encoding = 'UTF8'): Promise<string> =>
   create(`TEMPLATE template0 ENCODING '${encoding}'`);
+
+/** A database that is dropped soon never reaches the disk. */
+export const dropDatabase = (url: string) =>
+  query(inject('clusterUrl'), `DROP DATABASE IF EXISTS ${new URL(url).pathname.slice(1)} WITH (FORCE)`);

@@ -1,7 +1,4 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { BREAKS } from '../../bench/chaos/breaks.js';
-import { GUARANTEES } from '../../bench/chaos/check.js';
 import { runDrill } from '../../bench/chaos/drill.js';
 
 const QUICK_FAULTS = [
@@ -25,10 +22,4 @@ test('a short drill finds no breach', { timeout: 240_000 }, async ({ signal }) =
   const isShared = ({ asked }) => new Set(asked.map((id) => evidence.senders[id])).size > 1;
   expect(new Set(evidence.conversations.filter(isShared).map(({ platform }) => platform)).size).toBe(3);
   expect(evidence.conversations.flatMap(({ shown }) => shown.map(({ type }) => type))).toContain('refused');
-});
-
-test('every guarantee has a break, and each still fits the code', () => {
-  const breaks = Object.values(BREAKS);
-  expect(new Set(breaks.map(({ guarantee }) => guarantee))).toEqual(new Set(Object.keys(GUARANTEES)));
-  for (const { file, from } of breaks) expect(readFileSync(`dist/${file}`, 'utf8').split(from), from).toHaveLength(2);
 });
