@@ -38,6 +38,8 @@ export function serve(roles: Roles): Promise<void> {
   return withBoot({}, async (boot) => {
     const { outdated } = await startRoles(boot, roles);
     setFlagsFromString('--semi-space-growth-factor=2');
+    // A turn runs much code a few times each, which V8 would interpret. From here on, it compiles each function at once.
+    setFlagsFromString('--always-sparkplug');
     const reason = await Promise.race([stopped.then(() => undefined), outdated]);
     if (reason) {
       boot.log.error(reason);

@@ -1,5 +1,5 @@
+import { randomUUID } from 'node:crypto';
 import { type ConnectionOptions, createPostgresBackend, type JobsOptions, Queue, Worker } from 'bullmq';
-import { newId } from '../core/ids.js';
 import type { Log } from '../core/log.js';
 import { inBatches } from '../core/loops.js';
 import { withDeadline } from '../core/time.js';
@@ -52,6 +52,8 @@ const jobFor = (sessionId: string, rank: number, lane = sessionId): Job => ({
   name: sessionId,
   data: null,
   opts: {
+    // BullMQ's own numbers can repeat after a crash of Postgres, and it drops a job whose id it still has.
+    jobId: `wake-${randomUUID()}`,
     priority: rank,
     deduplication: { id: lane, keepLastIfActive: true },
     removeOnComplete: true,
@@ -121,7 +123,7 @@ export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log):
     },
     wakeBehind: (sessionId, rank) => add(jobFor(sessionId, rank)),
     async wakeOrphans(sessionIds) {
-      await Promise.all(sessionIds.map((id) => add(jobFor(id, 0, newId()))));
+      await Promise.all(sessionIds.map((id) => add(jobFor(id, 0, randomUUID()))));
     },
     async setGlobalLimit(limit) {
       await bounded(() => queue.setGlobalConcurrency(limit)).catch(report);

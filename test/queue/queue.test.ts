@@ -55,6 +55,17 @@ describe.each(['postgres', 'redis'])('on %s', (backend) => {
     expect(runs.toSorted()).toEqual(['last', 'running', 'running', 'waiting']);
   });
 
+  test("an orphan runs while its dead worker's job is still thought to be active", async () => {
+    const hold = gate();
+    const runs = [];
+    const [queue] = await fleet(4, (id) => hold.after(runs.push(id)));
+    await queue.wake('orphan');
+    await eventually(() => expect(runs).toHaveLength(1));
+    await queue.wakeOrphans(['orphan']);
+    await eventually(() => expect(runs).toHaveLength(2));
+    hold.open();
+  });
+
   test('the global lane bounds the jobs of all workers together', async () => {
     const hold = gate();
     let [running, peak, done] = [0, 0, 0];
