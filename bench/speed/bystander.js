@@ -32,11 +32,18 @@ async function restartPostgres(stage) {
   await stage.time(2);
 }
 
+/** More turns than there are lanes. Gives once each has made its call, and so the queue has formed. */
+async function queueForLock(stage) {
+  const before = stage.model.requests.length;
+  ask(stage, 100, PAYMENT);
+  await stage.model.waitFor(() => stage.model.requests.length >= before + 100, 60_000);
+}
+
 const LOADS = {
   'ten answers of 196 KB': (stage) => ask(stage, 10, { text: HUGE_LIST }),
-  '100 turns that queue for a lock': (stage) => ask(stage, 100, PAYMENT),
+  '100 turns that queue for a lock': queueForLock,
   'that queue, after seven restarts of Postgres': async (stage) => {
-    ask(stage, 100, PAYMENT);
+    await queueForLock(stage);
     for (let restarts = 0; restarts < 7; restarts++) await restartPostgres(stage);
   },
   '100 turns that met 4 s of 529s': async (stage) => {

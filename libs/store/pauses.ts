@@ -8,36 +8,45 @@ import type { Store } from './store.js';
 /** The line of the turns that wait for any model. */
 export const PROVIDER_LINE = 'provider';
 
-const FIRST_PAUSE_MS = 1000;
+const STEP_MS = 1000;
 const LONGEST_PAUSE_MS = 30_000;
 /** The longest that the others wait for news of the one call that is let through. */
 const TRIAL_MS = 5000;
 
 /** The end of a pause after this many failures, if it may last `mostMs`. */
 const endAfter = (failures: Sql, mostMs: number): Sql => sql`
-  now() + least(${mostMs}::float8, ${FIRST_PAUSE_MS}::float8 * 2 ^ ${failures}) * interval '1 millisecond'`;
+  now() + least(${mostMs}::float8, ${STEP_MS}::float8 * greatest(${failures}, 1)) * interval '1 millisecond'`;
 
-/** Pauses a model. A failure that `counts` doubles the pause, and the provider's own `retryAfterMs` counts as one. */
+/** Pauses a model, as befits at least this many `failures` in a row, and for at least `retryAfterMs`. */
 export async function pauseModel(
   { prisma }: Store,
   model: string,
-  { counts, retryAfterMs }: { counts: boolean; retryAfterMs: number },
+  { failures, retryAfterMs }: { failures: number; retryAfterMs: number },
 ): Promise<void> {
-  const failures = sql`least(greatest(model_pause.failures + ${counts ? 1 : 0}, excluded.failures), 10)`;
   await prisma.$executeRaw`
     INSERT INTO model_pause (model, failures, until)
-    VALUES (${model}, ${retryAfterMs > 0 ? 1 : 0}, ${inMs(Math.max(FIRST_PAUSE_MS, retryAfterMs))})
-    ON CONFLICT (model) DO UPDATE SET failures = ${failures},
-      until = greatest(model_pause.until, excluded.until, ${endAfter(failures, LONGEST_PAUSE_MS)})`;
+    VALUES (${model}, ${failures}, greatest(${inMs(retryAfterMs)}, ${endAfter(sql`${failures}::int`, LONGEST_PAUSE_MS)}))
+    ON CONFLICT (model) DO UPDATE
+    SET failures = greatest(model_pause.failures, excluded.failures), until = greatest(model_pause.until, excluded.until)`;
 }
 
-const pauseRow = z.object({ isTrial: z.boolean(), leftMs: z.number() });
+const pauseRow = z.object({ isTrial: z.boolean(), failures: z.number(), leftMs: z.number() });
 
-/** `open`: the model has no pause. `trial`: it has one, but this caller may try whether it is back. */
-export type Clearance = 'open' | 'trial' | { pausedForMs: number };
+/** The model is paused, but this caller may try whether it is back. */
+export interface Trial {
+  /** How many trials have failed before. Those that run side by side count as one. */
+  failures: number;
+}
 
-/** The first failure may have been its request's fault, so a caller who has not failed yet is let through after it. */
-export async function askToCall({ prisma }: Store, model: string, hasFailed: boolean): Promise<Clearance> {
+/**
+ * Gives nothing if the model has no pause. The failure that began a pause may have been its request's fault, so at first
+ * every caller who has not failed yet gets a trial.
+ */
+export async function askToCall(
+  { prisma }: Store,
+  model: string,
+  hasFailed: boolean,
+): Promise<Trial | { pausedForMs: number } | undefined> {
   const [row] = await queryRows(
     prisma,
     pauseRow,
@@ -47,11 +56,10 @@ export async function askToCall({ prisma }: Store, model: string, hasFailed: boo
       WHERE model = ${model} AND (until <= now() OR (failures = 0 AND NOT ${hasFailed}))
       RETURNING model
     )
-    SELECT EXISTS (SELECT FROM trial) AS "isTrial", (extract(epoch FROM until - now()) * 1000)::float8 AS "leftMs"
+    SELECT EXISTS (SELECT FROM trial) AS "isTrial", failures, (extract(epoch FROM until - now()) * 1000)::float8 AS "leftMs"
     FROM model_pause WHERE model = ${model}`,
   );
-  if (!row) return 'open';
-  return row.isTrial ? 'trial' : { pausedForMs: Math.max(0, row.leftMs) };
+  return row && (row.isTrial ? { failures: row.failures } : { pausedForMs: Math.max(0, row.leftMs) });
 }
 
 /** Ends a model's pause, and wakes the turns that wait. */

@@ -6,7 +6,7 @@ import { parentOf } from '../core/trigger.js';
 import { Parked } from '../core/waiting.js';
 import { type Model, ModelError, mayPass } from '../models/model.js';
 import { joinLine } from '../store/lines.js';
-import { askToCall, PROVIDER_LINE, pauseModel, resumeModel } from '../store/pauses.js';
+import { askToCall, PROVIDER_LINE, pauseModel, resumeModel, type Trial } from '../store/pauses.js';
 import type { Judge } from '../verify/judge.js';
 import type { TurnContext } from './context.js';
 import { PROVIDER_SLOW } from './notices.js';
@@ -34,24 +34,24 @@ async function unlessPaused<Reply>(context: TurnContext, model: string, call: ()
   const { progress } = context.turn;
   discountLateness(progress.trouble);
   const hasFailed = Boolean(progress.trouble?.failures);
-  const clearance = fleet.pausedModels.has(model) ? await askToCall(store, model, hasFailed) : 'open';
-  if (typeof clearance === 'object') throw new ModelError('overloaded', `${model} is paused`, clearance.pausedForMs);
+  const trial = fleet.pausedModels.has(model) ? await askToCall(store, model, hasFailed) : undefined;
+  if (trial && 'pausedForMs' in trial) throw new ModelError('overloaded', `${model} is paused`, trial.pausedForMs);
   fleet.pausedModels.delete(model);
 
-  const attempt = { model, isTrial: clearance === 'trial', startedAt: performance.now() };
+  const attempt = { model, trial, startedAt: performance.now() };
   const reply = await call().catch(async (error: unknown) => {
     if (error instanceof ModelError && mayPass(error)) await noteFailure(context, attempt, error);
     throw error;
   });
   progress.trouble = undefined;
   context.engine.workedAt.set(model, performance.now());
-  if (attempt.isTrial) await resumeModel(store, model);
+  if (trial) await resumeModel(store, model);
   return reply;
 }
 
 async function noteFailure(
   { claim, engine, turn: { progress }, time }: TurnContext,
-  { model, isTrial, startedAt }: { model: string; isTrial: boolean; startedAt: number },
+  { model, trial, startedAt }: { model: string; trial?: Trial; startedAt: number },
   err: ModelError,
 ): Promise<void> {
   claim.log.warn({ err, model }, 'A model is unavailable');
@@ -66,7 +66,8 @@ async function noteFailure(
   const isEvidence = isFirst && err.kind !== 'bad_reply' && (engine.workedAt.get(model) ?? 0) < startedAt;
   const retryAfterMs = Math.min(err.retryAfterMs ?? 0, claim.config.models.retryForMs);
   if (!isEvidence && retryAfterMs === 0) return;
-  await pauseModel(claim.store, model, { counts: isTrial && isEvidence, retryAfterMs });
+  const failures = Math.max(trial && isEvidence ? trial.failures + 1 : 0, retryAfterMs > 0 ? 1 : 0);
+  await pauseModel(claim.store, model, { failures, retryAfterMs });
   claim.fleet.pausedModels.add(model);
 }
 

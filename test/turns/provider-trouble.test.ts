@@ -117,6 +117,17 @@ test('a request that always fails keeps nobody else from the model, but two in a
   expect(s.asked('main').map(promptOf).join()).not.toContain('held back');
 });
 
+test('many turns that fail together count as one failure', async ({ startBot }) => {
+  const together = gate();
+  const s = await startBot('telegram', { main: () => together.after(OVERLOADED), config: { bindings: EVERYONE } });
+  await s.sql(`INSERT INTO model_pause VALUES ('anthropic/main', 0, now())`);
+  for (const user of [1, 2, 3, 4]) s.open('hello', user);
+  await s.until(() => s.model.inFlight === 4);
+  together.open();
+  await s.until(async () => (await s.sql(`SELECT FROM turn`)).length === 4);
+  expect(await s.sql('SELECT failures FROM model_pause')).toEqual([{ failures: 1 }]);
+});
+
 test('a failure pauses nothing if another call has succeeded meanwhile', async ({ startBot }) => {
   const other = gate();
   const main = (request) => (promptOf(request).includes('unlucky') ? other.after(OVERLOADED) : { text: 'alldone' });
