@@ -1,4 +1,12 @@
-import { REST, type RequestData, RequestMethod, type RouteLike, Routes } from 'discord.js';
+import {
+  DefaultRestOptions,
+  REST,
+  type RESTOptions,
+  type RequestData,
+  RequestMethod,
+  type RouteLike,
+  Routes,
+} from 'discord.js';
 import type { ZodType } from 'zod';
 import type { MessengerSettings } from '../../config/config.js';
 import { withDeadline } from '../../core/time.js';
@@ -17,11 +25,20 @@ export interface Api {
   botId(signal?: AbortSignal): Promise<string>;
 }
 
+/** Requests go through whichever undici was loaded first, and its version 7 cannot send a `FormData` that is not its own. */
+const makeRequest: RESTOptions['makeRequest'] = async (url, init) => {
+  if (!(init.body instanceof FormData)) return DefaultRestOptions.makeRequest(url, init);
+  const form = new Response(init.body);
+  const headers = { ...init.headers, 'Content-Type': form.headers.get('content-type') ?? '' };
+  return DefaultRestOptions.makeRequest(url, { ...init, headers, body: Buffer.from(await form.arrayBuffer()) });
+};
+
 export function createApi({ token, apiUrl }: DiscordConfig, timeoutMs: number): Api {
   const rest = new REST({
     api: apiUrl,
     timeout: timeoutMs,
     retries: 0,
+    makeRequest,
     rejectOnRateLimit: () => true,
     globalRequestsPerSecond: Number.POSITIVE_INFINITY,
   });
