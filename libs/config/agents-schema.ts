@@ -4,8 +4,9 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { Catalog } from './catalog.js';
 import { destinationSchema } from './chat-ids.js';
-import type { AgentConfig } from './config.js';
-import { dollars, flag, isMapping, list, named, ownName, refuse, section, text, whole } from './fields.js';
+import { type AgentConfig, EFFORTS } from './config.js';
+import { dollars, flag, isMapping, list, named, oneOf, ownName, refuse, section, text, whole } from './fields.js';
+import { modelSchema } from './models-schema.js';
 import { suggest } from './problems.js';
 import { readTextFile } from './text-file.js';
 import { toolPattern } from './tool-patterns.js';
@@ -56,19 +57,23 @@ const sourceName = (sources: readonly string[]): z.ZodType<string> =>
       : refuse(context, `No source under knowledge has this name. ${suggest(name, sources)}`),
   );
 
-/** The names under `mcp` and `knowledge`, to which an agent may refer. */
+/** The names of the providers, MCP servers and sources to which an agent may refer. */
 interface Declared {
+  providers: readonly string[];
   servers: readonly string[];
   sources: readonly string[];
 }
 
 const agentSchema = (
   folder: string,
-  { servers, sources }: Declared,
+  { providers, servers, sources }: Declared,
   { messengers, tools }: Catalog,
 ): z.ZodType<AgentConfig> =>
   section({
     instructions: instructionsFile(folder).default(''),
+    model: modelSchema(providers).optional(),
+    judge: modelSchema(providers).optional(),
+    effort: oneOf(EFFORTS).optional(),
     workspace: pathFrom(folder).optional(),
     tools: section({
       allow: list(toolPattern(tools, servers, { grants: true })),

@@ -1,13 +1,17 @@
 import type { Address, Platform } from '../core/address.js';
 import type { DataClass, Effect } from '../core/authority.js';
+import type { JsonObject } from '../core/json.js';
 import type { LogLevel } from '../core/log.js';
+import type { Problem } from './problems.js';
 
 /** `agate.yaml`, `.env` and the environment as one checked value: defaults filled in, paths absolute, ids as text. */
 export interface Config {
   /** The file that was read, or that would have been. */
   file: string;
-  /** Only the models that the file names. Each one's provider is in `providers`. */
-  /** `retryForMs` is how long a turn waits for a provider that is in trouble. */
+  /**
+   * Only the models that the file names. Each one's provider is in `providers`. `retryForMs` is how long a turn waits
+   * for a provider that is in trouble.
+   */
   models: { main?: ModelRef; judge?: ModelRef; transcribe?: ModelRef; fallbacks: ModelRef[]; retryForMs: number };
   /** The built-in providers and the operator's own, by name. */
   providers: Record<string, ProviderConfig>;
@@ -43,6 +47,8 @@ export interface Config {
   tracesUrl?: string;
   /** Every token, key and password above, for redaction. */
   secrets: string[];
+  /** Each `${NAME}` whose variable is not set. A gateway needs none of them, and a process that runs turns needs all. */
+  unset: Problem[];
 }
 
 export interface ModelRef {
@@ -57,7 +63,40 @@ export interface ProviderConfig {
   /** Missing for a server that needs no key. */
   apiKeyEnv?: string;
   apiKey?: string;
+  /** Whose Chat Completions this is, if the operator has said so. */
+  dialect?: DialectName;
+  /** These three are added to each request. A `null` in the body takes that field out. */
+  headers?: Record<string, string>;
+  query?: Record<string, string>;
+  body?: JsonObject;
+  cloud?: Cloud;
 }
+
+/** The servers whose way with Chat Completions Agate knows. */
+export const DIALECTS = [
+  'openai',
+  'zai',
+  'openrouter',
+  'gemini',
+  'mistral',
+  'deepseek',
+  'groq',
+  'ollama',
+  'vllm',
+  'llama.cpp',
+] as const;
+export type DialectName = (typeof DIALECTS)[number];
+
+/** A provider that is reached through its cloud's SDK. Without a key, it takes that cloud's usual credentials. */
+export type Cloud =
+  | { kind: 'bedrock'; region: string }
+  | { kind: 'vertex'; region: string; project: string }
+  | { kind: 'foundry' }
+  | { kind: 'azure' };
+
+/** How long a model may reason. */
+export const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
+export type Effort = (typeof EFFORTS)[number];
 
 /** US dollars per million tokens. */
 export interface Price {
@@ -71,6 +110,7 @@ export interface ModelOverrides {
   contextTokens?: number;
   maxOutputTokens?: number;
   images?: boolean;
+  replySchema?: boolean;
   price?: Price;
 }
 
@@ -108,7 +148,10 @@ export interface ReviewConfig {
 export type JevProvider = 'typesafe' | 'openrouter';
 
 export interface VerifyConfig {
-  engine: 'llm' | 'jev';
+  /** With `jev-first`, Jev passes what it plainly supports, and the LLM judge decides the rest. */
+  engine: 'llm' | 'jev' | 'jev-first';
+  /** How far Jev's probabilities may be from adding up. */
+  tolerance: number;
   /** Where Jev is called. */
   provider: 'auto' | JevProvider;
   maxRepairs: number;
@@ -174,6 +217,11 @@ export interface ScheduleConfig {
 export interface AgentConfig {
   /** The text of the instructions file, with LF line ends and no BOM. Empty without one. */
   instructions: string;
+  /** These take the place of `models.main` and `models.judge`. */
+  model?: ModelRef;
+  judge?: ModelRef;
+  /** For the models that write its answers. Without it, each takes its own default. */
+  effort?: Effort;
   /** Without one, each session gets a private folder. */
   workspace?: string;
   tools: ToolPolicy;
@@ -214,8 +262,8 @@ export interface McpServerConfig extends McpToolPolicy {
   timeoutMs: number;
   /** How many of its effects may run at once, across all workers. */
   concurrency: number;
-  /** The variables that `env` or `headers` name and that are not set. A gateway needs none; a worker reports them. */
-  missing: string[];
+  /** Each `${NAME}` in its `env` or `headers` whose variable is not set. Only this server is then off. */
+  unset: Problem[];
 }
 
 export interface WebConfig {

@@ -29,6 +29,12 @@ export const credential = z
   .regex(/^[!#-&(-~]+$/, 'The value holds a space, a quote or a character outside ASCII. Paste it again, alone.')
   .optional();
 
+export const variableName = (example: string): z.ZodString =>
+  text("a variable's name").regex(
+    /^[A-Z_][A-Z\d_]*$/,
+    `Write a variable's name in capitals, such as ${example}. The key itself goes in .env.`,
+  );
+
 /** A fixed set of keys. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const keys = Object.keys(shape);
@@ -52,6 +58,13 @@ export function named<T>(name: z.ZodString, entry: z.ZodType<T>): z.ZodType<Reco
   const error = 'Expected names here. Write each as "name: …", with no dash before it.';
   return z.preprocess((value) => value ?? {}, z.record(name, entry, { error }));
 }
+
+export const headers: z.ZodType<Record<string, string>> = named(
+  z.string().regex(/^[\w.-]+$/, 'Not a header name. Write Name: value.'),
+  verbatim('its value, or "" for none')
+    .trim()
+    .regex(/^[\t -~\xa0-\xff]*$/, 'A header cannot hold a line break, or a letter outside Latin-1. Remove it.'),
+);
 
 /** A single item counts as a list of one. */
 export const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
@@ -87,6 +100,13 @@ export const dollars = (min: number): z.ZodType<number> =>
   numeric('US dollars, such as 2.50,', /^[+-]?(\d+(\.\d*)?|\.\d+)(e-\d+)?$/i, min, 1_000_000);
 
 export const share: z.ZodType<number> = numeric('a share, such as 0.05,', /^(\d+(\.\d*)?|\.\d+)$/, 0, 1);
+
+export const tolerance: z.ZodType<number> = numeric(
+  'a number, such as 0.02,',
+  /^(\d+(\.\d*)?|\.\d+)(e-\d+)?$/i,
+  0,
+  0.1,
+);
 
 const DAY_MS = 86_400_000;
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };

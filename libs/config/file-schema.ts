@@ -18,17 +18,19 @@ import {
   retentionMs,
   section,
   text,
+  tolerance,
   whole,
 } from './fields.js';
 import { sourceSchema } from './knowledge-schema.js';
 import { mcpServerSchema, serverName } from './mcp-schema.js';
-import { BUILT_IN_PROVIDERS, modelInfoSchema, modelsSchema, providerSchema } from './models-schema.js';
+import { modelInfoSchema, modelsSchema } from './models-schema.js';
+import { BUILT_IN_PROVIDERS, providerSchema } from './providers-schema.js';
 import { scheduleName, scheduleSchema, zoneName } from './schedules-schema.js';
 import type { Variables } from './variables.js';
 
 const BRAVE_URL = 'https://api.search.brave.com/res/v1/web/search';
 
-export type FileConfig = Omit<Config, 'file' | 'messengers' | 'typesafe' | 'state' | 'logLevel' | 'secrets'>;
+export type FileConfig = Omit<Config, 'file' | 'messengers' | 'typesafe' | 'state' | 'logLevel' | 'secrets' | 'unset'>;
 
 const DISPLAY = 'an X display, such as ":99"';
 const HOST = 'host or host:port, such as wiki.internal:8443, with no scheme, path or *';
@@ -65,7 +67,7 @@ export function fileSchema(
 ): z.ZodType<FileConfig> {
   const providers = [...new Set([...Object.keys(BUILT_IN_PROVIDERS), ...namesUnder(document, 'providers')])];
   const agents = [...new Set(['default', ...namesUnder(document, 'agents')])];
-  const declared = { servers: namesUnder(document, 'mcp'), sources: namesUnder(document, 'knowledge') };
+  const declared = { providers, servers: namesUnder(document, 'mcp'), sources: namesUnder(document, 'knowledge') };
   return section({
     models: modelsSchema(providers),
     providers: named(ownName, providerSchema(variables)),
@@ -73,14 +75,15 @@ export function fileSchema(
     bindings: list(bindingSchema(agents, catalog)),
     review: reviewSchema(catalog),
     verify: section({
-      engine: oneOf(['llm', 'jev']).default('llm'),
+      engine: oneOf(['llm', 'jev', 'jev-first']).default('llm'),
+      tolerance: tolerance.default(0.00001),
       provider: oneOf(['auto', 'typesafe', 'openrouter']).default('auto'),
       maxRepairs: whole(0, 10).default(2),
       timeoutSeconds: whole(1, 120).default(120),
     }).transform(({ timeoutSeconds, ...rest }) => ({ ...rest, timeoutMs: timeoutSeconds * 1000 })),
     agents: agentsSchema(folder, declared, catalog),
     knowledge: named(ownName, sourceSchema(folder)),
-    mcp: named(serverName, mcpServerSchema(folder, variables)),
+    mcp: named(serverName, mcpServerSchema(folder)),
     web: section({ internalHosts: list(internalHost), search: searchSchema(variables).optional() }),
     computer: section({
       display: text(DISPLAY).regex(/^[\w.-]*:\d+(\.\d+)?$/, `Write ${DISPLAY}.`),

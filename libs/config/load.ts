@@ -7,11 +7,14 @@ import { environmentSchema, readSettings } from './environment-schema.js';
 import { messageFor } from './fields.js';
 import { fileSchema } from './file-schema.js';
 import { messengersSchema, readMessengerVariables } from './messengers-schema.js';
-import { builtInProviders } from './models-schema.js';
 import { configError, type Problem } from './problems.js';
+import { builtInProviders } from './providers-schema.js';
+import { fillReferences } from './references.js';
 import { readTextFile } from './text-file.js';
 import { type Variables, variablesOf } from './variables.js';
 import { parseYaml } from './yaml-file.js';
+
+const NO_REFERENCE = `Only \${NAME} can be filled in, with no default or prefix. Correct it.`;
 
 export interface ConfigSources {
   cwd: string;
@@ -29,14 +32,15 @@ export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<
   const variables = variablesOf(env, envFile, await textIfPresent(envFile, problems));
   const file = findFile(cwd, variables, problems);
   const yaml = parseYaml(file, await textIfPresent(file, problems));
+  const { document, unset, malformed } = fillReferences(yaml.value, variables);
 
   const schema = z.object({
-    file: fileSchema(yaml.value, dirname(file), variables, catalog),
+    file: fileSchema(document, dirname(file), variables, catalog),
     environment: environmentSchema(cwd),
     messengers: messengersSchema(catalog.messengers),
   });
   const input = {
-    file: yaml.value,
+    file: document,
     environment: readSettings(variables),
     messengers: readMessengerVariables(catalog.messengers, variables),
   };
@@ -51,12 +55,20 @@ export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<
     ...variables.problems,
     ...variables.misspellings(Object.keys({ ...input.messengers, ...input.environment })),
     ...yaml.problems,
+    ...malformed.map((path) => ({ ...yaml.placeOf(path), message: NO_REFERENCE })),
     ...issues,
   ];
   if (data === undefined || mistakes.length > 0) throw configError(mistakes, [...variables.secrets]);
 
   const { baseUrls, ...environment } = data.environment;
   const providers = { ...builtInProviders(baseUrls, variables), ...data.file.providers };
+  const unsetElsewhere: Problem[] = [];
+  for (const { path, name } of unset) {
+    const [section, entry = '', key] = path;
+    const server = section === 'mcp' && (key === 'env' || key === 'headers') ? data.file.mcp[entry] : undefined;
+    const message = `The variable ${name} is not set. Set it in .env or the environment.`;
+    (server?.unset ?? unsetElsewhere).push({ ...yaml.placeOf(path), message });
+  }
   return {
     file,
     ...data.file,
@@ -64,7 +76,13 @@ export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<
     ...environment,
     messengers: data.messengers,
     secrets: [...variables.secrets],
+    unset: unsetElsewhere,
   };
+}
+
+/** For whatever calls a model, a server or a site. */
+export function requireVariables({ unset, secrets }: Config): void {
+  if (unset.length > 0) throw configError(unset, secrets);
 }
 
 function findFile(cwd: string, variables: Variables, problems: Problem[]): string {

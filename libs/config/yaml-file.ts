@@ -7,10 +7,12 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  parse,
   parseDocument,
   visit,
 } from 'yaml';
 import { HOW_TO_FIND_IDS } from './chat-ids.js';
+import { isMapping } from './fields.js';
 import type { Place, Problem } from './problems.js';
 
 const MAX_ALIASES = 1000;
@@ -41,7 +43,7 @@ const PASTED: [sign: RegExp, message: string][] = [
 ];
 
 export interface YamlFile {
-  /** Every scalar is the text that was typed, so no id is rounded, and a blank is `undefined`. */
+  /** Every scalar outside a provider's `body` is the text that was typed, so no id is rounded, and a blank is `undefined`. */
   value: unknown;
   problems: Problem[];
   /** The line of a key or, if it is not there, of the nearest thing that should hold it. */
@@ -70,12 +72,26 @@ export function parseYaml(file: string, text: string): YamlFile {
   for (const [sign, message] of PASTED) if (sign.test(text)) report(text.search(sign), message);
   if (error && problems.length === 0) report(error.pos[0], SYNTAX[error.code] ?? `This is not valid YAML. ${QUOTE_IT}`);
   const value = problems.length > 0 ? undefined : plainValueOf(document, text, report);
+  if (problems.length === 0) restoreTypes(value, text);
   const placeOf = (path: readonly PropertyKey[]): Place => ({
     file,
     line: lineAt(offsetOf(document.contents, path)),
     key: keyOf(path),
   });
   return { value, problems, placeOf };
+}
+
+/** A provider's `body` is sent as JSON, so its numbers, flags and nulls have to stay what they are. */
+function restoreTypes(value: unknown, text: string): void {
+  const providersOf = (root: unknown): Record<string, unknown> =>
+    isMapping(root) && isMapping(root.providers) ? root.providers : {};
+  let typed: Record<string, unknown> | undefined;
+  for (const [name, provider] of Object.entries(providersOf(value))) {
+    if (!isMapping(provider) || provider.body === undefined) continue;
+    typed ??= providersOf(parse(text, { merge: true, stringKeys: true, maxAliasCount: MAX_VALUES / 10 }));
+    const twin = typed[name];
+    if (isMapping(twin)) provider.body = twin.body;
+  }
 }
 
 function plainValueOf(document: Document, text: string, report: Report): unknown {

@@ -1,4 +1,4 @@
-import type { ModelRef, ProviderConfig } from '../config/config.js';
+import type { Effort, ModelRef, ProviderConfig } from '../config/config.js';
 import type { ReasoningPart, TextPart } from '../core/messages.js';
 import type { ModelReply, ModelRequest, Usage } from './model.js';
 
@@ -7,6 +7,7 @@ export interface Target {
   ref: ModelRef;
   provider: ProviderConfig;
   maxOutputTokens: number;
+  effort?: Effort;
 }
 
 /** All that differs between wire APIs. Retries, deadlines, repairs and prices are shared. */

@@ -75,7 +75,10 @@ mcp:
     headers: { Authorization: Bearer typed-key, X-Wiki: "\${WIKI}", X-Other: "\${UNSET}" }`,
   });
   expect(secrets.sort()).toEqual(['local-key', 'pass#word', 'pass%23word', 'typed-key', 'wiki-key']);
-  expect(mcp.wiki).toMatchObject({ transport: { headers: { 'X-Wiki': 'wiki-key' } }, missing: ['UNSET'] });
+  expect(mcp.wiki).toMatchObject({
+    transport: { headers: { 'X-Wiki': 'wiki-key' } },
+    unset: [{ key: 'mcp.wiki.headers.X-Other', message: expect.stringContaining('UNSET is not set') }],
+  });
 });
 
 test('retention may last for years', async () => {

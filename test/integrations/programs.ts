@@ -6,6 +6,8 @@ import { placesHere } from '../../libs/programs/places.js';
 const PACKAGES = {
   nginx: { title: 'nginx', conda: 'nginx', apt: 'nginx-light', brew: 'nginx' },
   openssl: { title: 'OpenSSL', conda: 'openssl', apt: 'openssl', brew: 'openssl' },
+  pgbouncer: { title: 'PgBouncer', conda: 'pgbouncer', apt: 'pgbouncer', brew: 'pgbouncer' },
+  tinyproxy: { title: 'tinyproxy', conda: 'tinyproxy', apt: 'tinyproxy-bin', brew: 'tinyproxy' },
   chromium: { title: 'Chromium', conda: 'chromium', apt: 'chromium' },
 };
 

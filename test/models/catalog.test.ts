@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { BUILT_IN_PROVIDERS } from '../../libs/config/models-schema.js';
+import { BUILT_IN_PROVIDERS } from '../../libs/config/providers-schema.js';
 import { nameOf, traitsOf } from '../../libs/models/catalog.js';
 import { chooseModels } from '../../libs/models/choose.js';
 import { openModel } from '../../libs/models/open.js';

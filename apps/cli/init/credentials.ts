@@ -3,7 +3,7 @@ import { MESSENGERS } from '../../../libs/channels/messengers.js';
 import type { Config } from '../../../libs/config/config.js';
 import { environmentSchema, readSettings } from '../../../libs/config/environment-schema.js';
 import { messengersSchema, readMessengerVariables } from '../../../libs/config/messengers-schema.js';
-import { builtInProviders } from '../../../libs/config/models-schema.js';
+import { builtInProviders } from '../../../libs/config/providers-schema.js';
 import { variablesOf } from '../../../libs/config/variables.js';
 import { messageOf, OperatorError } from '../../../libs/core/errors.js';
 import { type Finding, failed, isFailure } from '../../../libs/core/finding.js';

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { AgentConfig, Config, KnowledgeSource, McpServerConfig } from '../../../libs/config/config.js';
-import { BUILT_IN_PROVIDERS } from '../../../libs/config/models-schema.js';
+import { BUILT_IN_PROVIDERS } from '../../../libs/config/providers-schema.js';
 import { sha256 } from '../../../libs/core/ids.js';
 import { follow, isWithin } from '../../../libs/tools/files/paths.js';
 import type { Boot } from '../boot.js';

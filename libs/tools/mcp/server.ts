@@ -30,8 +30,8 @@ export interface Server {
   close(): Promise<void>;
 }
 
-function whyOff({ missing, effect, tools }: McpServerConfig): string | undefined {
-  if (missing.length > 0) return `Its entry needs ${missing.join(' and ')}. Set that in .env or the environment.`;
+function whyOff({ unset, effect, tools }: McpServerConfig): string | undefined {
+  if (unset.length > 0) return unset.map(({ key, message }) => `${key}: ${message}`).join(' ');
   if (effect || Object.values(tools).some((policy) => policy.effect)) return undefined;
   return 'No tool of it has a declared policy. Give the server, or a pattern under its tools, an effect.';
 }

@@ -14,7 +14,7 @@ const manifestSchema = z.object({
   startedAt: z.iso.datetime(),
   /** The name of the case file. */
   source: z.string(),
-  judges: z.array(z.object({ name: z.string(), engine: z.enum(['llm', 'jev']) })),
+  judges: z.array(z.object({ name: z.string(), engine: z.enum(['llm', 'jev', 'jev-first']) })),
   /** How far from 1 Jev's probabilities may sum. */
   tolerance: z.number(),
   timeoutMs: z.number(),

@@ -23,7 +23,7 @@ describe('start-up', () => {
       absent: stdio([], { command: 'no-such-program' }),
       dying: stdio(['-e', dying], { env: { DSN: 'sesame-123456' } }),
       refusing: http(refusing, { headers: { Authorization: 'Bearer sesame-123456' } }),
-      unset: stdio([SMALL], { missing: ['TOKEN'] }),
+      unset: stdio([SMALL], { unset: [{ key: 'mcp.unset.env.TOKEN', message: 'The variable TOKEN is not set.' }] }),
       undeclared: stdio([SMALL], { effect: undefined }),
       sound: http(await startHttp()),
     });

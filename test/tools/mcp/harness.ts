@@ -16,7 +16,7 @@ const entry = (transport, rest) => ({
   effect: 'mutate',
   tools: {},
   timeoutMs: 20_000,
-  missing: [],
+  unset: [],
   ...rest,
 });
 
