@@ -84,7 +84,10 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
 
     const messengers = channels.map(({ platform }) => platform);
     const queue = config.state.redisUrl ? 'redis' : 'postgres';
-    log.info({ messengers, model: engine?.models[0].name, queue, console: site.url }, 'Agate is running');
+    log.info(
+      { messengers, model: engine?.staff.get('default')?.models[0].name, queue, console: site.url },
+      'Agate is running',
+    );
     return { outdated };
   };
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { MESSENGERS } from '../../libs/channels/messengers.js';
 import type { Config } from '../../libs/config/config.js';
+import { requireVariables } from '../../libs/config/load.js';
 import { tokensToSet } from '../../libs/config/messengers-schema.js';
 import { messageOf, OperatorError } from '../../libs/core/errors.js';
 import { loadHooks } from '../../libs/hooks/load.js';
@@ -14,6 +15,7 @@ const NO_MESSENGER = `No messenger has a token. Set ${tokensToSet(MESSENGERS)}, 
 const DEMO = 'To see Agate work with no account and no key, run `npm run demo`.';
 
 function checkReady(config: Config, { gateway, worker }: Roles): void {
+  if (worker) requireVariables(config);
   const missing = gateway && Object.keys(config.messengers).length === 0 ? [NO_MESSENGER] : [];
   try {
     if (worker) chooseModels(config);

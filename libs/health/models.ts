@@ -3,7 +3,7 @@ import { TimeoutError } from '../core/time.js';
 import type { Meter } from '../models/meter.js';
 import { type Model, ModelError, type ModelErrorKind } from '../models/model.js';
 import { GREETING } from '../models/probe.js';
-import type { Engine } from '../turns/engine.js';
+import type { Engine, Staff } from '../turns/engine.js';
 import { type Judge, PLAINLY_RIGHT } from '../verify/judge.js';
 import type { Report } from './sighting.js';
 
@@ -52,15 +52,16 @@ const watchJudge = (judge: Judge, report: Report): Judge => ({
   },
 });
 
-/** The same engine, whose models and judge report how each of their calls went. */
-export function watchEngine(engine: Engine, report: Report): Engine {
-  const [main, ...fallbacks] = engine.models;
-  return {
-    ...engine,
-    models: [watchModel(main, 'model', report), ...fallbacks.map((each) => watchModel(each, 'fallback', report))],
-    critics: { ...engine.critics, judge: (meter) => watchJudge(engine.critics.judge(meter), report) },
-  };
-}
+const watchStaff = ({ models: [main, ...fallbacks], critics }: Staff, report: Report): Staff => ({
+  models: [watchModel(main, 'model', report), ...fallbacks.map((each) => watchModel(each, 'fallback', report))],
+  critics: { ...critics, judge: (meter) => watchJudge(critics.judge(meter), report) },
+});
+
+/** The same engine, whose models and judges report how each of their calls went. */
+export const watchEngine = (engine: Engine, report: Report): Engine => ({
+  ...engine,
+  staff: new Map([...engine.staff].map(([agent, staff]) => [agent, watchStaff(staff, report)])),
+});
 
 /** One small call to a model or a judge. */
 export interface Trial extends Subject {
@@ -70,7 +71,7 @@ export interface Trial extends Subject {
 /** A trial belongs to no turn and no asker, so no budget pays for it. */
 const unmetered: Meter = (call, _signal, run) => run(call.maxOutputTokens);
 
-export function trialsOf({ models, critics }: Engine): Trial[] {
+function trialsOfStaff({ models, critics }: Staff): Trial[] {
   const judge = critics.judge(unmetered);
   return [
     ...models.map(
@@ -82,4 +83,10 @@ export function trialsOf({ models, critics }: Engine): Trial[] {
     ),
     { component: 'judge', name: judge.name, run: (signal) => judge.judge(PLAINLY_RIGHT, signal) },
   ];
+}
+
+/** One for each model and judge, however many agents share it. */
+export function trialsOf({ staff }: Engine): Trial[] {
+  const trials = [...staff.values()].flatMap(trialsOfStaff);
+  return [...new Map(trials.map((trial) => [`${trial.component} ${trial.name}`, trial])).values()];
 }

@@ -1,4 +1,4 @@
-import type { Config, ModelRef } from '../config/config.js';
+import type { Config, Effort, ModelRef } from '../config/config.js';
 import { redactor } from '../core/secrets.js';
 import { nameOf, traitsOf } from './catalog.js';
 import type { Model } from './model.js';
@@ -25,16 +25,17 @@ async function openWire(target: Target): Promise<Wire> {
 /** Makes no network call. Throws an `OperatorError` when the provider is unknown or lacks its key. */
 export async function openModel(
   ref: ModelRef,
-  config: Pick<Config, 'providers' | 'modelInfo'>,
-  options: Partial<RetryPolicy> = {},
+  config: Pick<Config, 'providers' | 'modelInfo'> & Partial<Pick<Config, 'secrets'>>,
+  { effort, ...options }: Partial<RetryPolicy> & { effort?: Effort } = {},
 ): Promise<Model> {
   const name = nameOf(ref);
   const provider = providerOf(ref, config.providers);
   const traits = traitsOf(ref, config.modelInfo);
   const { contextTokens, maxOutputTokens, images } = traits;
-  const wire = await openWire({ ref, provider, maxOutputTokens });
+  const wire = await openWire({ ref, provider, maxOutputTokens, effort });
   const price = await pricerOf(ref, config.modelInfo[name]?.price);
-  const retrying = { ...DEFAULT_RETRY, ...options, name, redact: redactor([provider.apiKey ?? '']) };
+  const redact = redactor([provider.apiKey ?? '', ...(config.secrets ?? [])]);
+  const retrying = { ...DEFAULT_RETRY, ...options, name, redact };
 
   return {
     name,

@@ -1,4 +1,4 @@
-import type { Config, ModelRef } from '../config/config.js';
+import type { Config, Effort, ModelRef } from '../config/config.js';
 import { messageOf } from '../core/errors.js';
 import { type Finding, failed, ok } from '../core/finding.js';
 import { TimeoutError, withDeadline } from '../core/time.js';
@@ -40,9 +40,10 @@ export async function probeModel(
   subject: string,
   ref: ModelRef,
   config: Pick<Config, 'providers' | 'modelInfo'>,
+  effort?: Effort,
 ): Promise<Finding> {
   try {
-    const model = await openModel(ref, config, { attempts: 2 });
+    const model = await openModel(ref, config, { attempts: 2, effort });
     await withDeadline({ timeoutMs: TIMEOUT_MS }, (signal) => model.complete(GREETING, signal));
     return ok(subject, `${model.name} answers`);
   } catch (error) {

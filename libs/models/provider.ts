@@ -1,5 +1,7 @@
 import type { Config, ModelRef, ProviderConfig } from '../config/config.js';
+import { isMapping } from '../config/fields.js';
 import { OperatorError } from '../core/errors.js';
+import type { Json } from '../core/json.js';
 import { nameOf } from './catalog.js';
 
 /** The model's provider, with a key if it needs one. */
@@ -20,10 +22,11 @@ export function providerOf(ref: ModelRef, providers: Config['providers']): Provi
 }
 
 /** The options that both SDKs take. */
-interface ClientOptions {
+export interface ClientOptions {
   baseURL: string;
   apiKey: string;
-  defaultHeaders?: { Authorization: null };
+  defaultHeaders: Record<string, string | null>;
+  defaultQuery?: Record<string, string>;
   maxRetries: 0;
   logLevel: 'off';
   fetchOptions: { redirect: 'error' };
@@ -35,14 +38,16 @@ interface ClientOptions {
  * environment is hidden while the constructor runs.
  */
 export function buildClient<Client>(provider: ProviderConfig, build: (options: ClientOptions) => Client): Client {
-  // Given no key, one SDK throws and the other looks for a profile on disk.
-  const key = provider.apiKey ? { apiKey: provider.apiKey } : { apiKey: '-', defaultHeaders: { Authorization: null } };
+  const { apiKey, cloud, headers, query } = provider;
   const environment = process.env;
   process.env = {};
   try {
     return build({
       baseURL: provider.baseUrl,
-      ...key,
+      // Given no key, one SDK throws and the other looks for a profile on disk.
+      apiKey: apiKey || '-',
+      defaultHeaders: { ...(!apiKey && !cloud && { Authorization: null }), ...headers },
+      defaultQuery: query,
       maxRetries: 0,
       logLevel: 'off',
       fetchOptions: { redirect: 'error' },
@@ -51,3 +56,13 @@ export function buildClient<Client>(provider: ProviderConfig, build: (options: C
     process.env = environment;
   }
 }
+
+function patched(value: unknown, patch: Json): unknown {
+  if (!isMapping(patch)) return patch ?? undefined;
+  const own = isMapping(value) ? value : {};
+  return { ...own, ...Object.fromEntries(Object.entries(patch).map(([key, each]) => [key, patched(own[key], each)])) };
+}
+
+/** A request with the provider's `body` laid over it, as a JSON merge patch. */
+export const withBody = <Params>(params: Params, { body }: ProviderConfig): Params =>
+  body ? (patched(params, body) as Params) : params;

@@ -24,7 +24,7 @@ import type { Case } from '../verify/judge.js';
 import type { Claim } from './claim.js';
 import { type Conduct, conductOf } from './conduct.js';
 import { record, spentBy } from './draft.js';
-import type { Critics, Engine } from './engine.js';
+import type { Critics, Engine, Staff } from './engine.js';
 import { llmCritics } from './engine.js';
 import { foldersFor } from './folders.js';
 import { longResultsFor } from './results.js';
@@ -35,6 +35,7 @@ export interface TurnContext {
   engine: Engine;
   turn: OpenTurn;
   agent: AgentConfig;
+  staff: Staff;
   conduct: Conduct;
   scope: HookScope;
   hooks: Hooks;
@@ -92,7 +93,7 @@ function modelCallEvent(
 }
 
 export function prepareTurn(
-  { claim, engine, turn, agent }: Pick<TurnContext, 'claim' | 'engine' | 'turn' | 'agent'>,
+  { claim, engine, turn, agent, staff }: Pick<TurnContext, 'claim' | 'engine' | 'turn' | 'agent' | 'staff'>,
   extensions: Extensions,
 ): TurnContext {
   const { config, store, draft, log, signal } = claim;
@@ -111,11 +112,12 @@ export function prepareTurn(
     engine,
     turn,
     agent,
+    staff,
     conduct: conductOf(config, opening),
     scope,
     limit,
     hooks: hooksFor(claim.hooks, scope, { log, signal }),
-    results: longResultsFor(claim, turn, engine.models[0].name),
+    results: longResultsFor(claim, turn, staff.models[0].name),
     meter: meterFor({
       config,
       store,
@@ -148,11 +150,11 @@ export function prepareTurn(
     models() {
       const { personalTo } = progress;
       return personalTo === undefined
-        ? engine.models
-        : engine.models.filter(({ name }) => name === personalTo).slice(0, 1);
+        ? staff.models
+        : staff.models.filter(({ name }) => name === personalTo).slice(0, 1);
     },
     critics() {
-      if (progress.personalTo === undefined) return engine.critics;
+      if (progress.personalTo === undefined) return staff.critics;
       const [model] = context.models();
       return model && llmCritics(model);
     },

@@ -1,9 +1,10 @@
-import type { Config, ModelRef } from '../config/config.js';
+import type { Config } from '../config/config.js';
+import { requireVariables } from '../config/load.js';
 import type { Mode } from '../core/authority.js';
 import type { Log } from '../core/log.js';
 import type { Redact } from '../core/secrets.js';
 import { redactor } from '../core/secrets.js';
-import { chooseModels } from '../models/choose.js';
+import { type Lineup, lineupsOf } from '../models/choose.js';
 import type { Jev } from '../models/jev/jev.js';
 import { JEV_KEYS, jevRoute, meteredJev, openJev } from '../models/jev/jev.js';
 import type { Meter } from '../models/meter.js';
@@ -31,11 +32,17 @@ export interface Critics {
   reflector(meter: Meter): Reflector;
 }
 
-/** The models and tools. Only a process that runs turns has them, and so only it needs their keys. */
-export interface Engine {
+/** Who writes an agent's answers, and who looks at them. */
+export interface Staff {
   /** The main model, then its fallbacks. */
   models: [Model, ...Model[]];
   critics: Critics;
+}
+
+/** The models and tools. Only a process that runs turns has them, and so only it needs their keys. */
+export interface Engine {
+  /** By agent. */
+  staff: ReadonlyMap<string, Staff>;
   /** When a call to each model or judge last succeeded in this process, by `performance.now`. */
   workedAt: Map<string, number>;
   transcribe?: Transcribe;
@@ -55,24 +62,35 @@ const jevCritics = (jev: Jev, redact: Redact): Critics => ({
   reflector: (meter) => jevReflector(meteredJev(jev, 'reflection', meter), redact),
 });
 
-async function openCritics(config: Config, log: Log): Promise<Critics> {
-  const { engine, provider } = config.verify;
+async function openCritics({ judge, verify }: Lineup, config: Config, log: Log): Promise<Critics> {
+  const { engine, provider } = verify;
   const route = engine === 'jev' ? jevRoute(provider, config) : undefined;
   if (route) return jevCritics(await openJev(route, config), redactor(config.secrets));
-  const model = await openModel(chooseModels(config).judge, config, QUICK_RETRY);
+  const model = await openModel(judge, config, QUICK_RETRY);
   if (engine === 'jev') {
     log.warn(`Jev has no key, so the LLM judge ${model.name} stays. To use Jev, set ${JEV_KEYS[provider]}.`);
   }
   return llmCritics(model);
 }
 
+async function openStaff(config: Config, log: Log): Promise<Engine['staff']> {
+  const lineups = lineupsOf(config);
+  const fallbacks = await Promise.all(config.models.fallbacks.map((ref) => openModel(ref, config, QUICK_RETRY)));
+  const byAgent = new Map<string, Staff>();
+  for (const lineup of lineups) {
+    const main = await openModel(lineup.main, config, { ...QUICK_RETRY, effort: lineup.effort });
+    const others = fallbacks.filter(({ name }) => name !== main.name);
+    const staff: Staff = { models: [main, ...others], critics: await openCritics(lineup, config, log) };
+    for (const agent of lineup.agents) byAgent.set(agent, staff);
+  }
+  return byAgent;
+}
+
 export async function openEngine(config: Config, log: Log, { terminal = false } = {}): Promise<Engine> {
-  const { main } = chooseModels(config);
-  const { fallbacks, transcribe } = config.models;
-  const open = (ref: ModelRef): Promise<Model> => openModel(ref, config, QUICK_RETRY);
+  requireVariables(config);
+  const { transcribe } = config.models;
   return {
-    models: [await open(main), ...(await Promise.all(fallbacks.map(open)))],
-    critics: await openCritics(config, log),
+    staff: await openStaff(config, log),
     workedAt: new Map(),
     transcribe: transcribe && (await openTranscriber(transcribe, config)),
     builtIn: await builtInTools(config, log, { terminal }),

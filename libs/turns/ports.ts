@@ -102,7 +102,7 @@ async function executorFor(context: TurnContext, calls: readonly BatchCall[]): P
 }
 
 function takeReport(
-  { claim, turn, engine }: TurnContext,
+  { claim, turn, staff }: TurnContext,
   calls: readonly BatchCall[],
   { result, block, ...call }: Report,
 ): void {
@@ -113,7 +113,7 @@ function takeReport(
   if (!result || callId === undefined) return;
 
   if (result.perPrincipal) turn.progress.isPrivate = true;
-  if (result.personal) turn.progress.personalTo ??= engine.models[0].name;
+  if (result.personal) turn.progress.personalTo ??= staff.models[0].name;
   addWork(draft.state, turn, { role: 'tool', callId, content: result.content, isError: result.isError });
   const sent = result.files ?? [];
   turn.progress.files = [

@@ -62,9 +62,10 @@ export function turnRunner(engine: Engine, features: readonly Feature[], drainin
     const turn = start.from === 'inbox' ? openTurn(claim, draft, start.rows) : turnIn(draft, start.turnId);
     const { id, agent: name } = turn.opening;
     const agent = agentFor(config, turn.opening) === name ? config.agents[name] : undefined;
-    if (!agent) return stop(claim, id, 'input_blocked');
+    const staff = engine.staff.get(name);
+    if (!agent || !staff) return stop(claim, id, 'input_blocked');
 
-    const context = prepareTurn({ claim, engine, turn, agent }, extensionsOf(features));
+    const context = prepareTurn({ claim, engine, turn, agent, staff }, extensionsOf(features));
     if (start.from === 'inbox' && !(await takeInput(context, start.rows))) return stop(claim, id, 'input_blocked');
     if ('held' in start) takeUpHeld(context);
     if (start.from === 'revision') revise(context, start.held, start.instruction);

@@ -9,8 +9,15 @@ async function reported(result) {
   const call = async () => (result instanceof Error ? Promise.reject(result) : result);
   const models = ['a/main', 'a/spare'].map((name) => ({ name, complete: call }));
   const sightings = [];
-  const engine = watchEngine({ models, critics: { judge: () => ({ name: 'a/judge', judge: call }) } }, (each) =>
-    sightings.push(`${each.component} ${each.name} ${each.cause ?? 'works'}`),
+  const staff = { models, critics: { judge: () => ({ name: 'a/judge', judge: call }) } };
+  const engine = watchEngine(
+    {
+      staff: new Map([
+        ['default', staff],
+        ['other', staff],
+      ]),
+    },
+    (each) => sightings.push(`${each.component} ${each.name} ${each.cause ?? 'works'}`),
   );
   for (const { run } of trialsOf(engine)) expect(await run().catch((error) => error)).toBe(result);
   return sightings;

@@ -13,7 +13,8 @@ function chosen(keyed, models = {}) {
       { ...each, apiKey: keyed.includes(name) ? KEY : undefined },
     ]),
   );
-  return Object.values(chooseModels({ providers, models })).map(nameOf);
+  const { main, judge } = chooseModels({ providers, models, agents: {} });
+  return [main, judge].map(nameOf);
 }
 
 test.each([

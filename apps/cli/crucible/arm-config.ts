@@ -50,5 +50,6 @@ export async function agentOf({ file, agents }: Config, name: string, checkout: 
     if (join(await realpath(path), '/').startsWith(inside)) continue;
     throw new OperatorError(`The agent "${name}" reads ${path}, which is not in the commit that is measured.`);
   }
-  return { ...agent, workspace: undefined };
+  // The contract names the models, for both arms alike.
+  return { ...agent, workspace: undefined, model: undefined, judge: undefined };
 }

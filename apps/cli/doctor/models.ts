@@ -1,10 +1,11 @@
 import type { Config, ModelRef } from '../../../libs/config/config.js';
+import { requireVariables } from '../../../libs/config/load.js';
 import { messageOf } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
 import { redactor } from '../../../libs/core/secrets.js';
 import { withDeadline } from '../../../libs/core/time.js';
 import { nameOf } from '../../../libs/models/catalog.js';
-import { chooseModels } from '../../../libs/models/choose.js';
+import { type Lineup, lineupsOf } from '../../../libs/models/choose.js';
 import { JEV_KEYS, jevRoute, openJev } from '../../../libs/models/jev/jev.js';
 import { openModel } from '../../../libs/models/open.js';
 import { explainCall, probeModel } from '../../../libs/models/probe.js';
@@ -26,8 +27,8 @@ async function tryJudge(judge: Judge, { verify }: Config): Promise<Finding> {
   }
 }
 
-async function checkJudge(ref: ModelRef, config: Config): Promise<Finding[]> {
-  const { engine, provider } = config.verify;
+async function checkJudge({ judge: ref, verify }: Lineup, config: Config): Promise<Finding[]> {
+  const { engine, provider } = verify;
   const route = engine === 'jev' ? jevRoute(provider, config) : undefined;
   const keyless = warning('Jev', `It has no key, so the LLM judge stays. Set ${JEV_KEYS[provider]}.`);
   const notes = engine === 'jev' && !route ? [keyless] : [];
@@ -48,13 +49,20 @@ const checkTranscriber = (ref: ModelRef, config: Config): Promise<Finding> =>
     (error: unknown) => failed('transcription', messageOf(error)),
   );
 
+/** Agents that do not share the models of the default agent are named. */
+async function about({ agents }: Lineup, checked: Promise<Finding | Finding[]>): Promise<Finding[]> {
+  const whose = agents.includes('default') ? '' : ` of ${agents.join(', ')}`;
+  return [await checked].flat().map((finding) => ({ ...finding, subject: finding.subject + whose }));
+}
+
 export async function checkModels(config: Config): Promise<Finding[]> {
-  const { main, judge } = chooseModels(config);
+  requireVariables(config);
+  const lineups = lineupsOf(config);
   const { fallbacks, transcribe } = config.models;
   const findings = await Promise.all([
-    probeModel('main model', main, config),
+    ...lineups.map((each) => about(each, probeModel('main model', each.main, config, each.effort))),
     ...fallbacks.map((ref) => probeModel('fallback model', ref, config)),
-    checkJudge(judge, config),
+    ...lineups.map((each) => about(each, checkJudge(each, config))),
     transcribe ? checkTranscriber(transcribe, config) : [],
   ]);
   return findings.flat();

@@ -3,7 +3,6 @@ import type {
   ContentBlockParam,
   ImageBlockParam,
   MessageCreateParamsStreaming,
-  MessageParam,
   TextBlockParam,
   Tool,
 } from '@anthropic-ai/sdk/resources/messages';
@@ -41,15 +40,29 @@ function blocksOf(message: Message): ContentBlockParam[] {
   return [{ type: 'tool_result', tool_use_id: message.callId, ...failure }];
 }
 
+interface Blocks {
+  role: 'user' | 'assistant';
+  content: ContentBlockParam[];
+}
+
 /** The results of one batch must share a message. Other neighbours of one role are joined by the API. */
-function messageParams(messages: readonly Message[]): MessageParam[] {
-  const params: { role: 'user' | 'assistant'; content: ContentBlockParam[] }[] = [];
+function messageParams(messages: readonly Message[]): Blocks[] {
+  const params: Blocks[] = [];
   for (const [index, message] of messages.entries()) {
     const content = blocksOf(message);
     if (message.role === 'tool' && messages[index - 1]?.role === 'tool') params.at(-1)?.content.push(...content);
     else if (content.length > 0) params.push({ role: message.role === 'assistant' ? 'assistant' : 'user', content });
   }
   return params;
+}
+
+/** Bedrock and Vertex refuse a breakpoint at the top level, so it goes where that would have put it. */
+function withLastBlockCached(messages: Blocks[]): Blocks[] {
+  const last = messages.at(-1);
+  const block = last?.content.at(-1);
+  if (!last || !block || block.type === 'thinking' || block.type === 'redacted_thinking') return messages;
+  const content = last.content.with(-1, { ...block, cache_control: { type: 'ephemeral' } });
+  return messages.with(-1, { ...last, content });
 }
 
 const toolParam = ({ name, description, schema }: ToolSpec): Tool => ({
@@ -65,6 +78,11 @@ const toolParam = ({ name, description, schema }: ToolSpec): Tool => ({
 export function messagesRequest(request: ModelRequest, target: Target): MessageCreateParamsStreaming {
   const { system, tools, replySchema } = request;
   const cache_control = request.cacheKey ? ({ type: 'ephemeral' } as const) : undefined;
+  const messages = messageParams(request.messages);
+  const cloud = target.provider.cloud?.kind;
+  const marksBlock = cache_control && (cloud === 'bedrock' || cloud === 'vertex');
+  const effort = target.effort === 'none' || target.effort === 'minimal' ? 'low' : target.effort;
+  const format = replySchema && ({ type: 'json_schema', schema: transformJSONSchema(replySchema) } as const);
   return {
     model: target.ref.id,
     max_tokens: request.maxOutputTokens ?? target.maxOutputTokens,
@@ -72,9 +90,9 @@ export function messagesRequest(request: ModelRequest, target: Target): MessageC
     tools: tools.length > 0 ? tools.map(toolParam) : undefined,
     // This breakpoint serves every session of the agent. The one at the top level follows this conversation.
     system: system ? [{ type: 'text', text: system, cache_control }] : undefined,
-    messages: messageParams(request.messages),
-    cache_control,
+    messages: marksBlock ? withLastBlockCached(messages) : messages,
+    cache_control: marksBlock ? undefined : cache_control,
     tool_choice: request.withholdTools ? { type: 'none' } : undefined,
-    output_config: replySchema && { format: { type: 'json_schema', schema: transformJSONSchema(replySchema) } },
+    output_config: (format || effort) && { format, effort },
   };
 }

@@ -1,7 +1,7 @@
 import { Anthropic, APIError } from '@anthropic-ai/sdk';
 import { providerError } from '../failure.js';
 import { fetchJson } from '../http.js';
-import { buildClient } from '../provider.js';
+import { buildClient, withBody } from '../provider.js';
 import type { Target, Wire } from '../wire.js';
 import { messagesReader } from './reader.js';
 import { messagesRequest } from './request.js';
@@ -17,7 +17,10 @@ export function messagesWire(target: Target): Wire {
   );
   return {
     send: (request, signal) =>
-      client.messages.create(messagesRequest(request, target), { signal }).asResponse().catch(rethrow),
+      client.messages
+        .create(withBody(messagesRequest(request, target), target.provider), { signal })
+        .asResponse()
+        .catch(rethrow),
     newReader: messagesReader,
   };
 }

@@ -90,6 +90,7 @@ export function responsesRequest(request: ModelRequest, target: Target): Respons
     instructions: request.system || undefined,
     input: request.messages.flatMap(itemsOf),
     prompt_cache_key: request.cacheKey,
+    reasoning: target.effort && { effort: target.effort },
     tool_choice: request.withholdTools ? 'none' : undefined,
     text: replySchema && { format: { type: 'json_schema', ...replyFormat(replySchema) } },
   };

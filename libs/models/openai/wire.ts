@@ -1,4 +1,5 @@
 import { fetchJson } from '../http.js';
+import { withBody } from '../provider.js';
 import type { Target, Wire } from '../wire.js';
 import { chatReader } from './chat-reader.js';
 import { chatRequest } from './chat-request.js';
@@ -10,7 +11,10 @@ export function responsesWire(target: Target): Wire {
   const { responses } = openaiClient(target.provider, fetchJson);
   return {
     send: (request, signal) =>
-      responses.create(responsesRequest(request, target), { signal }).asResponse().catch(rethrow),
+      responses
+        .create(withBody(responsesRequest(request, target), target.provider), { signal })
+        .asResponse()
+        .catch(rethrow),
     newReader: responsesReader,
   };
 }
@@ -18,7 +22,11 @@ export function responsesWire(target: Target): Wire {
 export function chatWire(target: Target): Wire {
   const { completions } = openaiClient(target.provider, fetchJson).chat;
   return {
-    send: (request, signal) => completions.create(chatRequest(request, target), { signal }).asResponse().catch(rethrow),
+    send: (request, signal) =>
+      completions
+        .create(withBody(chatRequest(request, target), target.provider), { signal })
+        .asResponse()
+        .catch(rethrow),
     newReader: chatReader,
   };
 }
