@@ -42,7 +42,7 @@ const SDK_HOMES = [
   [/^@slack\//, 'libs/channels/slack/'],
   [/^(discord\.js|@discordjs\/)/, 'libs/channels/discord/'],
   [/^grammy/, 'libs/channels/telegram/'],
-  [/^(@anthropic-ai\/|openai|@typesafe-ai\/)/, 'libs/models/'],
+  [/^(@anthropic-ai\/|@azure\/|google-auth-library|openai|@typesafe-ai\/)/, 'libs/models/'],
   [/^(bullmq|ioredis)/, 'libs/queue/'],
   [/^(@prisma\/|pg$|libs\/store\/generated)/, 'libs/store/'],
   [/^libs\/crucible/, 'libs/crucible/', 'apps/cli/crucible/', 'apps/cli/commands/crucible.ts'],

@@ -88,7 +88,12 @@ export const DIALECTS = [
 export type DialectName = (typeof DIALECTS)[number];
 
 /** A provider that is reached through its cloud's SDK. Without a key, it takes that cloud's usual credentials. */
-export type Cloud =
+export type Cloud = CloudPlace & {
+  /** What `.env` says to that SDK, such as `AWS_PROFILE`. */
+  variables?: Record<string, string>;
+};
+
+export type CloudPlace =
   | { kind: 'bedrock'; region: string }
   | { kind: 'vertex'; region: string; project: string }
   | { kind: 'foundry' }

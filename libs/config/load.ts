@@ -80,9 +80,10 @@ export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<
   };
 }
 
-/** For whatever calls a model, a server or a site. */
-export function requireVariables({ unset, secrets }: Config): void {
-  if (unset.length > 0) throw configError(unset, secrets);
+/** For whatever calls a model, a server or a site. It may need only one section of the file. */
+export function requireVariables({ unset, secrets }: Config, section = ''): void {
+  const needed = unset.filter(({ key = '' }) => key.startsWith(section));
+  if (needed.length > 0) throw configError(needed, secrets);
 }
 
 function findFile(cwd: string, variables: Variables, problems: Problem[]): string {

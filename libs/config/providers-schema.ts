@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Json } from '../core/json.js';
-import { type Cloud, type Config, DIALECTS, type ProviderConfig } from './config.js';
+import { type Cloud, type CloudPlace, type Config, DIALECTS, type ProviderConfig } from './config.js';
 import { apiRoot, headers, named, oneOf, refuse, section, text, variableName, verbatim } from './fields.js';
 import type { Variables } from './variables.js';
 
@@ -48,7 +48,7 @@ function endpointOf(
 ): Pick<ProviderConfig, 'api' | 'baseUrl' | 'cloud'> {
   const required = <T>(key: string, value: T | undefined, what: string): T =>
     value ?? refuse(context, `Missing. Write ${what}.`, [key]);
-  const on = (cloud: Cloud, usual: ProviderConfig['api'], root: string): ReturnType<typeof endpointOf> =>
+  const on = (cloud: CloudPlace, usual: ProviderConfig['api'], root: string): ReturnType<typeof endpointOf> =>
     api !== undefined && (api === 'anthropic') !== (usual === 'anthropic')
       ? refuse(context, `Agate speaks ${usual} to ${cloud.kind}. Remove this key.`, ['api'])
       : { api: api ?? usual, baseUrl: root, cloud };
@@ -109,7 +109,27 @@ export const builtInProviders = (
     ]),
   );
 
-function withKey(provider: ProviderConfig, variables: Variables): ProviderConfig {
+/** How the names of each cloud's variables begin, and the one that usually holds its key. */
+const CLOUD_VARIABLES: Record<Cloud['kind'], { prefix: string; key?: string }> = {
+  bedrock: { prefix: 'AWS_', key: 'AWS_BEARER_TOKEN_BEDROCK' },
+  vertex: { prefix: 'GOOGLE_' },
+  foundry: { prefix: 'AZURE_', key: 'ANTHROPIC_FOUNDRY_API_KEY' },
+  azure: { prefix: 'AZURE_', key: 'AZURE_OPENAI_API_KEY' },
+};
+
+function withCredentials(provider: ProviderConfig, cloud: Cloud, variables: Variables): ProviderConfig {
+  const { prefix, key } = CLOUD_VARIABLES[cloud.kind];
+  const inFile: Record<string, string> = {};
+  for (const { name, isInFile } of variables.names().filter(({ name }) => name.startsWith(prefix))) {
+    const value = /(SECRET|KEY|TOKEN|PASSWORD)$/.test(name) ? variables.secret(name) : variables.get(name);
+    if (isInFile && value) inFile[name] = value;
+  }
+  const apiKeyEnv = provider.apiKeyEnv ?? (key && variables.get(key) ? key : undefined);
+  return { ...provider, apiKeyEnv, cloud: { ...cloud, variables: inFile } };
+}
+
+function withKey(given: ProviderConfig, variables: Variables): ProviderConfig {
+  const provider = given.cloud ? withCredentials(given, given.cloud, variables) : given;
   const { api, baseUrl, apiKeyEnv, cloud } = provider;
   // Anthropic's SDKs add the version themselves, except on Vertex.
   const root = api === 'anthropic' && cloud?.kind !== 'vertex' ? baseUrl.replace(/\/v1$/, '') : baseUrl;

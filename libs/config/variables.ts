@@ -8,6 +8,8 @@ export interface Variables {
   /** As `get`, and the value joins `secrets`. */
   secret(name: string): string | undefined;
   secrets: Set<string>;
+  /** The name of each variable, and whether `.env` alone gives it. */
+  names(): { name: string; isInFile: boolean }[];
   placeOf(name: string): Place;
   problems: Problem[];
   /** Names in `.env` that nothing has asked for, and that look like a slip for one of `names` that is not set. */
@@ -48,5 +50,8 @@ export function variablesOf(env: NodeJS.ProcessEnv, file: string, text: string):
     });
   }
 
-  return { get, secret, secrets, placeOf, problems, misspellings };
+  const names: Variables['names'] = () =>
+    [...new Set([...real.keys(), ...entries.keys()])].map((name) => ({ name, isInFile: real.get(name) === undefined }));
+
+  return { get, secret, secrets, names, placeOf, problems, misspellings };
 }

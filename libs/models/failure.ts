@@ -20,7 +20,7 @@ const Described = z.union([
 const BILLING_CODE = /billing|spend_limit|insufficient_quota|\b1113\b/;
 const BILLING_TEXT = /credit balance|insufficient (balance|credits)|specified API usage limits/i;
 const OVERFLOW =
-  /context[_ ](length|window|size|limit)|prompt[_ ](is[_ ])?too[_ ]long|prompt exceeds max|request_too_large/i;
+  /context[_ ](length|window|size|limit)|prompt[_ ](is[_ ])?too[_ ]long|prompt exceeds max|input is too long|request_too_large/i;
 
 /** An error inside a stream has no status of its own. */
 const STATUS_BY_CODE: [RegExp, number][] = [

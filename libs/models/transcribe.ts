@@ -25,7 +25,7 @@ export async function openTranscriber(
     );
   }
   const provider = providerOf(ref, config.providers);
-  const send = (await import('./openai/transcription.js')).transcription(provider, ref.id);
+  const send = await (await import('./openai/transcription.js')).transcription(provider, ref.id);
   const retrying = { ...DEFAULT_RETRY, ...options, name, redact: redactor([provider.apiKey ?? '']) };
 
   return async (audio, fileName, signal) => {

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import type { Config } from '../../../libs/config/config.js';
+import { requireVariables } from '../../../libs/config/load.js';
 import { suggest } from '../../../libs/config/problems.js';
 import { OperatorError } from '../../../libs/core/errors.js';
+import { redactor } from '../../../libs/core/secrets.js';
 import {
   agentsOf,
   locationOf,
@@ -26,6 +28,7 @@ function requireName(kind: string, name: string, names: string[]): void {
 
 /** The sources with these names, or all. */
 function chosen(config: Config, names: string[]): NamedSource[] {
+  requireVariables(config, 'knowledge');
   for (const name of names) requireName('source', name, Object.keys(config.knowledge));
   return sourcesOf(config).filter(({ name }) => names.length === 0 || names.includes(name));
 }
@@ -35,7 +38,7 @@ async function viewOf(store: Store, config: Config, source: NamedSource): Promis
   return {
     name: source.name,
     kind: source.kind,
-    location: locationOf(source),
+    location: redactor(config.secrets)(locationOf(source)),
     agents: agentsOf(config, source),
     ...state,
     problems: problems.map(({ document, message }) => ({ document, message })),

@@ -1,8 +1,15 @@
 import { readFileSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import type { AgentConfig, Config, KnowledgeSource, McpServerConfig } from '../../../libs/config/config.js';
+import type {
+  AgentConfig,
+  Config,
+  KnowledgeSource,
+  McpServerConfig,
+  ProviderConfig,
+} from '../../../libs/config/config.js';
 import { BUILT_IN_PROVIDERS } from '../../../libs/config/providers-schema.js';
 import { sha256 } from '../../../libs/core/ids.js';
+import { type Redact, redactor } from '../../../libs/core/secrets.js';
 import { follow, isWithin } from '../../../libs/tools/files/paths.js';
 import type { Boot } from '../boot.js';
 
@@ -37,15 +44,23 @@ function ofServer(name: string, { transport }: McpServerConfig): Finding {
 function ofProviders({ providers, typesafe }: Config, env: NodeJS.ProcessEnv): Finding[] {
   const jev = { baseUrl: 'https://api.typesafe.ai', apiKeyEnv: 'TYPESAFE_API_KEY' };
   const usual = new Map(Object.entries({ ...BUILT_IN_PROVIDERS, typesafe: jev }));
-  return [...Object.entries(providers), ['typesafe', { ...jev, ...typesafe }] as const].flatMap(
-    ([name, { baseUrl, apiKeyEnv }]) => {
-      const own = usual.get(name);
-      const expected = own && (env[`${name.toUpperCase()}_BASE_URL`]?.trim() || own.baseUrl);
-      const isUsual = URL.parse(expected ?? '')?.origin === new URL(baseUrl).origin && own?.apiKeyEnv === apiKeyEnv;
-      const key = apiKeyEnv ? ` and ${apiKeyEnv}` : '';
-      return isUsual ? [] : [finding(`Provider ${name}: sends prompts${key} to ${hostOf(baseUrl)}`, baseUrl)];
-    },
-  );
+  const all: [string, Omit<ProviderConfig, 'api'>][] = [
+    ...Object.entries(providers),
+    ['typesafe', { ...jev, ...typesafe }],
+  ];
+  return all.flatMap(([name, { baseUrl, apiKeyEnv, cloud, headers, query, body }]) => {
+    const own = usual.get(name);
+    const expected = own && (env[`${name.toUpperCase()}_BASE_URL`]?.trim() || own.baseUrl);
+    const isUsual = URL.parse(expected ?? '')?.origin === new URL(baseUrl).origin && own?.apiKeyEnv === apiKeyEnv;
+    // Any variable can be filled into these, and a cloud's own can name a program to run.
+    const extras = Object.entries({ headers, query, body, variables: cloud?.variables }).filter(
+      ([, values = {}]) => Object.keys(values).length > 0,
+    );
+    if (isUsual && !cloud && extras.length === 0) return [];
+    const key = apiKeyEnv ? ` and ${apiKeyEnv}` : cloud ? ` and your credentials for ${cloud.kind}` : '';
+    const added = extras.map(([what, values = {}]) => `, with the ${what} ${Object.keys(values).join(', ')}`).join('');
+    return [finding(`Provider ${name}: sends prompts${key} to ${hostOf(baseUrl)}${added}`, baseUrl, ...extras)];
+  });
 }
 
 /** A project can bring links too, so a workspace counts as the place that it leads to. */
@@ -55,8 +70,11 @@ async function ofWorkspace(cwd: string, name: string, { workspace }: AgentConfig
   return [finding(`Agent ${name}: works outside this folder, in ${real}`)];
 }
 
-async function ofSource(cwd: string, name: string, source: KnowledgeSource): Promise<Finding[]> {
-  if (source.kind !== 'folder') return [];
+async function ofSource(cwd: string, name: string, source: KnowledgeSource, redact: Redact): Promise<Finding[]> {
+  if (source.kind === 'sitemap') {
+    const holdsSecret = redact(source.sitemap) !== source.sitemap;
+    return holdsSecret ? [finding(`Source ${name}: sends a secret to ${hostOf(source.sitemap)}`, source.sitemap)] : [];
+  }
   const real = await follow(source.path);
   return isWithin(await follow(cwd), real) ? [] : [finding(`Source ${name}: reads outside this folder, in ${real}`)];
 }
@@ -74,7 +92,11 @@ export async function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' 
     ...(web.search ? [finding(`Web search: sends queries to ${hostOf(web.search.url)}`, web.search.url)] : []),
     ...(computer ? [finding(`Computer use: works the X display ${computer.display}`)] : []),
     ...(await Promise.all(Object.entries(agents).map(([name, agent]) => ofWorkspace(cwd, name, agent)))).flat(),
-    ...(await Promise.all(Object.entries(knowledge).map(([name, source]) => ofSource(cwd, name, source)))).flat(),
+    ...(
+      await Promise.all(
+        Object.entries(knowledge).map(([name, source]) => ofSource(cwd, name, source, redactor(config.secrets))),
+      )
+    ).flat(),
     ...fromFile('AGATE_POSTGRES_BIN', state.postgresBin, (folder) => `runs the programs in ${folder}`),
     ...fromFile('DATABASE_URL', state.databaseUrl, (url) => `stores conversations at ${hostOf(url)}`),
   ];

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Config } from '../../config/config.js';
+import { redactor } from '../../core/secrets.js';
 import { clip } from '../../core/text.js';
 import { breather } from '../../core/time.js';
 import type { Problem } from '../../store/knowledge/sources.js';
@@ -74,7 +75,8 @@ async function readSitemap(
 
 /** Lists the pages that a sitemap names on its own site, through any index of sitemaps. */
 export async function listSite(sitemap: string, config: Config, signal: AbortSignal): Promise<Listing> {
-  const unreadable = (why: string): UnreadableSource => new UnreadableSource(`${sitemap}: ${why}`);
+  const redact = redactor(config.secrets);
+  const unreadable = (why: string): UnreadableSource => new UnreadableSource(redact(`${sitemap}: ${why}`));
   const crawler = createCrawler(config, signal);
   const root = await readSitemap(crawler, sitemap);
   if (typeof root === 'string') throw unreadable(root);
@@ -89,7 +91,7 @@ export async function listSite(sitemap: string, config: Config, signal: AbortSig
   for (const address of sitemaps) {
     const read = address === sitemap ? root : await readSitemap(crawler, address, isOwn);
     if (typeof read === 'string') {
-      problems.push({ document: address, message: read });
+      problems.push({ document: redact(address), message: read });
       continue;
     }
     for (const { loc, lastmod } of read.entries) {
@@ -109,7 +111,7 @@ export async function listSite(sitemap: string, config: Config, signal: AbortSig
   const isPartial = problems.length > 0;
   if (foreign.count > 0) {
     const message = `Addresses that are not on its own site are left out: ${foreign.count}, such as ${foreign.example}.`;
-    problems.push({ document: sitemap, message });
+    problems.push({ document: redact(sitemap), message });
   }
   // A site that is being rebuilt may serve an empty sitemap.
   if (pages.size === 0) throw unreadable(`It names no page of its own site. ${problems[0]?.message ?? ''}`.trim());

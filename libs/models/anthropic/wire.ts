@@ -1,23 +1,25 @@
-import { Anthropic, APIError } from '@anthropic-ai/sdk';
+import type { APIError } from '@anthropic-ai/sdk';
+import { signInFailure } from '../clouds.js';
 import { providerError } from '../failure.js';
-import { fetchJson } from '../http.js';
-import { buildClient, withBody } from '../provider.js';
+import { withBody } from '../provider.js';
 import type { Target, Wire } from '../wire.js';
+import { messagesClient } from './client.js';
 import { messagesReader } from './reader.js';
 import { messagesRequest } from './request.js';
 
+/** A cloud's SDK has its own copy of the class, since Agate's is bundled. */
+const isRefusal = (error: unknown): error is APIError<number> =>
+  error instanceof Error && 'status' in error && typeof error.status === 'number';
+
 function rethrow(error: unknown): never {
-  throw error instanceof APIError && error.status ? providerError(error) : error;
+  throw isRefusal(error) ? providerError(error) : (signInFailure(error) ?? error);
 }
 
-export function messagesWire(target: Target): Wire {
-  const client = buildClient(
-    target.provider,
-    (options) => new Anthropic({ ...options, fetch: fetchJson, openTelemetry: false }),
-  );
+export async function messagesWire(target: Target): Promise<Wire> {
+  const { messages } = await messagesClient(target.provider);
   return {
     send: (request, signal) =>
-      client.messages
+      messages
         .create(withBody(messagesRequest(request, target), target.provider), { signal })
         .asResponse()
         .catch(rethrow),

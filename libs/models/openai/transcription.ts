@@ -6,11 +6,11 @@ import { openaiClient, rethrow } from './client.js';
 
 const Transcript = z.object({ text: z.string() });
 
-export function transcription(
+export async function transcription(
   provider: ProviderConfig,
   model: string,
-): (file: File, signal: AbortSignal) => Promise<string> {
-  const { transcriptions } = openaiClient(provider).audio;
+): Promise<(file: File, signal: AbortSignal) => Promise<string>> {
+  const { transcriptions } = (await openaiClient(provider)).audio;
   return async (file, signal) => {
     const response = await transcriptions.create({ model, file }, { signal }).asResponse().catch(rethrow);
     const transcript = Transcript.safeParse(parseJson(await response.text()));

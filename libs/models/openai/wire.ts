@@ -7,8 +7,8 @@ import { openaiClient, rethrow } from './client.js';
 import { responsesReader } from './responses-reader.js';
 import { responsesRequest } from './responses-request.js';
 
-export function responsesWire(target: Target): Wire {
-  const { responses } = openaiClient(target.provider, fetchJson);
+export async function responsesWire(target: Target): Promise<Wire> {
+  const { responses } = await openaiClient(target.provider, fetchJson);
   return {
     send: (request, signal) =>
       responses
@@ -19,8 +19,8 @@ export function responsesWire(target: Target): Wire {
   };
 }
 
-export function chatWire(target: Target): Wire {
-  const { completions } = openaiClient(target.provider, fetchJson).chat;
+export async function chatWire(target: Target): Promise<Wire> {
+  const { completions } = (await openaiClient(target.provider, fetchJson)).chat;
   return {
     send: (request, signal) =>
       completions
