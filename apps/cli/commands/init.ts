@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { MESSENGERS } from '../../../libs/channels/messengers.js';
 import { VENDORS } from '../../../libs/models/catalog.js';
-import type { InitFlags } from '../init/context.js';
+import { type InitFlags, OWN } from '../init/context.js';
 
 const smallLetters = (flags: string, description: string, choices: readonly string[]): Option => {
   const option = new Option(flags, description).choices(choices);
@@ -20,7 +20,8 @@ async function init(flags: InitFlags): Promise<void> {
 export const define = (command: Command): Command =>
   command
     .description('set up a bot in this folder, by questions or by flags; keys come from the environment or a prompt')
-    .addOption(smallLetters('--provider <name>', "the model's provider", [...VENDORS.keys()]))
+    .addOption(smallLetters('--provider <name>', "the model's provider", [...VENDORS.keys(), OWN]))
+    .option('--base-url <url>', 'the root of your own server, whose key is OWN_API_KEY if it needs one')
     .option('--model <id>', "the main model, in place of the provider's usual one")
     .addOption(
       smallLetters(

@@ -1,3 +1,4 @@
+import type { ModelRef, ProviderConfig } from '../../../libs/config/config.js';
 import type { Variables } from '../../../libs/config/variables.js';
 import type { Platform } from '../../../libs/core/address.js';
 import type { Dialogue } from './dialogue.js';
@@ -6,6 +7,7 @@ import type { Dialogue } from './dialogue.js';
 export interface InitFlags {
   provider?: string;
   model?: string;
+  baseUrl?: string;
   messenger?: Platform;
   user?: string[];
   chat?: string[];
@@ -25,4 +27,15 @@ export interface Wizard {
   dialogue: Dialogue;
   /** The environment, laid over the `.env` that is there already. */
   variables: Variables;
+}
+
+/** The name of the provider that the wizard writes for any server that speaks Chat Completions. */
+export const OWN = 'own';
+
+export interface ChosenModel {
+  model: ModelRef;
+  /** For a provider that is not built in. */
+  server?: ProviderConfig;
+  /** What goes into `.env`. */
+  values: Record<string, string>;
 }

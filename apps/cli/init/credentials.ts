@@ -32,14 +32,14 @@ export interface Credential {
   question: string;
   /** The other variables that its check depends on. */
   beside: Values;
-  check(settings: Settings): Promise<Finding[]>;
+  check(settings: Settings, value: string): Promise<Finding[]>;
 }
 
 async function findingsOn(value: string, { variable, beside, check }: Credential, wizard: Wizard): Promise<Finding[]> {
   try {
     const settings = settingsOf({ ...beside, [variable]: value });
     const redact = redactor([value]);
-    const findings = wizard.flags.offline ? [] : await check(settings);
+    const findings = wizard.flags.offline ? [] : await check(settings, value);
     return findings.map((finding) => ({ ...finding, message: redact(finding.message) }));
   } catch (error) {
     return [failed('Not usable', messageOf(error))];

@@ -1,7 +1,8 @@
-import type { ModelRef } from '../../../libs/config/config.js';
+import { stringify } from 'yaml';
 import { addressKey, type Platform } from '../../../libs/core/address.js';
 import { nameOf } from '../../../libs/models/catalog.js';
 import type { Audience } from './audience.js';
+import type { ChosenModel } from './context.js';
 
 export const INSTRUCTIONS = `You are the assistant of a small team, and you answer in its chat.
 
@@ -10,8 +11,7 @@ export const INSTRUCTIONS = `You are the assistant of a small team, and you answ
 - Reply in the language of the question.
 `;
 
-export interface Draft {
-  model: ModelRef;
+export interface Draft extends Omit<ChosenModel, 'values'> {
   platform: Platform;
   audience: Audience;
   /** The path of a folder to answer from. */
@@ -38,7 +38,7 @@ agents:
     # ${MORE_TOOLS}`;
 
 /** `schema` is the path of agate.schema.json, for editors. */
-export function configText({ model, platform, audience, documents }: Draft, schema: string): string {
+export function configText({ model, server, platform, audience, documents }: Draft, schema: string): string {
   const { users, chats, everyone, desk } = audience;
   const bindings = [
     `  - { chat: "${platform}:dm", users: ${listOf(users)} }`,
@@ -50,9 +50,10 @@ export function configText({ model, platform, audience, documents }: Draft, sche
   return `# yaml-language-server: $schema=${schema}
 # Keys and tokens are in .env, and the agent's instructions in AGENT.md. After a change, restart Agate.
 
+# An agent may name its own model, judge and effort in place of these.
 models:
   main: ${JSON.stringify(nameOf(model))}
-
+${server ? `\n${stringify({ providers: { [model.provider]: server } })}` : ''}
 # Who is heard, and where. Someone who is not listed can send the bot a DM to learn their id.
 bindings:
 ${bindings.join('\n')}

@@ -29,7 +29,7 @@ export async function runWizard(given: Omit<Wizard, 'variables'>): Promise<void>
   const givenDocuments = await documentsByFlag(configFile, wizard);
   if (existsSync(configFile)) await askToReplace(configFile, wizard);
 
-  const { model, values: keys } = await setUpProvider(wizard);
+  const { model, server, values: keys } = await setUpProvider(wizard);
   const messenger = await setUpMessenger(wizard);
   const values = { ...keys, ...messenger.values };
   const conflicts = conflictsIn(envText, values);
@@ -40,7 +40,7 @@ export async function runWizard(given: Omit<Wizard, 'variables'>): Promise<void>
   const written = await writeFiles(
     cwd,
     configFile,
-    { model, platform: messenger.definition.platform, audience, documents },
+    { model, server, platform: messenger.definition.platform, audience, documents },
     values,
   );
   dialogue.report(ok('Written', written.join(', ')));

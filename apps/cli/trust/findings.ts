@@ -85,6 +85,7 @@ export async function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' 
   const { hooks, mcp, web, agents, knowledge, computer, state } = config;
   const fromFile = (name: string, value: string | undefined, what: (value: string) => string): Finding[] =>
     value === undefined || env[name] !== undefined ? [] : [finding(`${name} in .env: ${what(value)}`, value)];
+  const redact = redactor(config.secrets);
   return [
     ...hooks.map((file) => finding(`Hook: runs ${relative(cwd, file)}`, digestOfFile(file))),
     ...Object.entries(mcp).map(([name, server]) => ofServer(name, server)),
@@ -93,11 +94,9 @@ export async function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' 
     ...(computer ? [finding(`Computer use: works the X display ${computer.display}`)] : []),
     ...(await Promise.all(Object.entries(agents).map(([name, agent]) => ofWorkspace(cwd, name, agent)))).flat(),
     ...(
-      await Promise.all(
-        Object.entries(knowledge).map(([name, source]) => ofSource(cwd, name, source, redactor(config.secrets))),
-      )
+      await Promise.all(Object.entries(knowledge).map(([name, source]) => ofSource(cwd, name, source, redact)))
     ).flat(),
     ...fromFile('AGATE_POSTGRES_BIN', state.postgresBin, (folder) => `runs the programs in ${folder}`),
     ...fromFile('DATABASE_URL', state.databaseUrl, (url) => `stores conversations at ${hostOf(url)}`),
-  ];
+  ].map(({ shown, digest }) => ({ shown: redact(shown), digest }));
 }

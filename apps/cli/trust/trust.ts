@@ -4,7 +4,6 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { z } from 'zod';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { derivedId } from '../../../libs/core/ids.js';
-import { redactor } from '../../../libs/core/secrets.js';
 import type { Boot } from '../boot.js';
 import { inert } from '../output.js';
 import { type Finding, findingsIn } from './findings.js';
@@ -33,12 +32,7 @@ export async function standingOf(boot: Pick<Boot, 'cwd' | 'env' | 'config'>): Pr
   const { digests } = await readFile(await recordOf(boot), 'utf8')
     .then((text) => recordSchema.parse(JSON.parse(text)))
     .catch((): { digests: string[] } => ({ digests: [] }));
-  const redact = redactor(boot.config.secrets);
-  const findings = (await findingsIn(boot)).map(({ shown, digest }) => ({
-    shown: redact(shown),
-    digest,
-    trusted: digests.includes(digest),
-  }));
+  const findings = (await findingsIn(boot)).map((each) => ({ ...each, trusted: digests.includes(each.digest) }));
   return { folder: await realpath(boot.cwd), findings };
 }
 

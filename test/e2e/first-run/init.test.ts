@@ -152,6 +152,18 @@ describe.concurrent('by flags', () => {
     expect(String(execFileSync('git', ['check-ignore', '.env', 'build'], { cwd: s.dir }))).toBe('.env\nbuild\n');
   });
 
+  test.for([{}, { OWN_API_KEY: 'own-key-0123' }])('sets up a server of your own, with %j', async (key, { empty }) => {
+    const s = await empty('telegram');
+    Object.assign(s.env, key);
+    const run = await s.cli('init', '--user', '1', '--base-url', `${s.model.url}/v1/`, '--model', 'qwen3:8b');
+    expect(run).toMatchObject({ code: 0 });
+    expect(await s.written()).toMatchObject({
+      models: { main: { provider: 'own', id: 'qwen3:8b' } },
+      providers: { own: { api: 'openai-chat', baseUrl: `${s.model.url}/v1`, apiKey: key.OWN_API_KEY } },
+    });
+    expect(s.model.requests[0].headers.authorization).toBe(key.OWN_API_KEY && `Bearer ${key.OWN_API_KEY}`);
+  });
+
   test.for([
     ['agate.yaml', '# mine\n'],
     ['.env', 'ANTHROPIC_API_KEY=my-other-key\n'],
