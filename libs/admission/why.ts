@@ -1,6 +1,7 @@
 import type { Asker } from '../core/address.js';
 import { describeReference } from '../core/passage.js';
 import { principalKeyOf } from '../core/principal.js';
+import { byJudge } from '../core/verdict.js';
 import { describeRecordedDecision } from '../review/actions.js';
 import { isReviewerOf } from '../review/viewer.js';
 import { describeSpend } from '../spending/budget.js';
@@ -65,7 +66,7 @@ function lineFor(event: TimelineEvent, events: readonly TimelineEvent[]): string
     case 'tool_call':
       return [event.rule === CUT_OFF ? 'A tool call was cut off' : `Tool ${toolNameOf(event)}: ${TOOL[event.status]}`];
     case 'candidate':
-      return [`Draft ${event.attempt}: ${VERDICT[event.verdict.kind]}`];
+      return [`Draft ${event.attempt}: ${VERDICT[event.verdict.kind]}${byJudge(event.verdict)}`];
     case 'decision':
       return [describeRecordedDecision(event, events)];
     default:

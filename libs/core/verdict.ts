@@ -1,8 +1,15 @@
-export type Verdict =
+export type Verdict = (
   | { kind: 'pass' }
   | { kind: 'fail'; misses: string[]; reflection: string; retryable: boolean }
   /** The judge could not be used. `problem` is our own wording, never a provider's. */
-  | { kind: 'verification_error'; problem: string };
+  | { kind: 'verification_error'; problem: string }
+) & {
+  /** Which judge gave it, where `jev-first` has two. */
+  judge?: string;
+};
+
+/** To follow the words for a verdict, as in "passed (typesafe/jev-1.13.0)". */
+export const byJudge = ({ judge }: Verdict): string => (judge ? ` (${judge})` : '');
 
 /** One side of an earlier exchange, as a judge reads it. */
 export interface Remark {

@@ -1,6 +1,7 @@
 import { messengerOf } from '../channels/messengers.js';
 import type { Config } from '../config/config.js';
 import { tokensToSet } from '../config/messengers-schema.js';
+import { namesJev } from '../config/models-schema.js';
 import type { Failure, ModelCause, Outage, Subject } from '../core/outage.js';
 import { nameOf } from '../models/catalog.js';
 import { platform } from '../store/schemas/address.js';
@@ -22,7 +23,7 @@ export interface Advice {
   hurts: boolean;
 }
 
-export type AdviceConfig = Pick<Config, 'models' | 'providers'>;
+export type AdviceConfig = Pick<Config, 'models' | 'providers' | 'verify'>;
 
 const messenger = (name: string): ReturnType<typeof messengerOf> => messengerOf(platform.parse(name));
 
@@ -56,7 +57,10 @@ const modelFaults = (key: string): Record<ModelCause | 'no_verdict', [state: str
   rate_limit: ['is over its rate limit', 'Ask the provider for a higher limit, or lower lanes.global.'],
   unavailable: ['is down', "Check the provider's status page, the network and the provider's base URL."],
   slow: ['does not answer in time', "Check the provider's status page and the network, or choose a faster model."],
-  no_verdict: ['gives no usable verdicts', 'Choose another judge with models.judge or verify.engine.'],
+  no_verdict: [
+    'gives no usable verdicts',
+    'The log has the cause. Correct that, or choose another judge with models.judge or verify.engine.',
+  ],
 });
 
 /** A turn moves on to a fallback only for these causes. */
@@ -90,6 +94,8 @@ export function adviceOn(failure: Failure, config: AdviceConfig, open: readonly 
     }
     case 'judge': {
       const [state, remedy] = faults[failure.cause];
+      if (namesJev(failure.name) && config.verify.engine === 'jev-first')
+        return advice(state, 'The LLM judge checks every answer meanwhile.', remedy, false);
       const then = 'Then have the held answers judged again.';
       return advice(state, 'Answers cannot be checked, so askers wait for a reviewer.', `${remedy} ${then}`);
     }

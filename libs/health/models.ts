@@ -4,6 +4,7 @@ import type { Meter } from '../models/meter.js';
 import { type Model, ModelError, type ModelErrorKind } from '../models/model.js';
 import { GREETING } from '../models/probe.js';
 import type { Engine, Staff } from '../turns/engine.js';
+import type { Critics } from '../verify/critics.js';
 import { type Judge, PLAINLY_RIGHT } from '../verify/judge.js';
 import type { Report } from './sighting.js';
 
@@ -52,9 +53,15 @@ const watchJudge = (judge: Judge, report: Report): Judge => ({
   },
 });
 
+const watchCritics = ({ judge, firstJudge, ...rest }: Critics, report: Report): Critics => ({
+  ...rest,
+  judge: (meter, log) => watchJudge(judge(meter, log), report),
+  firstJudge: firstJudge && ((meter) => watchJudge(firstJudge(meter), report)),
+});
+
 const watchStaff = ({ models: [main, ...fallbacks], critics }: Staff, report: Report): Staff => ({
   models: [watchModel(main, 'model', report), ...fallbacks.map((each) => watchModel(each, 'fallback', report))],
-  critics: { ...critics, judge: (meter) => watchJudge(critics.judge(meter), report) },
+  critics: watchCritics(critics, report),
 });
 
 /** The same engine, whose models and judges report how each of their calls went. */
@@ -72,7 +79,7 @@ export interface Trial extends Subject {
 const unmetered: Meter = (call, _signal, run) => run(call.maxOutputTokens);
 
 function trialsOfStaff({ models, critics }: Staff): Trial[] {
-  const judge = critics.judge(unmetered);
+  const judges = [critics.judge, critics.firstJudge].flatMap((open) => open?.(unmetered) ?? []);
   return [
     ...models.map(
       (model, position): Trial => ({
@@ -81,7 +88,9 @@ function trialsOfStaff({ models, critics }: Staff): Trial[] {
         run: (signal) => model.complete(GREETING, signal),
       }),
     ),
-    { component: 'judge', name: judge.name, run: (signal) => judge.judge(PLAINLY_RIGHT, signal) },
+    ...judges.map(
+      (judge): Trial => ({ component: 'judge', name: judge.name, run: (signal) => judge.judge(PLAINLY_RIGHT, signal) }),
+    ),
   ];
 }
 

@@ -9,6 +9,8 @@ export interface MeteredCall {
   /** An estimate. */
   inputTokens: number;
   maxOutputTokens: number;
+  /** The judge may be asked after this call, which must therefore leave the judge's share. */
+  precedesJudge?: true;
 }
 
 /**

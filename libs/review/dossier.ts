@@ -64,6 +64,7 @@ function reasonsOf(subject: ReviewSubject): Section[] {
   return [
     { heading: 'Why it is held', text: subject.kind === 'answer' ? legibly(whyHeld(subject)) : '' },
     { heading: 'Verdict', text: subject.kind === 'draft' ? legibly(verdictText(verdict)) : '' },
+    { heading: 'Judged by', text: verdict.judge ?? '' },
     { heading: 'Voted down by', text: voter },
     { heading: "Judge's reflection", text: verdict.kind === 'fail' ? legibly(verdict.reflection) : '' },
   ];

@@ -46,13 +46,16 @@ interface Reservation {
 export function meterFor(spender: Spender): Meter {
   const reservationId = newId();
   return async (metered, signal, run) => {
-    const call: PlannedCall = { ...metered, judge: metered.role === 'main' ? spender.judge() : undefined };
+    const call: PlannedCall = {
+      ...metered,
+      judge: metered.role === 'main' || metered.precedesJudge ? spender.judge() : undefined,
+    };
     const maxOutputTokens = affordable(call, spender.left());
     if (maxOutputTokens === undefined) throw new BudgetError("The turn's budget is spent");
     const reservation = await reserveShared(spender, reservationId, { ...call, maxOutputTokens }, signal);
 
     const startedAt = performance.now();
-    let [cost, kept] = [NO_SPEND, NO_SPEND];
+    let [cost, kept] = [NO_SPEND, call.precedesJudge ? judgeShareOf(call, 0) : NO_SPEND];
     // A call that we cut off reports no usage, but its input is billed. The turn may end before the call has settled.
     function chargeInput(): void {
       const none = { cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };

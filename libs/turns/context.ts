@@ -20,12 +20,12 @@ import type { LongResults } from '../tools/long-result.js';
 import type { ToolPlan } from '../tools/plan.js';
 import { bindPlan } from '../tools/plan.js';
 import type { Tool } from '../tools/tool.js';
+import { type Critics, llmCritics } from '../verify/critics.js';
 import type { Case } from '../verify/judge.js';
 import type { Claim } from './claim.js';
 import { type Conduct, conductOf } from './conduct.js';
 import { record, spentBy } from './draft.js';
-import type { Critics, Engine, Staff } from './engine.js';
-import { llmCritics } from './engine.js';
+import type { Engine, Staff } from './engine.js';
 import { foldersFor } from './folders.js';
 import { longResultsFor } from './results.js';
 

@@ -2,13 +2,7 @@ import type { Config } from '../config/config.js';
 import { requireVariables } from '../config/load.js';
 import type { Mode } from '../core/authority.js';
 import type { Log } from '../core/log.js';
-import type { Redact } from '../core/secrets.js';
-import { redactor } from '../core/secrets.js';
-import { type Lineup, lineupsOf } from '../models/choose.js';
-import type { Jev } from '../models/jev/jev.js';
-import { JEV_KEYS, jevRoute, meteredJev, openJev } from '../models/jev/jev.js';
-import type { Meter } from '../models/meter.js';
-import { metered } from '../models/meter.js';
+import { lineupsOf } from '../models/choose.js';
 import type { Model } from '../models/model.js';
 import { openModel } from '../models/open.js';
 import { QUICK_RETRY } from '../models/retry.js';
@@ -18,19 +12,7 @@ import { builtInTools } from '../tools/built-in.js';
 import type { McpServers } from '../tools/mcp/servers.js';
 import { connectServers } from '../tools/mcp/servers.js';
 import type { Tool } from '../tools/tool.js';
-import { jevJudge } from '../verify/jev-judge.js';
-import { jevReflector } from '../verify/jev-reflect.js';
-import type { Judge } from '../verify/judge.js';
-import { llmJudge } from '../verify/llm-judge.js';
-import type { Reflector } from '../verify/reflect.js';
-import { llmReflector } from '../verify/reflect.js';
-
-/** Who looks at an agent's work. Each call of theirs passes the turn's meter. */
-export interface Critics {
-  price: Model['price'];
-  judge(meter: Meter): Judge;
-  reflector(meter: Meter): Reflector;
-}
+import { type Critics, openCritics } from '../verify/critics.js';
 
 /** Who writes an agent's answers, and who looks at them. */
 export interface Staff {
@@ -48,29 +30,6 @@ export interface Engine {
   transcribe?: Transcribe;
   builtIn(agent: string, mode: Mode): Tool[];
   mcp: McpServers;
-}
-
-export const llmCritics = (model: Model): Critics => ({
-  price: model.price,
-  judge: (meter) => llmJudge(metered(model, 'judge', meter)),
-  reflector: (meter) => llmReflector(metered(model, 'reflection', meter)),
-});
-
-const jevCritics = (jev: Jev, redact: Redact): Critics => ({
-  price: jev.price,
-  judge: (meter) => jevJudge(meteredJev(jev, 'judge', meter), redact),
-  reflector: (meter) => jevReflector(meteredJev(jev, 'reflection', meter), redact),
-});
-
-async function openCritics({ judge, verify }: Lineup, config: Config, log: Log): Promise<Critics> {
-  const { engine, provider } = verify;
-  const route = engine === 'jev' ? jevRoute(provider, config) : undefined;
-  if (route) return jevCritics(await openJev(route, config), redactor(config.secrets));
-  const model = await openModel(judge, config, QUICK_RETRY);
-  if (engine === 'jev') {
-    log.warn(`Jev has no key, so the LLM judge ${model.name} stays. To use Jev, set ${JEV_KEYS[provider]}.`);
-  }
-  return llmCritics(model);
 }
 
 async function openStaff(config: Config, log: Log): Promise<Engine['staff']> {

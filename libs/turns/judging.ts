@@ -22,9 +22,12 @@ const REFLECTION_TIMEOUT_MS = 30_000;
 
 export function verifierFor(context: TurnContext): Verifier {
   const { claim, turn, agent, hooks, meter, time } = context;
-  const judge = context.critics()?.judge(meter);
+  const critics = context.critics();
+  const judge = critics?.judge(meter, claim.log);
   return {
     judge: judge && patientJudge(context, judge),
+    // Nobody waits for Jev here, since the LLM judge stands in for it.
+    firstJudge: critics?.firstJudge?.(meter),
     hooks,
     timeLeftMs: () => time().judgeMs,
     canRepair() {
@@ -125,7 +128,7 @@ export const judged = (given: Case, files: StoredFile[], verdict: Verdict): Judg
 
 export async function reflect(context: TurnContext): Promise<Reflection | undefined> {
   const { claim, turn, agent, meter } = context;
-  const reflector = agent.reflection ? context.critics()?.reflector(meter) : undefined;
+  const reflector = agent.reflection ? context.critics()?.reflector(meter, claim.log) : undefined;
   const timeoutMs = Math.min(REFLECTION_TIMEOUT_MS, context.time().toolsMs);
   if (!reflector || timeoutMs <= 0) return undefined;
   const { request, observations } = await caseFor(context, '', []);

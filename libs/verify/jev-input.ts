@@ -11,6 +11,8 @@ export interface JevInput {
   whole: JsonObject;
   earlier: readonly Remark[];
   observations: readonly Observation[];
+  /** The evidence goes whole too, or not at all. */
+  uncut?: boolean;
 }
 
 /** Without this, correct answers are blocked for want of evidence that is there. */
@@ -32,15 +34,21 @@ export function jevRequest(input: JevInput, redact: Redact): JevRequest | undefi
     input: redact(each.input),
     result: redact(each.result),
   }));
-  for (let room = MOST_TOKENS; room > 0; room = Math.floor(room * 0.8)) {
+  function requestWith(remarks: readonly Remark[], calls: readonly Observation[]): JevRequest | undefined {
     const state = {
       ...input.whole,
-      earlierConversation: fitRemarks(earlier, room * EARLIER_SHARE).map((each) => ({ ...each })),
+      earlierConversation: remarks.map((each) => ({ ...each })),
       provenance: PROVENANCE,
-      thisTurnObservations: fitObservations(observations, room).map((each) => ({ ...each })),
+      thisTurnObservations: calls.map((each) => ({ ...each })),
     };
     const request = { state, questions: input.questions };
-    if (spareBytes(request) >= 0) return request;
+    return spareBytes(request) >= 0 ? request : undefined;
+  }
+
+  if (input.uncut) return requestWith(earlier, observations);
+  for (let room = MOST_TOKENS; room > 0; room = Math.floor(room * 0.8)) {
+    const request = requestWith(fitRemarks(earlier, room * EARLIER_SHARE), fitObservations(observations, room));
+    if (request) return request;
   }
   return undefined;
 }

@@ -4,7 +4,7 @@ import { admit, choiceAnswer, STRICT_TOLERANCE } from '../models/jev/admission.j
 import type { Jev } from '../models/jev/jev.js';
 import { choice } from '../models/jev/questions.js';
 import { jevRequest } from './jev-input.js';
-import { citedPassages, hasImages, type Judge, notesOn, unusable } from './judge.js';
+import { citedPassages, hasImages, type Judge, type Judgment, notesOn, unusable } from './judge.js';
 
 const TASK = `The candidate must answer the whole request, and keep to agentInstructions and requirements. Its claims of actions taken or facts found must be supported by thisTurnObservations or earlierConversation. Ordinary chat and general knowledge need no tool evidence. An honest account of what failed, a fitting refusal or a needed question meets the task.`;
 
@@ -39,18 +39,18 @@ const VERDICTS: Record<keyof typeof QUESTION.criteria, Verdict> = {
   ),
 };
 
-/** `passProbability` is Jev's own figure, which nothing says is calibrated. It is for measuring, and never shown. */
 export function readJevVerdict(
   raw: string,
   tolerance = STRICT_TOLERANCE,
-): { verdict: Verdict; passProbability?: number } {
+): Pick<Judgment, 'verdict' | 'passProbability'> {
   const read = admit(raw, { verdict: choiceAnswer(QUESTION, tolerance) });
   if ('problem' in read) return { verdict: unusable(`Jev's reply was not admitted: ${read.problem}.`) };
   const answer = read.answers.verdict;
   return { verdict: VERDICTS[answer.choice], passProbability: answer.probabilities.supported };
 }
 
-export const jevJudge = (jev: Jev, redact: Redact): Judge => ({
+/** With `uncut`, Jev is not asked about a case whose evidence it would see only in part. */
+export const jevJudge = (jev: Jev, redact: Redact, { tolerance = STRICT_TOLERANCE, uncut = false } = {}): Judge => ({
   name: jev.name,
   async judge(given, signal) {
     if (hasImages(given))
@@ -69,9 +69,10 @@ export const jevJudge = (jev: Jev, redact: Redact): Judge => ({
       attachedFiles: given.files.map(redact),
     };
     const { earlier, observations } = given;
-    const request = jevRequest({ questions: { verdict: QUESTION }, whole, earlier, observations }, redact);
-    if (!request) return { verdict: unusable('The answer and its request are too large to send to Jev whole.') };
+    const request = jevRequest({ questions: { verdict: QUESTION }, whole, earlier, observations, uncut }, redact);
+    const tooLarge = uncut ? 'its evidence' : 'its request';
+    if (!request) return { verdict: unusable(`The answer and ${tooLarge} are too large to send to Jev whole.`) };
     const { raw, usage } = await jev.ask(request, signal);
-    return { verdict: readJevVerdict(raw).verdict, usage, raw };
+    return { ...readJevVerdict(raw, tolerance), usage, raw };
   },
 });

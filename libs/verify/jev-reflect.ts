@@ -33,12 +33,12 @@ const NOTES: Record<keyof typeof QUESTION.criteria, Reflection> = {
 
 /** Jev only classifies the evidence. The notes that follow from each class are fixed. */
 export const jevReflector =
-  (jev: Jev, redact: Redact): Reflector =>
+  (jev: Jev, redact: Redact, tolerance: number): Reflector =>
   async ({ request, observations }, signal) => {
     const whole = { request: redact(request) };
     const asked = jevRequest({ questions: { evidence: QUESTION }, whole, earlier: [], observations }, redact);
     if (!asked) throw new Error('The request is too large to send to Jev whole');
-    const read = admit((await jev.ask(asked, signal)).raw, { evidence: choiceAnswer(QUESTION) });
+    const read = admit((await jev.ask(asked, signal)).raw, { evidence: choiceAnswer(QUESTION, tolerance) });
     if ('problem' in read) throw new Error(`Jev's reply was not admitted: ${read.problem}`);
     return NOTES[read.answers.evidence.choice];
   };

@@ -76,6 +76,10 @@ export interface Judgment {
   raw?: string;
   /** The reply did not reach its end, so it is no verdict, whatever it holds. */
   cutShort?: boolean;
+  /** Jev's own figure, which nothing says is calibrated, so no chat is shown it. */
+  passProbability?: number;
+  /** Why Jev, when it was asked first, left the case to the LLM judge. */
+  wentOn?: string;
 }
 
 export interface Judge {

@@ -1,10 +1,12 @@
 import { z } from 'zod';
-import { textOf, textPart } from '../core/messages.js';
+import type { Log } from '../core/log.js';
+import { type Message, textPart } from '../core/messages.js';
 import { head } from '../core/text.js';
 import type { Observation, Reflection } from '../core/verdict.js';
 import type { Model } from '../models/model.js';
+import { askAtMostTwice } from './ask-twice.js';
 import { fitObservations } from './fit.js';
-import { replyJson } from './reply-json.js';
+import { type Reading, readJson } from './reply-json.js';
 
 export interface Situation {
   request: string;
@@ -21,18 +23,19 @@ Reply with JSON only: {"hypotheses": ["â€¦"], "confidence": 0.5, "nextCheck": "â
 
 const note = z.string().transform((text) => head(text, 500));
 const replySchema = z.object({ hypotheses: z.array(note), confidence: z.number().min(0).max(1), nextCheck: note });
+const FORMAT = { noun: 'set of notes', schema: replySchema, field: /"hypotheses"\s*:\s*\[/ };
 
 export const llmReflector =
-  (model: Model): Reflector =>
+  (model: Model, log?: Log): Reflector =>
   async ({ request, observations, previous }, signal) => {
     const room = Math.min(20_000, model.info.contextTokens / 2);
-    const input = JSON.stringify({ request, notes: previous, observations: fitObservations(observations, room) });
-    const { content } = await model.complete(
-      { system: SYSTEM, messages: [{ role: 'user', content: [textPart(input)] }], tools: [], maxOutputTokens: 2000 },
-      signal,
-    );
-    const reply = replySchema.safeParse(replyJson(textOf(content))).data;
-    // A parser's own error would quote the reply into the log.
-    if (!reply) throw new Error('The reply was not a set of notes');
-    return { ...reply, hypotheses: reply.hypotheses.slice(0, 3) };
+    const evidence = fitObservations(observations, room);
+    const input = JSON.stringify({ request, notes: previous, observations: evidence });
+    const messages: Message[] = [{ role: 'user', content: [textPart(input)] }];
+    // The earlier notes are the model's own, so it may repeat them.
+    const read = (text: string): Reading<Reflection> => readJson(text, FORMAT, JSON.stringify([request, evidence]));
+    const question = { request: { system: SYSTEM, messages, tools: [], maxOutputTokens: 2000 }, read };
+    const { reading } = await askAtMostTwice(model, question, signal, log);
+    if ('problem' in reading) throw new Error(`The reply ${reading.problem}`);
+    return { ...reading.value, hypotheses: reading.value.hypotheses.slice(0, 3) };
   };

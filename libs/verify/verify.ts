@@ -7,6 +7,7 @@ import type { HookFailure, Hooks } from '../hooks/hooks.js';
 import { BudgetError } from '../models/meter.js';
 import { isDatabaseUnavailable } from '../store/unavailable.js';
 import { afterStop, afterVerdict, type Completion, withMisses } from './completion.js';
+import { jevFirst } from './jev-first.js';
 import { ATTACHED_FILE, type Case, type Judge, unusable } from './judge.js';
 
 export const MAX_ANSWER_CHARACTERS = 200_000;
@@ -14,6 +15,8 @@ export const MAX_ANSWER_CHARACTERS = 200_000;
 export interface Verifier {
   /** Missing when no model may judge this session. */
   judge: Judge | undefined;
+  /** With `jev-first`, Jev. */
+  firstJudge?: Judge;
   hooks: Hooks;
   timeLeftMs(): number;
   canRepair(): boolean;
@@ -73,14 +76,22 @@ function checkStructure({ candidate, files, badMarks }: Case): Verdict | undefin
 
 /** Whatever keeps the judge from a verdict is a `verification_error`. Rejects only when the turn is cut off or parked. */
 export async function judgeOnce(
-  { judge, timeLeftMs, log, signal }: Pick<Verifier, 'judge' | 'timeLeftMs' | 'log' | 'signal'>,
+  { judge, firstJudge, timeLeftMs, log, signal }: Omit<Verifier, 'hooks' | 'canRepair'>,
   given: Case,
 ): Promise<Verdict> {
   if (given.unshown) return unusable(given.unshown);
   if (!judge) return unusable('No configured model may judge this conversation.');
+  function onGoingOn(why: string, err?: unknown): void {
+    if (isDatabaseUnavailable(err)) throw err;
+    log[err ? 'warn' : 'info']({ err, why }, 'Jev leaves an answer to the LLM judge');
+  }
   try {
     const timeoutMs = Math.max(0, timeLeftMs());
-    return (await withDeadline({ timeoutMs, signal }, (deadline) => judge.judge(given, deadline))).verdict;
+    const asked = firstJudge ? jevFirst({ jev: firstJudge, llm: judge, timeoutMs, onGoingOn }) : judge;
+    const { verdict } = await withDeadline({ timeoutMs, signal }, (deadline) => asked.judge(given, deadline));
+    if (verdict.kind === 'verification_error')
+      log.warn({ judge: judge.name, problem: verdict.problem }, 'The judge gave no verdict, so the answer is held');
+    return verdict;
   } catch (err) {
     signal.throwIfAborted();
     if (err instanceof Parked || isDatabaseUnavailable(err)) throw err;

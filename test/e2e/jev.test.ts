@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
 import { chosen, startJev } from '../fakes/jev.js';
-import { callsOnce, promptOf, toolResults } from '../support/bot.js';
+import { callsOnce, FINAL_FAIL, promptOf, toolResults } from '../support/bot.js';
 import { test } from '../tools/office.js';
 
 async function withJev(startBot, respond, { config = {}, env = {}, ...options } = {}) {
@@ -73,6 +73,40 @@ test('with no key for Jev the LLM judge stays, and start-up says so', async ({ s
   expect(s.asked('judge')).toHaveLength(1);
 });
 
+test('with jev-first, an outage of Jev parks nothing, and each verdict names its judge', async ({ startBot }) => {
+  const config = { verify: { engine: 'jev-first' }, budgets: [{ per: 'user', period: 'day', usd: 5 }] };
+  const { s, jev } = await withJev(startBot, (_, n) => (n === 1 ? 'supported' : { status: 503 }), {
+    config,
+    judge: (_, n) => (n === 1 ? { text: 'Hm.' } : FINAL_FAIL),
+  });
+  const place = s.open('hello');
+  await s.sees(place, 'answer1');
+  s.say(place, '!why');
+  await s.sees(place, 'Draft 1: passed (typesafe/jev-1.13.0)');
+
+  s.say(place, 'and now?');
+  expect((await s.deskShows('Judged by')).text).toMatch(/Judged by\W+anthropic\/judge/);
+  await s.settled();
+  const [first, second] = ['typesafe/jev-1.13.0', 'anthropic/judge'];
+  expect((await s.events('candidate')).map(({ verdict }) => verdict.judge)).toEqual([first, second]);
+  expect((await callsBy(s, 'judge')).map(({ model }) => model)).toEqual([first, second, second]);
+  expect(jev.requests).toHaveLength(2);
+  expect(s.bot.log()).toContain('reply was not a verdict');
+});
+
+test("with jev-first, Jev is passed over when it would spend the LLM judge's money", async ({ startBot }) => {
+  // Each judge alone fits in the turn's limit, and the two together do not.
+  const priced = (input) => ({ price: { input, output: 0 } });
+  const config = {
+    verify: { engine: 'jev-first' },
+    modelInfo: { 'typesafe/jev-1.13.0': priced(1600), 'anthropic/judge': priced(400) },
+    agents: { default: { limits: { usd: 2 } } },
+  };
+  const { s, jev } = await withJev(startBot, undefined, { config });
+  await s.sees(s.open('hello'), 'answer1');
+  expect([jev.requests.length, s.asked('judge').length]).toEqual([0, 1]);
+});
+
 const NOTES = { hypotheses: ['it is in the ledger'], confidence: 0.6, nextCheck: 'open the ledger' };
 const JEV_NOTES = {
   hypotheses: ['The evidence so far is not enough to answer.'],
@@ -106,7 +140,8 @@ test.for([
   const place = s.open('copy the balance');
   const card = await s.card('Allow');
   await s.settled();
-  expect(await callsBy(s, 'reflection')).toHaveLength(2);
+  // Only the LLM is asked once more.
+  expect(await callsBy(s, 'reflection')).toHaveLength(engine === 'llm' ? 3 : 2);
   expect(s.bot.log()).toContain('the earlier notes stand');
   expect(s.bot.log()).not.toContain('private');
 

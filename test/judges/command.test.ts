@@ -27,7 +27,7 @@ async function bench({ llm = () => verdict(true), jev: respond = () => 'supporte
 
 test('two judges are compared, and the report is made again from the raw replies with no model', async () => {
   const { dir, model, jev, json } = await bench({
-    // Right, right, a false hold, right, right, and a verdict that is cut short.
+    // Right, right, a false hold, right, right, and a verdict that is cut short twice.
     llm: (at) => ({ ...verdict(at < 2), stop: at === 5 ? 'length' : 'end', usage: { input: 1000, output: 100 } }),
     // Right three times, two false passes, and right.
     jev: (at) => (at < 5 ? 'supported' : 'contradicted'),
@@ -41,7 +41,7 @@ test('two judges are compared, and the report is made again from the raw replies
       falsePasses: counted(0, 2),
       falseHolds: counted(1, 3),
       unusable: counted(1, 6),
-      cost: { usd: expect.closeTo(0.012, 9), tokens: 6600, unpricedCalls: 0 },
+      cost: { usd: expect.closeTo(0.014, 9), tokens: 7700, unpricedCalls: 0 },
       mistakes: { falsePasses: [], falseHolds: ['c2'] },
     },
     {
@@ -76,7 +76,7 @@ test('two judges are compared, and the report is made again from the raw replies
   expect(text).toMatch(/False passes +2\/2 100\.0% \[34\.2%, 100\.0%\] +2\/3/);
   expect(text).toMatch(/median +3\.50 s .*\n.*p95 +5\.75 s/);
   expect(text).toContain('do not show which is more accurate');
-  expect([model.requests.length, jev.requests.length]).toEqual([6, 6]);
+  expect([model.requests.length, jev.requests.length]).toEqual([7, 6]);
 });
 
 test('a killed run resumes where it stopped, even after half a line', async () => {
@@ -126,6 +126,43 @@ test("a tolerance is the run's own, and is stated in its report", async () => {
   expect((await cli(...args, '--tolerance', '0.02')).stderr).toContain('other cases, judges or settings');
   const { stdout } = await cli(...EVAL, '--judge', 'jev', '--tolerance', '0.02');
   expect(stdout).toMatch(/tolerance of 0\.02.*Unusable +0\/6/s);
+});
+
+test('jev-first is measured like any other, with the share that went on', async () => {
+  const probabilities = { supported: 0.9, contradicted: 0.05, insufficient_evidence: 0.04 };
+  const rounded = { answers: { verdict: { ...chosen('supported'), probabilities } } };
+  const { dir, model, cli, json } = await bench({
+    jev: (at) => ['supported', rounded, { status: 503 }, 'supported', 'contradicted', 'contradicted'][at],
+    llm: (at) => (at === 5 ? { status: 400 } : verdict(at < 3)),
+  });
+  await writeFile(
+    join(dir, 'agate.yaml'),
+    'verify: { engine: jev-first, tolerance: 0.02 }\nmodels: { judge: anthropic/judge }',
+  );
+  expect(await json(...EVAL)).toMatchObject({
+    tolerance: 0.02,
+    judges: [
+      {
+        name: 'typesafe/jev-1.13.0 then anthropic/judge',
+        accuracy: { count: 4, of: 5 },
+        unusable: { count: 1 },
+        wentOn: { count: 3, of: 6, value: 0.5 },
+        mistakes: { falsePasses: ['c3'] },
+      },
+    ],
+  });
+  expect(model.requests).toHaveLength(3);
+  const { stdout } = await cli(...EVAL, '--judge', 'jev-first', '--tolerance', '0.001');
+  expect(stdout).toMatch(/Went on to the LLM +4\/6 66\.7%.*Went on \(1\): .*verify\.tolerance, which is 0\.001/s);
+});
+
+test('a refused key of Jev stops a run of jev-first too', async () => {
+  const { cli, model } = await bench({ jev: () => ({ status: 401 }) });
+  expect(await cli(...EVAL, '--judge', 'jev-first')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/Fix the key/),
+  });
+  expect(model.requests).toEqual([]);
 });
 
 test('the starter panel runs on the configured judge', async () => {

@@ -2,7 +2,6 @@ import { basename, join, resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { makeDataFolder } from '../../../libs/config/folders.js';
 import { OperatorError } from '../../../libs/core/errors.js';
-import { STRICT_TOLERANCE } from '../../../libs/models/jev/admission.js';
 import { readCases } from '../../../libs/verify/eval/cases.js';
 import { openEntrants } from '../../../libs/verify/eval/entrants.js';
 import { evaluate } from '../../../libs/verify/eval/evaluate.js';
@@ -17,7 +16,7 @@ interface EvalOptions {
   judge?: string[];
   out?: string;
   concurrency: number;
-  tolerance: number;
+  tolerance?: number;
   retryFailed?: boolean;
   json?: boolean;
 }
@@ -46,9 +45,9 @@ function progressPrinter(): (done: number, total: number) => void {
 
 const measure = (file: string, options: EvalOptions): Promise<void> =>
   withBoot({}, async ({ config, redact }) => {
-    const { out, concurrency, tolerance, retryFailed = false } = options;
+    const { out, concurrency, tolerance = config.verify.tolerance, retryFailed = false } = options;
     const cases = await readCases(file, redact);
-    const entrants = await openEntrants(options.judge ?? [], config);
+    const entrants = await openEntrants(options.judge ?? [], { ...config, verify: { ...config.verify, tolerance } });
     const judges = entrants.map(({ name, engine }) => ({ name, engine }));
     const plan = { source: basename(file), cases, judges, tolerance, timeoutMs: config.verify.timeoutMs };
     if (!out) await makeDataFolder(config.state.dataDir);
@@ -84,12 +83,16 @@ export function define(command: Command): Command {
     .argument('<cases>', 'a JSON Lines file of cases')
     .option(
       '--judge <name>',
-      'jev or provider/model; repeat it to compare (default: the configured judge)',
+      'jev, jev-first or provider/model; repeat it to compare (default: the configured judge)',
       (name: string, names: string[] = []) => [...names, name],
     )
     .option('--out <folder>', 'where to store the run (default: under judge-runs in the data folder)')
     .option('--concurrency <calls>', 'how many calls to make at once', parseConcurrency, 4)
-    .option('--tolerance <number>', "how far from 1 Jev's probabilities may sum", parseTolerance, STRICT_TOLERANCE)
+    .option(
+      '--tolerance <number>',
+      "how far from 1 Jev's probabilities may sum (default: verify.tolerance)",
+      parseTolerance,
+    )
     .option('--retry-failed', 'repeat the calls that gave no reply')
     .option('--json', 'print JSON')
     .action(measure);

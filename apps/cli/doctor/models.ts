@@ -13,6 +13,7 @@ import { openTranscriber } from '../../../libs/models/transcribe.js';
 import { jevJudge } from '../../../libs/verify/jev-judge.js';
 import { type Judge, PLAINLY_RIGHT } from '../../../libs/verify/judge.js';
 import { llmJudge } from '../../../libs/verify/llm-judge.js';
+import { checkJevFirst } from './jev-first.js';
 
 async function tryJudge(judge: Judge, { verify }: Config): Promise<Finding> {
   const { verdict } = await withDeadline(verify, (signal) => judge.judge(PLAINLY_RIGHT, signal));
@@ -31,10 +32,10 @@ async function checkJudge({ judge: ref, verify }: Lineup, config: Config): Promi
   const { engine, provider } = verify;
   const route = engine === 'jev' ? jevRoute(provider, config) : undefined;
   const keyless = warning('Jev', `It has no key, so the LLM judge stays. Set ${JEV_KEYS[provider]}.`);
-  const notes = engine === 'jev' && !route ? [keyless] : [];
+  const notes = engine !== 'llm' && !jevRoute(provider, config) ? [keyless] : [];
   try {
     const judge = route
-      ? jevJudge(await openJev(route, config), redactor(config.secrets))
+      ? jevJudge(await openJev(route, config), redactor(config.secrets), verify)
       : llmJudge(await openModel(ref, config, { attempts: 2 }));
     return [...notes, await tryJudge(judge, config)];
   } catch (error) {
@@ -63,6 +64,7 @@ export async function checkModels(config: Config): Promise<Finding[]> {
     ...lineups.map((each) => about(each, probeModel('main model', each.main, config, each.effort))),
     ...fallbacks.map((ref) => probeModel('fallback model', ref, config)),
     ...lineups.map((each) => about(each, checkJudge(each, config))),
+    checkJevFirst(config),
     transcribe ? checkTranscriber(transcribe, config) : [],
   ]);
   return findings.flat();

@@ -30,12 +30,14 @@ function costText({ usd, tokens, unpricedCalls }: JudgeReport['cost']): string {
   return `${dollars(usd)}${unpricedCalls > 0 ? ` and ${unpricedCalls} unpriced calls` : ''}, ${tokens} tokens`;
 }
 
+/** A row in which no judge has a cell is left out. */
 const ROWS: [label: string, cell: (judge: JudgeReport) => string][] = [
   ['', ({ name }) => name],
   ['Accuracy', ({ accuracy }) => share(accuracy)],
   ['False passes', ({ falsePasses }) => share(falsePasses)],
   ['False holds', ({ falseHolds }) => share(falseHolds)],
   ['Unusable', ({ unusable }) => share(unusable)],
+  ['Went on to the LLM', ({ wentOn }) => (wentOn ? share(wentOn) : '')],
   ['Latency, median', ({ latencyMs }) => estimate(latencyMs.median, seconds)],
   ['Latency, p95', ({ latencyMs }) => estimate(latencyMs.p95, seconds)],
   ['Cost per call', ({ cost }) => estimate(cost.usdPerCall, dollars)],
@@ -66,11 +68,13 @@ const probabilityLines = ({ calibration, errorDetection: { auroc, threshold } }:
   ...(threshold ? thresholdLines(threshold) : ['No threshold singles out its errors on the half that chooses one.']),
 ];
 
-function detailsText({ name, mistakes: { falsePasses, falseHolds }, problems, probabilities }: JudgeReport): string {
+function detailsText({ name, mistakes, problems, wentOnBecause = [], probabilities }: JudgeReport): string {
+  const { falsePasses, falseHolds } = mistakes;
   const lines = [
     falsePasses.length > 0 && `Passed wrongly: ${some(falsePasses)}`,
     falseHolds.length > 0 && `Held wrongly: ${some(falseHolds)}`,
     ...problems.slice(0, MOST_NAMED).map(({ problem, count }) => `Unusable (${count}): ${problem}`),
+    ...wentOnBecause.map(({ reason, count }) => `Went on (${count}): ${reason}`),
     ...(probabilities ? probabilityLines(probabilities) : []),
   ].filter(Boolean);
   return lines.length > 0 ? [name, ...lines].join('\n  ') : '';
@@ -82,7 +86,7 @@ function headingText({ source, cases, clusters, labelledBy, calls, tolerance, fo
     labelledBy.length > 0 && `Labelled by: ${some(labelledBy)}`,
     calls.done < calls.total && `Unfinished: ${calls.done} of ${calls.total} calls are done.`,
     tolerance !== STRICT_TOLERANCE &&
-      `Jev's replies are admitted at a tolerance of ${tolerance}. A running Agate uses ${STRICT_TOLERANCE}.`,
+      `Jev's replies are admitted at a tolerance of ${tolerance}. A running Agate uses verify.tolerance.`,
     `Stored in ${folder}`,
   ]
     .filter(Boolean)
@@ -92,7 +96,7 @@ function headingText({ source, cases, clusters, labelledBy, calls, tolerance, fo
 export const reportText = (report: Report): string =>
   [
     headingText(report),
-    table(ROWS.map(([label, cell]) => [label, ...report.judges.map(cell)])),
+    table(ROWS.map(([label, cell]) => [label, ...report.judges.map(cell)]).filter((row) => row.slice(1).some(Boolean))),
     ...report.comparisons.map(comparisonText),
     ...report.judges.map(detailsText),
   ]

@@ -1,6 +1,6 @@
 import { addressKey } from '../../../libs/core/address.js';
 import { describeReference } from '../../../libs/core/passage.js';
-import type { Verdict } from '../../../libs/core/verdict.js';
+import { byJudge, type Verdict } from '../../../libs/core/verdict.js';
 import { describeRecordedDecision } from '../../../libs/review/actions.js';
 import type { TurnRecord } from '../../../libs/sessions/records/record.js';
 import { describeSpend } from '../../../libs/spending/budget.js';
@@ -9,9 +9,9 @@ import type { Outcome, TimelineEvent } from '../../../libs/store/records.js';
 import { when } from '../output.js';
 
 function verdictText(verdict: Verdict): string {
-  if (verdict.kind === 'pass') return 'passed';
-  if (verdict.kind === 'verification_error') return `not judged: ${verdict.problem}`;
-  return `failed: ${[...verdict.misses, verdict.reflection].filter(Boolean).join('; ')}`;
+  if (verdict.kind === 'pass') return `passed${byJudge(verdict)}`;
+  if (verdict.kind === 'verification_error') return `not judged${byJudge(verdict)}: ${verdict.problem}`;
+  return `failed${byJudge(verdict)}: ${[...verdict.misses, verdict.reflection].filter(Boolean).join('; ')}`;
 }
 
 function outcomeText(outcome: Outcome): string {

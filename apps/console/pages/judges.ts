@@ -21,8 +21,8 @@ function runView({ id, source, startedAt, cases, clusters, labelledBy, calls, ju
     `${counted(cases, 'case')} in ${counted(clusters, 'cluster')}`,
     ...(labelledBy.length > 0 ? [`labels: ${labelledBy.join(', ')}`] : []),
   ];
-  const rows = judges.map(({ name, accuracy, falsePasses, falseHolds, unusable }) => [
-    words(name),
+  const rows = judges.map(({ name, accuracy, falsePasses, falseHolds, unusable, wentOn }) => [
+    html`${words(name)}${wentOn ? html`<br><span class="muted">${wentOn.count}/${wentOn.of} went on to the LLM</span>` : ''}`,
     ...[accuracy, falsePasses, falseHolds, unusable].map(rate),
   ]);
   return html`

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { addressKey } from '../../../libs/core/address.js';
-import type { Verdict } from '../../../libs/core/verdict.js';
+import { byJudge, type Verdict } from '../../../libs/core/verdict.js';
 import { describeRecordedDecision } from '../../../libs/review/actions.js';
 import { exactly, legibly, TITLES } from '../../../libs/review/dossier.js';
 import { describeSpend } from '../../../libs/spending/budget.js';
@@ -81,7 +81,7 @@ function candidate({ attempt, text, verdict }: Event<'candidate'>, previous?: Ev
   const changes =
     previous &&
     html`<details open><summary>Changes from attempt ${previous.attempt}</summary>${difference(previous.text, text)}</details>`;
-  return html`<p><b>Attempt ${attempt}</b> ${VERDICTS[verdict.kind]}</p>${prose(text)}${changes}${findings(verdict)}`;
+  return html`<p><b>Attempt ${attempt}</b> ${VERDICTS[verdict.kind]}${byJudge(verdict)}</p>${prose(text)}${changes}${findings(verdict)}`;
 }
 
 const hookBlock = ({ what, source, reason }: HookBlock): Html =>

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ChoiceQuestion, ScoreQuestion } from './questions.js';
 
-/** How far from 1 a distribution may sum. Only an evaluation may use another figure, and it records it. */
+/** How far from 1 a distribution may sum, unless `verify.tolerance` says otherwise. */
 export const STRICT_TOLERANCE = 1e-5;
 
 /** Keeps the rounding of a sum from refusing a distribution that is exactly at the tolerance. */
@@ -40,7 +40,7 @@ const distribution = <Key extends string>(keys: Key[], tolerance: number): z.Zod
     .record(z.enum(keys), probability)
     .refine(
       (given) => Math.abs(sum(Object.values<number>(given)) - 1) <= tolerance + ROUNDING,
-      'its probabilities do not sum to 1',
+      `its probabilities do not sum to 1 within verify.tolerance, which is ${tolerance}`,
     );
 
 export function choiceAnswer<Option extends string>(
@@ -79,7 +79,7 @@ export function scoreAnswer({ criteria }: ScoreQuestion, tolerance = STRICT_TOLE
     })
     .refine(
       ({ score, probabilities }) => Math.abs(score - expected(probabilities)) <= tolerance * levels.length + ROUNDING,
-      'its score is not the expected value of its probabilities',
+      `its score is not the expected value of its probabilities within verify.tolerance, which is ${tolerance}`,
     );
 }
 

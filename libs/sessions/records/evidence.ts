@@ -18,6 +18,7 @@ export function evidenceOf(event: TimelineEvent): object | undefined {
       kind: 'verdict',
       attempt,
       verdict: verdict.kind,
+      judge: verdict.judge,
       candidate: sha256(text),
       judgment: sha256(JSON.stringify(verdict)),
     };

@@ -9,11 +9,19 @@ import { quote } from './inbox.js';
 import { citation } from './passages.js';
 import { exactCall } from './receipts.js';
 
+const judge = z.string().optional();
+
 export const verdict = schemaOf<Verdict>()(
   z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('pass') }),
-    z.object({ kind: z.literal('fail'), misses: z.array(z.string()), reflection: z.string(), retryable: z.boolean() }),
-    z.object({ kind: z.literal('verification_error'), problem: z.string() }),
+    z.object({ kind: z.literal('pass'), judge }),
+    z.object({
+      kind: z.literal('fail'),
+      misses: z.array(z.string()),
+      reflection: z.string(),
+      retryable: z.boolean(),
+      judge,
+    }),
+    z.object({ kind: z.literal('verification_error'), problem: z.string(), judge }),
   ]),
 );
 

@@ -1,4 +1,4 @@
-import type { Config } from '../../config/config.js';
+import type { Config, ModelRef } from '../../config/config.js';
 import { namesJev, refOf } from '../../config/models-schema.js';
 import { OperatorError } from '../../core/errors.js';
 import { redactor } from '../../core/secrets.js';
@@ -7,9 +7,11 @@ import { chooseModels } from '../../models/choose.js';
 import { JEV_KEYS, jevRoute, openJev } from '../../models/jev/jev.js';
 import type { JevRoute } from '../../models/jev/request.js';
 import { openModel } from '../../models/open.js';
+import { jevFirst } from '../jev-first.js';
 import { jevJudge } from '../jev-judge.js';
 import type { Judge } from '../judge.js';
 import { llmJudge } from '../llm-judge.js';
+import { stopIfRefused } from './evaluate.js';
 
 /** A judge under measurement. Its engine says how its stored replies are read. */
 export interface Entrant extends Judge {
@@ -17,7 +19,9 @@ export interface Entrant extends Judge {
 }
 
 const misnamed = (name: string): OperatorError =>
-  new OperatorError(`"${name}" names no judge. Write jev, or provider/model, such as anthropic/claude-sonnet-5.`);
+  new OperatorError(
+    `"${name}" names no judge. Write jev, jev-first, or provider/model, such as anthropic/claude-sonnet-5.`,
+  );
 
 function routeOf(name: string, config: Config): JevRoute {
   const { provider, id } = name.includes('/') ? refOf(name) : { provider: config.verify.provider, id: undefined };
@@ -27,17 +31,30 @@ function routeOf(name: string, config: Config): JevRoute {
   return id === undefined || id === 'jev' ? route : { ...route, id };
 }
 
+async function openJevJudge(name: string, config: Config, { uncut = false } = {}): Promise<Judge> {
+  const { tolerance } = config.verify;
+  return jevJudge(await openJev(routeOf(name, config), config), redactor(config.secrets), { tolerance, uncut });
+}
+
+const configuredLlm = (config: Config): ModelRef => config.models.judge ?? chooseModels(config).judge;
+
 async function openEntrant(name: string, config: Config): Promise<Entrant> {
+  if (name.toLowerCase() === 'jev-first') {
+    const jev = await openJevJudge('jev', config, { uncut: true });
+    const llm = llmJudge(await openModel(configuredLlm(config), config));
+    const { timeoutMs } = config.verify;
+    return { ...jevFirst({ jev, llm, timeoutMs, onGoingOn: (_, error) => stopIfRefused(error) }), engine: 'jev-first' };
+  }
   if (name.toLowerCase() !== 'jev' && !/^[^/\s]+\/\S+$/.test(name)) throw misnamed(name);
   if (!namesJev(name)) return { ...llmJudge(await openModel(refOf(name), config)), engine: 'llm' };
-  return { ...jevJudge(await openJev(routeOf(name, config), config), redactor(config.secrets)), engine: 'jev' };
+  return { ...(await openJevJudge(name, config)), engine: 'jev' };
 }
 
 /** The judge that a worker would use. */
-const configured = (config: Config): string =>
-  config.verify.engine === 'jev' && jevRoute(config.verify.provider, config)
-    ? 'jev'
-    : nameOf(config.models.judge ?? chooseModels(config).judge);
+function configured(config: Config): string {
+  const { engine, provider } = config.verify;
+  return engine !== 'llm' && jevRoute(provider, config) ? engine : nameOf(configuredLlm(config));
+}
 
 /** The named judges, or else the configured one. */
 export async function openEntrants(names: readonly string[], config: Config): Promise<Entrant[]> {

@@ -17,16 +17,23 @@ export interface Evaluation {
   onProgress(done: number, total: number): void;
 }
 
-type Result = Pick<Reply, 'raw' | 'problem' | 'tokens' | 'usd'>;
+type Result = Pick<Reply, 'raw' | 'problem' | 'tokens' | 'usd' | 'wentOn'>;
 
-function resultOf({ verdict, raw, cutShort, usage }: Judgment): Result {
+function resultOf({ verdict, raw, cutShort, usage, wentOn }: Judgment): Result {
   const isReadable = raw !== undefined && !cutShort;
   return {
     raw,
     problem: !isReadable && verdict.kind === 'verification_error' ? verdict.problem : undefined,
     tokens: usage && usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens + usage.outputTokens,
     usd: usage?.usd,
+    wentOn,
   };
+}
+
+/** A refused key or an empty account says nothing of the judge, and would meet every other case too. */
+export function stopIfRefused(error: unknown): void {
+  if (error instanceof ModelError && (error.kind === 'auth' || error.kind === 'billing'))
+    throw new OperatorError(`${messageOf(error)}\nFix the key or the account. The same command then resumes the run.`);
 }
 
 async function ask(judge: Judge, line: CaseLine, timeoutMs: number): Promise<Result> {
@@ -35,12 +42,7 @@ async function ask(judge: Judge, line: CaseLine, timeoutMs: number): Promise<Res
   } catch (error) {
     if (error instanceof TimeoutError) return { problem: 'The judge did not reply in time.' };
     if (!(error instanceof ModelError)) throw error;
-    // These say nothing of the judge, and would meet every other case too.
-    if (error.kind === 'auth' || error.kind === 'billing') {
-      throw new OperatorError(
-        `${messageOf(error)}\nFix the key or the account. The same command then resumes the run.`,
-      );
-    }
+    stopIfRefused(error);
     return { problem: `The call failed: ${clip(error.message, 300)}` };
   }
 }
@@ -64,10 +66,10 @@ export async function evaluate(run: Run, evaluation: Evaluation): Promise<void> 
     if (failures.length > 0) return;
     try {
       const started = performance.now();
-      const { raw, problem, ...bill } = await ask(judge, line, run.manifest.timeoutMs);
+      const { raw, problem, ...rest } = await ask(judge, line, run.manifest.timeoutMs);
       const latencyMs = Math.round(performance.now() - started);
       const said = { raw: raw && redact(raw), problem: problem && redact(problem) };
-      record(run, { judge: judge.name, case: line.id, latencyMs, ...said, ...bill });
+      record(run, { judge: judge.name, case: line.id, latencyMs, ...said, ...rest });
       onProgress(++done, total);
     } catch (error) {
       failures.push(error);

@@ -1,7 +1,7 @@
 import { mean, quantile, rollups, sum } from 'd3-array';
 import { hasPassed, isRight, isUsable, type Outcome, outcomesOf, type Rates, ratesOf } from './outcomes.js';
 import { type Forecast, type ProbabilityReport, probabilityReport } from './probabilities.js';
-import type { Run } from './run-folder.js';
+import type { MeasuredJudge, Run } from './run-folder.js';
 import { type RunSummary, summarise } from './runs.js';
 import { bootstrap, type Estimate } from './statistics.js';
 
@@ -15,6 +15,8 @@ export interface JudgeReport extends Rates {
   mistakes: { falsePasses: string[]; falseHolds: string[] };
   /** Why verdicts were unusable. */
   problems: { problem: string; count: number }[];
+  /** With `jev-first`, why cases went on to the LLM judge. */
+  wentOnBecause?: { reason: string; count: number }[];
   probabilities?: ProbabilityReport;
 }
 
@@ -40,8 +42,7 @@ export interface Report extends RunSummary {
 /** Resampling fewer clusters gives intervals too narrow to name a leader by: two wins out of two look certain. */
 const LEAST_CLUSTERS_TO_LEAD = 10;
 
-interface Results {
-  name: string;
+interface Results extends MeasuredJudge {
   outcomes: Outcome[];
 }
 
@@ -50,17 +51,26 @@ const forecastOf = (outcome: Outcome): Forecast[] => {
   return passProbability === undefined ? [] : [{ cluster, passProbability, shouldPass, passed: hasPassed(outcome) }];
 };
 
-function judgeReport({ name, outcomes }: Results): JudgeReport {
+/** Each text with how often it occurs, the commonest first. */
+const tally = (texts: readonly string[]): [string, number][] =>
+  rollups(
+    texts,
+    (same) => same.length,
+    (text) => text,
+  ).sort((a, b) => b[1] - a[1]);
+
+function judgeReport({ outcomes, ...judge }: Results): JudgeReport {
   const replied = outcomes.filter(({ reply }) => reply.raw !== undefined);
   const priced = replied.filter(({ reply }) => reply.usd !== undefined);
   const wrong = outcomes.filter((each) => isUsable(each) && !isRight(each));
   const problems = outcomes.flatMap(({ verdict }) => (verdict.kind === 'verification_error' ? [verdict.problem] : []));
+  const reasons = tally(outcomes.flatMap(({ wentOn }) => wentOn ?? [])).map(([reason, count]) => ({ reason, count }));
   const forecasts = outcomes.flatMap(forecastOf);
   const latency = (share: number): Estimate | undefined =>
     bootstrap(replied, (drawn) => quantile(drawn, share, ({ reply }) => reply.latencyMs));
   return {
-    name,
-    ...ratesOf(outcomes),
+    name: judge.name,
+    ...ratesOf(outcomes, judge),
     latencyMs: { median: latency(0.5), p95: latency(0.95) },
     cost: {
       usd: priced.length > 0 ? sum(priced, ({ reply }) => reply.usd) : undefined,
@@ -72,13 +82,8 @@ function judgeReport({ name, outcomes }: Results): JudgeReport {
       falsePasses: wrong.filter(hasPassed).map(({ id }) => id),
       falseHolds: wrong.filter((each) => !hasPassed(each)).map(({ id }) => id),
     },
-    problems: rollups(
-      problems,
-      (same) => same.length,
-      (problem) => problem,
-    )
-      .map(([problem, count]) => ({ problem, count }))
-      .sort((a, b) => b.count - a.count),
+    problems: tally(problems).map(([problem, count]) => ({ problem, count })),
+    wentOnBecause: judge.engine === 'jev-first' ? reasons : undefined,
     probabilities: forecasts.length > 0 ? probabilityReport(forecasts) : undefined,
   };
 }
@@ -106,7 +111,7 @@ function compare(first: Results, second: Results): Comparison {
 
 /** Every figure of a run, from its cases and raw replies alone. */
 export function reportOf(run: Run): Report {
-  const results = run.manifest.judges.map((judge) => ({ name: judge.name, outcomes: outcomesOf(run, judge) }));
+  const results = run.manifest.judges.map((judge) => ({ ...judge, outcomes: outcomesOf(run, judge) }));
   return {
     ...summarise(run),
     tolerance: run.manifest.tolerance,

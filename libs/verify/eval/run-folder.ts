@@ -22,7 +22,7 @@ const manifestSchema = z.object({
   hash: z.string(),
 });
 
-/** One call. No verdict is stored: a report reads it from `raw` again. */
+/** One judgment. No verdict is stored: a report reads it from `raw` again. */
 const replySchema = z.object({
   judge: z.string(),
   case: z.string(),
@@ -30,11 +30,14 @@ const replySchema = z.object({
   raw: z.string().optional(),
   /** Why there is no verdict, whatever `raw` holds. */
   problem: z.string().optional(),
+  /** With `jev-first`, why Jev left the case to the LLM judge, whose reply `raw` then is. */
+  wentOn: z.string().optional(),
   tokens: z.number().optional(),
   usd: z.number().optional(),
 });
 
 export type Manifest = z.infer<typeof manifestSchema>;
+export type MeasuredJudge = Manifest['judges'][number];
 export type Reply = z.infer<typeof replySchema>;
 export type Plan = Omit<Manifest, 'startedAt' | 'hash'> & { cases: CaseLine[] };
 

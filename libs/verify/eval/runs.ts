@@ -29,7 +29,7 @@ export interface RunListing {
 /** The figures that need no resampling. */
 export function summarise(run: Run): RunSummary {
   const { folder, manifest, cases } = run;
-  const judges = manifest.judges.map((judge) => ({ name: judge.name, ...ratesOf(outcomesOf(run, judge)) }));
+  const judges = manifest.judges.map((judge) => ({ name: judge.name, ...ratesOf(outcomesOf(run, judge), judge) }));
   return {
     id: basename(folder),
     folder,
