@@ -5,6 +5,7 @@ import type { Config } from '../../libs/config/config.js';
 import { loadConfig } from '../../libs/config/load.js';
 import { OperatorError } from '../../libs/core/errors.js';
 import { createLog, type Log, type LogLevel } from '../../libs/core/log.js';
+import { useNetwork } from '../../libs/core/network/network.js';
 import { type Redact, redactor } from '../../libs/core/secrets.js';
 import { type ClusterOptions, findCluster, startCluster } from '../../libs/store/cluster/cluster.js';
 import { layoutOf } from '../../libs/store/cluster/layout.js';
@@ -40,6 +41,7 @@ export async function createBoot({
   logTo,
 }: BootOptions): Promise<Boot> {
   const config = await loadConfig({ cwd, env, catalog });
+  await useNetwork(config.network);
   const redact = redactor(config.secrets);
   const log = createLog(logLevel ?? config.logLevel, redact, logTo);
   const closers: (() => Promise<unknown>)[] = [];

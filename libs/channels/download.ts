@@ -1,4 +1,5 @@
 import { messageOf } from '../core/errors.js';
+import { explainBlocked } from '../core/network/failures.js';
 import { DownloadError } from './channel.js';
 
 /** Fetches a user's file, and hangs up as soon as it is known to be over the limit. */
@@ -20,6 +21,8 @@ export async function fetchFile(url: string, maxBytes: number, init: RequestInit
     }
     return data.subarray(0, bytes);
   } catch (error) {
-    throw error instanceof DownloadError ? error : new DownloadError('unreadable', messageOf(error));
+    throw error instanceof DownloadError
+      ? error
+      : new DownloadError('unreadable', explainBlocked(error) ?? messageOf(error));
   }
 }

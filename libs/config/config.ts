@@ -2,6 +2,7 @@ import type { Address, Platform } from '../core/address.js';
 import type { DataClass, Effect } from '../core/authority.js';
 import type { JsonObject } from '../core/json.js';
 import type { LogLevel } from '../core/log.js';
+import type { Network } from '../core/network/route.js';
 import type { Problem } from './problems.js';
 
 /** `agate.yaml`, `.env` and the environment as one checked value: defaults filled in, paths absolute, ids as text. */
@@ -41,6 +42,7 @@ export interface Config {
   /** `url` is the origin at which people reach it, where that is not where it listens. */
   console: { host: string; port: number; url?: string };
   messengers: MessengerConfig;
+  network: Network;
   state: StateConfig;
   logLevel: LogLevel;
   /** The root of an OpenTelemetry collector. */

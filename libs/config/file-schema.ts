@@ -30,7 +30,10 @@ import type { Variables } from './variables.js';
 
 const BRAVE_URL = 'https://api.search.brave.com/res/v1/web/search';
 
-export type FileConfig = Omit<Config, 'file' | 'messengers' | 'typesafe' | 'state' | 'logLevel' | 'secrets' | 'unset'>;
+export type FileConfig = Omit<
+  Config,
+  'file' | 'messengers' | 'network' | 'typesafe' | 'state' | 'logLevel' | 'secrets' | 'unset'
+>;
 
 const DISPLAY = 'an X display, such as ":99"';
 const HOST = 'host or host:port, such as wiki.internal:8443, with no scheme, path or *';

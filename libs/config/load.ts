@@ -7,6 +7,7 @@ import { environmentSchema, readSettings } from './environment-schema.js';
 import { messageFor } from './fields.js';
 import { fileSchema } from './file-schema.js';
 import { messengersSchema, readMessengerVariables } from './messengers-schema.js';
+import { networkSchema, readNetworkVariables } from './network-schema.js';
 import { configError, type Problem } from './problems.js';
 import { builtInProviders } from './providers-schema.js';
 import { fillReferences } from './references.js';
@@ -38,11 +39,13 @@ export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<
     file: fileSchema(document, dirname(file), variables, catalog),
     environment: environmentSchema(cwd),
     messengers: messengersSchema(catalog.messengers),
+    network: networkSchema(cwd),
   });
   const input = {
     file: document,
     environment: readSettings(variables),
     messengers: readMessengerVariables(catalog.messengers, variables),
+    network: readNetworkVariables(variables),
   };
   const { data, error } = await schema.safeParseAsync(input);
   const issues = (error?.issues ?? []).map((issue) => {
@@ -53,7 +56,7 @@ export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<
   const mistakes = [
     ...problems,
     ...variables.problems,
-    ...variables.misspellings(Object.keys({ ...input.messengers, ...input.environment })),
+    ...variables.misspellings(Object.keys({ ...input.messengers, ...input.environment, ...input.network })),
     ...yaml.problems,
     ...malformed.map((path) => ({ ...yaml.placeOf(path), message: NO_REFERENCE })),
     ...issues,
@@ -75,9 +78,18 @@ export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<
     providers,
     ...environment,
     messengers: data.messengers,
+    network: data.network,
     secrets: [...variables.secrets],
     unset: unsetElsewhere,
   };
+}
+
+/** The network's settings alone, for a folder that has no configuration yet. */
+export async function loadNetwork(cwd: string, variables: Variables): Promise<Config['network']> {
+  const { data, error } = await networkSchema(cwd).safeParseAsync(readNetworkVariables(variables));
+  if (data) return data;
+  const mistakes = error.issues.map(({ path, message }) => ({ ...variables.placeOf(String(path[0])), message }));
+  throw configError(mistakes, [...variables.secrets]);
 }
 
 /** For whatever calls a model, a server or a site. It may need only one section of the file. */

@@ -1,5 +1,7 @@
 import { request as http, type IncomingMessage } from 'node:http';
 import { request as https } from 'node:https';
+import { ProxyError } from '../core/network/failures.js';
+import { agentFor } from '../core/network/network.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 
@@ -11,6 +13,7 @@ function toResponse(incoming: IncomingMessage): Response {
   ]);
   // A redirect would take the key to another address.
   if (status >= 300 && status < 400) throw new Error(`unexpected redirect (HTTP ${status})`);
+  if (status === 407) throw new ProxyError('ERR_PROXY_LOGIN');
   return new Response(status === 204 ? null : incoming, { status, headers });
 }
 
@@ -23,6 +26,7 @@ export function fetchJson(
     const address = new URL(url instanceof Request ? url.url : url);
     const options = {
       method,
+      agent: agentFor(address),
       headers: { ...Object.fromEntries(new Headers(headers)), 'accept-encoding': 'identity' },
       signal: signal ?? undefined,
       timeout: CONNECT_TIMEOUT_MS,

@@ -1,4 +1,5 @@
 import { messageOf } from '../core/errors.js';
+import { explainBlocked } from '../core/network/failures.js';
 import type { Redact } from '../core/secrets.js';
 import { clip } from '../core/text.js';
 import { backoffMs, pause } from '../core/time.js';
@@ -60,7 +61,9 @@ async function tryOnce<T>(attempt: Attempt<T>, idleTimeoutMs: number, signal: Ab
   } catch (error) {
     signal.throwIfAborted();
     if (inner.signal.aborted) return new Silence('unreachable', `silent for ${idleTimeoutMs} ms`);
-    return error instanceof ModelError ? error : new ModelError('unreachable', messageOf(rootCause(error)));
+    return error instanceof ModelError
+      ? error
+      : new ModelError('unreachable', explainBlocked(error) ?? messageOf(rootCause(error)));
   } finally {
     clearTimeout(idle);
     signal.removeEventListener('abort', abort);

@@ -5,11 +5,13 @@ import type { Config } from '../../../libs/config/config.js';
 import { loadConfig } from '../../../libs/config/load.js';
 import { messageOf, OperatorError } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
+import { useNetwork } from '../../../libs/core/network/network.js';
 import { redactor } from '../../../libs/core/secrets.js';
 import { catalog } from '../catalog.js';
 import { checkKnowledge } from './knowledge.js';
 import { checkMessengers } from './messengers.js';
 import { checkModels } from './models.js';
+import { checkNetwork, checkPassages } from './network.js';
 import { checkDisk, checkPostgres, checkRedis } from './state.js';
 import { checkHooks, checkMcp, checkSandbox, checkSkills } from './tools.js';
 
@@ -24,6 +26,8 @@ interface Check {
 }
 
 const CHECKS: Check[] = [
+  { subject: 'network', run: checkNetwork },
+  { subject: 'network', role: 'worker', run: checkPassages },
   { subject: 'Postgres', run: ({ state }) => checkPostgres(state) },
   { subject: 'Redis', run: ({ state }) => checkRedis(state) },
   { subject: 'disk', run: ({ state }) => checkDisk(state) },
@@ -52,6 +56,7 @@ export async function examine(where: { cwd: string; env: NodeJS.ProcessEnv }, ro
   let config: Config;
   try {
     config = await loadConfig({ ...where, catalog });
+    await useNetwork(config.network);
   } catch (error) {
     return [failureOf('config', error)];
   }

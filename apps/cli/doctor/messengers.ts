@@ -5,6 +5,7 @@ import type { Config } from '../../../libs/config/config.js';
 import { tokensToSet } from '../../../libs/config/messengers-schema.js';
 import { type Address, addressKey } from '../../../libs/core/address.js';
 import { type Finding, failed, isFailure, warning } from '../../../libs/core/finding.js';
+import { checkPassage } from '../../../libs/core/network/probe.js';
 
 interface UsedChat {
   address: Address;
@@ -33,7 +34,10 @@ async function checkMessenger(messenger: MessengerDefinition, config: Config): P
   const probe = await messenger.probe(settings);
   const findings = (await Promise.all(Object.values(probe.tokens).map((check) => check()))).flat();
   // Each chat would only repeat what is wrong with the token.
-  if (findings.some(isFailure)) return findings;
+  if (findings.some(isFailure)) {
+    const isPlain = settings.apiUrl.startsWith('http:');
+    return isPlain ? [...findings, ...(await checkPassage(`way to ${platform}`, settings.apiUrl))] : findings;
+  }
   if (!chats.some(({ use }) => use === 'bound' || use === 'review')) {
     const fix = `Nobody is heard on ${platform}. Send the bot a DM, and list the id in its reply under bindings.`;
     findings.push(warning('bindings', fix));

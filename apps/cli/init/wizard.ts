@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { loadNetwork } from '../../../libs/config/load.js';
 import { configError } from '../../../libs/config/problems.js';
 import { variablesOf } from '../../../libs/config/variables.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { ok, warning } from '../../../libs/core/finding.js';
+import { useNetwork } from '../../../libs/core/network/network.js';
 import { checkAudienceFlags, setUpAudience } from './audience.js';
 import type { Wizard } from './context.js';
 import { askForDocuments, documentsByFlag } from './documents.js';
@@ -23,6 +25,7 @@ export async function runWizard(given: Omit<Wizard, 'variables'>): Promise<void>
   const envText = await textIfPresent(envFile);
   const variables = variablesOf(env, envFile, envText);
   if (variables.problems.length > 0) throw configError(variables.problems, []);
+  await useNetwork(await loadNetwork(cwd, variables));
   const wizard = { ...given, variables };
   checkAudienceFlags(wizard);
   const configFile = resolve(cwd, variables.get('AGATE_CONFIG') ?? 'agate.yaml');

@@ -82,7 +82,7 @@ async function ofSource(cwd: string, name: string, source: KnowledgeSource, reda
 /** What the person's own environment says is theirs, and needs no trust. That goes for all of AGATE_CONFIG's file. */
 export async function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' | 'config'>): Promise<Finding[]> {
   if (env.AGATE_CONFIG?.trim()) return [];
-  const { hooks, mcp, web, agents, knowledge, computer, state } = config;
+  const { hooks, mcp, web, agents, knowledge, computer, state, network } = config;
   const fromFile = (name: string, value: string | undefined, what: (value: string) => string): Finding[] =>
     value === undefined || env[name] !== undefined ? [] : [finding(`${name} in .env: ${what(value)}`, value)];
   const redact = redactor(config.secrets);
@@ -98,5 +98,13 @@ export async function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' 
     ).flat(),
     ...fromFile('AGATE_POSTGRES_BIN', state.postgresBin, (folder) => `runs the programs in ${folder}`),
     ...fromFile('DATABASE_URL', state.databaseUrl, (url) => `stores conversations at ${hostOf(url)}`),
+    ...[network.httpsProxy, network.httpProxy].flatMap((proxy) =>
+      proxy ? fromFile(proxy.variable, proxy.url, (url) => `sends requests through ${hostOf(url)}`) : [],
+    ),
+    ...fromFile(
+      'NODE_EXTRA_CA_CERTS',
+      network.authorities?.pem,
+      () => `trusts what ${network.authorities?.file} signs`,
+    ),
   ].map(({ shown, digest }) => ({ shown: redact(shown), digest }));
 }

@@ -1,5 +1,6 @@
 import { RESTJSONErrorCodes as Code, DiscordAPIError, RateLimitError } from 'discord.js';
-import { codeOf, messageOf } from '../../core/errors.js';
+import { messageOf } from '../../core/errors.js';
+import { explainBlocked, neverConnected } from '../../core/network/failures.js';
 import { SendError } from '../channel.js';
 
 export const BAD_TOKEN =
@@ -23,9 +24,6 @@ const REMEDIES: Partial<Record<number | string, string>> = {
   [Code.MessageWasBlockedByAutomaticModeration]: AUTOMOD,
 };
 
-/** These fail before a byte of the request is written. */
-const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
-
 /** `repeatable` says that it does not matter whether the request arrived, so its outcome is never `unknown`. */
 export function classify(error: unknown, repeatable: boolean): SendError {
   if (error instanceof RateLimitError) {
@@ -39,8 +37,9 @@ export function classify(error: unknown, repeatable: boolean): SendError {
     const problem = `Discord refused the request: ${error.message} (${error.code}). ${REMEDIES[error.code] ?? ''}`;
     return Object.assign(new SendError({ kind: 'permanent' }, problem.trim()), { cause: error.code });
   }
-  const harmless = repeatable || NEVER_CONNECTED.includes(codeOf(error) ?? '');
-  return new SendError({ kind: harmless ? 'retry' : 'unknown' }, `No answer from Discord: ${messageOf(error)}`);
+  const harmless = repeatable || neverConnected(error);
+  const cause = explainBlocked(error) ?? messageOf(error);
+  return new SendError({ kind: harmless ? 'retry' : 'unknown' }, `No answer from Discord: ${cause}`);
 }
 
 export const isPermanent = (error: unknown): boolean =>

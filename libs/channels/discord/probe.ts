@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Address } from '../../core/address.js';
 import { messageOf } from '../../core/errors.js';
 import { type Finding, failed, ok, warning } from '../../core/finding.js';
+import { checkPassage } from '../../core/network/probe.js';
 import { type ChatUse, type Probe, subjectOf } from '../probe.js';
 import type { DiscordConfig } from './api.js';
 import { type Api, createApi } from './api.js';
@@ -41,7 +42,8 @@ function explain(error: unknown): string {
 
 async function checkToken(api: Api): Promise<Finding[]> {
   const application = await api.get(Routes.currentApplication(), Application);
-  checkIdentifyAllowance(await api.get(Routes.gatewayBot(), gatewayInfo));
+  const gateway = await api.get(Routes.gatewayBot(), gatewayInfo);
+  checkIdentifyAllowance(gateway);
   const elsewhere =
     'Commands and button presses go to another program. Clear the Interactions Endpoint URL in the Developer Portal.';
   return [
@@ -49,6 +51,7 @@ async function checkToken(api: Api): Promise<Finding[]> {
     application.flags & MESSAGE_CONTENT
       ? ok(INTENT, 'Message Content is on')
       : failed(INTENT, 'Message Content is off. Turn it on in the Developer Portal: Bot, Privileged Gateway Intents.'),
+    ...(await checkPassage('Discord gateway', gateway.url)),
   ];
 }
 

@@ -7,9 +7,11 @@ import {
   WebSocketShardEvents,
 } from '@discordjs/ws';
 import { GatewayCloseCodes, type GatewayDispatchEvents, GatewayIntentBits as Intent } from 'discord.js';
+import { explainBlocked } from '../../core/network/failures.js';
 import { withDeadline } from '../../core/time.js';
 import { BAD_TOKEN } from './failure.js';
 import type { GatewayInfo } from './payloads.js';
+import { routeSocketsThroughProxy } from './socket-proxy.js';
 
 const INTENTS = Intent.Guilds | Intent.GuildMessages | Intent.DirectMessages | Intent.MessageContent;
 const CLOSE_GRACE_MS = 500;
@@ -59,6 +61,7 @@ export function openSocket({ token, gateway, silenceMs, onEvent, onFailure, ...o
     onFailure(new Error(problem));
   }
 
+  routeSocketsThroughProxy();
   const watchdog = setTimeout(fail, silenceMs, `Discord's gateway has been silent for ${silenceMs} ms.`);
   const shard = new WebSocketShard(
     {
@@ -96,7 +99,9 @@ export function openSocket({ token, gateway, silenceMs, onEvent, onFailure, ...o
     if (FATAL_CLOSES[code]) session = null;
     fail(FATAL_CLOSES[code] ?? `Discord's gateway closed with code ${code}.`);
   });
-  shard.on(WebSocketShardEvents.Error, ({ error }) => fail(`Discord's gateway failed: ${error.message}`));
+  shard.on(WebSocketShardEvents.Error, ({ error }) =>
+    fail(`Discord's gateway failed: ${explainBlocked(error) ?? error.message}`),
+  );
   // It rejects only with an error that the handler above has had.
   shard.connect().catch(() => {});
 

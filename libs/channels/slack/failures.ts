@@ -1,5 +1,6 @@
 import { WebAPIHTTPError, WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } from '@slack/web-api';
 import { codeOf, messageOf } from '../../core/errors.js';
+import { explainBlocked, neverConnected } from '../../core/network/failures.js';
 import { SendError, type SendFailure } from '../channel.js';
 
 const BOT_TOKEN_FIX = 'Set SLACK_BOT_TOKEN to the Bot User OAuth Token (xoxb-…) under OAuth & Permissions.';
@@ -17,7 +18,6 @@ const BAD_TOKEN = new Set([
 const NOT_NOW = new Set(['ratelimited', 'rate_limited', 'team_added_to_org', 'org_login_required']);
 /** Slack may have done part of the work before it gave one of these. */
 const HALF_DONE = new Set(['internal_error', 'fatal_error', 'request_timeout', 'service_unavailable']);
-const NEVER_CONNECTED = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']);
 
 const REMEDIES = new Map([
   ['not_in_channel', INVITE],
@@ -70,9 +70,11 @@ export function toSendError(error: unknown): SendError {
     const kind = statusCode >= 500 ? 'unknown' : [400, 413].includes(statusCode) ? 'permanent' : 'retry';
     return new SendError({ kind }, `Slack answered HTTP ${statusCode}.`);
   }
+  const blocked = explainBlocked(error instanceof WebAPIRequestError ? error.original : error);
+  if (blocked) return new SendError({ kind: 'retry' }, `Slack cannot be reached. ${blocked}`);
   if (error instanceof WebAPIRequestError) {
     const cause = codeOf(error.original.cause) ?? error.original.message;
-    return NEVER_CONNECTED.has(cause)
+    return neverConnected(error.original)
       ? new SendError({ kind: 'retry' }, `Slack cannot be reached (${cause}). Check the network and SLACK_API_URL.`)
       : new SendError({ kind: 'unknown' }, `Slack did not answer (${cause}).`);
   }

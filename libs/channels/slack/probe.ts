@@ -1,6 +1,7 @@
 import { WebClient } from '@slack/web-api';
 import { type Finding, failed, ok } from '../../core/finding.js';
 import { silentLog } from '../../core/log.js';
+import { checkPassage } from '../../core/network/probe.js';
 import { type Probe, subjectOf } from '../probe.js';
 import type { SlackConfig } from './api.js';
 import { oneAttempt } from './api.js';
@@ -27,8 +28,8 @@ async function checkBotToken(web: WebClient): Promise<Finding[]> {
 /** Slack only hands out an address. Events would be shared with this process only if it connected there. */
 async function checkAppToken(web: WebClient): Promise<Finding[]> {
   try {
-    await web.apps.connections.open();
-    return [ok(APP, 'it may open a socket')];
+    const { url } = await web.apps.connections.open();
+    return [ok(APP, 'it may open a socket'), ...(url ? await checkPassage('Slack socket', url) : [])];
   } catch (error) {
     if (!isBadToken(error) && refusalOf(error) !== 'missing_scope') return [failed(APP, explain(error))];
     const fix = 'Set SLACK_APP_TOKEN to a token (xapp-…) with the scope connections:write, from Basic Information.';

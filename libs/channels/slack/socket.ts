@@ -1,5 +1,6 @@
 import { SocketModeReceiver } from '@slack/bolt';
 import type { Log } from '../../core/log.js';
+import { proxyFor, usesProxy } from '../../core/network/network.js';
 import { withDeadline } from '../../core/time.js';
 import type { SlackConfig } from './api.js';
 import { oneAttempt, sdkLogger } from './api.js';
@@ -39,12 +40,17 @@ export async function holdSocket(
   { log, timing, signal }: { log: Log; timing: Timing; signal: AbortSignal },
   on: { shared(): void; open(): void; envelope(envelope: Envelope): void },
 ): Promise<void> {
+  // The SDK's socket ignores the global dispatcher. Given one of its own, it leaves a silent socket for us to end.
+  const sockets = usesProxy()
+    ? (await import('../../core/network/dispatcher.js')).socketDispatcher(proxyFor)
+    : undefined;
   const { client } = new SocketModeReceiver({
     appToken,
+    dispatcher: sockets?.dispatcher,
     logger: sdkLogger(log),
     autoReconnectEnabled: false,
     clientPingTimeout: timing.staleMs,
-    installerOptions: { clientOptions: oneAttempt(apiUrl, timing.callMs, log) },
+    installerOptions: { clientOptions: { ...oneAttempt(apiUrl, timing.callMs, log), fetch } },
   });
   let refreshing = false;
   client.on('ws_message', (frame: unknown) => {
@@ -65,6 +71,7 @@ export async function holdSocket(
   } finally {
     signal.removeEventListener('abort', close);
     await close();
+    await sockets?.destroy();
   }
   if (!refreshing && !signal.aborted) throw new Error(LOST);
 }

@@ -1,5 +1,6 @@
 import { GrammyError, HttpError } from 'grammy';
 import { codeOf, messageOf } from '../../core/errors.js';
+import { explainBlocked, neverConnected } from '../../core/network/failures.js';
 import { SendError, type SendFailure } from '../channel.js';
 
 const REMEDIES: [cause: RegExp, remedy: string][] = [
@@ -13,9 +14,6 @@ const REMEDIES: [cause: RegExp, remedy: string][] = [
   [/TOPIC_CLOSED/, 'Reopen the topic.'],
   [/thread not found|TOPIC_DELETED/i, 'The topic is gone. Ask again in another one.'],
 ];
-
-/** Failures that come before any byte of the request is sent: no route, no name, or no trusted certificate. */
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|EADDRNOTAVAIL)$|CERT|^UNABLE_TO_/;
 
 /** A token of the wrong shape gets 404. */
 const isBadToken = (error: GrammyError): boolean => error.error_code === 401 || error.error_code === 404;
@@ -31,6 +29,8 @@ export function explain(error: unknown): string {
     const refusal = `Telegram answered ${error.method} with ${error.error_code} (${error.description}).`;
     return `${refusal} ${remedyFor(error) ?? ''}`.trim();
   }
+  const blocked = error instanceof HttpError && explainBlocked(error.error);
+  if (blocked) return `No answer from Telegram. ${blocked}`;
   const cause = error instanceof HttpError ? (codeOf(error.error) ?? 'unreadable response') : messageOf(error);
   return `No answer from Telegram (${cause}). Check the network, and TELEGRAM_API_URL if it is set.`;
 }
@@ -55,7 +55,7 @@ export function retryAfterMs(error: unknown): number | undefined {
 }
 
 function failureOf(error: unknown): SendFailure {
-  if (error instanceof HttpError && NEVER_CONNECTED.test(codeOf(error.error) ?? '')) return { kind: 'retry' };
+  if (error instanceof HttpError && neverConnected(error.error)) return { kind: 'retry' };
   if (!(error instanceof GrammyError)) return { kind: 'unknown' };
   if (error.error_code === 429) return { kind: 'retry', afterMs: retryAfterMs(error) };
   // Replies wait in the outbox until the operator has fixed the token.

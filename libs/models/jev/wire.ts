@@ -1,6 +1,7 @@
 import { APIError, TypeSafeClient } from '@typesafe-ai/sdk';
 import { z } from 'zod';
 import { messageOf } from '../../core/errors.js';
+import { explainBlocked } from '../../core/network/failures.js';
 import { redactor } from '../../core/secrets.js';
 import { clip } from '../../core/text.js';
 import { nameOf } from '../catalog.js';
@@ -35,7 +36,7 @@ function usageOf(request: JevRequest, raw: string): Usage {
 const failureOf = (error: unknown): ModelError =>
   error instanceof APIError
     ? providerError({ error: error.body, status: error.status, headers: error.headers, message: error.message })
-    : new ModelError('unreachable', messageOf(error));
+    : new ModelError('unreachable', explainBlocked(error) ?? messageOf(error));
 
 export function systemOne(route: JevRoute): (request: JevRequest, signal: AbortSignal) => Promise<JevReply> {
   const redact = redactor([route.apiKey]);

@@ -1,18 +1,12 @@
 import { StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
-import { codeOf } from '../../core/errors.js';
+import { neverConnected } from '../../core/network/failures.js';
 import { ToolFailure } from '../tool.js';
 
 /** The call met a dead session and did not run, so it may be made again in a new one. */
 export class Undelivered extends Error {
   override readonly name = 'Undelivered';
 }
-
-/** These come before a byte of the request is written. A reset or a broken pipe does not prove that. */
-const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
-
-const neverConnected = (error: unknown): boolean =>
-  error instanceof TypeError && NEVER_CONNECTED.includes(codeOf(error.cause) ?? '');
 
 const statusOf = (error: unknown): number => (error instanceof StreamableHTTPError ? (error.code ?? 0) : 0);
 

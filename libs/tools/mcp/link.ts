@@ -3,6 +3,9 @@ import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontex
 import type { FetchLike, Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { McpServerConfig } from '../../config/config.js';
 import { codeOf, messageOf } from '../../core/errors.js';
+import { explainBlocked } from '../../core/network/failures.js';
+import { networkVariables } from '../../core/network/network.js';
+import { loginIn } from '../../core/network/route.js';
 import { redactor } from '../../core/secrets.js';
 import { clip } from '../../core/text.js';
 import { withDeadline } from '../../core/time.js';
@@ -24,13 +27,20 @@ export interface Link {
   close(): Promise<void>;
 }
 
+/** A server's own value for a variable takes the place of Agate's in both letter cases. */
+function networkVariablesBeside(env: Record<string, string>): Record<string, string> {
+  const own = Object.keys(env).map((name) => name.toUpperCase());
+  return Object.fromEntries(Object.entries(networkVariables()).filter(([name]) => !own.includes(name.toUpperCase())));
+}
+
 function stdioLink({ command, args, env, cwd }: Extract<Target, { kind: 'stdio' }>, onFlood: OnFlood): Link {
-  const redact = redactor(Object.values(env));
+  const network = networkVariablesBeside(env);
+  const redact = redactor([...Object.values(env), ...Object.values(network).flatMap(loginIn)]);
   // To `env` the SDK adds only HOME, LOGNAME, PATH, SHELL, TERM and USER, without which few programs start.
   const transport = new StdioClientTransport({
     command,
     args,
-    env,
+    env: { ...network, ...env },
     cwd,
     stderr: 'pipe',
     maxBufferSize: MAX_MESSAGE_BYTES,
@@ -84,6 +94,8 @@ function httpLink({ url, headers }: Extract<Target, { kind: 'http' }>, onFlood: 
   return {
     transport,
     explain(error) {
+      const blocked = explainBlocked(error);
+      if (blocked) return blocked;
       const said = clip(redact(messageOf(error)), QUOTED_CHARACTERS);
       if (error instanceof StreamableHTTPError) return `HTTP ${error.code}. Check its url and headers. ${said}`;
       const code = error instanceof Error ? codeOf(error.cause) : undefined;

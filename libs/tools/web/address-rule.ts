@@ -13,6 +13,11 @@ export function isPublicAddress(address: string): boolean {
   return ip instanceof ipaddr.IPv6 ? ip.match(GLOBAL_IPV6) : ip.toString() !== AZURE_HOST;
 }
 
+const PRIVATE_DOMAIN = /\.(localhost|localdomain|local|internal|intranet|corp|lan|home|home\.arpa|svc)$/;
+
+/** False for a name that only a private network can resolve: one with no dot, or under a domain such as `.internal`. */
+export const isPublicName = (host: string): boolean => /^[^.]+(\.[^.]+)+$/.test(host) && !PRIVATE_DOMAIN.test(host);
+
 /** Whether the operator has listed this URL's host. An entry without a port stands for every port. */
 export function isListed(url: URL, internalHosts: readonly string[]): boolean {
   const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));

@@ -1,4 +1,5 @@
 import { codeOf } from '../../core/errors.js';
+import { explainBlocked } from '../../core/network/failures.js';
 import { ToolFailure } from '../tool.js';
 
 interface Reply {
@@ -25,6 +26,9 @@ export async function readBody({ headers, body }: Reply, maxMib: number): Promis
 export function requestFailure(error: unknown, what: string, signal: AbortSignal): ToolFailure {
   const cause = error instanceof Error && !(error instanceof ToolFailure) ? (error.cause ?? error) : error;
   if (cause instanceof ToolFailure) return cause;
+  const blocked = explainBlocked(error);
+  if (blocked)
+    return new ToolFailure(`${what} could not be read. Use another source, or tell the operator: ${blocked}`);
   const why = signal.aborted ? 'did not answer in time' : `could not be read (${codeOf(cause) ?? 'request failed'})`;
   return new ToolFailure(`${what} ${why}. Try again later, or use another source.`);
 }

@@ -1,11 +1,16 @@
-import { lookup } from 'node:dns';
+import { type LookupAddress, lookup } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
-import { Agent, fetch } from 'undici';
+import { Agent, type Dispatcher, fetch } from 'undici';
+import { proxyDispatcher } from '../../core/network/dispatcher.js';
+import { proxyFor } from '../../core/network/network.js';
+import { bareHost } from '../../core/network/route.js';
+import { withDeadline } from '../../core/time.js';
 import { ToolFailure } from '../tool.js';
-import { isListed, isPublicAddress } from './address-rule.js';
+import { isListed, isPublicAddress, isPublicName } from './address-rule.js';
 import { readBody, requestFailure } from './body.js';
 
 const MAX_REDIRECTS = 10;
+const LOOKUP_TIMEOUT_MS = 30_000;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const HEADERS = { 'user-agent': 'Mozilla/5.0 (compatible; Agate)', accept: 'text/html, text/*;q=0.9, */*;q=0.8' };
 
@@ -40,14 +45,31 @@ const publicLookup: LookupFunction = (hostname, options, done) =>
     return options.all ? done(null, addresses) : done(null, first.address, first.family);
   });
 
-function agentFor(url: URL, internalHosts: readonly string[]): Agent {
+/**
+ * A proxy looks the name up for itself and may pick any of its addresses, so all that this machine finds must be public.
+ * Many networks with a proxy resolve no outside name, and then only the name itself can be judged.
+ */
+async function checkForProxy(host: string, signal: AbortSignal): Promise<void> {
+  if (!isPublicName(host)) throw notPublic(host);
+  const found = await withDeadline(
+    { timeoutMs: LOOKUP_TIMEOUT_MS, signal },
+    () =>
+      new Promise<LookupAddress[]>((resolve) => lookup(host, { all: true }, (error, all) => resolve(error ? [] : all))),
+  );
+  if (!found.every(({ address }) => isPublicAddress(address))) throw notPublic(host);
+}
+
+async function dispatcherFor(url: URL, internalHosts: readonly string[], signal: AbortSignal): Promise<Dispatcher> {
   if (!['http:', 'https:'].includes(url.protocol)) throw new ToolFailure('Only http and https URLs can be fetched.');
   if (url.username || url.password) throw new ToolFailure('A URL with a login cannot be fetched. Remove the login.');
-  if (isListed(url, internalHosts)) return new Agent();
+  const proxy = proxyFor(url);
+  if (isListed(url, internalHosts)) return proxy ? proxyDispatcher(proxy) : new Agent();
   // An address written out is never looked up.
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const host = bareHost(url.hostname);
   if (isIP(host) !== 0 && !isPublicAddress(host)) throw notPublic(url.hostname);
-  return new Agent({ connect: { lookup: publicLookup } });
+  if (!proxy) return new Agent({ connect: { lookup: publicLookup } });
+  if (isIP(host) === 0) await checkForProxy(host, signal);
+  return proxyDispatcher(proxy);
 }
 
 /** One request, on a connection of its own. A redirect gives the next URL. */
@@ -56,8 +78,9 @@ async function request(
   { internalHosts, fileMegabytes, headers: extra }: Rules,
   signal: AbortSignal,
 ): Promise<Download | URL> {
-  const dispatcher = agentFor(url, internalHosts);
+  let dispatcher: Dispatcher | undefined;
   try {
+    dispatcher = await dispatcherFor(url, internalHosts, signal);
     const response = await fetch(url, { dispatcher, signal, headers: { ...HEADERS, ...extra }, redirect: 'manual' });
     const { status, headers } = response;
     const location = headers.get('location');
@@ -72,7 +95,7 @@ async function request(
   } catch (error) {
     throw requestFailure(error, url.host, signal);
   } finally {
-    await dispatcher.destroy();
+    await dispatcher?.destroy();
   }
 }
 
