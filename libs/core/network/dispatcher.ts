@@ -29,6 +29,14 @@ function tunnelClient(proxy: URL, options: object, onTunnel?: (socket: Duplex) =
   return Object.assign(pool, { connect });
 }
 
+/** Some proxies close the connection after a plain request without saying so, so none is used twice. */
+function plainClient(proxy: URL): Dispatcher {
+  const open = buildConnector({});
+  const connect: buildConnector.connector = (options, done) =>
+    open(options, (...outcome) => (outcome[0] ? done(proxyUnreachable(proxy, outcome[0]), null) : done(...outcome)));
+  return new Pool(proxy.origin, { connect, pipelining: 0 });
+}
+
 /**
  * Sends every request through one proxy. Most proxies open tunnels to port 443 alone, so a plain request is handed to
  * the proxy as it is. A WebSocket always needs a tunnel: `onTunnel` asks for that, and is given each one.
@@ -40,9 +48,8 @@ export function proxyDispatcher(proxy: URL, onTunnel?: (socket: Duplex) => void)
     token: login === ':' ? undefined : `Basic ${Buffer.from(login).toString('base64')}`,
     proxyTunnel: onTunnel !== undefined,
     clientFactory: (_, options) => tunnelClient(proxy, options, onTunnel),
-    // Some proxies close the connection after a plain request without saying so, and the next on it would be lost.
     factory: (origin, options) =>
-      new Pool(origin, new URL(origin).origin === proxy.origin ? { ...options, pipelining: 0 } : options),
+      new URL(origin).origin === proxy.origin ? plainClient(proxy) : new Pool(origin, options),
   });
 }
 
