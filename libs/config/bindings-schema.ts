@@ -67,6 +67,7 @@ export const bindingSchema = (agents: readonly string[], catalog: Catalog): z.Zo
       'A binding covers a whole chat. Remove the part from the slash.',
     ),
     users: people,
+    bots: list(text("a bot's id")),
     agent: agentName(agents),
     review: section({ chat: deskChat(catalog), reviewers: people })
       .transform(({ chat, reviewers }, context) => deskOf(catalog, chat, reviewers, context))

@@ -1,15 +1,20 @@
 import type { Asker } from '../core/address.js';
+import { principalOf } from '../core/principal.js';
 import type { Binding, Config, Desk } from './config.js';
 
-/** The first binding that covers this person in this chat. Without one, they are not heard. */
+/** A webhook is heard because the config names it. Its chat's binding only gives it a desk and a way of delivery. */
+function covers({ users, bots }: Binding, asker: Asker): boolean {
+  const principal = principalOf(asker);
+  if (principal.kind === 'bot') return bots.includes(principal.id);
+  return principal.kind === 'webhook' || users === '*' || users.includes(asker.person.id);
+}
+
+/** The first binding that covers this sender in this chat. Without one, they are not heard. */
 export function bindingOf({ bindings }: Pick<Config, 'bindings'>, asker: Asker): Binding | undefined {
-  const { address, person, dm, formerChat } = asker;
-  return bindings.find(
-    ({ platform, chat, users }) =>
-      platform === address.platform &&
-      (chat === 'dm' ? dm : chat === address.chat || chat === formerChat) &&
-      (users === '*' || users.includes(person.id)),
-  );
+  const { address, dm, formerChat } = asker;
+  const isHere = ({ platform, chat }: Binding): boolean =>
+    platform === address.platform && (chat === 'dm' ? dm : chat === address.chat || chat === formerChat);
+  return bindings.find((binding) => isHere(binding) && covers(binding, asker));
 }
 
 /** Where this person's reviews go. What is asked at a terminal is decided there. */

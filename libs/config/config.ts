@@ -126,6 +126,8 @@ export interface Binding {
   /** A chat id, or `dm` for direct messages. */
   chat: string;
   users: '*' | string[];
+  /** The other bots whose posts start turns. */
+  bots: string[];
   agent: string;
   /** Takes the place of the installation's desk. */
   review?: Desk;
