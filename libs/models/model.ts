@@ -89,3 +89,7 @@ const PASSING: readonly ModelErrorKind[] = ['rate_limit', 'overloaded', 'unreach
 
 /** Whether the same call may succeed later. */
 export const mayPass = ({ kind }: ModelError): boolean => PASSING.includes(kind);
+
+/** Whether the provider found fault with the request itself, so that another form of it may succeed. */
+export const isRefusedRequest = (error: unknown): error is ModelError =>
+  error instanceof ModelError && error.kind === 'invalid_request';

@@ -1,10 +1,12 @@
 import type { Config, Effort, ModelRef } from '../config/config.js';
+import { type Log, silentLog } from '../core/log.js';
 import { redactor } from '../core/secrets.js';
 import { nameOf, traitsOf } from './catalog.js';
 import type { Model } from './model.js';
 import { portableRequest } from './portable.js';
 import { pricerOf } from './prices.js';
 import { providerOf } from './provider.js';
+import { sparingRefusedTools } from './refused-tools.js';
 import { settleReply } from './reply.js';
 import { DEFAULT_RETRY, type RetryPolicy, withRetries } from './retry.js';
 import { readStream } from './stream.js';
@@ -26,13 +28,13 @@ async function openWire(target: Target): Promise<Wire> {
 export async function openModel(
   ref: ModelRef,
   config: Pick<Config, 'providers' | 'modelInfo'> & Partial<Pick<Config, 'secrets'>>,
-  { effort, ...options }: Partial<RetryPolicy> & { effort?: Effort } = {},
+  { effort, log = silentLog, ...options }: Partial<RetryPolicy> & { effort?: Effort; log?: Log } = {},
 ): Promise<Model> {
   const name = nameOf(ref);
   const provider = providerOf(ref, config.providers);
   const traits = traitsOf(ref, config.modelInfo);
   const { contextTokens, maxOutputTokens, images } = traits;
-  const wire = await openWire({ ref, provider, maxOutputTokens, effort });
+  const wire = sparingRefusedTools(await openWire({ ref, provider, maxOutputTokens, effort }), name, log);
   const price = await pricerOf(ref, config.modelInfo[name]?.price);
   const redact = redactor([provider.apiKey ?? '', ...(config.secrets ?? [])]);
   const retrying = { ...DEFAULT_RETRY, ...options, name, redact };

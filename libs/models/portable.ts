@@ -71,7 +71,8 @@ function portableMessages(messages: readonly Message[], images: boolean): Messag
   });
 }
 
-const portableTool = ({ name, description, schema }: ToolSpec): ToolSpec => ({
+/** `$schema` and `$comment` say nothing about the arguments, and some providers refuse them. */
+const portableTool = ({ name, description, schema: { $schema: _, $comment: __, ...schema } }: ToolSpec): ToolSpec => ({
   name,
   description: description.toWellFormed(),
   schema: portableObject({ ...schema, type: 'object', properties: schema.properties ?? {} }),

@@ -34,10 +34,12 @@ export interface Engine {
 
 async function openStaff(config: Config, log: Log): Promise<Engine['staff']> {
   const lineups = lineupsOf(config);
-  const fallbacks = await Promise.all(config.models.fallbacks.map((ref) => openModel(ref, config, QUICK_RETRY)));
+  const fallbacks = await Promise.all(
+    config.models.fallbacks.map((ref) => openModel(ref, config, { ...QUICK_RETRY, log })),
+  );
   const byAgent = new Map<string, Staff>();
   for (const lineup of lineups) {
-    const main = await openModel(lineup.main, config, { ...QUICK_RETRY, effort: lineup.effort });
+    const main = await openModel(lineup.main, config, { ...QUICK_RETRY, effort: lineup.effort, log });
     const others = fallbacks.filter(({ name }) => name !== main.name);
     const staff: Staff = { models: [main, ...others], critics: await openCritics(lineup, config, log) };
     for (const agent of lineup.agents) byAgent.set(agent, staff);

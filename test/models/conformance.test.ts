@@ -2,8 +2,9 @@
 import { LLMock } from '@copilotkit/aimock';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { textOf, textPart, toolCallsOf } from '../../libs/core/messages.js';
+import { DIALECTS } from '../fakes/model/dialects.js';
 import { inTurn } from '../fakes/model/server.js';
-import { APIS, after, open, standIn, user } from './harness.js';
+import { APIS, after, dialectStandIn, open, standIn, user } from './harness.js';
 
 function fixtureOf({ status, message = 'Failed', text, toolCalls, reasoning, stop, usage }) {
   if (status) return { status, error: { message }, retryAfter: 0 };
@@ -44,17 +45,21 @@ async function aimock(api, answers, options) {
   return { ...(await open(api, url, options)), requests };
 }
 
+/** Gemini signs its calls, and a signature is kept as reasoning. */
+const withoutReasoning = (reply) => ({ ...reply, content: reply.content.filter(({ type }) => type !== 'reasoning') });
+
 const CALLS = [
   { name: 'look', input: { q: 'a "quoted" {text} that is long enough to come in several pieces 木' } },
   { name: 'look', input: {} },
 ];
 
-describe.each(
-  APIS.flatMap((api) => [
+describe.each([
+  ...APIS.flatMap((api) => [
     [api, 'the stand-in', standIn],
     [api, 'aimock', aimock],
   ]),
-)('%s against %s', (api, _, start) => {
+  ...Object.keys(DIALECTS).map((dialect) => [dialect, 'its stand-in', dialectStandIn]),
+])('%s against %s', (api, _, start) => {
   test('streamed text arrives whole', async () => {
     const text = 'data: one\n\nevent: two\r\n木 😀 '.repeat(40);
     const { ask } = await start(api, [{ text }]);
@@ -74,7 +79,7 @@ describe.each(
   test('tool calls are returned in order, and their results go back paired', async () => {
     const { ask, requests } = await start(api, [{ text: 'Looking.', toolCalls: CALLS }, { text: 'Done.' }]);
     const reply = await ask();
-    expect(reply).toMatchObject({ stop: 'tool_calls', content: [textPart('Looking.'), ...CALLS] });
+    expect(withoutReasoning(reply)).toMatchObject({ stop: 'tool_calls', content: [textPart('Looking.'), ...CALLS] });
     expect(textOf((await ask({ messages: after([user('Hello')], reply) })).content)).toBe('Done.');
     expect(requests[1].messages.filter(({ role }) => role === 'tool')).toMatchObject(
       toolCallsOf(reply.content).map(({ id }) => ({ toolCallId: id, text: 'found' })),
@@ -83,7 +88,7 @@ describe.each(
 
   test('a tool call that finishes as a plain stop is still a call', async () => {
     const { ask } = await start(api, [{ toolCalls: CALLS, stop: 'end' }]);
-    expect(await ask()).toMatchObject({ stop: 'tool_calls', content: CALLS });
+    expect(withoutReasoning(await ask())).toMatchObject({ stop: 'tool_calls', content: CALLS });
   });
 
   test('a call is dropped while tools are withheld', async () => {

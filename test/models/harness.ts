@@ -55,7 +55,11 @@ export async function open(api, url, { name = USUAL[api], info = {}, provider = 
 
 /** A model whose provider is the stand-in, which gives these answers in turn. */
 export async function standIn(api, answers, options = {}) {
-  const far = await startModel({ respond: inTurn(...answers) });
+  const far = await startModel({ respond: inTurn(...answers), dialect: options.dialect });
   onTestFinished(far.close);
   return { ...(await open(api, far.url, options)), far, requests: far.requests };
 }
+
+/** The same for one server's dialect of Chat Completions. Unless a name is given, the provider is named after it. */
+export const dialectStandIn = (dialect, answers, options = {}) =>
+  standIn('openai-chat', answers, { name: `${dialect}/large`, ...options, dialect });

@@ -1,10 +1,12 @@
 import { z } from 'zod';
+import type { JsonObject } from '../../core/json.js';
 import { parseJson } from '../arguments.js';
 import type { DraftCall } from '../wire.js';
 
 export const CallFragment = z.object({
   index: z.number().nullish(),
   id: z.string().nullish(),
+  extra_content: z.record(z.string(), z.json()).nullish(),
   function: z
     .object({
       name: z.string().nullish(),
@@ -17,6 +19,8 @@ export const CallFragment = z.object({
 export interface CallCollector {
   add(fragment: z.infer<typeof CallFragment>): void;
   calls: DraftCall[];
+  /** What a server has attached to a call and wants back with it, such as Gemini's signature. */
+  extras: Map<DraftCall, JsonObject>;
 }
 
 /** Some servers send this before or after a call's real arguments. */
@@ -32,6 +36,7 @@ export function collectCalls(): CallCollector {
   const calls: DraftCall[] = [];
   const latest = new Map<number, DraftCall>();
   const named = new Map<string, DraftCall>();
+  const extras = new Map<DraftCall, JsonObject>();
 
   function start(index: number, id: string, name: string): DraftCall {
     const call: DraftCall = { type: 'tool_call', id, name, arguments: '' };
@@ -43,11 +48,12 @@ export function collectCalls(): CallCollector {
 
   return {
     calls,
+    extras,
     add(fragment) {
       const index = fragment.index ?? 0;
       const id = fragment.id ?? '';
       const name = fragment.function?.name ?? '';
-      const text = fragment.function?.arguments ?? '';
+      let text = fragment.function?.arguments ?? '';
       let call = named.get(`${index} ${id}`) ?? latest.get(index) ?? start(index, id, name);
       latest.set(index, call);
       call.id ||= id;
@@ -57,11 +63,12 @@ export function collectCalls(): CallCollector {
       } else if (text.startsWith('{') && isWhole(call.arguments)) {
         const continues = id ? id === call.id : !name;
         // The same arguments again are a closing copy of the call, which must not run twice.
-        if (text === call.arguments || (continues && text === PLACEHOLDER)) return;
-        if (continues && call.arguments === PLACEHOLDER) call.arguments = '';
+        if (text === call.arguments || (continues && text === PLACEHOLDER)) text = '';
+        else if (continues && call.arguments === PLACEHOLDER) call.arguments = '';
         else call = start(index, id, call.name);
       }
       call.arguments += text;
+      if (fragment.extra_content) extras.set(call, fragment.extra_content);
     },
   };
 }

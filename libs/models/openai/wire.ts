@@ -1,9 +1,12 @@
 import { fetchJson } from '../http.js';
 import { withBody } from '../provider.js';
 import type { Target, Wire } from '../wire.js';
-import { chatReader } from './chat-reader.js';
+import { chatReader, type ReplyHabits } from './chat-reader.js';
 import { chatRequest } from './chat-request.js';
 import { openaiClient, rethrow } from './client.js';
+import { learningSender } from './dialect-learning.js';
+import { dialectOf } from './dialects.js';
+import { keepingErrorBody } from './error-body.js';
 import { responsesReader } from './responses-reader.js';
 import { responsesRequest } from './responses-request.js';
 
@@ -20,13 +23,15 @@ export async function responsesWire(target: Target): Promise<Wire> {
 }
 
 export async function chatWire(target: Target): Promise<Wire> {
-  const { completions } = (await openaiClient(target.provider, fetchJson)).chat;
+  const client = await openaiClient(target.provider, keepingErrorBody(fetchJson));
+  const send = learningSender(dialectOf(target));
+  const habits: ReplyHabits = {};
   return {
     send: (request, signal) =>
-      completions
-        .create(withBody(chatRequest(request, target), target.provider), { signal })
-        .asResponse()
-        .catch(rethrow),
-    newReader: chatReader,
+      send(
+        (dialect) => withBody(chatRequest(request, target, dialect), target.provider),
+        (body) => client.post('/chat/completions', { body, signal, stream: true }).asResponse().catch(rethrow),
+      ),
+    newReader: () => chatReader(habits),
   };
 }
