@@ -81,7 +81,9 @@ function explain(outcome: Outcome, { cost, delivery }: Turn, entries: readonly T
   const shown =
     lines.length > MAX_LINES ? [`${lines.length - MAX_LINES} earlier steps`, ...lines.slice(-MAX_LINES)] : lines;
   const models = new Set(
-    events.flatMap((event) => (event.type === 'model_call' && event.role === 'main' ? event.model : [])),
+    events.flatMap((event) =>
+      event.type === 'model_call' && event.role === 'main' && !event.cutOff ? event.model : [],
+    ),
   );
   const model = models.size > 0 ? [`Model: ${[...models].join(', then ')}`] : [];
   const undelivered = delivery === 'failed' ? [UNDELIVERED] : [];

@@ -33,9 +33,9 @@ const reportFailure =
 
 const watchModel = (model: Model, component: 'model' | 'fallback', report: Report): Model => ({
   ...model,
-  async complete(request, signal) {
+  async complete(...call) {
     const subject = { component, name: model.name };
-    const reply = await model.complete(request, signal).catch(reportFailure(subject, report));
+    const reply = await model.complete(...call).catch(reportFailure(subject, report));
     report(subject);
     return reply;
   },
@@ -76,7 +76,7 @@ export interface Trial extends Subject {
 }
 
 /** A trial belongs to no turn and no asker, so no budget pays for it. */
-const unmetered: Meter = (call, _signal, run) => run(call.maxOutputTokens);
+const unmetered: Meter = (_call, _signal, run) => run({});
 
 function trialsOfStaff({ models, critics }: Staff): Trial[] {
   const judges = [critics.judge, critics.firstJudge].flatMap((open) => open?.(unmetered) ?? []);

@@ -10,9 +10,20 @@ export interface Model {
   readonly price?: (usage: Usage) => number;
   /**
    * Streams one reply to its end, retrying what is worth retrying a bounded number of times.
-   * Rejects with a `ModelError`, or with the signal's reason.
+   * Rejects with a `ModelError`, with the signal's reason, or with what `eachTry` throws.
    */
-  complete(request: ModelRequest, signal: AbortSignal): Promise<ModelReply>;
+  complete(request: ModelRequest, signal: AbortSignal, eachTry?: EachTry<ModelReply>): Promise<ModelReply>;
+}
+
+/** Wraps each try of a call. The meter does, since a provider bills a try that breaks off too. */
+export type EachTry<Reply> = (run: (metering: Metering) => Promise<Reply>) => Promise<Reply>;
+
+/** What a try and its meter tell each other. */
+export interface Metering {
+  /** The output that the budget pays for. */
+  readonly maxOutputTokens?: number;
+  /** How much of the reply has come. The try keeps this up to date from the reply's first event on. */
+  arrived?: { usage?: Usage; textBytes: number };
 }
 
 export interface ModelInfo {

@@ -2,13 +2,13 @@ import type { Config, Effort, ModelRef } from '../config/config.js';
 import { type Log, silentLog } from '../core/log.js';
 import { redactor } from '../core/secrets.js';
 import { nameOf, traitsOf } from './catalog.js';
-import type { Model } from './model.js';
+import type { Model, ModelReply } from './model.js';
 import { portableRequest } from './portable.js';
 import { pricerOf } from './prices.js';
 import { providerOf } from './provider.js';
 import { sparingRefusedTools } from './refused-tools.js';
 import { settleReply } from './reply.js';
-import { DEFAULT_RETRY, type RetryPolicy, withRetries } from './retry.js';
+import { type Attempt, DEFAULT_RETRY, type RetryPolicy, withRetries } from './retry.js';
 import { readStream } from './stream.js';
 import type { Target, Wire } from './wire.js';
 
@@ -43,14 +43,16 @@ export async function openModel(
     name,
     info: { contextTokens, maxOutputTokens, images },
     price,
-    async complete(request, signal) {
+    complete(request, signal, eachTry) {
       const portable = portableRequest(request, traits);
-      const draft = await withRetries(retrying, signal, async (attemptSignal, heard) =>
-        readStream(await wire.send(portable, attemptSignal), wire.newReader(), heard),
-      );
-      const reply = settleReply(draft, request);
-      if (price) reply.usage.usd ??= price(reply.usage);
-      return reply;
+      const attempt: Attempt<ModelReply> = async (attemptSignal, heard, metering) => {
+        const { maxOutputTokens = portable.maxOutputTokens } = metering;
+        const response = await wire.send({ ...portable, maxOutputTokens }, attemptSignal);
+        const reply = settleReply(await readStream(response, wire.newReader(), heard, metering), request);
+        if (price) reply.usage.usd ??= price(reply.usage);
+        return reply;
+      };
+      return withRetries(retrying, signal, attempt, eachTry);
     },
   };
 }

@@ -3,7 +3,7 @@ import { explainBlocked } from '../core/network/failures.js';
 import type { Redact } from '../core/secrets.js';
 import { clip } from '../core/text.js';
 import { backoffMs, pause } from '../core/time.js';
-import { ModelError, mayPass } from './model.js';
+import { type EachTry, type Metering, ModelError, mayPass } from './model.js';
 
 export interface RetryPolicy {
   /** The first try counts. */
@@ -37,7 +37,7 @@ export const QUICK_RETRY: Partial<RetryPolicy> = {
 const MAX_MESSAGE_LENGTH = 600;
 
 /** One try. It must end when its signal aborts, and calls `heard` at each sign of life from the provider. */
-export type Attempt<T> = (signal: AbortSignal, heard: () => void) => Promise<T>;
+export type Attempt<T> = (signal: AbortSignal, heard: () => void, metering: Metering) => Promise<T>;
 
 export interface Retrying extends RetryPolicy {
   /** Heads each error message. */
@@ -46,22 +46,29 @@ export interface Retrying extends RetryPolicy {
   redact: Redact;
 }
 
-class Silence extends ModelError {}
+/** The provider sent nothing for so long that the try was cut off. */
+export class Silence extends ModelError {}
 
 /** Fetch and the SDKs each wrap a network error, and only the innermost one says what happened. */
 const rootCause = (error: unknown): unknown => (error instanceof Error && error.cause ? rootCause(error.cause) : error);
 
-async function tryOnce<T>(attempt: Attempt<T>, idleTimeoutMs: number, signal: AbortSignal): Promise<T | ModelError> {
+async function tryOnce<T>(
+  attempt: Attempt<T>,
+  metering: Metering,
+  idleTimeoutMs: number,
+  signal: AbortSignal,
+): Promise<T> {
+  signal.throwIfAborted();
   const inner = new AbortController();
   const abort = (): void => inner.abort();
   const idle = setTimeout(abort, idleTimeoutMs);
   signal.addEventListener('abort', abort);
   try {
-    return await attempt(inner.signal, () => idle.refresh());
+    return await attempt(inner.signal, () => idle.refresh(), metering);
   } catch (error) {
     signal.throwIfAborted();
-    if (inner.signal.aborted) return new Silence('unreachable', `silent for ${idleTimeoutMs} ms`);
-    return error instanceof ModelError
+    if (inner.signal.aborted) throw new Silence('unreachable', `silent for ${idleTimeoutMs} ms`);
+    throw error instanceof ModelError
       ? error
       : new ModelError('unreachable', explainBlocked(error) ?? messageOf(rootCause(error)));
   } finally {
@@ -70,11 +77,21 @@ async function tryOnce<T>(attempt: Attempt<T>, idleTimeoutMs: number, signal: Ab
   }
 }
 
-/** Rejects with a `ModelError`, or with the signal's reason. */
-export async function withRetries<T>(policy: Retrying, signal: AbortSignal, attempt: Attempt<T>): Promise<T> {
+/** Rejects with a `ModelError`, with the signal's reason, or with what `eachTry` throws. */
+export async function withRetries<T>(
+  policy: Retrying,
+  signal: AbortSignal,
+  attempt: Attempt<T>,
+  eachTry: EachTry<T> = (run) => run({}),
+): Promise<T> {
   for (let tries = 1; ; tries++) {
     signal.throwIfAborted();
-    const outcome = await tryOnce(attempt, policy.idleTimeoutMs, signal);
+    const outcome = await eachTry((metering) => tryOnce(attempt, metering, policy.idleTimeoutMs, signal)).catch(
+      (error: unknown) => {
+        if (error instanceof ModelError) return error;
+        throw error;
+      },
+    );
     if (!(outcome instanceof ModelError)) return outcome;
     const { kind, message, retryAfterMs } = outcome;
     const waitMs = Math.max(retryAfterMs ?? 0, backoffMs(tries, policy.baseDelayMs, policy.maxDelayMs));

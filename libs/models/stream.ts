@@ -2,7 +2,7 @@ import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
 import { parseJson } from './arguments.js';
 import { providerError } from './failure.js';
-import { ModelError } from './model.js';
+import { type Metering, ModelError } from './model.js';
 import type { Draft, Reader } from './wire.js';
 
 /** A reply of 128,000 tokens, streamed one token to an event, takes about 40 MB. */
@@ -13,6 +13,33 @@ function throwIfFault(json: unknown): void {
   if (typeof json !== 'object' || json === null) return;
   if (('error' in json && json.error) || ('type' in json && json.type === 'error'))
     throw providerError({ error: json });
+}
+
+/** The fields in which the three APIs stream text, reasoning and the arguments of calls. */
+const TEXT_FIELDS = new Set([
+  'delta',
+  'text',
+  'content',
+  'thinking',
+  'reasoning',
+  'reasoning_content',
+  'partial_json',
+  'arguments',
+]);
+/** The fields that lead to those. The others, such as `item` and `reasoning_details`, repeat what they hold. */
+const OUTER_FIELDS = new Set(['choices', 'tool_calls', 'function']);
+
+/** How many bytes an event adds to what the model has written. */
+function textBytesIn(value: unknown, field?: string): number {
+  if (typeof value === 'string') return field && TEXT_FIELDS.has(field) ? Buffer.byteLength(value) : 0;
+  if (typeof value !== 'object' || value === null) return 0;
+  if (Array.isArray(value)) return value.reduce((sum: number, each) => sum + textBytesIn(each, field), 0);
+  let bytes = 0;
+  for (const [key, inner] of Object.entries(value)) {
+    const isRead = field ? TEXT_FIELDS.has(key) || OUTER_FIELDS.has(key) : key === 'delta' || key === 'choices';
+    if (isRead) bytes += textBytesIn(inner, key);
+  }
+  return bytes;
 }
 
 /** Checks one event against the shape that an adapter relies on. */
@@ -36,8 +63,14 @@ export function knownTypes<T>(
  * Feeds a response's server-sent events to `reader`. The SDKs' own readers hide keep-alives, take an error sent as plain
  * JSON for an empty stream, and complete cut-off arguments by guessing, so all three APIs are read here.
  */
-export async function readStream(response: Response, reader: Reader, heard: () => void): Promise<Draft> {
+export async function readStream(
+  response: Response,
+  reader: Reader,
+  heard: () => void,
+  metering: Metering = {},
+): Promise<Draft> {
   let events = 0;
+  let textBytes = 0;
   const parser = createParser({
     onEvent({ data }) {
       if (data === '' || data === '[DONE]') return;
@@ -46,6 +79,8 @@ export async function readStream(response: Response, reader: Reader, heard: () =
       events++;
       throwIfFault(event);
       reader.take(event);
+      textBytes += textBytesIn(event);
+      metering.arrived = { usage: reader.usage?.(), textBytes };
     },
   });
 

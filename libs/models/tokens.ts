@@ -6,7 +6,8 @@ const BYTES_PER_TOKEN = 3;
 const TOKENS_PER_IMAGE = 1600;
 const TOKENS_PER_MESSAGE = 4;
 
-export const tokensOfText = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+export const tokensOfBytes = (bytes: number): number => Math.ceil(bytes / BYTES_PER_TOKEN);
+export const tokensOfText = (text: string): number => tokensOfBytes(Buffer.byteLength(text));
 
 const known = new WeakMap<Message, number>();
 

@@ -20,6 +20,8 @@ export interface Wire {
 /** Gathers one reply from the events of its stream. */
 export interface Reader {
   take(event: unknown): void;
+  /** The counts so far, where an API sends any before its last event. */
+  usage?(): Usage | undefined;
   /** Missing when the stream stopped before its last event. */
   finish(): Draft | undefined;
 }

@@ -6,13 +6,14 @@ import { holdLease, LeaseLost } from '../core/lease.js';
 import type { Log } from '../core/log.js';
 import { backoffMs, pause } from '../core/time.js';
 import { isParked } from '../core/waiting.js';
-import type { Activity } from '../store/records.js';
-import type { SessionCommit, SessionSnapshot } from '../store/sessions.js';
+import type { Activity, UnsavedCall } from '../store/records.js';
+import type { SessionCommit, SessionSnapshot, Unsaved } from '../store/sessions.js';
 import { claimSession, commitSession, excuseClaim, readSession, renewSession } from '../store/sessions.js';
 import { isDatabaseFull, isDatabaseUnavailable } from '../store/unavailable.js';
 import { type Claim, HandedOver } from '../turns/claim.js';
 import type { Draft } from '../turns/draft.js';
 import { nothingToWrite } from '../turns/draft.js';
+import { chargeLostCalls, unsavedCallsOf } from '../turns/lost-calls.js';
 import { turnRows } from '../turns/row.js';
 import type { InboxView } from './inbox-view.js';
 import { viewInbox } from './inbox-view.js';
@@ -47,10 +48,10 @@ function restoreHead(known: Head, snapshot: SessionSnapshot, log: Log): Head | u
 }
 
 /** Only this process knows that it has not died, so it waits for the database in order to say so. */
-async function excuse({ store }: Runtime, lease: SessionLease, halt: AbortSignal): Promise<void> {
+async function excuse({ store }: Runtime, lease: SessionLease, unsaved: Unsaved, halt: AbortSignal): Promise<void> {
   for (let failures = 1; ; failures++) {
     try {
-      return await excuseClaim(store, lease);
+      return await excuseClaim(store, lease, unsaved);
     } catch (error) {
       if (halt.aborted || !isDatabaseUnavailable(error)) return;
       await pause(backoffMs(failures, 100, 1000), halt);
@@ -81,15 +82,19 @@ export async function leaseSession(
     throw error;
   });
   if (!claimed) return void unsubscribe();
-  const { lease, waitedMs, snapshot, fleet } = claimed;
+  const { lease, waitedMs, snapshot, fleet, lostCalls } = claimed;
 
   const restored = restoreHead(known, snapshot, log);
   let head = restored ?? { ...ORIGIN, seq: snapshot.head, state: blankState(-1) };
   const draft: Draft = {
     state: restored ? copyState(head.state) : blankState(),
     taken: new Set(),
+    lostCalls,
     ...nothingToWrite(),
   };
+  for (const turn of draft.state.turns) chargeLostCalls(draft, turn);
+  const callsUnderWay = new Set<UnsavedCall>();
+  const unsaved = (): Unsaved => ({ head: head.seq, calls: [...unsavedCallsOf(draft), ...callsUnderWay] });
 
   const abort = new AbortController();
   const inbox = viewInbox(snapshot, draft, { read: () => readSession(store, sessionId, head), abort });
@@ -98,7 +103,7 @@ export async function leaseSession(
 
   let activity: Activity | undefined;
   async function renew(): Promise<boolean> {
-    const renewed = await renewSession(store, lease, LEASE.ttlMs, activity);
+    const renewed = await renewSession(store, lease, LEASE.ttlMs, { activity, unsaved: unsaved() });
     if (renewed && inbox.isBehind(renewed.interrupt)) checkSoon();
     return renewed !== undefined;
   }
@@ -144,6 +149,8 @@ export async function leaseSession(
       taken,
       deferred: inbox.rows(next).flatMap(({ seq }) => (seq < taken ? seq : [])),
       seenInterrupt,
+      // Once no message is left, no turn can be opened for them.
+      lostCalls: next.lostCalls.length > 0 && inbox.rows(next).length > 0 ? next.lostCalls : [],
       isParked: next.state.turns.some(({ progress }) => isParked(progress.waiting)),
       turns: turnRows(head.state, next),
       release: release && { ...release, seenEvents: snapshot.events },
@@ -168,6 +175,7 @@ export async function leaseSession(
     log,
     draft,
     fleet,
+    callsUnderWay,
     damaged: restored === undefined,
     attempts: snapshot.attempts,
     signal: abort.signal,
@@ -196,7 +204,8 @@ export async function leaseSession(
       // A turn may have blocked this process for as long as the lease lasts, but it cannot have cut off the database.
       const isOutage = error instanceof LeaseLost ? !held.hasStalled() : isDatabaseUnavailable(error);
       const isBlameless = isOutage || error instanceof HandedOver || halt.aborted;
-      await (isBlameless ? excuse(runtime, lease, halt) : renewSession(store, lease, 0).catch(() => {}));
+      if (isBlameless) await excuse(runtime, lease, unsaved(), halt);
+      else await renewSession(store, lease, 0, { unsaved: unsaved() }).catch(() => {});
       return isBlameless;
     },
   };

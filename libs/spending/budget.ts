@@ -72,6 +72,8 @@ export function affordable(call: PlannedCall, left: Spend): number | undefined {
     .filter((unit) => most[unit] > Math.max(0, left[unit]))
     .map((unit) => (left[unit] - least[unit]) / (most[unit] - least[unit]));
   if (shares.length === 0) return call.maxOutputTokens;
+  // A transcript cannot be asked to be shorter.
+  if (call.role === 'transcription') return undefined;
   const tokens = Math.floor(Math.min(...shares) * call.maxOutputTokens);
   return tokens >= LEAST_OUTPUT_TOKENS ? tokens : undefined;
 }

@@ -6,6 +6,7 @@ import type { PersonId } from './personal-desk.js';
 import { parseInboxBody } from './schemas/inbox.js';
 import { parseMemory } from './schemas/memory.js';
 import { parseDefinition } from './schemas/schedules.js';
+import { dropDeadReservations } from './spend.js';
 import { databaseNow, queryRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 
@@ -153,7 +154,10 @@ const BLANK_SESSION: Prisma.SessionUpdateManyMutationInput = {
 };
 
 /** What a person has left outside the sessions that they took part in. */
-export async function erasePersonalRest({ prisma }: Store, { platform, id }: PersonId): Promise<void> {
+export async function erasePersonalRest(store: Store, { platform, id }: PersonId): Promise<void> {
+  const { prisma } = store;
+  // Booked later, what these owe would bring the person's budget back.
+  await dropDeadReservations(store);
   await prisma.$transaction([
     prisma.inbox.updateMany({
       where: { platform, authorId: id, kind: { in: ['handled', 'stop', 'new'] } },

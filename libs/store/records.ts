@@ -216,7 +216,7 @@ export type Outcome =
 export const TOOL_STATUSES = ['ok', 'error', 'denied', 'invalid', 'uncertain', 'waiting'] as const;
 export type ToolStatus = (typeof TOOL_STATUSES)[number];
 
-export const MODEL_ROLES = ['main', 'judge', 'summary', 'reflection'] as const;
+export const MODEL_ROLES = ['main', 'judge', 'summary', 'reflection', 'transcription'] as const;
 export type ModelRole = (typeof MODEL_ROLES)[number];
 
 /** `usd` is the cost of the calls to priced models, and `tokens` counts those of the others. */
@@ -246,6 +246,8 @@ export type TimelineEvent =
       outputTokens: number;
       usd?: number;
       ms: number;
+      /** It did not finish, so its counts are partly estimates. */
+      cutOff?: true;
     }
   | {
       type: 'tool_call';
@@ -267,4 +269,12 @@ export interface TimelineEntry {
   turnId: string;
   at: Date;
   event: TimelineEvent;
+}
+
+export type ModelCallEvent = Extract<TimelineEvent, { type: 'model_call' }>;
+
+/** A model call that is in no checkpoint yet. The session's row notes these, so that a crash does not lose their cost. */
+export interface UnsavedCall {
+  turnId: string;
+  event: ModelCallEvent;
 }

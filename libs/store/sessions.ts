@@ -5,9 +5,10 @@ import { type InboxRow, STILL_WAITS } from './inbox.js';
 import { readEach } from './json-column.js';
 import { liveLocksQuery } from './locks.js';
 import { insertParts } from './outbox.js';
-import type { Activity, NewPart, TimelineEntry } from './records.js';
+import type { Activity, NewPart, TimelineEntry, UnsavedCall } from './records.js';
 import { insertReviews, type NewReview } from './reviews.js';
 import { inboxKind, parseInboxBody } from './schemas/inbox.js';
+import { parseUnsavedCalls } from './schemas/timeline.js';
 import { checked, idRow, inMs, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store, Write } from './store.js';
 import { insertEntries } from './timeline.js';
@@ -29,21 +30,38 @@ export interface StoredCheckpoint {
 export const whileLeased = ({ sessionId, epoch }: SessionLease): Sql => sql`
   SELECT interrupt FROM session WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now() FOR SHARE`;
 
+/** The holder's model calls since the checkpoint `head`. */
+export interface Unsaved {
+  head: number;
+  calls: UnsavedCall[];
+}
+
+const callsColumn = (calls: UnsavedCall[] = []): string | null => (calls.length > 0 ? JSON.stringify(calls) : null);
+
+/** A note that a later checkpoint or a later lease has overtaken is dropped, or its calls would be charged twice. */
+const noteUnsaved = ({ epoch }: SessionLease, unsaved: Unsaved | undefined): Sql => sql`
+  unsaved_calls = CASE
+    WHEN epoch = ${epoch} AND head = ${unsaved?.head ?? null}::int THEN ${callsColumn(unsaved?.calls)}::text
+    ELSE unsaved_calls
+  END`;
+
 const renewedRow = z.object({ interrupt: z.number() });
 
 /** Gives the `seq` of the latest /stop or /new, or nothing if the lease is lost. A `ttlMs` of 0 gives the lease up. */
 export async function renewSession(
   store: Store,
-  { sessionId, epoch }: SessionLease,
+  lease: SessionLease,
   ttlMs: number,
-  activity?: Activity,
+  { activity, unsaved }: { activity?: Activity; unsaved?: Unsaved } = {},
 ): Promise<{ interrupt: number } | undefined> {
+  const { sessionId, epoch } = lease;
   const [row] = await checked(
     renewedRow,
     store.runFor(
       sessionId,
       sql`
-    UPDATE session SET lease_until = ${inMs(ttlMs)}, activity = ${activity ? JSON.stringify(activity) : null}
+    UPDATE session SET lease_until = ${inMs(ttlMs)}, activity = ${activity ? JSON.stringify(activity) : null},
+      ${noteUnsaved(lease, unsaved)}
     WHERE id = ${sessionId} AND epoch = ${epoch} AND lease_until > now()
     RETURNING interrupt`,
     ),
@@ -52,9 +70,10 @@ export async function renewSession(
 }
 
 /** Says that a claim was cut short through no fault of its turn, and ends its lease if that is still the latest. */
-export async function excuseClaim({ prisma }: Store, { sessionId, epoch }: SessionLease): Promise<void> {
+export async function excuseClaim({ prisma }: Store, lease: SessionLease, unsaved?: Unsaved): Promise<void> {
+  const { sessionId, epoch } = lease;
   await prisma.$executeRaw`
-    UPDATE session SET attempts = greatest(attempts - 1, 0),
+    UPDATE session SET attempts = greatest(attempts - 1, 0), ${noteUnsaved(lease, unsaved)},
       lease_until = CASE WHEN epoch = ${epoch} AND lease_until > now() THEN now() ELSE lease_until END
     WHERE id = ${sessionId}`;
 }
@@ -119,6 +138,8 @@ export interface ClaimedSession {
   waitedMs: number;
   snapshot: SessionSnapshot;
   fleet: FleetState;
+  /** The calls that an earlier holder paid for and never saved. */
+  lostCalls: UnsavedCall[];
 }
 
 /** What every turn has to know of the others. It comes with the claim, to save a round trip. */
@@ -143,6 +164,7 @@ const claimedRow = snapshotRow.extend({
   epoch: z.number(),
   waitedMs: z.number(),
   raced: z.boolean(),
+  unsavedCalls: z.string().nullable(),
   pausedModels: z.array(z.string()),
   hasStandalone: z.boolean(),
 });
@@ -165,6 +187,7 @@ export async function claimSession(
       epoch = epoch + 1, lease_until = ${inMs(ttlMs)}, holder = ${holder ?? null}, attempts = attempts + 1, activity = NULL
     WHERE id = ${sessionId} AND ${IS_CLAIMABLE} AND coalesce(attempts < ${belowAttempts ?? null}::int, true)
     RETURNING epoch, (extract(epoch FROM now() - due_at) * 1000)::float8 AS "waitedMs", ${snapshotColumns(known)},
+      unsaved_calls AS "unsavedCalls",
       ARRAY(SELECT model FROM model_pause) AS "pausedModels",
       EXISTS (${liveLocksQuery(STANDALONE_LOCKS)}) AS "hasStandalone",
       NOT EXISTS (
@@ -174,11 +197,12 @@ export async function claimSession(
     ),
   );
   if (!row) return undefined;
-  const { epoch, waitedMs, raced, pausedModels, hasStandalone, ...read } = row;
+  const { epoch, waitedMs, raced, pausedModels, hasStandalone, unsavedCalls, ...read } = row;
   // An update goes on to the row's latest version, but what it reads of other tables is as old as the statement.
   const snapshot = raced ? await readSession(store, sessionId, known) : toSnapshot(store, sessionId, read);
   const fleet = { pausedModels: new Set(pausedModels), hasStandalone };
-  return { lease: { sessionId, epoch }, waitedMs, snapshot, fleet };
+  const lostCalls = readEach(store.log, [{ sessionId }], () => parseUnsavedCalls(unsavedCalls ?? '[]')).values.flat();
+  return { lease: { sessionId, epoch }, waitedMs, snapshot, fleet, lostCalls };
 }
 
 export async function isClaimable({ prisma }: Store, sessionId: string): Promise<boolean> {
@@ -200,6 +224,8 @@ export interface SessionCommit {
   reviews: NewReview[];
   entries: TimelineEntry[];
   writes: Write[];
+  /** The lost calls whose turn has yet to be opened again. */
+  lostCalls?: UnsavedCall[];
   /** Another session that waits for this commit, and becomes due with it. */
   wakes?: string;
   /** Ends the lease. The session stays due if there is `more` to do, or if anything came after `seenEvents`. */
@@ -221,6 +247,7 @@ function commitStatement({ sessionId, epoch }: SessionLease, commit: SessionComm
         line = CASE WHEN ${isParked} THEN line END,
         line_since = CASE WHEN ${isParked} THEN line_since END,
         wake_at = CASE WHEN ${isParked} THEN wake_at END,
+        unsaved_calls = ${callsColumn(commit.lostCalls)},
         head = coalesce(${checkpoint?.seq ?? null}::int, head),
         base = coalesce(${checkpoint?.isBase ? checkpoint.seq : null}::int, base),
         lease_until = CASE WHEN ${release === undefined} THEN lease_until END,

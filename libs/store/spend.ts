@@ -13,6 +13,16 @@ export interface Balance {
   reserved: Spend;
 }
 
+/** The reservation for one try of a call. */
+export interface Hold {
+  id: string;
+  keys: string[];
+  /** What the try is charged if its lease ends before it is settled. */
+  owed: Spend;
+  /** An earlier reservation of the turn, which is given back first. Whatever it still owes is charged. */
+  replaces?: string;
+}
+
 const balanceRow = z.object({
   key: z.string(),
   usd: z.number(),
@@ -21,15 +31,20 @@ const balanceRow = z.object({
   reserved_tokens: z.number(),
 });
 
+const IS_LIVE: Sql = sql`EXISTS (
+  SELECT FROM session WHERE session.id = session_id AND session.epoch = reservation.epoch AND lease_until > now()
+)`;
+
+/** Once its lease has ended, a reservation holds nothing, and what it owes counts as spent. */
 const balancesSql = (keys: string[]): Sql => sql`
-  WITH live AS (
-    SELECT budget_keys, usd, tokens FROM reservation JOIN session
-      ON session.id = session_id AND session.epoch = reservation.epoch AND lease_until > now()
-  )
-  SELECT budget_key AS key, usd, tokens,
-    (SELECT coalesce(sum(live.usd), 0) FROM live WHERE budget_key = ANY (budget_keys)) AS reserved_usd,
-    (SELECT coalesce(sum(live.tokens), 0) FROM live WHERE budget_key = ANY (budget_keys)) AS reserved_tokens
-  FROM spend WHERE budget_key = ANY (${keys}::text[])`;
+  WITH held AS (SELECT *, ${IS_LIVE} AS is_live FROM reservation WHERE budget_keys && ${keys}::text[])
+  SELECT budget_key AS key,
+    spend.usd + coalesce(sum(owed_usd) FILTER (WHERE NOT is_live), 0) AS usd,
+    spend.tokens + coalesce(sum(owed_tokens) FILTER (WHERE NOT is_live), 0) AS tokens,
+    coalesce(sum(held.usd) FILTER (WHERE is_live), 0) AS reserved_usd,
+    coalesce(sum(held.tokens) FILTER (WHERE is_live), 0) AS reserved_tokens
+  FROM spend LEFT JOIN held ON budget_key = ANY (budget_keys)
+  WHERE budget_key = ANY (${keys}::text[]) GROUP BY budget_key`;
 
 const toBalance = ({ key, usd, tokens, reserved_usd, reserved_tokens }: z.infer<typeof balanceRow>): Balance => ({
   key,
@@ -41,25 +56,27 @@ const toBalance = ({ key, usd, tokens, reserved_usd, reserved_tokens }: z.infer<
 export const readBalances = async ({ prisma }: Store, keys: string[]): Promise<Balance[]> =>
   (await queryRows(prisma, balanceRow, balancesSql(keys))).map(toBalance);
 
-/**
- * Locks the budgets, shows `decide` their balances, and reserves the amount that it names, if it names one. Whatever
- * was still reserved under this id is given back first.
- */
+/** Locks the budgets, shows `decide` their balances, and reserves the amount that it names, if it names one. */
 export function reserve<Decided extends { amount?: Spend }>(
   { prisma }: Store,
   { sessionId, epoch }: SessionLease,
-  { id, keys }: { id: string; keys: string[] },
+  { id, keys, owed, replaces }: Hold,
   decide: (balances: Balance[]) => Decided,
 ): Promise<Decided> {
   return prisma.$transaction(async (transaction) => {
     // In one order, so that two workers never wait for each other. The next statement then sees all earlier holders.
     await transaction.$executeRaw`
-        WITH given_back AS (DELETE FROM reservation WHERE id = ${id})
-        INSERT INTO spend (budget_key, usd, tokens) SELECT key, 0, 0 FROM unnest(${keys}::text[]) AS key
-        ORDER BY key ON CONFLICT (budget_key) DO UPDATE SET usd = spend.usd`;
+        WITH given_back AS (DELETE FROM reservation WHERE id = ${replaces ?? null} RETURNING owed_usd, owed_tokens)
+        INSERT INTO spend (budget_key, usd, tokens)
+        SELECT key, coalesce(owed_usd, 0), coalesce(owed_tokens, 0)
+        FROM unnest(${keys}::text[]) AS key LEFT JOIN given_back ON true ORDER BY key
+        ON CONFLICT (budget_key) DO UPDATE SET usd = spend.usd + excluded.usd, tokens = spend.tokens + excluded.tokens`;
     const decided = decide((await queryRows(transaction, balanceRow, balancesSql(keys))).map(toBalance));
     if (decided.amount) {
-      await transaction.reservation.create({ data: { id, budgetKeys: keys, sessionId, epoch, ...decided.amount } });
+      const owing = { owedUsd: owed.usd, owedTokens: owed.tokens };
+      await transaction.reservation.create({
+        data: { id, budgetKeys: keys, sessionId, epoch, ...decided.amount, ...owing },
+      });
     }
     return decided;
   }, TRANSACTION_LIMITS);
@@ -72,28 +89,39 @@ export async function callNextSpender({ prisma }: Store, keys: string[]): Promis
   await prisma.$executeRaw(callNext(keys.map(budgetLine)));
 }
 
-/** Charges what a call really cost, cuts its reservation down to what is `kept`, and queues any `warnings`. */
+/**
+ * Charges what a call really cost, cuts its reservation down to what is `kept`, and queues any `warnings`. If the
+ * reservation is gone, what it owed has been charged already.
+ */
 export async function settle(
   store: Store,
-  { id, keys }: { id: string; keys: string[] },
+  { id, keys, owed }: Hold,
   { cost, kept }: { cost: Spend; kept: Spend },
   warnings: NewPart[],
 ): Promise<void> {
   const isKept = kept.usd > 0 || kept.tokens > 0;
   await store.prisma.$executeRaw`
-    WITH cut AS (UPDATE reservation SET usd = ${kept.usd}, tokens = ${kept.tokens} WHERE id = ${id} AND ${isKept}),
-    released AS (DELETE FROM reservation WHERE id = ${id} AND NOT ${isKept}),
+    WITH cut AS (
+      UPDATE reservation SET usd = ${kept.usd}, tokens = ${kept.tokens}, owed_usd = 0, owed_tokens = 0
+      WHERE id = ${id} AND ${isKept} RETURNING id
+    ),
+    released AS (DELETE FROM reservation WHERE id = ${id} AND NOT ${isKept} RETURNING id),
+    gone AS (SELECT NOT EXISTS (SELECT FROM cut UNION ALL SELECT FROM released) AS is_gone),
     warned AS (${insertParts(warnings, sql`SELECT`)})
     INSERT INTO spend (budget_key, usd, tokens)
-    SELECT key, ${cost.usd}, ${cost.tokens} FROM unnest(${keys}::text[]) AS key ORDER BY key
+    SELECT key,
+      ${cost.usd}::float8 - CASE WHEN is_gone THEN ${owed.usd}::float8 ELSE 0 END,
+      ${cost.tokens}::float8 - CASE WHEN is_gone THEN ${owed.tokens}::float8 ELSE 0 END
+    FROM gone, unnest(${keys}::text[]) AS key ORDER BY key
     ON CONFLICT (budget_key) DO UPDATE SET usd = spend.usd + excluded.usd, tokens = spend.tokens + excluded.tokens`;
   await callNextSpender(store, keys);
 }
 
-/** A reservation counts for nothing once its lease has ended. This only takes their rows away. */
+/** Takes away the reservations whose lease has ended, and books what they owe. No balance changes. */
 export async function dropDeadReservations({ prisma }: Store): Promise<void> {
   await prisma.$executeRaw`
-    DELETE FROM reservation WHERE NOT EXISTS (
-      SELECT FROM session WHERE session.id = session_id AND session.epoch = reservation.epoch AND lease_until > now()
-    )`;
+    WITH dead AS (DELETE FROM reservation WHERE NOT ${IS_LIVE} RETURNING budget_keys, owed_usd, owed_tokens)
+    INSERT INTO spend (budget_key, usd, tokens)
+    SELECT key, sum(owed_usd), sum(owed_tokens) FROM dead, unnest(budget_keys) AS key GROUP BY key ORDER BY key
+    ON CONFLICT (budget_key) DO UPDATE SET usd = spend.usd + excluded.usd, tokens = spend.tokens + excluded.tokens`;
 }

@@ -1,5 +1,5 @@
 import type { SessionLease } from '../core/lease.js';
-import type { Activity } from '../store/records.js';
+import type { Activity, UnsavedCall } from '../store/records.js';
 import type { FleetState } from '../store/sessions.js';
 import type { Draft } from './draft.js';
 import type { Services } from './services.js';
@@ -8,6 +8,8 @@ import type { Services } from './services.js';
 export interface Claim extends Services, SessionLease {
   draft: Draft;
   fleet: FleetState;
+  /** What the turn is charged if this process dies now. Each renewal of the lease notes it. */
+  callsUnderWay: Set<UnsavedCall>;
   /** Aborts with `LeaseLost`, with `Interrupted`, or with the reason of the process's own signal. */
   signal: AbortSignal;
   /** Throws if the lease has run out, as it may have while this process was paused. */

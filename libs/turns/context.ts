@@ -11,11 +11,11 @@ import type { Observation } from '../core/verdict.js';
 import type { HookScope } from '../hooks/events.js';
 import type { Hooks } from '../hooks/hooks.js';
 import { hooksFor } from '../hooks/hooks.js';
-import type { Meter, MeteredCall } from '../models/meter.js';
-import type { Model, Usage } from '../models/model.js';
+import type { Meter } from '../models/meter.js';
+import type { Model } from '../models/model.js';
 import { minus, plus } from '../spending/budget.js';
-import { meterFor } from '../spending/meter.js';
-import type { Spend, TimelineEvent } from '../store/records.js';
+import { type Charge, meterFor } from '../spending/meter.js';
+import type { ModelCallEvent, Spend } from '../store/records.js';
 import type { LongResults } from '../tools/long-result.js';
 import type { ToolPlan } from '../tools/plan.js';
 import { bindPlan } from '../tools/plan.js';
@@ -74,11 +74,7 @@ export function hookScopeOf(sessionId: string, { id, agent, trigger, asker, prin
   return { sessionId, turnId: id, agent, mode: modeOf(trigger), asker, principal };
 }
 
-function modelCallEvent(
-  call: MeteredCall,
-  cost: Spend,
-  { usage, ms }: { usage: Usage; ms: number },
-): TimelineEvent & { type: 'model_call' } {
+function modelCallEvent({ call, cost, usage, ms, cutOff }: Charge): ModelCallEvent {
   const { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens, usd } = usage;
   return {
     type: 'model_call',
@@ -89,6 +85,7 @@ function modelCallEvent(
     outputTokens,
     usd: call.price || usd !== undefined ? cost.usd : undefined,
     ms,
+    cutOff,
   };
 }
 
@@ -126,10 +123,16 @@ export function prepareTurn(
       agent: opening.agent,
       left: () => minus(limit, spentBy(turn)),
       judge: () => (isJudged(opening) ? context.critics() : undefined),
-      charge(call, cost, used) {
-        progress.spent = plus(progress.spent, cost);
-        const planHash = call.role === 'main' ? plan?.hash : undefined;
-        if (used) record(draft, turn, { ...modelCallEvent(call, cost, used), planHash });
+      begin(ifLost) {
+        const underWay = { turnId: opening.id, event: modelCallEvent(ifLost) };
+        claim.callsUnderWay.add(underWay);
+        return (charge) => {
+          claim.callsUnderWay.delete(underWay);
+          if (!charge) return;
+          progress.spent = plus(progress.spent, charge.cost);
+          const planHash = charge.call.role === 'main' ? plan?.hash : undefined;
+          record(draft, turn, { ...modelCallEvent(charge), planHash });
+        };
       },
     }),
     time() {

@@ -8,7 +8,15 @@ import type { Redact } from '../core/secrets.js';
 import { clip } from '../core/text.js';
 import { destinationOf } from '../core/trigger.js';
 import { NO_SPEND, plus } from '../spending/budget.js';
-import type { HookBlock, NewPart, Outcome, Spend, TimelineEntry, TimelineEvent } from '../store/records.js';
+import type {
+  HookBlock,
+  NewPart,
+  Outcome,
+  Spend,
+  TimelineEntry,
+  TimelineEvent,
+  UnsavedCall,
+} from '../store/records.js';
 import type { NewReview } from '../store/reviews.js';
 import type { Write } from '../store/store.js';
 import { conductOf } from './conduct.js';
@@ -19,6 +27,8 @@ export interface Draft {
   state: SessionState;
   /** The `seq` of each inbox row that has been dealt with under this lease. */
   taken: Set<number>;
+  /** The calls that an earlier holder paid for and never saved, until their turn is opened again. */
+  lostCalls: UnsavedCall[];
   ended: EndedTurn[];
   parts: NewPart[];
   reviews: NewReview[];
@@ -37,7 +47,7 @@ export interface EndedTurn extends OpenTurn {
 /** Ends a run by changing a copy of its draft, so that it leaves no trace if a /stop gets in first. */
 export type Ending = (draft: Draft) => void | Promise<void>;
 
-export const nothingToWrite = (): Omit<Draft, 'state' | 'taken'> => ({
+export const nothingToWrite = (): Omit<Draft, 'state' | 'taken' | 'lostCalls'> => ({
   ended: [],
   parts: [],
   reviews: [],
@@ -45,9 +55,10 @@ export const nothingToWrite = (): Omit<Draft, 'state' | 'taken'> => ({
   writes: [],
 });
 
-export const copyDraft = ({ state, taken, ended, parts, reviews, entries, writes }: Draft): Draft => ({
+export const copyDraft = ({ state, taken, lostCalls, ended, parts, reviews, entries, writes }: Draft): Draft => ({
   state: copyState(state),
   taken: new Set(taken),
+  lostCalls: [...lostCalls],
   ended: [...ended],
   parts: [...parts],
   reviews: [...reviews],
@@ -63,6 +74,16 @@ export function turnIn({ state }: Draft, id: string): OpenTurn {
 
 export function record(draft: Draft, { opening }: OpenTurn, event: TimelineEvent): void {
   draft.entries.push({ turnId: opening.id, at: new Date(), event });
+}
+
+/** Puts an event at the head of a turn's timeline, ahead of any calls that were made before its prompt was ready. */
+export function recordStart({ entries }: Draft, { opening }: OpenTurn, event: TimelineEvent): void {
+  const first = entries.findIndex(({ turnId }) => turnId === opening.id);
+  entries.splice(first < 0 ? entries.length : first, 0, {
+    turnId: opening.id,
+    at: entries[first]?.at ?? new Date(),
+    event,
+  });
 }
 
 const REASON_CHARACTERS = 2000;

@@ -9,6 +9,7 @@ import type { InboxRow, WorkSpan } from '../store/inbox.js';
 import type { InboxBody } from '../store/records.js';
 import type { Claim } from './claim.js';
 import type { Draft } from './draft.js';
+import { chargeLostCalls } from './lost-calls.js';
 
 export const turnIdOf = (sessionId: string, firstMessage: { seq: number }): string =>
   derivedId(sessionId, firstMessage.seq);
@@ -42,6 +43,7 @@ export function openTurn({ sessionId, config }: Claim, draft: Draft, rows: reado
   const turn = { opening, progress: newProgress() };
   for (const { seq } of rows) draft.taken.add(seq);
   draft.state.turns.push(turn);
+  chargeLostCalls(draft, turn);
   return turn;
 }
 

@@ -6,6 +6,7 @@ import { localDateTime, withDeadline } from '../core/time.js';
 import { readDocument } from '../documents/read.js';
 import { UnreadableDocument } from '../documents/reading.js';
 import type { Hooks } from '../hooks/hooks.js';
+import { BudgetError, type Meter } from '../models/meter.js';
 import type { Transcribe } from '../models/transcribe.js';
 import { loadFile } from '../store/files.js';
 import type { InboxRow } from '../store/inbox.js';
@@ -17,6 +18,7 @@ export interface Intake {
   claim: Claim;
   hooks: Hooks;
   transcribe?: Transcribe;
+  meter: Meter;
   onBlock(block: HookBlock): void;
 }
 
@@ -69,7 +71,9 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     if (overheard.has(row)) content.push(...(await quote([{ author: name, text: row.body.text }])).map(textPart));
     if (row.kind !== 'message') continue;
 
-    const spoken = await Promise.all(uploads.map((upload) => speechIn(intake, upload)));
+    // One at a time, since the turn's limit counts only the calls that have ended.
+    const spoken: string[] = [];
+    for (const upload of uploads) spoken.push(await speechIn(intake, upload));
     const text = await screen(intake, [row.body.text, ...spoken].filter(Boolean).join('\n'), false);
     if (text === undefined) continue;
     const files = await Promise.all(
@@ -86,15 +90,17 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
   return requests.length > 0 ? { message: { role: 'user', content }, request: requests.join('\n\n') } : undefined;
 }
 
-async function speechIn({ claim, transcribe }: Intake, { id, name, voice }: Upload): Promise<string> {
+async function speechIn({ claim, transcribe, meter }: Intake, { id, name, voice }: Upload): Promise<string> {
   if (!voice) return '';
   const audio = transcribe && (await loadFile(claim.store, claim.sessionId, id));
   if (!audio) return '[A voice note. It cannot be heard here: ask the person to type instead.]';
   try {
     const deadline = { timeoutMs: TRANSCRIBE_TIMEOUT_MS, signal: claim.signal };
-    return claim.redact(await withDeadline(deadline, (signal) => transcribe(audio, name, signal)));
+    return claim.redact(await withDeadline(deadline, (signal) => transcribe(audio, name, signal, meter)));
   } catch (err) {
     claim.signal.throwIfAborted();
+    if (err instanceof BudgetError)
+      return '[A voice note that was not transcribed, since the budget does not pay for it. Tell the person so.]';
     claim.log.warn({ err }, 'A voice note could not be transcribed');
     return '[A voice note that could not be transcribed. Tell the person so.]';
   }

@@ -16,7 +16,7 @@ import type { Claim } from './claim.js';
 import type { Extensions, TurnContext } from './context.js';
 import { isJudged, prepareTurn } from './context.js';
 import type { Ending } from './draft.js';
-import { isOvertaken, record, redacted, tell, turnIn } from './draft.js';
+import { isOvertaken, record, recordStart, redacted, tell, turnIn } from './draft.js';
 import { decline, deliver, hold, openReview, park, shadow, staySilent, stop, waitFor } from './endings.js';
 import type { Engine } from './engine.js';
 import { shareLanes } from './fair-share.js';
@@ -97,10 +97,10 @@ async function takeInput(context: TurnContext, rows: readonly InboxRow[]): Promi
   if (draft.state.messages.length === 0) await hooks.observe('SessionStart', {});
   const blocks: HookBlock[] = [];
   const onBlock = (block: HookBlock): void => void blocks.push(redacted(block, claim));
-  const prompt = await promptOf({ claim, hooks, transcribe: engine.transcribe, onBlock }, rows);
+  const prompt = await promptOf({ claim, hooks, transcribe: engine.transcribe, meter: context.meter, onBlock }, rows);
   turn.opening = { ...turn.opening, request: prompt?.request ?? '' };
   const { asker, agent, request } = turn.opening;
-  record(draft, turn, {
+  recordStart(draft, turn, {
     type: 'turn_started',
     asker,
     agent,

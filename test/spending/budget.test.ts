@@ -63,7 +63,7 @@ test('50 turns side by side stay under a shared cap, and the desk is warned once
   expect(await s.sees(1, 'Budget')).toContain('of $1.5 per installation and day');
 });
 
-test("a dead worker's reservation counts for nothing", async ({ startBot }) => {
+test("a dead worker's reservation holds nothing back", async ({ startBot }) => {
   const s = await startBot('telegram', { config: { modelInfo, budgets: [{ per: 'user', period: 'month', usd: 1 }] } });
   const place = s.open('hello');
   await s.sees(place, 'answer1');

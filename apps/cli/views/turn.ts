@@ -36,9 +36,9 @@ function eventText(event: TimelineEvent, events: readonly TimelineEvent[]): stri
       return `${asker.person.name} (${asker.person.id}) in ${addressKey(asker.address)} asks ${agent}, in ${mode} mode\n${request}`;
     }
     case 'model_call': {
-      const { role, model, inputTokens, cachedTokens, outputTokens, ms, planHash } = event;
+      const { role, model, inputTokens, cachedTokens, outputTokens, ms, planHash, cutOff } = event;
       const plan = planHash ? `, plan ${planHash}` : '';
-      return `${role} call to ${model}: ${inputTokens} tokens in (${cachedTokens} cached), ${outputTokens} out, ${ms} ms${plan}`;
+      return `${role} call to ${model}${cutOff ? ' (cut off)' : ''}: ${inputTokens} tokens in (${cachedTokens} cached), ${outputTokens} out, ${ms} ms${plan}`;
     }
     case 'tool_call':
       return `tool ${event.tool} ${JSON.stringify(event.args)}: ${event.status} (${event.rule})\n${event.result ?? ''}`;

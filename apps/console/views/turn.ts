@@ -95,9 +95,23 @@ const toolCall = ({ tool, status, rule, args, result, block }: Event<'tool_call'
   </details>
   ${block ? hookBlock(block) : ''}`;
 
-function modelCall({ role, model, inputTokens, cachedTokens, outputTokens, usd, ms }: Event<'model_call'>): Html {
+function modelCall({
+  role,
+  model,
+  inputTokens,
+  cachedTokens,
+  outputTokens,
+  usd,
+  ms,
+  cutOff,
+}: Event<'model_call'>): Html {
   const tokens = `${count(inputTokens)} tokens in (${count(cachedTokens)} cached), ${count(outputTokens)} out`;
-  const facts = [`${role} call to ${model}`, tokens, `${count(ms)} ms`, ...(usd === undefined ? [] : [dollars(usd)])];
+  const facts = [
+    `${role} call to ${model}${cutOff ? ' (cut off)' : ''}`,
+    tokens,
+    `${count(ms)} ms`,
+    ...(usd === undefined ? [] : [dollars(usd)]),
+  ];
   return html`<p class="muted">${facts.join(' · ')}</p>`;
 }
 

@@ -129,6 +129,7 @@ export function messagesReader(): Reader {
           ended = true;
       }
     },
+    usage: () => usage,
     finish() {
       if (!ended) return undefined;
       const stop = STOPS.get(reason);

@@ -147,6 +147,7 @@ export function chatReader(habits: ReplyHabits = {}): Reader {
       usage = chunk.usage ?? chunk.x_groq?.usage ?? usage;
       if (delta) takeDelta(delta);
     },
+    usage: () => usage,
     finish() {
       if (!stop) return undefined;
       const { answer, thought } = answerAndThought();

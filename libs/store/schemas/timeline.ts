@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { MODES } from '../../core/authority.js';
 import type { Json } from '../../core/json.js';
 import { jsonColumn, schemaOf } from '../json-column.js';
-import { MODEL_ROLES, type TimelineEvent, TOOL_STATUSES } from '../records.js';
+import { MODEL_ROLES, type TimelineEvent, TOOL_STATUSES, type UnsavedCall } from '../records.js';
 import { asker } from './address.js';
 import { decision, verdict } from './reviews.js';
 import { outcome } from './turns.js';
@@ -12,6 +12,24 @@ const hookBlock = z.object({
   source: z.string(),
   reason: z.string().optional(),
 });
+
+const modelCall = z.object({
+  type: z.literal('model_call'),
+  role: z.enum(MODEL_ROLES),
+  model: z.string(),
+  planHash: z.string().optional(),
+  inputTokens: z.number(),
+  cachedTokens: z.number(),
+  outputTokens: z.number(),
+  usd: z.number().optional(),
+  ms: z.number(),
+  cutOff: z.literal(true).optional(),
+});
+
+export const parseUnsavedCalls = jsonColumn(
+  'session.unsaved_calls',
+  schemaOf<UnsavedCall[]>()(z.array(z.object({ turnId: z.string(), event: modelCall }))),
+);
 
 export const parseEvent = jsonColumn(
   'timeline.event',
@@ -25,17 +43,7 @@ export const parseEvent = jsonColumn(
         request: z.string(),
         blocks: z.array(hookBlock).optional(),
       }),
-      z.object({
-        type: z.literal('model_call'),
-        role: z.enum(MODEL_ROLES),
-        model: z.string(),
-        planHash: z.string().optional(),
-        inputTokens: z.number(),
-        cachedTokens: z.number(),
-        outputTokens: z.number(),
-        usd: z.number().optional(),
-        ms: z.number(),
-      }),
+      modelCall,
       z.object({
         type: z.literal('tool_call'),
         operationId: z.string(),

@@ -2996,6 +2996,7 @@ export const SessionScalarFieldEnum = {
   holder: 'holder',
   attempts: 'attempts',
   activity: 'activity',
+  unsavedCalls: 'unsavedCalls',
   head: 'head',
   base: 'base'
 } as const
@@ -3203,7 +3204,9 @@ export const ReservationScalarFieldEnum = {
   usd: 'usd',
   tokens: 'tokens',
   sessionId: 'sessionId',
-  epoch: 'epoch'
+  epoch: 'epoch',
+  owedUsd: 'owedUsd',
+  owedTokens: 'owedTokens'
 } as const
 
 export type ReservationScalarFieldEnum = (typeof ReservationScalarFieldEnum)[keyof typeof ReservationScalarFieldEnum]
