@@ -12,7 +12,7 @@ import { chosen, startJev } from '../fakes/jev.js';
 const JEV = 'typesafe/jev-1.13.0';
 const signal = new AbortController().signal;
 const log = { info() {}, warn() {}, error() {} };
-const unmetered = (call, _, run) => run(call.maxOutputTokens);
+const unmetered = (_call, _signal, run) => run({});
 const probabilities = { supported: 0.9, contradicted: 0.05, insufficient_evidence: 0.04 };
 const rounded = (name) => ({ answers: { [name]: { ...chosen('supported'), probabilities } } });
 
