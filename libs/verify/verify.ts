@@ -5,6 +5,7 @@ import { Parked } from '../core/waiting.js';
 import type { Candidate, DecidingEvents, DecidingHook, Decisions } from '../hooks/events.js';
 import type { HookFailure, Hooks } from '../hooks/hooks.js';
 import { BudgetError } from '../models/meter.js';
+import { ModelError } from '../models/model.js';
 import { isDatabaseUnavailable } from '../store/unavailable.js';
 import { afterStop, afterVerdict, type Completion, withMisses } from './completion.js';
 import { jevFirst } from './jev-first.js';
@@ -74,6 +75,9 @@ function checkStructure({ candidate, files, badMarks }: Case): Verdict | undefin
   return badMarks === undefined ? undefined : fault(badMarks);
 }
 
+/** A provider's error may quote the trouble of its own database. */
+const isOwnDatabaseDown = (error: unknown): boolean => !(error instanceof ModelError) && isDatabaseUnavailable(error);
+
 /** Whatever keeps the judge from a verdict is a `verification_error`. Rejects only when the turn is cut off or parked. */
 export async function judgeOnce(
   { judge, firstJudge, timeLeftMs, log, signal }: Omit<Verifier, 'hooks' | 'canRepair'>,
@@ -82,7 +86,7 @@ export async function judgeOnce(
   if (given.unshown) return unusable(given.unshown);
   if (!judge) return unusable('No configured model may judge this conversation.');
   function onGoingOn(why: string, err?: unknown): void {
-    if (isDatabaseUnavailable(err)) throw err;
+    if (isOwnDatabaseDown(err)) throw err;
     log[err ? 'warn' : 'info']({ err, why }, 'Jev leaves an answer to the LLM judge');
   }
   try {
@@ -94,7 +98,7 @@ export async function judgeOnce(
     return verdict;
   } catch (err) {
     signal.throwIfAborted();
-    if (err instanceof Parked || isDatabaseUnavailable(err)) throw err;
+    if (err instanceof Parked || isOwnDatabaseDown(err)) throw err;
     log.error({ err, judge: judge.name }, 'The judge could not be used, so the answer is held');
     if (err instanceof BudgetError) return unusable('The budget left nothing to pay the judge with.');
     return unusable(err instanceof TimeoutError ? 'The judge did not reply in time.' : 'The call to the judge failed.');

@@ -40,6 +40,7 @@ test.for([
   ['a reply that is not admitted', rounded('verdict'), 'a/judge'],
   ['a refused key', { status: 401 }, 'a/judge'],
   ['an outage', { status: 503 }, 'a/judge'],
+  ["its database's error", { status: 500, body: 'Connection terminated unexpectedly' }, 'a/judge'],
 ])('after %s from Jev, the verdict is that of the right judge', async ([, reply, judge]) => {
   const { verdictOn, requests } = await open(() => reply);
   expect(await verdictOn()).toEqual({ kind: 'pass', judge });
