@@ -111,3 +111,9 @@ test.each([
   await ask({ tools: [LOOK, { ...ODD, schema: RICH }] });
   expect([requests.length, requests.at(-1).tools.length]).toEqual([tries, 2]);
 });
+
+test('Gemini takes a tool without arguments', async () => {
+  const { ask, requests } = await dialectStandIn('gemini', [{ text: 'ok' }]);
+  await ask({ tools: [{ ...LOOK, schema: { type: 'object', additionalProperties: false } }] });
+  expect(requests).toMatchObject([{ status: 200, tools: [{ name: 'look' }] }]);
+});

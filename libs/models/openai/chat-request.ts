@@ -1,5 +1,6 @@
 import type { ChatCompletionTool } from 'openai/resources/chat/completions';
 import { EFFORTS, type Effort } from '../../config/config.js';
+import type { JsonObject } from '../../core/json.js';
 import type { ModelRequest, ToolSpec } from '../model.js';
 import { plainSchema } from '../plain-schema.js';
 import type { Target } from '../wire.js';
@@ -7,9 +8,15 @@ import { messageParams } from './chat-messages.js';
 import { replyFormat } from './content.js';
 import type { Dialect } from './dialects.js';
 
+/** Gemini has refused an object with no properties, so a tool that takes no arguments has no parameters there. */
+function plainParameters(schema: JsonObject): JsonObject | undefined {
+  const plain = plainSchema(schema);
+  return Object.keys(plain.properties ?? {}).length > 0 || plain.description ? plain : undefined;
+}
+
 const toolParam = ({ name, description, schema }: ToolSpec, { plainSchemas }: Dialect): ChatCompletionTool => ({
   type: 'function',
-  function: { name, description, parameters: plainSchemas ? plainSchema(schema) : schema },
+  function: { name, description, parameters: plainSchemas ? plainParameters(schema) : schema },
 });
 
 /** Of two levels that are equally near, the higher one is taken. */

@@ -48,7 +48,7 @@ export const chat = {
     tools: (body.tools ?? []).map(({ function: f }) => ({
       name: f.name,
       description: f.description,
-      schema: f.parameters,
+      schema: f.parameters ?? { type: 'object' },
     })),
     toolsWithheld: body.tool_choice === 'none',
     replySchema: body.response_format?.json_schema?.schema,

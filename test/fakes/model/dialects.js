@@ -18,7 +18,7 @@ function* schemasIn({ tools = [] }) {
     for (const each of inner.flat()) yield* walk(each);
   }
   for (const [position, tool] of tools.entries()) {
-    for (const schema of walk(tool.function.parameters)) yield [schema, position];
+    for (const schema of walk(tool.function.parameters ?? {})) yield [schema, position];
   }
 }
 
@@ -61,6 +61,11 @@ const gemini = {
     for (const [schema, position] of schemasIn(body)) {
       for (const key of beyond(schema, GEMINI_KEYWORDS)) {
         yield `${unknown(key)} at 'tools[0].function_declarations[${position}].parameters': Cannot find field.`;
+      }
+    }
+    for (const [position, { function: tool }] of (body.tools ?? []).entries()) {
+      if (tool.parameters && Object.keys(tool.parameters.properties).length === 0) {
+        yield `tools[0].function_declarations[${position}].parameters.properties: should be non-empty for OBJECT type`;
       }
     }
     if (hasEffortBeyond(body, ['minimal', 'low', 'medium', 'high'])) yield 'Invalid reasoning_effort';
