@@ -111,10 +111,20 @@ async function openCluster(boot: Boot, privately: Privately, options?: ClusterOp
   return { url: cluster.url, isOwn: !shared };
 }
 
+/** Gives the URL by which to use the server of `DATABASE_URL`. */
+export async function reachServer({ log }: Boot, written: string): Promise<string> {
+  const { url, warning } = await (await import('../../libs/store/connection/reach.js')).reachDatabase(written);
+  if (warning) log.warn(warning);
+  return url;
+}
+
 /** Gives a database whose migrations are applied. */
 export async function openDatabase(boot: Boot, privately: Privately, options?: ClusterOptions): Promise<Database> {
   const { databaseUrl: url } = boot.config.state;
-  const database = url === undefined ? await openCluster(boot, privately, options) : { url, isOwn: false };
+  const database =
+    url === undefined
+      ? await openCluster(boot, privately, options)
+      : { url: await reachServer(boot, url), isOwn: false };
   // Loaded only now, so that a first start does not wait for `pg` before it runs `initdb`.
   await (await import('../../libs/store/migrate.js')).migrate(database.url, boot.log);
   return database;

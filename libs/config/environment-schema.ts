@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { z } from 'zod';
@@ -59,13 +60,21 @@ export function readSettings(variables: Variables): Record<string, string | unde
   return Object.fromEntries(VARIABLE_NAMES.map((name) => [name, read(name)]));
 }
 
-export const environmentSchema = (cwd: string): z.ZodType<EnvironmentConfig> =>
+/** Makes the paths of a URL's certificates absolute. Each is in the config's folder, unless it is only in `cwd`. */
+const withFullPaths = (url: string | undefined, cwd: string, configDir: string): string | undefined =>
+  url?.replace(/(?<=[?&]ssl(?:rootcert|cert|key)=)(?!system(?:&|$))[^&]+/g, (written) => {
+    const path = percentDecode(written.replaceAll('+', ' '));
+    const found = [configDir, cwd].map((folder) => resolve(folder, path)).find((file) => existsSync(file));
+    return encodeURIComponent(found ?? resolve(configDir, path));
+  });
+
+export const environmentSchema = (cwd: string, configDir = cwd): z.ZodType<EnvironmentConfig> =>
   settings.transform((values) => ({
     typesafe: { baseUrl: values.TYPESAFE_BASE_URL, apiKey: values.TYPESAFE_API_KEY },
     state: {
       dataDir: resolve(cwd, values.AGATE_DATA_DIR),
-      databaseUrl: values.DATABASE_URL,
-      redisUrl: values.REDIS_URL,
+      databaseUrl: withFullPaths(values.DATABASE_URL, cwd, configDir),
+      redisUrl: withFullPaths(values.REDIS_URL, cwd, configDir),
       postgresBin: values.AGATE_POSTGRES_BIN && resolve(cwd, values.AGATE_POSTGRES_BIN),
     },
     logLevel: values.AGATE_LOG_LEVEL,

@@ -37,7 +37,7 @@ export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<
 
   const schema = z.object({
     file: fileSchema(document, dirname(file), variables, catalog),
-    environment: environmentSchema(cwd),
+    environment: environmentSchema(cwd, dirname(file)),
     messengers: messengersSchema(catalog.messengers),
     network: networkSchema(cwd),
   });

@@ -1,22 +1,25 @@
-import { Redis } from 'ioredis';
-import { codeOf, messageOf } from '../core/errors.js';
+import { codeOf, messageOf, OperatorError } from '../core/errors.js';
 import { type Finding, failed, ok, warning } from '../core/finding.js';
+import { prepareTables } from './postgres.js';
+import { tryRedis } from './redis.js';
 
-const TIMEOUT_MS = 5000;
 /** BullMQ refuses anything older. */
 const OLDEST_MAJOR = 5;
 
+function explained(error: unknown): string {
+  if (error instanceof OperatorError) return error.message;
+  const why = (messageOf(error) || codeOf(error) || '').replace(/\.$/, '');
+  if (/certificate/i.test(why)) {
+    return `${why}. In REDIS_URL, use a host name that the certificate has, and name the file of its authority with sslrootcert.`;
+  }
+  return why.startsWith('NOPERM')
+    ? `${why}. Give the user in REDIS_URL the rights ~bull:* +@all -@dangerous +info.`
+    : `${why}. Check that the server is running, and the address, user and password in REDIS_URL.`;
+}
+
 export async function probeRedis(url: string): Promise<Finding> {
-  const limits = { connectTimeout: TIMEOUT_MS, commandTimeout: TIMEOUT_MS, retryStrategy: () => null };
-  const redis = new Redis(url, { lazyConnect: true, ...limits });
-  // A failed `connect` says only that the connection is closed.
-  let cause: unknown;
-  redis.on('error', (error) => {
-    cause ??= error;
-  });
   try {
-    await redis.connect();
-    const info = await redis.info();
+    const info = await tryRedis(url);
     const field = (name: string): string => new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1] ?? '';
     const version = field('redis_version');
     if (Number.parseInt(version, 10) < OLDEST_MAJOR) {
@@ -26,9 +29,13 @@ export async function probeRedis(url: string): Promise<Finding> {
       ? warning('Redis', 'It may evict jobs, which delays turns. Set its maxmemory-policy to noeviction.')
       : ok('Redis', `version ${version}`);
   } catch (error) {
-    const why = (messageOf(cause ?? error) || codeOf(cause))?.replace(/\.$/, '');
-    return failed('Redis', `${why}. Check that the server is running, and the address and password in REDIS_URL.`);
-  } finally {
-    redis.disconnect();
+    return failed('Redis', explained(error));
   }
 }
+
+/** Finds nothing if the queue can run on this database. */
+export const probeQueueTables = (url: string): Promise<Finding[]> =>
+  prepareTables(url, 'ROLLBACK').then(
+    () => [],
+    (error: unknown) => [failed('queue', messageOf(error))],
+  );

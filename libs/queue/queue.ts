@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { type ConnectionOptions, createPostgresBackend, type JobsOptions, Queue, Worker } from 'bullmq';
 import type { Log } from '../core/log.js';
 import { inBatches } from '../core/loops.js';
 import { withDeadline } from '../core/time.js';
+import { CALL_TIMEOUT_MS, type Job } from './backend.js';
+import { onPostgres } from './postgres.js';
 
 /** The queue only wakes workers. A job holds a session id and nothing else, so losing the queue loses no work. */
 export interface WakeQueue {
@@ -26,26 +27,7 @@ export interface QueueUrls {
   redisUrl?: string;
 }
 
-/** Each format has a queue of its own, so that an older process that is still running takes no job from a newer one. */
-const NAME = 'sessions-2';
-const CALL_TIMEOUT_MS = 5000;
-
-/** Nothing reads BullMQ's events, of which it would keep 10,000 and, on Postgres, scan them all for each job. */
-const QUEUE_OPTIONS = { streams: { events: { maxLen: 100 } } };
-
-// A dead worker's job blocks its session and fills a place in the global lane until it is found stalled. How often
-// a turn may die is counted in Postgres, so BullMQ never gives up on a job.
-const STALL_OPTIONS = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 1500, maxStalledCount: 1_000_000 };
-/** Left alone, BullMQ takes no job for 15 s after it has lost a connection. */
-const WORKER_OPTIONS = { ...STALL_OPTIONS, runRetryDelay: 500 };
-
 const LAPSED_LOCK = /could not renew lock|Missing lock for job|Lock mismatch for job/;
-
-interface Job {
-  name: string;
-  data: null;
-  opts: JobsOptions;
-}
 
 /** The session lane: one job at a time, and a wake-up that comes during a run gives exactly one more. */
 const jobFor = (sessionId: string, rank: number, lane = sessionId): Job => ({
@@ -61,46 +43,10 @@ const jobFor = (sessionId: string, rank: number, lane = sessionId): Job => ({
   },
 });
 
-type Processor = (job: { name: string }) => Promise<void>;
-
-interface Closable {
-  on(event: 'error', listener: (error: Error) => void): unknown;
-  close(force?: boolean): Promise<void>;
-}
-
-interface Backend {
-  queue: Closable & {
-    addBulk(jobs: Job[]): Promise<unknown>;
-    setGlobalConcurrency(limit: number): Promise<unknown>;
-    removeDeduplicationKey(id: string): Promise<unknown>;
-    waitUntilReady(): Promise<unknown>;
-  };
-  worker(concurrency: number, processor: Processor): Closable;
-}
-
-function onPostgres(connectionString: string): Backend {
-  // The queue is rebuilt from the sessions whenever it is lost, so its commits need not wait for the disk.
-  const options = '-c synchronous_commit=off';
-  const timeouts = { connectionTimeoutMillis: CALL_TIMEOUT_MS * 3, query_timeout: CALL_TIMEOUT_MS * 3 };
-  const connection = { connectionString, max: 3, keepAlive: true, options, ...timeouts };
-  const queueOptions = { ...QUEUE_OPTIONS, connection: { ...connection, migrate: true } };
-  return {
-    queue: new Queue(NAME, queueOptions, createPostgresBackend),
-    worker: (concurrency, processor) =>
-      new Worker(NAME, processor, { connection, concurrency, ...WORKER_OPTIONS }, createPostgresBackend),
-  };
-}
-
-function onRedis(url: string): Backend {
-  const connection: ConnectionOptions = { url, retryStrategy: (tries) => Math.min(tries * 200, 2000) };
-  return {
-    queue: new Queue(NAME, { ...QUEUE_OPTIONS, connection: { ...connection, enableOfflineQueue: false } }),
-    worker: (concurrency, processor) => new Worker(NAME, processor, { connection, concurrency, ...WORKER_OPTIONS }),
-  };
-}
-
 export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log): Promise<WakeQueue> {
-  const { queue, worker } = redisUrl ? onRedis(redisUrl) : onPostgres(databaseUrl);
+  const { queue, worker, release } = await (redisUrl
+    ? (await import('./redis.js')).onRedis(redisUrl)
+    : onPostgres(databaseUrl));
   const bounded = <T>(call: () => Promise<T>): Promise<T> => withDeadline({ timeoutMs: CALL_TIMEOUT_MS }, call);
 
   let lastReportAt = Number.NEGATIVE_INFINITY;
@@ -112,8 +58,6 @@ export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log):
   }
 
   queue.on('error', report);
-  // On Postgres this creates the queue's tables. A Redis that is down is simply waited for in the background.
-  if (!redisUrl) await queue.waitUntilReady();
 
   const add = inBatches((jobs: Job[]) => bounded(() => queue.addBulk(jobs)).catch(report));
 
@@ -149,6 +93,6 @@ export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log):
         await bounded(() => closing).catch(report);
       };
     },
-    close: () => bounded(() => queue.close()).catch(report),
+    close: () => bounded(() => queue.close().finally(release)).catch(report),
   };
 }

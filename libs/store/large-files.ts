@@ -5,6 +5,7 @@ import pLimit from 'p-limit';
 import pg from 'pg';
 import { z } from 'zod';
 import { withDeadline } from '../core/time.js';
+import { connect } from './connection/connect.js';
 
 const CONNECT_TIMEOUT_MS = 15_000;
 const QUERY_TIMEOUT_MS = 120_000;
@@ -29,12 +30,10 @@ export interface FileRow {
 /** Postgres holds three or four copies of a file while it works on it. */
 const oneAtOnce = pLimit(1);
 
-function withConnection<T>(connectionString: string, use: (client: pg.Client) => Promise<T>): Promise<T> {
+function withConnection<T>(url: string, use: (client: pg.Client) => Promise<T>): Promise<T> {
   return oneAtOnce(async () => {
-    const client = new pg.Client({ connectionString, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true });
-    client.on('error', () => {}); // The query that a lost connection interrupts reports it.
+    const client = await connect(url, { connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
     try {
-      await client.connect();
       return await withDeadline({ timeoutMs: QUERY_TIMEOUT_MS }, () => use(client));
     } finally {
       await client.end();

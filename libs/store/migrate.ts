@@ -1,14 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import pg from 'pg';
+import type pg from 'pg';
 import { z } from 'zod';
 import { codeOf, messageOf, OperatorError } from '../core/errors.js';
 import { sha256 } from '../core/ids.js';
 import type { Log } from '../core/log.js';
 import { packageFile } from '../core/package.js';
+import { connect, explainFailure } from './connection/connect.js';
+import { quoted, targetOf } from './connection/url.js';
 
-const CONNECT_TIMEOUT_MS = 10_000;
 const UNDEFINED_TABLE = '42P01';
 
 /** Prisma's own lock and table, so that its CLI and Agate can work on one database. */
@@ -31,6 +32,9 @@ const RECORD = `
   INSERT INTO _prisma_migrations (id, migration_name, checksum, finished_at, applied_steps_count)
   VALUES ($1, $2, $3, clock_timestamp(), 1)`;
 
+/** The first migration has this line. It takes a right to the whole database, which the owner of one schema may lack. */
+const CREATE_PUBLIC = 'CREATE SCHEMA IF NOT EXISTS "public";';
+
 interface Migration {
   name: string;
   sql: string;
@@ -48,24 +52,16 @@ async function readMigrations(folder: string): Promise<Migration[]> {
   return Promise.all(
     names.sort().map(async (name) => {
       const sql = await readFile(join(folder, name, 'migration.sql'), 'utf8');
-      return { name, sql, checksum: sha256(sql) };
+      return { name, sql: sql.replace(CREATE_PUBLIC, ''), checksum: sha256(sql) };
     }),
   );
 }
 
-export async function connect(url: string): Promise<pg.Client> {
-  let client: pg.Client | undefined;
-  try {
-    client = new pg.Client({ connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
-    client.on('error', () => {}); // The query that a lost connection interrupts reports it.
-    await client.connect();
-    return client;
-  } catch (error) {
-    await client?.end();
-    throw new OperatorError(
-      `Cannot connect to the database: ${messageOf(error) || codeOf(error)}. Check that the server is running, and the address, user, password and database name in DATABASE_URL.`,
-    );
-  }
+/** Creates the schema that the URL names, if it is missing. */
+export async function ensureSchema(client: pg.Client, url: string): Promise<void> {
+  const { schema } = targetOf(url);
+  if (!schema || (await client.query('SELECT FROM pg_namespace WHERE nspname = $1', [schema])).rowCount) return;
+  await client.query(`SELECT pg_advisory_xact_lock(${LOCK_ID}); CREATE SCHEMA IF NOT EXISTS ${quoted(schema)}`);
 }
 
 const refusal = (reason: string): OperatorError => new OperatorError(`${reason} The database was not changed.`);
@@ -147,9 +143,10 @@ async function apply(
   check: (client: pg.Client) => Promise<void>,
 ): Promise<void> {
   const migrations = await readMigrations(folder);
-  const client = await connect(url);
+  const client = await connect(url).catch(explainFailure);
   try {
     await check(client);
+    await ensureSchema(client, url);
     while (nextOf(migrations, await readHistory(client))) await applyNext(client, migrations, log);
   } catch (error) {
     if (error instanceof OperatorError) throw error;

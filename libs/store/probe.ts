@@ -1,22 +1,24 @@
 import { readdirSync } from 'node:fs';
-import pg from 'pg';
 import { z } from 'zod';
-import { codeOf, messageOf } from '../core/errors.js';
+import { messageOf } from '../core/errors.js';
 import { type Finding, failed, ok, warning } from '../core/finding.js';
 import { silentLog } from '../core/log.js';
 import { OLDEST_POSTGRES } from '../programs/find.js';
+import { targetOf } from './connection/url.js';
 import { migrate, SHIPPED_MIGRATIONS } from './migrate.js';
+import { checked, type Sql, sql } from './sql.js';
+import { openStore, type Store } from './store.js';
 
-const TIMEOUT_MS = 10_000;
 const MIGRATIONS = 'migrations';
 
-const READ_FACTS = `
+const readFacts = (schema: string): Sql => sql`
   SELECT current_setting('server_version_num')::int / 10000 AS major,
     current_setting('server_encoding') AS encoding,
     current_setting('transaction_read_only')::boolean AS "isReadOnly",
     to_regclass('_prisma_migrations') IS NOT NULL AS "hasHistory",
-    has_schema_privilege(current_schema(), 'CREATE') AS "mayCreate"`;
-const READ_APPLIED = 'SELECT migration_name AS name FROM _prisma_migrations WHERE rolled_back_at IS NULL';
+    CASE WHEN EXISTS (SELECT FROM pg_namespace WHERE nspname = ${schema}) THEN has_schema_privilege(current_schema(), 'CREATE')
+      ELSE has_database_privilege(current_database(), 'CREATE') END AS "mayCreate"`;
+const READ_APPLIED = sql`SELECT migration_name AS name FROM _prisma_migrations WHERE rolled_back_at IS NULL`;
 
 const factsRow = z.object({
   major: z.number(),
@@ -32,8 +34,8 @@ const appliedRow = z.object({ name: z.string() });
 const shippedNames = (): string[] =>
   readdirSync(SHIPPED_MIGRATIONS, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? entry.name : []));
 
-async function checkMigrations(url: string, client: pg.Client, { hasHistory, mayCreate }: Facts): Promise<Finding> {
-  const applied = hasHistory ? (await client.query(READ_APPLIED)).rows.map((row) => appliedRow.parse(row).name) : [];
+async function checkMigrations({ url, run }: Store, { hasHistory, mayCreate }: Facts): Promise<Finding> {
+  const applied = hasHistory ? (await checked(appliedRow, run(READ_APPLIED))).map(({ name }) => name) : [];
   const shipped = shippedNames();
   const pending = shipped.filter((name) => !applied.includes(name));
   if (pending.length === 0 || applied.some((name) => !shipped.includes(name))) {
@@ -46,11 +48,15 @@ async function checkMigrations(url: string, client: pg.Client, { hasHistory, may
   const count = `${pending.length} of ${shipped.length} not applied`;
   return mayCreate
     ? warning(MIGRATIONS, `${count}. Start Agate, which applies them.`)
-    : failed(MIGRATIONS, `${count}, and the user may not create tables. Make it the owner of the database.`);
+    : failed(
+        MIGRATIONS,
+        `${count}, and the user may not create tables. Make it the owner of the database, or of the schema.`,
+      );
 }
 
-async function inspect(url: string, client: pg.Client): Promise<Finding[]> {
-  const facts = factsRow.parse((await client.query(READ_FACTS)).rows[0]);
+async function inspect(store: Store): Promise<Finding[]> {
+  const { schema = 'public' } = targetOf(store.url);
+  const facts = factsRow.parse((await store.run(readFacts(schema)))[0]);
   if (facts.major < OLDEST_POSTGRES) {
     return [failed('Postgres', `This version is too old. Use ${OLDEST_POSTGRES} or later.`)];
   }
@@ -62,24 +68,18 @@ async function inspect(url: string, client: pg.Client): Promise<Finding[]> {
       failed('Postgres', 'It is read-only. Point DATABASE_URL at the primary, and check that it has storage left.'),
     ];
   }
-  return [ok('Postgres', `version ${facts.major}`), await checkMigrations(url, client, facts)];
+  const where = schema === 'public' ? '' : `, schema ${schema}`;
+  return [ok('Postgres', `version ${facts.major}${where}`), await checkMigrations(store, facts)];
 }
 
-/** Checks a database and its migrations, and writes nothing. */
+/** Checks a database and its migrations through the pool that Agate works with, and writes nothing. */
 export async function probeDatabase(url: string): Promise<Finding[]> {
-  const client = new pg.Client({
-    connectionString: url,
-    connectionTimeoutMillis: TIMEOUT_MS,
-    query_timeout: TIMEOUT_MS,
-  });
-  client.on('error', () => {}); // The query that a lost connection interrupts reports it.
+  const store = openStore(url, silentLog);
   try {
-    await client.connect();
-    return await inspect(url, client);
+    return await inspect(store);
   } catch (error) {
-    const fix = 'Check that the server is running, and the address, user, password and database name in DATABASE_URL.';
-    return [failed('Postgres', `${messageOf(error) || codeOf(error)}. ${fix}`)];
+    return [failed('Postgres', `${messageOf(error)}. Check the server, and the rights of the user in DATABASE_URL.`)];
   } finally {
-    await client.end();
+    await store.close();
   }
 }

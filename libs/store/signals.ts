@@ -1,7 +1,8 @@
 import { randomInt } from 'node:crypto';
-import pg from 'pg';
+import type pg from 'pg';
 import type { Log } from '../core/log.js';
 import { repeat } from '../core/loops.js';
+import { connect } from './connection/connect.js';
 import { HOLDER_LOCKS } from './holders.js';
 import type { Store } from './store.js';
 
@@ -27,13 +28,7 @@ export function listenForSignals(store: Store, log: Log, signal: AbortSignal): S
   async function keepConnected(): Promise<void> {
     // A connection that has been cut can look open for a long time, unless it is used.
     if (client) return void (await client.query('').catch(() => client?.end()));
-    const fresh = new pg.Client({
-      connectionString: store.url,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: TIMEOUT_MS,
-      connectionTimeoutMillis: TIMEOUT_MS,
-      query_timeout: TIMEOUT_MS,
-    });
+    const fresh = await connect(store.url, { query_timeout: TIMEOUT_MS });
     fresh.on('notification', ({ channel, payload }) => {
       for (const listener of listeners.get(`${channel} ${payload}`) ?? []) listener();
     });
@@ -43,7 +38,6 @@ export function listenForSignals(store: Store, log: Log, signal: AbortSignal): S
       client = undefined;
       keeper.poke();
     });
-    await fresh.connect();
     // The lock is shared, since an earlier connection of this process may linger on the server.
     await fresh.query(`
       LISTEN agate_outbox; LISTEN agate_interrupt; LISTEN agate_alarm;

@@ -1,6 +1,7 @@
 import { PrismaPg } from '@prisma/adapter-pg';
-import pg from 'pg';
 import type { Log } from '../core/log.js';
+import { openPool } from './connection/connect.js';
+import { targetOf } from './connection/url.js';
 import { type Prisma, PrismaClient } from './generated/client.js';
 import { nameOf, openStatements, type Statements } from './statements.js';
 
@@ -27,23 +28,19 @@ const CONNECT_TIMEOUT_MS = 15_000;
 const QUERY_TIMEOUT_MS = 30_000;
 
 export function openStore(url: string, log: Log): Store {
-  const pool = new pg.Pool({
-    connectionString: url,
+  const pool = openPool(url, {
     max: POOL_SIZE,
-    keepAlive: true,
     pipeline: true,
     idleTimeoutMillis: IDLE_TIMEOUT_MS,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,
     // Prisma reads every timestamp as UTC. A paused process must not sit on row locks.
-    options: `-c timezone=UTC -c idle_in_transaction_session_timeout=${QUERY_TIMEOUT_MS}`,
+    settings: { timezone: 'UTC', idle_in_transaction_session_timeout: String(QUERY_TIMEOUT_MS) },
   });
   pool.on('error', (err) => log.debug({ err }, 'An idle database connection was lost'));
-  // A connection can fail after the pool has handed it out, and before its taker listens. Its next query reports that.
-  pool.on('connect', (client) => client.on('error', () => {}));
 
   const prisma = new PrismaClient({
-    adapter: new PrismaPg(pool, { statementNameGenerator: ({ sql }) => nameOf(sql) }),
+    adapter: new PrismaPg(pool, { schema: targetOf(url).schema, statementNameGenerator: ({ sql }) => nameOf(sql) }),
   });
   return {
     url,

@@ -84,3 +84,20 @@ mcp:
 test('retention may last for years', async () => {
   expect((await folder().load({ 'agate.yaml': 'retention: 3650d' })).retention).toBe(3650 * 86_400_000);
 });
+
+test("a URL's certificates are found beside the config, or else in the working folder", async () => {
+  const { cwd, load } = folder();
+  const { state } = await load(
+    { 'etc/agate.yaml': '', 'etc/ca.pem': '', 'ca.pem': '', 'key.pem': '' },
+    {
+      AGATE_CONFIG: 'etc/agate.yaml',
+      DATABASE_URL: 'postgres://db/agate?sslrootcert=ca.pem&sslkey=key.pem',
+      REDIS_URL: 'rediss://cache?sslrootcert=system',
+    },
+  );
+  expect(Object.fromEntries(new URL(state.databaseUrl).searchParams)).toEqual({
+    sslrootcert: join(cwd, 'etc/ca.pem'),
+    sslkey: join(cwd, 'key.pem'),
+  });
+  expect(state.redisUrl).toBe('rediss://cache?sslrootcert=system');
+});

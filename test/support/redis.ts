@@ -15,11 +15,11 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-async function serve(port: number) {
+async function serve(port: number, more: string[]) {
   const program = await findProgram('redis-server');
   if (!program) throw new Error('redis-server is not installed. Run `agate setup --redis`, as `npm test` does.');
   const args = [program, '--bind', '127.0.0.1', '--port', String(port), '--save', '', '--dbfilename', `none-${port}`];
-  const child = spawn('/bin/sh', ['-c', TETHER, 'sh', ...args], {
+  const child = spawn('/bin/sh', ['-c', TETHER, 'sh', ...args, ...more], {
     cwd: tmpdir(),
     env: { LC_ALL: 'C' },
     stdio: ['ignore', 'pipe', 'inherit', 'pipe'],
@@ -39,16 +39,16 @@ async function serve(port: number) {
   };
 }
 
-/** A real Redis that saves nothing: after `stop()` and `start()` it is empty, on the same port. */
-export async function startRedis() {
+/** A real Redis that saves nothing: after `stop()` and `start()` it is empty, on the same port. `more` are its flags. */
+export async function startRedis(more: string[] = []) {
   const port = await freePort();
-  let end = await serve(port);
+  let end = await serve(port, more);
   return {
     url: `redis://127.0.0.1:${port}`,
     stop: () => end(),
     async start() {
       await end();
-      end = await serve(port);
+      end = await serve(port, more);
     },
     async flush() {
       const socket = connect(port, '127.0.0.1');

@@ -5,13 +5,14 @@ import { requireBackup, restore } from '../../../libs/store/backup/restore.js';
 import { startCluster } from '../../../libs/store/cluster/cluster.js';
 import { listReviews } from '../../../libs/store/reviews.js';
 import { openStore } from '../../../libs/store/store.js';
-import { type Boot, withBoot } from '../boot.js';
+import { type Boot, reachServer, withBoot } from '../boot.js';
 import { reportLeftOut } from '../views/left-out.js';
 
-async function unmigratedDatabase({ config: { state }, log, defer }: Boot): Promise<string> {
-  if (state.databaseUrl) return state.databaseUrl;
-  const cluster = await startCluster(state, log);
-  defer(cluster.stop);
+async function unmigratedDatabase(boot: Boot): Promise<string> {
+  const { state } = boot.config;
+  if (state.databaseUrl) return reachServer(boot, state.databaseUrl);
+  const cluster = await startCluster(state, boot.log);
+  boot.defer(cluster.stop);
   return cluster.url;
 }
 

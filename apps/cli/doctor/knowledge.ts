@@ -5,6 +5,7 @@ import { TimeoutError, withDeadline } from '../../../libs/core/time.js';
 import { agentsOf, locationOf, type NamedSource, sourcesOf } from '../../../libs/knowledge/scope.js';
 import { UnreadableSource } from '../../../libs/knowledge/sources/listing.js';
 import { findCluster } from '../../../libs/store/cluster/cluster.js';
+import { reachDatabase } from '../../../libs/store/connection/reach.js';
 import { type SourceState, sourceState } from '../../../libs/store/knowledge/sources.js';
 import { when } from '../output.js';
 import { counted, unusedNote } from '../views/knowledge.js';
@@ -16,7 +17,7 @@ const PROBLEMS_NAMED = 10;
 async function lastSync({ state }: Config, { id }: NamedSource): Promise<SourceState | undefined> {
   const url = state.databaseUrl ?? (await findCluster(state));
   if (url === undefined) return undefined;
-  const store = (await import('../../../libs/store/store.js')).openStore(url, silentLog);
+  const store = (await import('../../../libs/store/store.js')).openStore((await reachDatabase(url)).url, silentLog);
   return sourceState(store, id).finally(store.close);
 }
 

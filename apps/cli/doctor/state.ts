@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { access, constants } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { StateConfig } from '../../../libs/config/config.js';
-import { codeOf } from '../../../libs/core/errors.js';
+import { codeOf, messageOf } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
 import { describeRoom, readDisk } from '../../../libs/health/samples.js';
 import { findPostgres, OLDEST_POSTGRES } from '../../../libs/programs/find.js';
 import { findCluster } from '../../../libs/store/cluster/cluster.js';
 import { majorOf } from '../../../libs/store/cluster/layout.js';
-import { probeDatabase } from '../../../libs/store/probe.js';
+import { reachDatabase } from '../../../libs/store/connection/reach.js';
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
@@ -29,9 +29,20 @@ async function checkStoppedCluster({ dataDir, postgresBin }: StateConfig): Promi
   return ok('Postgres', `version ${postgres.major} is installed; \`agate start\` ${next}`);
 }
 
+/** Takes the steps of a start, and changes nothing. */
+async function checkServer(written: string, { redisUrl }: StateConfig): Promise<Finding[]> {
+  const reached = await reachDatabase(written);
+  const findings = await (await import('../../../libs/store/probe.js')).probeDatabase(reached.url);
+  if (reached.warning) findings.push(warning('Postgres', reached.warning));
+  if (redisUrl || findings.some(({ status }) => status === 'failed')) return findings;
+  const { probeQueueTables } = await import('../../../libs/queue/probe.js');
+  return [...findings, ...(await probeQueueTables(reached.url))];
+}
+
 export async function checkPostgres(state: StateConfig): Promise<Finding[]> {
   const url = state.databaseUrl ?? (await findCluster(state));
-  return url ? probeDatabase(url) : [await checkStoppedCluster(state)];
+  if (!url) return [await checkStoppedCluster(state)];
+  return checkServer(url, state).catch((error: unknown) => [failed('Postgres', messageOf(error))]);
 }
 
 export async function checkDisk({ dataDir }: StateConfig): Promise<Finding[]> {

@@ -4,11 +4,12 @@ import type { StateConfig } from '../../config/config.js';
 import { makeDataFolder } from '../../config/folders.js';
 import { messageOf, OperatorError } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
-import { connect, migrateRestored, RESTORING } from '../migrate.js';
+import { connect, explainFailure } from '../connection/connect.js';
+import { ensureSchema, migrateRestored, RESTORING } from '../migrate.js';
 import { openStore } from '../store.js';
 import { DUMP } from './backup.js';
 import { copyFolders, type LeftOut } from './copy.js';
-import { runClient } from './programs.js';
+import { loadDump } from './load-dump.js';
 import { type SetAside, setAsideUnfinished } from './set-aside.js';
 
 export interface Restored extends SetAside {
@@ -20,22 +21,21 @@ export function requireBackup(folder: string): void {
     throw new OperatorError(`${folder} has no ${DUMP}, so it is not a folder that \`agate backup\` made.`);
 }
 
-/** Fills an empty database. Until all of it is done, a marker keeps Agate from starting there. */
+/** Fills an empty schema. Until all of it is done, a marker keeps Agate from starting there. */
 export async function restore(state: StateConfig, url: string, folder: string, log: Log): Promise<Restored> {
-  const client = await connect(url);
+  const client = await connect(url).catch(explainFailure);
   try {
-    if ((await client.query("SELECT FROM pg_tables WHERE schemaname = 'public'")).rowCount) {
+    if ((await client.query('SELECT FROM pg_tables WHERE schemaname = current_schema()')).rowCount) {
       throw new OperatorError(
         'The database is not empty, and was not changed. Restore into a new data folder or a new database.',
       );
     }
+    await ensureSchema(client, url);
     await client.query(`CREATE TABLE ${RESTORING} ()`);
-    await runClient(state, 'pg_restore', url, ['--single-transaction', join(folder, DUMP)]).catch(
-      async (error: unknown) => {
-        await client.query(`DROP TABLE ${RESTORING}`);
-        throw error;
-      },
-    );
+    await loadDump(state, url, join(folder, DUMP)).catch(async (error: unknown) => {
+      await client.query(`DROP TABLE ${RESTORING}`);
+      throw error;
+    });
     await migrateRestored(url, log);
     // With DATABASE_URL there may be nothing to copy, and the copy reports a folder that cannot be made.
     await makeDataFolder(state.dataDir).catch(() => {});
