@@ -1,4 +1,4 @@
-import type { Config, ModelRef } from '../config/config.js';
+import type { ModelRef } from '../config/config.js';
 import type { ModelInfo } from './model.js';
 
 export interface Traits extends ModelInfo {
@@ -75,31 +75,28 @@ export const VENDORS: ReadonlyMap<string, Vendor> = new Map([
   ],
 ]);
 
-const CAUTIOUS: Traits = { contextTokens: 128_000, maxOutputTokens: 8_192, images: false, replySchema: false };
-
-/** Room for reasoning and a long answer. Several listed models could write more. */
-const LISTED_OUTPUT_TOKENS = 32_000;
+/** Room for reasoning and a long answer. Many models could write more, and every call reserves all of it. */
+export const MOST_OUTPUT_TOKENS = 32_000;
 
 export const nameOf = ({ provider, id }: ModelRef): string => `${provider}/${id}`;
 
-/** The model of which an id such as `claude-haiku-4-5-20251001` is a dated snapshot. */
-export const undated = (id: string): string => id.replace(/-(\d{8}|\d{4}-\d{2}-\d{2})$/, '');
-
-function catalogTraits({ provider, id }: ModelRef): Traits {
-  const vendor = VENDORS.get(provider);
-  const contextTokens = vendor?.models[undated(id)];
-  if (!vendor || typeof contextTokens !== 'number') return { ...CAUTIOUS, ...vendor?.unlisted };
-  return { contextTokens, maxOutputTokens: LISTED_OUTPUT_TOKENS, ...vendor.listed };
+/** An id as its maker writes it, without what clouds, gateways and dated snapshots add. */
+export function baseIdOf(id: string): string {
+  const base = id
+    .slice(id.lastIndexOf('/') + 1) // anthropic/claude-sonnet-5, and ARNs
+    .toLowerCase()
+    .replace(/^([a-z-]+\.)?(anthropic|openai)\./, '') // us.anthropic.claude-sonnet-5
+    .replace(/[@:].*/, '') // claude-haiku-4-5@20251001, glm-5.3:free
+    .replace(/^(claude-.*)-v\d+$/, '$1')
+    .replace(/-(\d{8}|\d{4}-\d{2}-\d{2})$/, '');
+  return base.startsWith('claude-') ? base.replaceAll('.', '-') : base;
 }
 
-export function traitsOf(ref: ModelRef, modelInfo: Config['modelInfo']): Traits {
-  const known = catalogTraits(ref);
-  const { contextTokens = known.contextTokens, images = known.images, maxOutputTokens } = modelInfo[nameOf(ref)] ?? {};
-  return {
-    contextTokens,
-    // A context made small by an override must still leave room for the prompt.
-    maxOutputTokens: maxOutputTokens ?? Math.min(known.maxOutputTokens, Math.ceil(contextTokens / 4)),
-    images,
-    replySchema: known.replySchema,
-  };
+/** What the catalog says of an id, under whichever provider. */
+export function catalogTraits(id: string): Traits | undefined {
+  for (const { models, listed } of VENDORS.values()) {
+    const contextTokens = models[id] ?? models[baseIdOf(id)];
+    if (typeof contextTokens === 'number') return { contextTokens, maxOutputTokens: MOST_OUTPUT_TOKENS, ...listed };
+  }
+  return undefined;
 }

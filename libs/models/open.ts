@@ -1,7 +1,7 @@
 import type { Config, Effort, ModelRef } from '../config/config.js';
 import { type Log, silentLog } from '../core/log.js';
 import { redactor } from '../core/secrets.js';
-import { nameOf, traitsOf } from './catalog.js';
+import { nameOf } from './catalog.js';
 import type { Model, ModelReply } from './model.js';
 import { portableRequest } from './portable.js';
 import { pricerOf } from './prices.js';
@@ -10,6 +10,7 @@ import { sparingRefusedTools } from './refused-tools.js';
 import { settleReply } from './reply.js';
 import { type Attempt, DEFAULT_RETRY, type RetryPolicy, withRetries } from './retry.js';
 import { readStream } from './stream.js';
+import { traitsOf } from './traits.js';
 import type { Target, Wire } from './wire.js';
 
 /** Loads only the SDK that the provider needs. */
@@ -24,7 +25,7 @@ async function openWire(target: Target): Promise<Wire> {
   }
 }
 
-/** Makes no network call. Throws an `OperatorError` when the provider is unknown or lacks its key. */
+/** Calls no model. Throws an `OperatorError` when the provider is unknown or lacks its key. */
 export async function openModel(
   ref: ModelRef,
   config: Pick<Config, 'providers' | 'modelInfo'> & Partial<Pick<Config, 'secrets'>>,
@@ -32,10 +33,10 @@ export async function openModel(
 ): Promise<Model> {
   const name = nameOf(ref);
   const provider = providerOf(ref, config.providers);
-  const traits = traitsOf(ref, config.modelInfo);
+  const { traits } = await traitsOf(ref, config);
   const { contextTokens, maxOutputTokens, images } = traits;
   const wire = sparingRefusedTools(await openWire({ ref, provider, maxOutputTokens, effort }), name, log);
-  const price = await pricerOf(ref, config.modelInfo[name]?.price);
+  const price = await pricerOf(ref, config.modelInfo[name]?.price, provider);
   const redact = redactor([provider.apiKey ?? '', ...(config.secrets ?? [])]);
   const retrying = { ...DEFAULT_RETRY, ...options, name, redact };
 

@@ -1,9 +1,11 @@
 import type { Config, Effort, ModelRef } from '../config/config.js';
 import { messageOf } from '../core/errors.js';
-import { type Finding, failed, ok } from '../core/finding.js';
+import { type Finding, failed, ok, warning } from '../core/finding.js';
 import { TimeoutError, withDeadline } from '../core/time.js';
+import { nameOf, type Traits } from './catalog.js';
 import { ModelError, type ModelErrorKind, type ModelRequest } from './model.js';
 import { openModel } from './open.js';
+import { isGuess, TRAITS, type TraitSource, traitsOf } from './traits.js';
 
 const TIMEOUT_MS = 60_000;
 
@@ -35,7 +37,43 @@ export function explainCall(error: unknown, keyVariable = "the provider's apiKey
   return `${error.message.replace(/\.$/, '')}. ${fixes[error.kind]}`;
 }
 
-/** Makes one small call. */
+const SOURCE_WORDS: Record<TraitSource, string> = {
+  modelInfo: 'from modelInfo',
+  listing: "from the provider's listing",
+  catalog: "from Agate's catalog",
+  table: 'from the price table',
+  family: 'guessed from its family',
+  default: 'guessed',
+};
+
+const inWords = (traits: Traits): Record<keyof Traits, string> => ({
+  contextTokens: `${traits.contextTokens.toLocaleString('en-US')} tokens of context`,
+  maxOutputTokens: `${traits.maxOutputTokens.toLocaleString('en-US')} tokens of output`,
+  images: traits.images ? 'images' : 'no images',
+  replySchema: traits.replySchema ? 'a reply schema' : 'no reply schema',
+});
+
+/** Adds what Agate assumes of a model to a finding that it works. A guess makes that a warning. */
+export async function withTraits(
+  finding: Finding,
+  ref: ModelRef,
+  config: Pick<Config, 'providers' | 'modelInfo'>,
+): Promise<Finding> {
+  if (finding.status !== 'ok') return finding;
+  const { traits, sources } = await traitsOf(ref, config);
+  const words = inWords(traits);
+  const groups = [...new Set(Object.values(sources))].map((source) => {
+    const theirs = TRAITS.filter((trait) => sources[trait] === source).map((trait) => words[trait]);
+    return `${theirs.join(', ')} (${SOURCE_WORDS[source]})`;
+  });
+  const message = `${finding.message}. Agate assumes ${groups.join('; ')}`;
+  const guesses = TRAITS.filter((trait) => isGuess(sources[trait])).map((trait) => `${trait}: ${traits[trait]}`);
+  if (guesses.length === 0) return ok(finding.subject, message);
+  const fix = `modelInfo: { ${JSON.stringify(nameOf(ref))}: { ${guesses.join(', ')} } }`;
+  return warning(finding.subject, `${message}. Confirm or correct the guesses in agate.yaml: ${fix}`);
+}
+
+/** Makes one small call, and says what Agate assumes of the model. */
 export async function probeModel(
   subject: string,
   ref: ModelRef,
@@ -45,7 +83,7 @@ export async function probeModel(
   try {
     const model = await openModel(ref, config, { attempts: 2, effort });
     await withDeadline({ timeoutMs: TIMEOUT_MS }, (signal) => model.complete(GREETING, signal));
-    return ok(subject, `${model.name} answers`);
+    return await withTraits(ok(subject, `${model.name} answers`), ref, config);
   } catch (error) {
     return failed(subject, explainCall(error, config.providers[ref.provider]?.apiKeyEnv));
   }

@@ -32,7 +32,7 @@ export async function openTranscriber(
   }
   const provider = providerOf(ref, config.providers);
   const send = await (await import('./openai/transcription.js')).transcription(provider, ref.id);
-  const price = await pricerOf(ref, config.modelInfo[name]?.price);
+  const price = await pricerOf(ref, config.modelInfo[name]?.price, provider);
   const retrying = { ...DEFAULT_RETRY, ...options, name, redact: redactor([provider.apiKey ?? '']) };
 
   return async (audio, fileName, signal, meter) => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { BUILT_IN_PROVIDERS } from '../../libs/config/providers-schema.js';
-import { nameOf, traitsOf } from '../../libs/models/catalog.js';
+import { nameOf } from '../../libs/models/catalog.js';
 import { chooseModels } from '../../libs/models/choose.js';
 import { openModel } from '../../libs/models/open.js';
 import { pricerOf } from '../../libs/models/prices.js';
@@ -44,16 +44,6 @@ test.each([
   await expect(openModel(refOf(name), { providers, modelInfo: {} })).rejects.toThrow(remedy);
 });
 
-test.each([
-  ['anthropic/claude-haiku-4-5-20251001', {}, [200_000, 32_000, true]],
-  ['anthropic/claude-unheard-of', {}, [200_000, 8192, true]],
-  ['openai/constructor', {}, [128_000, 8192, false]],
-  ['local/llama', { contextTokens: 8000, images: true }, [8000, 2000, true]],
-])('the sizes of %s with %j', (name, overrides, expected) => {
-  const { contextTokens, maxOutputTokens, images } = traitsOf(refOf(name), { [name]: overrides });
-  expect([contextTokens, maxOutputTokens, images]).toEqual(expected);
-});
-
 const usage = (inputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, outputTokens = 0) => ({
   inputTokens,
   cacheReadTokens,
@@ -77,3 +67,28 @@ test.each(['anthropic/claude-sonnet-4-5-next', 'openai/gpt-4o-unheard-of', 'loca
     expect(await pricerOf(refOf(name), undefined)).toBeUndefined();
   },
 );
+
+const cloud = (kind) => ({ api: 'anthropic', baseUrl: 'http://127.0.0.1:1', cloud: { kind } });
+
+test.each([
+  ['bedrock', 'global.anthropic.claude-sonnet-5-v1:0', 2],
+  ['bedrock', 'us.anthropic.claude-sonnet-5-v1:0', 2.2],
+  [
+    'bedrock',
+    'arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.anthropic.claude-haiku-4-5-20251001-v1:0',
+    1.1,
+  ],
+  ['bedrock', 'arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/a1b2c3', undefined],
+  ['vertex', 'claude-haiku-4-5@20251001', 1],
+  ['vertex', 'claude-sonnet-5-5-next', undefined],
+  ['foundry', 'claude-sonnet-5', 2],
+  ['azure', 'gpt-6-sol', 2],
+  ['azure', 'our-deployment', undefined],
+])('on %s, a million input tokens of %s cost %s', async (kind, id, usd) => {
+  const price = await pricerOf({ provider: 'own', id }, undefined, cloud(kind));
+  expect(price && Number((price(usage(1000)) * 1000).toFixed(6))).toBe(usd);
+});
+
+test.each(['openai/whisper-1', 'openai/gpt-4o-transcribe'])('a minute of audio has its price on %s', async (name) => {
+  expect((await pricerOf(refOf(name), undefined))(usage(1000))).toBeCloseTo(0.006, 9);
+});

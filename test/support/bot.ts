@@ -16,6 +16,8 @@ import { runWarm } from './warm-agate.js';
 export { PLATFORMS } from './messengers.js';
 
 export const MODEL_KEY = 'sk-test-model-key';
+/** The defaults for these ids, written out so that `doctor` does not warn of a guess. */
+const STAND_IN_TRAITS = { contextTokens: 200_000, maxOutputTokens: 8192, images: true, replySchema: false };
 export const verdict = (fields = {}) => ({
   text: JSON.stringify({ passed: true, misses: [], reflection: '', retryable: false, ...fields }),
 });
@@ -146,6 +148,7 @@ async function createBot(cleanUps, platform = 'telegram', options = {}) {
         'agate.yaml',
         JSON.stringify({
           models: { main: 'anthropic/main', judge: 'anthropic/judge' },
+          modelInfo: { 'anthropic/main': STAND_IN_TRAITS, 'anthropic/judge': STAND_IN_TRAITS },
           console: { port: 0 },
           bindings: [chat.binding],
           review: chat.review,
