@@ -8,7 +8,7 @@ import { nameOf } from '../../../libs/models/catalog.js';
 import { type Lineup, lineupsOf } from '../../../libs/models/choose.js';
 import { JEV_KEYS, jevRoute, openJev } from '../../../libs/models/jev/jev.js';
 import { openModel } from '../../../libs/models/open.js';
-import { explainCall, probeModel } from '../../../libs/models/probe.js';
+import { explainCall, probeModel, withTraits } from '../../../libs/models/probe.js';
 import { openTranscriber } from '../../../libs/models/transcribe.js';
 import { jevJudge } from '../../../libs/verify/jev-judge.js';
 import { type Judge, PLAINLY_RIGHT } from '../../../libs/verify/judge.js';
@@ -37,7 +37,8 @@ async function checkJudge({ judge: ref, verify }: Lineup, config: Config): Promi
     const judge = route
       ? jevJudge(await openJev(route, config), redactor(config.secrets), verify)
       : llmJudge(await openModel(ref, config, { attempts: 2 }));
-    return [...notes, await tryJudge(judge, config)];
+    const finding = await tryJudge(judge, config);
+    return [...notes, route ? finding : await withTraits(finding, ref, config)];
   } catch (error) {
     const keyVariable = route ? JEV_KEYS[route.provider] : config.providers[ref.provider]?.apiKeyEnv;
     return [...notes, failed('judge', explainCall(error, keyVariable))];
