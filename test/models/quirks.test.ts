@@ -128,7 +128,7 @@ describe('Chat Completions', () => {
   test('a GPT model that refuses tools with reasoning gets none', async () => {
     const { ask, requests } = await standIn('openai-chat', [{}], { name: 'proxy/gpt-5.6-sol' });
     await ask();
-    expect(requests[0].body).toMatchObject({ reasoning_effort: 'none', max_completion_tokens: 8192 });
+    expect(requests[0].body).toMatchObject({ reasoning_effort: 'none', max_completion_tokens: 32_000 });
   });
 
   test('Z.ai keeps its thinking, is never sent a tool choice, and has finish reasons of its own', async () => {
