@@ -2,11 +2,13 @@ import type { CommandName } from '../channels/channel.js';
 import { COMMANDS } from '../channels/channel.js';
 import { messengerOf } from '../channels/messengers.js';
 import { principalOf } from '../core/principal.js';
+import { describeSteps } from '../core/tool-step.js';
 import type { Waiting } from '../core/waiting.js';
 import type { Runtime } from '../sessions/runtime.js';
 import { balanceOf, capsFor, describeCap, describeSpend } from '../spending/budget.js';
 import type { SessionStatus } from '../store/progress.js';
 import { sessionStatus } from '../store/progress.js';
+import type { Activity } from '../store/records.js';
 import { readBalances } from '../store/spend.js';
 import { spentIn } from '../store/turns.js';
 import type { Sender } from '../turns/feature.js';
@@ -42,6 +44,11 @@ const WAITING: Record<Waiting['for'], string> = {
   lane: 'Waiting in the queue, since you have other requests running.',
 };
 
+function describeActivity(activity?: Activity): string {
+  if (activity?.doing === 'tool') return `Working: using ${activity.tool}…`;
+  return activity?.doing === 'checking' ? 'Working: checking the answer…' : 'Working on it…';
+}
+
 export function describeStatus(status: SessionStatus): string {
   switch (status.state) {
     case 'idle':
@@ -54,8 +61,7 @@ export function describeStatus(status: SessionStatus): string {
       return WAITING[status.waiting.for];
     case 'running': {
       const { activity } = status;
-      if (activity?.doing === 'tool') return `Working: using ${activity.tool}…`;
-      return activity?.doing === 'checking' ? 'Working: checking the answer…' : 'Working on it…';
+      return describeActivity(activity) + (activity?.steps ? `\nSo far: ${describeSteps(activity.steps)}.` : '');
     }
   }
 }

@@ -19,7 +19,7 @@ export function latestBatch({ messages }: SessionState, { opening, progress }: O
   const results = resultsAfter(messages, position);
   return toolCallsOf(message.content).map((call, index) => ({
     ...call,
-    operationId: derivedId(opening.id, progress.batches, index),
+    operationId: progress.takenOver?.[index] ?? derivedId(opening.id, progress.batches, index),
     index,
     result: results.get(call.id),
   }));
@@ -27,3 +27,24 @@ export function latestBatch({ messages }: SessionState, { opening, progress }: O
 
 export const openCalls = (state: SessionState, turn: OpenTurn): BatchCall[] =>
   latestBatch(state, turn).filter(({ result }) => result === undefined);
+
+const signatureOf = ({ name, input }: ToolCall): string => derivedId(name, JSON.stringify(input));
+
+export function holdBack({ progress }: OpenTurn, call: BatchCall): void {
+  progress.heldBack = [...(progress.heldBack ?? []), { operationId: call.operationId, signature: signatureOf(call) }];
+}
+
+/**
+ * Counts a new batch. A call that the last one held back, and that the model now makes again unchanged, is the same
+ * operation. So an approval that it has been given still holds.
+ */
+export function beginBatch({ progress }: OpenTurn, calls: readonly ToolCall[]): void {
+  const heldBack = [...(progress.heldBack ?? [])];
+  const takenOver = calls.flatMap((call, index) => {
+    const at = heldBack.findIndex(({ signature }) => signature === signatureOf(call));
+    return heldBack.splice(at, at < 0 ? 0 : 1).map(({ operationId }) => [index, operationId] as const);
+  });
+  progress.batches++;
+  progress.heldBack = undefined;
+  progress.takenOver = takenOver.length > 0 ? Object.fromEntries(takenOver) : undefined;
+}

@@ -28,10 +28,18 @@ export class BrokenChain extends Error {
   override readonly name = 'BrokenChain';
 }
 
+/** Whether a turn has begun since `before`, or has taken a correction. */
+function hasNewOpening(before: SessionState, { opening }: OpenTurn): boolean {
+  const known = findTurn(before, opening.id);
+  return !known || known.opening.lastSeq !== opening.lastSeq;
+}
+
 /** The open turns of `after` that are new, or have moved on, since `before`. */
 export function changedTurns(before: SessionState, after: SessionState): OpenTurn[] {
-  const known = new Map(before.turns.map(({ opening, progress }) => [opening.id, JSON.stringify(progress)]));
-  return after.turns.filter(({ opening, progress }) => known.get(opening.id) !== JSON.stringify(progress));
+  const progressOf = (turn?: OpenTurn): string => JSON.stringify(turn?.progress);
+  return after.turns.filter(
+    (turn) => hasNewOpening(before, turn) || progressOf(findTurn(before, turn.opening.id)) !== progressOf(turn),
+  );
 }
 
 /** The checkpoint that takes `head` to `state`, or nothing if they are the same. */
@@ -55,7 +63,7 @@ export function seal(
     plainBefore,
     turns: turns.map((turn) => ({
       id: turn.opening.id,
-      opening: findTurn(before, turn.opening.id) ? undefined : turn.opening,
+      opening: hasNewOpening(before, turn) ? turn.opening : undefined,
       progress: changed.includes(turn) ? turn.progress : undefined,
     })),
   };

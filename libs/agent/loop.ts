@@ -1,11 +1,11 @@
-import { agateNote, textOf } from '../core/messages.js';
-import type { DeliverableReason, LimitReason, StopReason } from '../core/termination.js';
+import { agateNote, textOf, toolCallsOf } from '../core/messages.js';
+import type { DeliverableReason, StopReason } from '../core/termination.js';
 import { TimeoutError } from '../core/time.js';
 import type { Reflection } from '../core/verdict.js';
 import { BudgetError } from '../models/meter.js';
 import { ModelError, type ModelReply, mayPass } from '../models/model.js';
 import type { Wait } from '../tools/executor.js';
-import { latestBatch, openCalls } from './batch.js';
+import { beginBatch, latestBatch, openCalls } from './batch.js';
 import { lastRoundBy, limitReached, nextStreak } from './guards.js';
 import { addWork } from './history.js';
 import type { Ports } from './ports.js';
@@ -34,10 +34,13 @@ export async function runLoop(ports: Ports): Promise<LoopEnd> {
     if (stillWaiting) return { kind: 'waiting', wait: stillWaiting };
     if (ports.turn.progress.staysSilent) return { kind: 'silent' };
 
-    // 2. Prepare the call.
-    const step = prepareCall(ports);
-    if (typeof step === 'string') return stopped(step);
+    // 2. Prepare the call, with what the asker has said meanwhile.
+    const { turn, maxRounds, time } = ports;
+    const limit = limitReached(turn.progress, maxRounds, time());
+    if (limit) return stopped(limit);
+    await ports.takeCorrections();
     await ports.shareLane();
+    const step = { plan: ports.plan(), lastBy: lastRoundBy(turn.progress, maxRounds, time()) };
 
     // 3. Call the provider, with a history compacted to fit it.
     const answered = await callProvider(ports, step).catch((error: unknown) => endFor(ports, error));
@@ -65,12 +68,6 @@ async function finishOpenBatch(ports: Ports): Promise<Wait | undefined> {
   return wait;
 }
 
-function prepareCall({ turn: { progress }, maxRounds, time, plan }: Ports): Step | LimitReason {
-  return (
-    limitReached(progress, maxRounds, time()) ?? { plan: plan(), lastBy: lastRoundBy(progress, maxRounds, time()) }
-  );
-}
-
 /** Runs the calls of a reply, but only once the proposal is safe in the chain. */
 async function processTools(ports: Ports, step: Step, { reply, prefix }: Answered): Promise<Wait | 'done' | 'none'> {
   const { state, turn } = ports;
@@ -82,7 +79,7 @@ async function processTools(ports: Ports, step: Step, { reply, prefix }: Answere
   if (step.lastBy || (reply.stop !== 'tool_calls' && reply.stop !== 'paused')) return 'none';
   addWork(state, turn, { role: 'assistant', content: reply.content, prefix });
   if (reply.stop === 'paused') return 'none';
-  turn.progress.batches++;
+  beginBatch(turn, toolCallsOf(reply.content));
   await ports.checkpoint();
   return (await ports.execute(openCalls(state, turn), step.plan, false)) ?? 'done';
 }

@@ -26,6 +26,8 @@ export interface Ports {
   /** How long a prompt the turn's whole limit pays for. */
   payableTokens(model: Model): number;
   plan(): ToolPlan;
+  /** Appends to the history what the asker has said since the last step. */
+  takeCorrections(): Promise<void>;
   /** Appends a result to the history for each call that gets one. */
   execute(calls: BatchCall[], plan: ToolPlan, resumed: boolean): Promise<Wait | undefined>;
   /** Gives nothing when it is off, or has failed. */

@@ -58,12 +58,13 @@ function carryOver(old: readonly HistoryMessage[], turn: OpenTurn): HistoryMessa
   if (own.length === 0) return [];
   const { progress } = turn;
   progress.compacted = [...(progress.compacted ?? []), ...observationsOf(own).map(abridged)].slice(-KEPT_OBSERVATIONS);
-  return [...own.slice(0, 1), isHeld(turn) ? HELD_NOTE : { ...STILL_WORKING, turnId: turn.opening.id }];
+  const asked = own.filter((message, position) => position === 0 || (message.role === 'user' && !message.fromAgate));
+  return [...asked, isHeld(turn) ? HELD_NOTE : { ...STILL_WORKING, turnId: turn.opening.id }];
 }
 
 /**
  * Replaces the first `cut` messages with the summaries that `turn` has made of them, as a new generation. Of the work
- * that it may not see, only earlier summaries stay. The question of each open turn stays whole.
+ * that it may not see, only earlier summaries stay. The question of each open turn stays whole, with its corrections.
  */
 export function rebase(state: SessionState, turn: OpenTurn, cut: number, summaries: HistoryMessage[]): void {
   const old = state.messages.slice(0, cut);

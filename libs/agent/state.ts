@@ -3,6 +3,7 @@ import type { StoredFile } from '../core/content.js';
 import type { Message } from '../core/messages.js';
 import type { Principal } from '../core/principal.js';
 import type { DeliverableReason } from '../core/termination.js';
+import type { ToolStep } from '../core/tool-step.js';
 import type { Trigger } from '../core/trigger.js';
 import type { Observation, Reflection } from '../core/verdict.js';
 import type { Visibility } from '../core/visibility.js';
@@ -33,7 +34,7 @@ export interface OpenTurn {
   progress: Progress;
 }
 
-/** What is fixed when a turn begins. */
+/** What a turn is about. It is fixed when the turn begins, and only a correction replaces it. */
 export interface Opening {
   id: string;
   trigger: Trigger;
@@ -65,6 +66,12 @@ export interface Progress {
   /** Set once it has been shown personal data, to the one model that may see its work from then on. */
   personalTo?: string;
   streak: Streak;
+  /** How often each tool has given a result, in the order of first use. */
+  steps?: ToolStep[];
+  /** The calls of the latest batch that a correction held back. `signature` is a hash of the tool and its input. */
+  heldBack?: { operationId: string; signature: string }[];
+  /** The operation ids that calls of the latest batch have taken over from those, by their place in the batch. */
+  takenOver?: Record<number, string>;
   /** They go with the answer. */
   files: StoredFile[];
   /** What reviewers have asked for, oldest first. */

@@ -37,6 +37,7 @@ export const delegateTool = (context: TurnContext): Tool =>
     description:
       'Run tasks side by side in sub-agents, and get their reports. Each has your workspace but sees only its task, so make it complete.',
     repeatable: true,
+    pends: true,
     input: taskList,
     async run({ tasks }, { operationId, workspace, uploads, scope: { mode } }, signal) {
       const { claim, turn, hooks } = context;

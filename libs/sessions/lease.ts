@@ -15,7 +15,6 @@ import type { Draft } from '../turns/draft.js';
 import { nothingToWrite } from '../turns/draft.js';
 import { chargeLostCalls, unsavedCallsOf } from '../turns/lost-calls.js';
 import { turnRows } from '../turns/row.js';
-import type { InboxView } from './inbox-view.js';
 import { viewInbox } from './inbox-view.js';
 import type { Runtime } from './runtime.js';
 
@@ -25,8 +24,6 @@ export interface LeasedSession extends Claim {
   attempts: number;
   /** Its history could not be restored, and the draft starts from nothing. */
   damaged: boolean;
-  inbox: InboxView['rows'];
-  workFor: InboxView['workFor'];
   /** Commits this draft and ends the lease. Gives whether the session is still due, as it is if there is `more`. */
   release(last: Draft, more: boolean): Promise<boolean>;
   /** Ends the lease after an error, and commits nothing. Gives whether the turn is blameless, and so may go on at once. */

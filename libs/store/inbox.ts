@@ -7,7 +7,7 @@ import { readEach } from './json-column.js';
 import { insertParts, queuePartsIn } from './outbox.js';
 import type { InboxBody, InboxKind, NewPart } from './records.js';
 import { inboxKind, parseInboxBody } from './schemas/inbox.js';
-import { checked, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
+import { checked, idRow, queryRows, type Sql, sql, TRANSACTION_LIMITS } from './sql.js';
 import type { Store } from './store.js';
 import { HOLDS_UP_ASKER } from './turns.js';
 
@@ -181,6 +181,20 @@ export async function waitingMessages({ prisma, log }: Store, sessionId: string)
     WHERE id = ${sessionId} AND ${STILL_WAITS} AND kind = 'message' ORDER BY seq`,
   );
   return readEach(log.child({ sessionId }), rows, ({ body }) => parseInboxBody(body)).values;
+}
+
+/** Whether someone has said anything in a chat that no turn has read yet. */
+export async function hasWaitingWords({ prisma }: Store, sessionId: string, authorId: string): Promise<boolean> {
+  const rows = await queryRows(
+    prisma,
+    idRow,
+    sql`
+    SELECT id FROM inbox JOIN session ON id = session_id
+    WHERE id = ${sessionId} AND ${STILL_WAITS} AND author_id = ${authorId} AND kind IN ('message', 'context')
+      AND trigger = 'chat'
+    LIMIT 1`,
+  );
+  return rows.length > 0;
 }
 
 export interface Engagement {

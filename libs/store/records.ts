@@ -5,6 +5,7 @@ import type { Json, JsonObject } from '../core/json.js';
 import type { ContentPart } from '../core/messages.js';
 import type { Citation, Reference } from '../core/passage.js';
 import type { DeliverableReason, StopReason } from '../core/termination.js';
+import type { ToolStep } from '../core/tool-step.js';
 import type { Trigger } from '../core/trigger.js';
 import type { Observation, Remark, Verdict } from '../core/verdict.js';
 import type { Viewer } from './schemas/viewer.js';
@@ -67,7 +68,9 @@ export interface NewPart {
   isAnswer?: boolean;
 }
 
-export type Activity = { doing: 'thinking' } | { doing: 'tool'; tool: string } | { doing: 'checking' };
+export type Activity = ({ doing: 'thinking' } | { doing: 'tool'; tool: string } | { doing: 'checking' }) & {
+  steps?: ToolStep[];
+};
 
 export interface ExactCall {
   operationId: string;
@@ -260,6 +263,8 @@ export type TimelineEvent =
       block?: HookBlock;
     }
   | { type: 'candidate'; attempt: number; reason: DeliverableReason; text: string; verdict: Verdict }
+  /** Its asker said more while it was at work. */
+  | { type: 'corrected'; text: string; blocks?: HookBlock[] }
   | { type: 'compacted'; messages: number }
   | { type: 'review_opened'; reviewId: string; kind: ReviewSubject['kind'] }
   | { type: 'decision'; reviewId: string; decision: Decision }

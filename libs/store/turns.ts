@@ -103,7 +103,8 @@ export const upsertTurns = (sessionId: string, turns: readonly TurnUpdate[], whe
     review_id = excluded.review_id, outcome = coalesce(excluded.outcome, turn.outcome),
     result = coalesce(excluded.result, turn.result), was_held = turn.was_held OR excluded.was_held,
     delivery = excluded.delivery, usd = excluded.usd, tokens = excluded.tokens, words = excluded.words,
-    personal = turn.personal OR excluded.personal`;
+    personal = turn.personal OR excluded.personal, last_seq = excluded.last_seq, request = excluded.request,
+    unasked = excluded.unasked`;
 
 export function waitingOf({ waitingFor, reviewId }: Pick<TurnRow, 'waitingFor' | 'reviewId'>): Waiting | undefined {
   if (waitingFor === null) return undefined;

@@ -35,6 +35,8 @@ export interface Executor extends Dispatcher {
   results: LongResults;
   /** Only reads may run. */
   isShadow: boolean;
+  /** What to tell the model in place of beginning an effect, while the asker has said something that it has not read. */
+  whyHoldBack(): Promise<string | undefined>;
   started(tool: string): void;
   report(report: Report): void;
 }
@@ -55,6 +57,8 @@ const IN_SHADOW: Refusal = {
   rule: 'no effect runs in shadow',
   advice: 'This is a trial, in which nothing may be changed or sent, so the call was not run. Say what you would do.',
 };
+/** The rule behind an effect that was not begun, since the asker had said more. */
+export const HELD_BACK = 'a correction came first';
 const NOT_APPROVED = 'This call was not approved, so it was not run. Do not repeat it. Tell the person.';
 
 export const effectReviewId = (operationId: string): string => derivedId(operationId, 'effect');
@@ -128,11 +132,14 @@ async function permit(
   // A refusal stands even if, on resuming, no rule or hook asks any longer.
   const id = approvalId(call);
   const decision = ruled.ask || resumed ? (await findReview(store, id))?.decision : undefined;
-  if (decision?.action === 'allow') return { ...ruled, rule: `${ruled.rule}, allowed by ${decision.by?.id}` };
-  if (decision) {
+  if (decision && decision.action !== 'allow') {
     const why = decision.by ? `denied by ${decision.by.id}` : 'nobody decided in time';
     return refuse(call, { status: 'denied', rule: `${ruled.rule}, ${why}`, advice: NOT_APPROVED });
   }
+  const isNewEffect = ruled.tool.effect !== 'read' && !(resumed && ruled.tool.pends);
+  const advice = isNewEffect ? await executor.whyHoldBack() : undefined;
+  if (advice) return refuse(call, { status: 'denied', rule: HELD_BACK, advice });
+  if (decision) return { ...ruled, rule: `${ruled.rule}, allowed by ${decision.by?.id}` };
   if (!ruled.ask) return ruled;
   report({ ...call, status: 'waiting', rule: ruled.rule });
   return { for: 'review', id, subject: { kind: 'tool', ...call, reason: ruled.rule } };

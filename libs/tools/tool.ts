@@ -15,6 +15,8 @@ export interface Tool extends ToolManifest, ToolSpec {
   timeoutMs: number;
   /** Running one operation again changes nothing more, so it needs no receipt. True of every read. */
   repeatable?: boolean;
+  /** It may throw `ToolPending`, so a call that is made again may be under way already. */
+  pends?: true;
   /** Checks the model's arguments. A `problem` tells it what to send instead. */
   bind(input: Json): BoundCall | { problem: string };
 }
@@ -64,7 +66,7 @@ export const failed = (text: string): ToolResult => ({ content: [textPart(text)]
 const DEFAULT_TIMEOUT_MS = 30_000;
 const jsonObject = z.record(z.string(), z.json());
 
-export interface ToolDefinition<Args> extends ToolManifest, Pick<Tool, 'description' | 'repeatable'> {
+export interface ToolDefinition<Args> extends ToolManifest, Pick<Tool, 'description' | 'repeatable' | 'pends'> {
   timeoutMs?: number;
   input: z.ZodType<Args>;
   lock?(context: ToolContext): Lock;

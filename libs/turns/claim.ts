@@ -1,4 +1,5 @@
 import type { SessionLease } from '../core/lease.js';
+import type { InboxRow, WorkSpan } from '../store/inbox.js';
 import type { Activity, UnsavedCall } from '../store/records.js';
 import type { FleetState } from '../store/sessions.js';
 import type { Draft } from './draft.js';
@@ -16,8 +17,12 @@ export interface Claim extends Services, SessionLease {
   assertLive(): void;
   /** The latest /stop or /new that has been read. */
   seenInterrupt(): number;
-  /** Reads the latest /stop and /new, and throws `Interrupted` if one of them ends the turn at work. */
+  /** The rows that a draft has not dealt with, as of the last read. */
+  inbox(draft: Draft): InboxRow[];
+  /** Reads the inbox again, and throws `Interrupted` if a /stop or /new in it ends the turn at work. */
   checkInterrupts(): Promise<void>;
+  /** Says which turn is at work, and throws as `checkInterrupts` does. */
+  workFor(work: WorkSpan | undefined): void;
   show(activity: Activity): void;
   /** Commits the draft, and keeps the lease. */
   checkpoint(): Promise<void>;

@@ -15,7 +15,7 @@ import type { Meter } from '../models/meter.js';
 import type { Model } from '../models/model.js';
 import { minus, plus } from '../spending/budget.js';
 import { type Charge, meterFor } from '../spending/meter.js';
-import type { ModelCallEvent, Spend } from '../store/records.js';
+import type { Activity, ModelCallEvent, Spend } from '../store/records.js';
 import type { LongResults } from '../tools/long-result.js';
 import type { ToolPlan } from '../tools/plan.js';
 import { bindPlan } from '../tools/plan.js';
@@ -45,6 +45,8 @@ export interface TurnContext {
   /** Adds the time that has passed to the turn's count, and says what is left. */
   time(): TimeLeft;
   plan(): ToolPlan;
+  /** Says what the turn is doing now, for its progress note. */
+  show(activity: Activity): void;
   /** The history as this turn may see it. */
   history(): History;
   /** The models that may be shown that history. */
@@ -103,6 +105,7 @@ export function prepareTurn(
 
   let countedAt = performance.now();
   let plan: ToolPlan | undefined;
+  let plannedToStaySilent = false;
 
   const context: TurnContext = {
     claim,
@@ -143,12 +146,15 @@ export function prepareTurn(
     },
     plan() {
       const { generation, tools: remote } = engine.mcp.current();
-      if (plan?.generation === generation) return plan;
+      const { mayStaySilent } = context.conduct;
+      if (plan?.generation === generation && plannedToStaySilent === mayStaySilent) return plan;
+      plannedToStaySilent = mayStaySilent;
       const all = [...engine.builtIn(opening.agent, mode), ...extensions.tools(context), ...remote];
       const tools = parent ? all.filter((tool) => isInherited(tool) && parent.tools.includes(tool.name)) : all;
       plan = bindPlan({ generation, tools }, agent.tools, mode);
       return plan;
     },
+    show: (activity) => claim.show({ ...activity, steps: progress.steps }),
     history: () => historyFor(draft.state, turn),
     models() {
       const { personalTo } = progress;

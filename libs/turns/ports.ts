@@ -1,21 +1,23 @@
-import type { BatchCall } from '../agent/batch.js';
+import { type BatchCall, holdBack } from '../agent/batch.js';
 import { addWork } from '../agent/history.js';
 import type { Ports } from '../agent/ports.js';
 import { systemPrompt } from '../agent/prompt.js';
 import { textOf } from '../core/messages.js';
 import { clip } from '../core/text.js';
 import { withDeadline } from '../core/time.js';
+import { withStep } from '../core/tool-step.js';
 import { metered } from '../models/meter.js';
 import { promptTokensFor } from '../spending/budget.js';
 import { saveFile } from '../store/files.js';
 import type { Executor, Report } from '../tools/executor.js';
-import { runBatch } from '../tools/executor.js';
+import { HELD_BACK, runBatch } from '../tools/executor.js';
 import type { ToolPlan } from '../tools/plan.js';
 import { HandedOver } from './claim.js';
 import type { TurnContext } from './context.js';
 import { record, redacted } from './draft.js';
 import { reflect } from './judging.js';
 import { pausableModel } from './provider-trouble.js';
+import { takeCorrections, whyHoldBack } from './steering.js';
 
 const RECORDED_RESULT_CHARACTERS = 2000;
 const SERVER_WAIT_MS = 60_000;
@@ -41,8 +43,9 @@ export function portsOf(context: TurnContext, { draining, shareLane }: Lane): Po
     time,
     plan,
     shareLane,
+    takeCorrections: () => takeCorrections(context),
     models(role) {
-      claim.show({ doing: 'thinking' });
+      context.show({ doing: 'thinking' });
       return context.models().map((model) => pausableModel(context, metered(model, role, meter)));
     },
     payableTokens: ({ price }) => promptTokensFor(context.limit, price),
@@ -96,7 +99,8 @@ async function executorFor(context: TurnContext, calls: readonly BatchCall[]): P
       ...(await context.folders()),
       saveFile: (name, data) => saveFile(store, sessionId, name, data),
     },
-    started: (tool) => claim.show({ doing: 'tool', tool }),
+    whyHoldBack: () => whyHoldBack(context),
+    started: (tool) => context.show({ doing: 'tool', tool }),
     report: (report) => takeReport(context, calls, report),
   };
 }
@@ -109,12 +113,16 @@ function takeReport(
   const { draft } = claim;
   const shown = result?.personal ? '(personal)' : result && clip(textOf(result.content), RECORDED_RESULT_CHARACTERS);
   record(draft, turn, { type: 'tool_call', ...call, result: shown, block: block && redacted(block, claim) });
-  const callId = calls.find(({ operationId }) => operationId === call.operationId)?.id;
-  if (!result || callId === undefined) return;
+  const proposed = calls.find(({ operationId }) => operationId === call.operationId);
+  if (!result || !proposed) return;
 
+  if (call.rule === HELD_BACK) holdBack(turn, proposed);
+  // Only a call that ran is sure to bear a tool's name, and not some text of the model's.
+  if (call.status === 'ok' || call.status === 'error')
+    turn.progress.steps = withStep(turn.progress.steps ?? [], call.tool);
   if (result.perPrincipal) turn.progress.isPrivate = true;
   if (result.personal) turn.progress.personalTo ??= staff.models[0].name;
-  addWork(draft.state, turn, { role: 'tool', callId, content: result.content, isError: result.isError });
+  addWork(draft.state, turn, { role: 'tool', callId: proposed.id, content: result.content, isError: result.isError });
   const sent = result.files ?? [];
   turn.progress.files = [
     ...turn.progress.files.filter(({ source }) => !sent.some((file) => file.source === source)),

@@ -8,7 +8,7 @@ import { principalKey } from '../core/principal.js';
 import { parentOf } from '../core/trigger.js';
 import { Parked } from '../core/waiting.js';
 import type { InboxRow } from '../store/inbox.js';
-import type { HeldAnswer, HookBlock, JudgedAnswer } from '../store/records.js';
+import type { HeldAnswer, JudgedAnswer } from '../store/records.js';
 import { readResultTool } from '../tools/long-result.js';
 import { verify } from '../verify/verify.js';
 import { askHumanTool } from './ask-human.js';
@@ -16,16 +16,16 @@ import type { Claim } from './claim.js';
 import type { Extensions, TurnContext } from './context.js';
 import { isJudged, prepareTurn } from './context.js';
 import type { Ending } from './draft.js';
-import { isOvertaken, record, recordStart, redacted, tell, turnIn } from './draft.js';
+import { isOvertaken, record, turnIn } from './draft.js';
 import { decline, deliver, hold, openReview, park, shadow, staySilent, stop, waitFor } from './endings.js';
 import type { Engine } from './engine.js';
 import { shareLanes } from './fair-share.js';
 import type { Feature } from './feature.js';
+import { takeInput } from './input.js';
 import { caseFor, judged, verifierFor } from './judging.js';
-import { PARTLY_BLOCKED, stopNotice } from './notices.js';
+import { stopNotice } from './notices.js';
 import { agentFor, openTurn } from './opening.js';
 import { type Lane, portsOf } from './ports.js';
-import { promptOf } from './prompt.js';
 import { waitOut } from './provider-trouble.js';
 import { sendMessageTool } from './send-message.js';
 import { staySilentTool } from './stay-silent.js';
@@ -90,30 +90,6 @@ const candidateOf = ({ text, cutShort }: HeldAnswer): Candidate => ({
   text,
 });
 
-/** Puts the turn's messages into the history. Gives false if the hooks leave nothing to answer. */
-async function takeInput(context: TurnContext, rows: readonly InboxRow[]): Promise<boolean> {
-  const { claim, engine, turn, hooks, scope } = context;
-  const { draft } = claim;
-  if (draft.state.messages.length === 0) await hooks.observe('SessionStart', {});
-  const blocks: HookBlock[] = [];
-  const onBlock = (block: HookBlock): void => void blocks.push(redacted(block, claim));
-  const prompt = await promptOf({ claim, hooks, transcribe: engine.transcribe, meter: context.meter, onBlock }, rows);
-  turn.opening = { ...turn.opening, request: prompt?.request ?? '' };
-  const { asker, agent, request } = turn.opening;
-  recordStart(draft, turn, {
-    type: 'turn_started',
-    asker,
-    agent,
-    mode: scope.mode,
-    request,
-    ...(blocks.length > 0 && { blocks }),
-  });
-  if (!prompt) return false;
-  if (blocks.some(({ what }) => what === 'message')) tell(claim, draft, turn, PARTLY_BLOCKED, 'blocked');
-  addShared(draft.state, turn, prompt.message);
-  return true;
-}
-
 /** Sets a turn to work again after a reviewer's decision. If others have spoken since, its question is put again. */
 function takeUpHeld(context: TurnContext): void {
   const { claim, turn } = context;
@@ -164,7 +140,7 @@ async function complete(context: TurnContext, { reason, text }: Candidate): Prom
     return deliver(claim, opening.id, { by: 'nobody', text, files, cutShort, sources });
   }
 
-  claim.show({ doing: 'checking' });
+  context.show({ doing: 'checking' });
   const attempt = progress.repairs + 1;
   const given = await caseFor(context, text, files);
   const { verdict, completion, requirements } = await verify(verifierFor(context), given, attempt);

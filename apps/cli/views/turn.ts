@@ -44,6 +44,8 @@ function eventText(event: TimelineEvent, events: readonly TimelineEvent[]): stri
       return `tool ${event.tool} ${JSON.stringify(event.args)}: ${event.status} (${event.rule})\n${event.result ?? ''}`;
     case 'candidate':
       return `candidate ${event.attempt} ${verdictText(event.verdict)}\n${event.text}`;
+    case 'corrected':
+      return `the asker adds\n${event.text}`;
     case 'compacted':
       return `${event.messages} messages replaced by a summary`;
     case 'review_opened':

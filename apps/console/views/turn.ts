@@ -140,6 +140,8 @@ function step(event: TimelineEvent, earlier: TimelineEvent[]): Html {
         event,
         earlier.findLast((each) => each.type === 'candidate'),
       );
+    case 'corrected':
+      return html`<p><b>The asker added</b></p>${prose(event.text)}${(event.blocks ?? []).map(hookBlock)}`;
     case 'compacted':
       return html`<p class="muted">${count(event.messages)} messages were replaced by a summary.</p>`;
     case 'review_opened':

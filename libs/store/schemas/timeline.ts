@@ -61,6 +61,7 @@ export const parseEvent = jsonColumn(
         text: z.string(),
         verdict,
       }),
+      z.object({ type: z.literal('corrected'), text: z.string(), blocks: z.array(hookBlock).optional() }),
       z.object({ type: z.literal('compacted'), messages: z.number() }),
       z.object({
         type: z.literal('review_opened'),

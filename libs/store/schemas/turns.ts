@@ -44,12 +44,14 @@ export const parseOutcome = jsonColumn('turn.result', outcome);
 
 export const parseRequest = jsonColumn('turn.request', z.string());
 
+const steps = z.array(z.object({ tool: z.string(), times: z.number() })).optional();
+
 export const parseActivity = jsonColumn(
   'session.activity',
   schemaOf<Activity>()(
     z.discriminatedUnion('doing', [
-      z.object({ doing: z.enum(['thinking', 'checking']) }),
-      z.object({ doing: z.literal('tool'), tool: z.string() }),
+      z.object({ doing: z.enum(['thinking', 'checking']), steps }),
+      z.object({ doing: z.literal('tool'), tool: z.string(), steps }),
     ]),
   ),
 );
