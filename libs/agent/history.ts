@@ -78,6 +78,10 @@ export function markWhatItSees(state: SessionState, turn: OpenTurn): void {
 export const questionOf = (messages: readonly HistoryMessage[], { opening }: OpenTurn): HistoryMessage | undefined =>
   messages.find(({ turnId }) => turnId === opening.id);
 
+/** That message, and the corrections that followed it. */
+export const askedIn = (messages: readonly HistoryMessage[], { opening }: OpenTurn): HistoryMessage[] =>
+  messages.filter((message) => message.turnId === opening.id && message.role === 'user' && !message.fromAgate);
+
 /** Follows the question of a turn whose answer is held, once another turn comes after it. */
 export const HELD_NOTE = agateNote('The answer to that is held for review. Do not answer it again.');
 

@@ -3,7 +3,7 @@ import { clip } from '../core/text.js';
 import type { Observation } from '../core/verdict.js';
 import type { Visibility } from '../core/visibility.js';
 import { isSummary } from './compaction.js';
-import { HELD_NOTE, historyFor, isVisible, personalModelOf, privateTo } from './history.js';
+import { askedIn, HELD_NOTE, historyFor, isVisible, personalModelOf, privateTo } from './history.js';
 import type { HistoryMessage, OpenTurn, SessionState } from './state.js';
 import { isHeld } from './state.js';
 import { observationsOf } from './transcript.js';
@@ -58,8 +58,7 @@ function carryOver(old: readonly HistoryMessage[], turn: OpenTurn): HistoryMessa
   if (own.length === 0) return [];
   const { progress } = turn;
   progress.compacted = [...(progress.compacted ?? []), ...observationsOf(own).map(abridged)].slice(-KEPT_OBSERVATIONS);
-  const asked = own.filter((message, position) => position === 0 || (message.role === 'user' && !message.fromAgate));
-  return [...asked, isHeld(turn) ? HELD_NOTE : { ...STILL_WORKING, turnId: turn.opening.id }];
+  return [...askedIn(own, turn), isHeld(turn) ? HELD_NOTE : { ...STILL_WORKING, turnId: turn.opening.id }];
 }
 
 /**

@@ -1,4 +1,4 @@
-import { addShared, addWork, forgetHistory, markWhatItSees, questionOf } from '../agent/history.js';
+import { addShared, addWork, askedIn, forgetHistory, markWhatItSees } from '../agent/history.js';
 import { runLoop } from '../agent/loop.js';
 import type { Candidate } from '../agent/state.js';
 import { newId } from '../core/ids.js';
@@ -97,9 +97,9 @@ function takeUpHeld(context: TurnContext): void {
   // The allowance starts afresh, or the turn that used it up would end again at once.
   turn.progress.used = { ms: 0, rounds: 0, repairs: 0 };
   if (!isOvertaken(claim.draft, turn)) return;
-  const question = textPart(textOf(questionOf(state.messages, turn)?.content ?? []));
+  const asked = new Set(askedIn(state.messages, turn).map(({ content }) => textOf(content)));
   addShared(state, turn, agateNote('You are now back at this earlier message, whose answer was held.'));
-  addShared(state, turn, { role: 'user', content: [question] });
+  for (const text of asked) addShared(state, turn, { role: 'user', content: [textPart(text)] });
 }
 
 /** Loop, verify, repair, until there is an ending. It throws `Parked` where the turn has joined a line. */

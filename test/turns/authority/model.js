@@ -5,6 +5,8 @@ import { PEOPLE } from './plan.js';
 import { PADDING } from './tools.js';
 
 const QUESTIONS = /(?:<message .*?<\/message>\s*)+/g;
+/** An answer, or any note but those that a turn gets while it works, is where an earlier turn ends. */
+const END_OF_TURN = /<answered>|<agate>(?!Working notes|This draft|You are still working)/;
 const RESULT_IDS = /(?<=read_result \{"id":")\w+/g;
 const TOO_LONG = { status: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' };
 const ROLES = [
@@ -114,17 +116,20 @@ export function createModel(messages, compactingFor) {
     notes: ({ about, secrets }) => json({ hypotheses: [about[0]], confidence: 0.5, nextCheck: secrets.join(' ') }),
   };
 
-  function aboutOf(role, text) {
+  function aboutOf(role, text, request) {
     if (role === 'judge' || role === 'notes') return messageIdsIn(JSON.parse(text).request);
     if (role === 'summary') return compactingFor(messages.get(messageIdsIn(text)[0]).conversation);
-    return messageIdsIn(text.match(QUESTIONS).at(-1));
+    const isAnswer = ({ role, toolCalls }) => role === 'assistant' && !toolCalls?.length;
+    const marked = request.messages.map((message) => (isAnswer(message) ? '<answered>' : message.text)).join('\n');
+    const asked = marked.split(END_OF_TURN).findLast((part) => part.match(QUESTIONS));
+    return [...new Set(messageIdsIn(asked.match(QUESTIONS).join()))];
   }
 
   function respond(request) {
     const role = ROLES.find(([words]) => request.system.includes(words))?.[1] ?? 'main';
     const text = request.messages.map((message) => message.text).join('\n');
     // The whole body is searched, so that no field of it can carry a secret unseen.
-    const seen = { role, about: aboutOf(role, text), secrets: secretsIn(JSON.stringify(request.body)), text };
+    const seen = { role, about: aboutOf(role, text, request), secrets: secretsIn(JSON.stringify(request.body)), text };
     requests.push({ ...seen, at: Date.now() });
     return replies[role](seen, request);
   }
