@@ -40,6 +40,7 @@ describe.each([
   test.each([
     [407, secured, /wants a login.*user:password@/],
     [407, String, /wants a login.*user:password@/],
+    [401, secured, /wants a login.*user:password@/],
     [403, secured, /refuses the connection \(HTTP 403 for 127\.0\.0\.1:\d+\).*NO_PROXY/],
     [503, secured, /could not reach the server/],
   ])("explains a proxy's %i, and knows that nothing was sent", async (refusal, scheme, explanation) => {

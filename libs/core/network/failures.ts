@@ -8,7 +8,7 @@ const VARIABLES = 'HTTPS_PROXY or HTTP_PROXY';
 /** By code, since some SDKs keep nothing else of an error. */
 const PROXY_FAULTS = {
   ERR_PROXY_LOGIN: {
-    what: 'wants a login, or another one (HTTP 407)',
+    what: 'wants a login, or another one (HTTP 407 or 401)',
     fix: `Write it in ${VARIABLES}, as http://user:password@host:port.`,
   },
   ERR_PROXY_REFUSED: {
@@ -42,7 +42,8 @@ export class ProxyError extends Error {
 
 /** `target` is the host and port to which the proxy opened no tunnel. */
 export function proxyRefusal(proxy: URL, target: string, status: number): ProxyError {
-  if (status === 407) return new ProxyError('ERR_PROXY_LOGIN', proxy);
+  // tinyproxy answers a wrong login with 401.
+  if (status === 407 || status === 401) return new ProxyError('ERR_PROXY_LOGIN', proxy);
   const code = status >= 500 ? 'ERR_PROXY_GATEWAY' : 'ERR_PROXY_REFUSED';
   return new ProxyError(code, proxy, `HTTP ${status} for ${target}`);
 }
