@@ -7,7 +7,7 @@ import { sendJson, serve } from '../fakes/http.js';
 import { secured, startProxy } from '../fakes/proxy.js';
 import { sendFile, slash, told } from '../gateway/people.js';
 import { runAgate } from '../support/agate-process.js';
-import { callsOnce, PLATFORMS, promptOf, test, toolResults } from '../support/bot.js';
+import { callsOnce, gate, PLATFORMS, promptOf, test, toolResults } from '../support/bot.js';
 import { startHttp } from '../tools/mcp/harness.js';
 import { createAuthority } from './authority.js';
 import { PASSWORD, startTinyproxy } from './tinyproxy.js';
@@ -38,6 +38,15 @@ async function behindProxy(startBot, platform, options = {}) {
 const failuresIn = (findings) => findings.filter(({ status }) => status === 'failed').map(({ message }) => message);
 const hostOf = (passed) => new URL(passed.split(' ')[1]).host;
 
+/** Slack takes the reply to a command at a response URL only once the command has been acknowledged without one. */
+async function askSlowly(s) {
+  const { open, after } = gate();
+  s.server.inject({ method: 'users.info', hold: after() });
+  slash(s, 'slack', 'help', undefined, s.people.reviewer);
+  await s.until(() => s.server.envelopes.at(-1).ackedAt);
+  open();
+}
+
 const TRAFFIC = {
   slack: [/^SOCKET wss:/, /\/download\//, /\/upload\//, /chat\.postMessage/, /\/response\//],
   discord: [/^SOCKET wss:/, /\/attachments\//, /^POST .*\/messages$/],
@@ -49,7 +58,8 @@ test.for(PLATFORMS)(
   async (platform, { startBot }) => {
     const main = (request) =>
       callsOnce(['send_file', { path: /uploads\/\S+\.txt/.exec(promptOf(request))[0] }])(request);
-    const { s, inspector, tinyproxy } = await behindProxy(startBot, platform, { main });
+    const config = { agents: { default: { tools: { allow: ['send_file'] } } } };
+    const { s, inspector, tinyproxy } = await behindProxy(startBot, platform, { main, config });
     await s.start();
     const file = { name: 'note.txt', type: 'text/plain', data: Buffer.from('Quinces ripen late.') };
     const place = sendFile(s, platform, file, 'Send this back');
@@ -63,7 +73,8 @@ test.for(PLATFORMS)(
       await s.until(() => inspector.passed.filter((each) => each.startsWith('SOCKET')).length === 2, 'a second socket');
       await s.until(s.server.connected);
     }
-    slash(s, platform, 'help');
+    if (platform === 'slack') await askSlowly(s);
+    else slash(s, platform, 'help');
     await told(s, platform, 'stop');
 
     for (const kind of [...TRAFFIC[platform], /\/v1\/messages/]) {
