@@ -12,7 +12,7 @@ import { resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor, RandomIdGenerator } from '@opentelemetry/sdk-trace-base';
 import { toolNameOf } from '../../libs/admission/why.js';
 import { sha256 } from '../../libs/core/ids.js';
-import { agentFor } from '../../libs/core/network/network.js';
+import { httpAgentFor } from '../../libs/core/network/network.js';
 import type { TimelineEntry, TimelineEvent } from '../../libs/store/records.js';
 import type { Telemetry } from '../../libs/turns/telemetry.js';
 
@@ -53,7 +53,7 @@ function describe(event: TimelineEvent): { name: string; kind: SpanKind; attribu
 
 export function openTraces(endpoint: string): Telemetry & { close(): Promise<void> } {
   const url = `${endpoint}/v1/traces`;
-  const agent = agentFor(url);
+  const agent = httpAgentFor(url);
   const exporter = new OTLPTraceExporter({ url, timeoutMillis: 2000, httpAgentOptions: agent && (() => agent) });
   const random = new RandomIdGenerator();
   let fixed: ReturnType<typeof rootOf> | undefined;

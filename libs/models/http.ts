@@ -1,7 +1,7 @@
 import { request as http, type IncomingMessage } from 'node:http';
 import { request as https } from 'node:https';
 import { ProxyError } from '../core/network/failures.js';
-import { agentFor } from '../core/network/network.js';
+import { httpAgentFor } from '../core/network/network.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 
@@ -26,7 +26,7 @@ export function fetchJson(
     const address = new URL(url instanceof Request ? url.url : url);
     const options = {
       method,
-      agent: agentFor(address),
+      agent: httpAgentFor(address),
       headers: { ...Object.fromEntries(new Headers(headers)), 'accept-encoding': 'identity' },
       signal: signal ?? undefined,
       timeout: CONNECT_TIMEOUT_MS,

@@ -41,9 +41,9 @@ const hostOf = (passed) => new URL(passed.split(' ')[1]).host;
 /** Slack takes the reply to a command at a response URL only once the command has been acknowledged without one. */
 async function askSlowly(s) {
   const { open, after } = gate();
-  s.server.inject({ method: 'users.info', hold: after() });
-  slash(s, 'slack', 'help', undefined, s.people.reviewer);
-  await s.until(() => s.server.envelopes.at(-1).ackedAt);
+  s.server.inject({ method: 'chat.postMessage', hold: after(), error: 'not_in_channel' });
+  slash(s, 'slack', 'ask', 'Where does the bus stop?');
+  await s.until(() => s.server.envelopes.findLast(({ type }) => type === 'slash_commands')?.ackedAt);
   open();
 }
 

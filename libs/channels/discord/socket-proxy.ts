@@ -1,7 +1,7 @@
 import http, { type RequestOptions } from 'node:http';
 import https from 'node:https';
 import { isIPv6 } from 'node:net';
-import { agentFor, usesProxy } from '../../core/network/network.js';
+import { httpAgentFor, usesProxy } from '../../core/network/network.js';
 
 let isRouted = false;
 
@@ -10,7 +10,7 @@ const isHandshake = (options: unknown): options is RequestOptions =>
 
 function withAgent(options: RequestOptions, scheme: string): RequestOptions {
   const { host, port, agent } = options;
-  return { ...options, agent: agent ?? agentFor(`${scheme}://${isIPv6(host ?? '') ? `[${host}]` : host}:${port}`) };
+  return { ...options, agent: agent ?? httpAgentFor(`${scheme}://${isIPv6(host ?? '') ? `[${host}]` : host}:${port}`) };
 }
 
 /**

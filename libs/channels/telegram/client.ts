@@ -1,7 +1,7 @@
 import { AbortController, type AbortSignal as ApiSignal } from 'abort-controller';
 import { Api } from 'grammy';
 import type { MessengerSettings } from '../../config/config.js';
-import { agentFor } from '../../core/network/network.js';
+import { httpAgentFor } from '../../core/network/network.js';
 import { redactor } from '../../core/secrets.js';
 import { withDeadline } from '../../core/time.js';
 
@@ -23,7 +23,7 @@ interface Limits {
 
 export function createClient({ token, apiUrl }: TelegramConfig, callTimeoutMs: number): Client {
   const apiRoot = apiUrl.replace(/\/+$/, '');
-  const agent = agentFor(apiRoot);
+  const agent = httpAgentFor(apiRoot);
   const api = new Api(token, { apiRoot, baseFetchConfig: agent && { agent } });
   const redact = redactor([token]);
   // A proxy's refusal may quote the URL, which holds the token.

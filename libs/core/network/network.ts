@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { chooseProxy, isLoopback, type Network } from './route.js';
 
 // A proxy and the trusted authorities belong to the process, as its global `fetch` does, so they are kept here and not
-// handed to each client. `fetch` needs nothing more. A client that is built on `node:http` takes `agentFor`.
+// handed to each client. `fetch` needs nothing more. A client that is built on `node:http` takes `httpAgentFor`.
 
 let network: Network = { noProxy: [] };
 let agents: ((url: URL, proxy: URL) => Agent) | undefined;
@@ -16,7 +16,7 @@ export const proxyFor = (url: string | URL): URL | undefined =>
   usesProxy() ? chooseProxy(network, new URL(url)) : undefined;
 
 /** The agent that takes a `node:http` or `node:https` request through its proxy. Undefined if it goes directly. */
-export function agentFor(url: string | URL): Agent | undefined {
+export function httpAgentFor(url: string | URL): Agent | undefined {
   const proxy = proxyFor(url);
   return proxy && agents?.(new URL(url), proxy);
 }
