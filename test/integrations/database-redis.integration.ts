@@ -31,7 +31,8 @@ test('a turn is answered on Redis with TLS, a private authority and a user', asy
   await s.bot.stop();
   expect(s.bot.log()).not.toContain('The queue on');
 
-  Object.assign(s.env, { REDIS_URL: urlFor('agate'), NODE_EXTRA_CA_CERTS: caFile });
+  s.env.REDIS_URL = urlFor('agate');
+  await s.write('.env', 'NODE_EXTRA_CA_CERTS=ca.pem');
   await s.start();
   s.say(place, 'again');
   await s.sees(place, 'answer2');

@@ -37,8 +37,8 @@ test('a user who owns only its schemas answers a turn over TLS, and restores it 
   await s.bot.stop();
   expect(await s.cli('backup', 'saved')).toMatchObject({ code: 0, stderr: '' });
 
-  // Node reads NODE_EXTRA_CA_CERTS as a process starts.
-  const there = { DATABASE_URL: `${server}&sslrootcert=system&schema=copy`, NODE_EXTRA_CA_CERTS: authority.caFile };
+  await s.write('.env', 'NODE_EXTRA_CA_CERTS="certs/the ca.pem"');
+  const there = { DATABASE_URL: `${server}&sslrootcert=system&schema=copy` };
   expect((await runAgate(s.dir, there, ['restore', 'saved'])).stdout).toContain('Sessions: 1.');
   expect(await admin('SELECT * FROM copy.checkpoint')).toEqual(await admin('SELECT * FROM "Help Desk".checkpoint'));
   s.main = () => ({ text: 'after' });

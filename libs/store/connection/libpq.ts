@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import pg from 'pg';
+import { networkVariables } from '../../core/network/network.js';
 import type { Target } from './url.js';
 
 /** Parameters that only libpq acts on. It refuses any that it does not know. */
@@ -43,8 +44,8 @@ export async function withLibpq<T>(target: Target, use: (libpq: Libpq) => Promis
   if (mode !== 'verify-full' || rootFile) return use(libpqOf(target, rootFile));
   const folder = await mkdtemp(join(tmpdir(), 'agate-roots-'));
   try {
-    // Node, too, goes on without a file that it cannot read, and has warned of it.
-    const extra = await readFile(process.env.NODE_EXTRA_CA_CERTS ?? '', 'utf8').catch(() => '');
+    const { NODE_EXTRA_CA_CERTS } = networkVariables();
+    const extra = NODE_EXTRA_CA_CERTS ? await readFile(NODE_EXTRA_CA_CERTS, 'utf8') : '';
     const file = join(folder, 'roots.pem');
     await writeFile(file, [...rootCertificates, extra].join('\n'));
     return await use(libpqOf(target, file));
