@@ -1,5 +1,6 @@
 import type { Cloud } from '../config/config.js';
 import { messageOf, OperatorError } from '../core/errors.js';
+import { networkVariables } from '../core/network/network.js';
 import { ModelError } from './model.js';
 
 // What the clouds have in common: SDKs that a default install lacks, and credentials that those SDKs find and refresh.
@@ -17,9 +18,9 @@ export async function installed<Sdk>(packages: string, loading: Promise<Sdk>): P
   }
 }
 
-/** A cloud's SDK reads the environment, and knows nothing of `.env`. */
+/** A cloud's SDK finds its credentials and its proxy in the environment, and knows nothing of `.env`. */
 export function exportVariables({ variables }: Cloud): void {
-  Object.assign(process.env, variables);
+  Object.assign(process.env, variables, networkVariables());
 }
 
 /** Gives a current token of Microsoft Entra ID each time that it is called. */

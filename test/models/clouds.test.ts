@@ -5,6 +5,7 @@ import { openModel } from '../../libs/models/open.js';
 import { folder } from '../config/folder.js';
 import { AWS, startClouds } from '../fakes/model/clouds.js';
 import { inTurn, startModel } from '../fakes/model/server.js';
+import { behindProxy } from '../network/behind.js';
 import { after, KEY, LOOK, NEVER, QUICK, user } from './harness.js';
 
 // Each way of signing in names its credentials or their address, so no SDK goes looking for a metadata server.
@@ -32,7 +33,7 @@ async function onCloud([entry, id], signIn, ...answers) {
   const clouds = await startClouds(far, { key: KEY });
   onTestFinished(() => Promise.all([far.close(), clouds.close()]));
   const { cwd, load } = folder();
-  const variables = Object.entries(SIGN_INS[signIn](clouds.url, cwd));
+  const variables = Object.entries(SIGN_INS[signIn.replace('BehindProxy', '')](clouds.url, cwd));
   const others = Object.keys(process.env).filter((name) => /^(AWS|GOOGLE|AZURE)_/.test(name));
   for (const name of [...others, ...variables.map(([name]) => name)]) vi.stubEnv(name, undefined);
   // This is how App Service tells a program where its tokens are.
@@ -50,10 +51,20 @@ async function onCloud([entry, id], signIn, ...answers) {
       credential_source: { file: `${cwd}/subject.txt` },
     }),
   });
+  const proxied = signIn.endsWith('BehindProxy') && (await watchProxy(far));
   const model = await openModel({ provider: 'corp', id }, config, QUICK);
   const ask = (messages = [user('Hello')]) =>
     model.complete({ system: 'Be brief.', messages, tools: [LOOK], cacheKey: 'one' }, NEVER);
-  return { ask, clouds, far, config };
+  return { ask, clouds, far, config, proxied };
+}
+
+/** Gives the paths that have gone through the proxy. The clouds' stand-in reaches its model directly. */
+async function watchProxy(far) {
+  for (const name of ['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY', 'NO_PROXY']) {
+    for (const spelling of [name, name.toLowerCase()]) vi.stubEnv(spelling, undefined);
+  }
+  const proxy = await behindProxy({ noProxy: [new URL(far.url).host] });
+  return () => proxy.passed.map((each) => new URL(each.split(' ')[1]).pathname);
 }
 
 test.each([
@@ -96,13 +107,20 @@ test.each([
 });
 
 // Microsoft's library keeps the address of its tokens for as long as the process lives, so one test has all its cases.
-test('Foundry and Azure OpenAI take tokens of Entra ID', async () => {
-  const { ask, clouds, config } = await onCloud(FOUNDRY, 'entra');
+test('Foundry and Azure OpenAI take tokens of Entra ID, through the proxy', async () => {
+  const { ask, clouds, config, proxied } = await onCloud(FOUNDRY, 'entraBehindProxy');
   await ask();
   const azure = { ...config.providers.corp, api: 'openai-responses', baseUrl: clouds.url, cloud: { kind: 'azure' } };
   const model = await openModel({ provider: 'azure', id: 'gpt-6-sol' }, { ...config, providers: { azure } }, QUICK);
   await model.complete({ system: '', messages: [user('Hello')], tools: [] }, NEVER);
   expect(clouds.requests.map(({ headers }) => headers.authorization)).toEqual(['Bearer token-1', 'Bearer token-2']);
+  expect(proxied()).toEqual(['/token', '/anthropic/v1/messages', '/token', '/openai/v1/responses']);
+});
+
+test("Google's tokens come through the proxy", async () => {
+  const { ask, proxied } = await onCloud(VERTEX, 'googleBehindProxy');
+  await ask();
+  expect(proxied()).toEqual(['/token', expect.stringContaining('streamRawPredict')]);
 });
 
 test.each([

@@ -94,8 +94,8 @@ test('an MCP program gets the settings unless it has its own, and cannot tell th
   expect(mcp.status()[0].problem).toContain(`http://[redacted]@${proxy.host},,a.test`);
 });
 
-test('a program is told to reach loopback directly if the proxy is on another machine', async () => {
+test('a program is told to reach loopback and link-local addresses directly', async () => {
   onTestFinished(() => useNetwork({ noProxy: [] }));
   await useNetwork({ httpProxy: { variable: 'HTTP_PROXY', url: 'http://proxy.test' }, noProxy: ['a.test'] });
-  expect(networkVariables().no_proxy).toBe('a.test,localhost,127.0.0.1,::1');
+  expect(networkVariables().no_proxy).toMatch(/^a\.test,localhost,127\.0\.0\.1,::1,169\.254\./);
 });

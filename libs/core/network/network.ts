@@ -39,11 +39,15 @@ export async function useNetwork(next: Network): Promise<void> {
   }
 }
 
-/** The same settings, for a program that Agate starts. Programs differ in which letter case they read. */
+/** The clouds' link-local addresses, spelled out, since few programs take a range in NO_PROXY. */
+const METADATA_HOSTS = ['169.254.169.254', '169.254.170.2', 'metadata.google.internal'];
+
+/** The same settings for a program or a library that reads them itself, in both of the letter cases that are in use. */
 export function networkVariables(): Record<string, string> {
   const { httpsProxy, httpProxy, noProxy, authorities } = network;
   const isElsewhere = [httpsProxy, httpProxy].some((proxy) => proxy && !isLoopback(new URL(proxy.url)));
-  const exempt = isElsewhere && !noProxy.includes('*') ? [...noProxy, 'localhost', '127.0.0.1', '::1'] : noProxy;
+  const loopback = isElsewhere ? ['localhost', '127.0.0.1', '::1'] : [];
+  const exempt = noProxy.includes('*') ? noProxy : [...noProxy, ...loopback, ...METADATA_HOSTS];
   const proxies = {
     HTTPS_PROXY: httpsProxy?.url,
     HTTP_PROXY: httpProxy?.url,

@@ -1,4 +1,5 @@
 import type { Config, ModelRef } from '../../config/config.js';
+import { requireVariables } from '../../config/load.js';
 import { namesJev, refOf } from '../../config/models-schema.js';
 import { OperatorError } from '../../core/errors.js';
 import { redactor } from '../../core/secrets.js';
@@ -58,6 +59,7 @@ function configured(config: Config): string {
 
 /** The named judges, or else the configured one. */
 export async function openEntrants(names: readonly string[], config: Config): Promise<Entrant[]> {
+  requireVariables(config, 'providers');
   const wanted = names.length > 0 ? names : [configured(config)];
   const entrants = await Promise.all(wanted.map((name) => openEntrant(name.trim(), config)));
   const twice = entrants.find(({ name }, at) => entrants.findIndex((other) => other.name === name) < at);
