@@ -46,7 +46,7 @@ const SDK_HOMES = [
   [/^(bullmq|ioredis)/, 'libs/queue/'],
   [/^(@prisma\/|pg$|libs\/store\/generated)/, 'libs/store/'],
   [/^libs\/crucible/, 'libs/crucible/', 'apps/cli/crucible/', 'apps/cli/commands/crucible.ts'],
-  [/^@modelcontextprotocol\//, 'libs/tools/mcp/', 'apps/mcp/'],
+  [/^@modelcontextprotocol\//, 'libs/tools/mcp/sdk.ts', 'libs/tools/mcp/auth/', 'apps/mcp/'],
 ];
 
 const SOURCES = new Map(
@@ -95,6 +95,13 @@ test('imports point down, features stay apart, and each SDK stays in its own fol
   expect([...SOURCES].flatMap(([file, source]) => breaches(file, source))).toEqual([]);
 });
 
+test('signing in to MCP servers uses the SDK in one file at most', () => {
+  const files = [...SOURCES].filter(
+    ([file, source]) => file.startsWith('libs/tools/mcp/auth/') && source.includes("'@modelcontextprotocol/"),
+  );
+  expect(files.length).toBeLessThanOrEqual(1);
+});
+
 test('no import goes in a circle', () => {
   expect(circles(SOURCES)).toEqual([]);
 });
@@ -114,6 +121,7 @@ test.for([
   ['libs/sessions/a.ts', "import { Bot } from 'grammy';"],
   ['libs/memory/a.ts', "import { x } from '../schedules/time.js';"],
   ['apps/worker/a.ts', "export * from '../../libs/crucible/decide.js';"],
+  ['libs/tools/mcp/a.ts', "import type { Tool } from '@modelcontextprotocol/sdk/types.js';"],
   ['libs/utils/a.ts', ''],
 ])('%s may not say: %s', ([file, source]) => {
   expect(breaches(file, source)).toHaveLength(1);

@@ -1,11 +1,10 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { ResultSchema, ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import type { McpServerConfig } from '../../config/config.js';
 import type { JsonObject } from '../../core/json.js';
 import { pause, withDeadline } from '../../core/time.js';
 import { failureOfCall, sessionMayBeGone, Undelivered } from './failures.js';
 import { createLink } from './link.js';
+import { createSession, type Fetch } from './sdk.js';
 
 export const MAX_TOOLS = 1000;
 const MAX_PAGES = 1000;
@@ -15,7 +14,6 @@ const LIST_TIMEOUT_MS = 30_000;
 const PING_TIMEOUT_MS = 5000;
 const DRAIN_MS = 1000;
 
-/** The SDK's own schema refuses a whole page for one odd tool. */
 const page = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
 export interface ConnectionEvents {
@@ -34,16 +32,25 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-export function createConnection(config: McpServerConfig, events: ConnectionEvents): Connection {
-  const client = new Client({ name: 'agate', version: '1' });
-  const link = createLink(config.transport, (error) => lose(error));
+/** Every request to a server over HTTP goes through `fetch`, which may add credentials. */
+export function createConnection(
+  config: McpServerConfig,
+  events: ConnectionEvents,
+  fetch: Fetch = globalThis.fetch,
+): Connection {
+  const link = createLink(config.transport, lose, fetch);
+  const session = createSession(link.route, {
+    onListChanged: events.onListChanged,
+    onEnded: () => lose(new Error('The server ended the connection.')),
+    onError: () => void (lost ?? probe()),
+  });
   let lost: string | undefined;
   let probing: Promise<void> | undefined;
   let closing: Promise<void> | undefined;
 
   function close(): Promise<void> {
     lost ??= 'The connection was closed.';
-    closing ??= link.close().finally(events.onClosed);
+    closing ??= session.close().finally(events.onClosed);
     return closing;
   }
 
@@ -57,8 +64,8 @@ export function createConnection(config: McpServerConfig, events: ConnectionEven
 
   /** HTTP has no connection that could close, so after an error we ask whether the session still exists. */
   function probe(): Promise<void> {
-    probing ??= client
-      .ping({ timeout: PING_TIMEOUT_MS })
+    probing ??= session
+      .request('ping', undefined, { timeoutMs: PING_TIMEOUT_MS })
       .then(
         () => {},
         (error) => (sessionMayBeGone(error) ? lose(error) : undefined),
@@ -70,11 +77,11 @@ export function createConnection(config: McpServerConfig, events: ConnectionEven
   }
 
   async function listPages(signal: AbortSignal): Promise<unknown[]> {
-    if (!client.getServerCapabilities()?.tools) return [];
+    if (!session.hasTools()) return [];
     let tools: unknown[] = [];
     let cursor: string | undefined;
     for (let pages = 0; pages < MAX_PAGES && !signal.aborted; pages++) {
-      const next = await client.request({ method: 'tools/list', params: { cursor } }, page);
+      const next = page.parse(await session.request('tools/list', { cursor }, { timeoutMs: LIST_TIMEOUT_MS }));
       tools = tools.concat(next.tools);
       if (tools.length > MAX_TOOLS) throw new Error(`It lists more than ${MAX_TOOLS} tools. Have it offer fewer.`);
       if (!next.nextCursor) return tools;
@@ -83,19 +90,14 @@ export function createConnection(config: McpServerConfig, events: ConnectionEven
     throw new Error(`Its list of tools does not end within ${MAX_PAGES} pages.`);
   }
 
-  client.setNotificationHandler(ToolListChangedNotificationSchema, events.onListChanged);
   return {
     async start() {
       try {
-        await withDeadline({ timeoutMs: START_TIMEOUT_MS }, () =>
-          client.connect(link.transport, { timeout: START_TIMEOUT_MS }),
-        );
+        await withDeadline({ timeoutMs: START_TIMEOUT_MS }, () => session.open(START_TIMEOUT_MS));
       } catch (error) {
         void close();
         throw new Error(link.explain(error));
       }
-      client.onclose = () => lose(new Error('The server ended the connection.'));
-      if (config.transport.kind === 'http') client.onerror = () => void (lost ?? probe());
     },
 
     list: () =>
@@ -106,10 +108,8 @@ export function createConnection(config: McpServerConfig, events: ConnectionEven
     async call(name, args, signal) {
       if (lost) throw new Undelivered();
       try {
-        // Not `callTool`: it throws on a result that misses the output schema, although the effect has happened.
-        const request = { method: 'tools/call', params: { name, arguments: args } };
         return await withDeadline({ timeoutMs: config.timeoutMs, signal }, (own) =>
-          client.request(request, ResultSchema, { signal: own, timeout: 2 * config.timeoutMs }),
+          session.request('tools/call', { name, arguments: args }, { signal: own, timeoutMs: 2 * config.timeoutMs }),
         );
       } catch (error) {
         if (!sessionMayBeGone(error)) throw failureOfCall(error, lost ?? link.explain(error));
