@@ -1,6 +1,7 @@
 import { admit, admitCommand } from '../../libs/admission/admission.js';
 import type { AdmissionContext } from '../../libs/admission/arrival.js';
 import { askerOf, isInShadow, sessionOf } from '../../libs/admission/arrival.js';
+import { botListing } from '../../libs/admission/bots.js';
 import { admitDeletion } from '../../libs/admission/changes.js';
 import type { Gap, Listener, Press, PressReply } from '../../libs/channels/channel.js';
 import { bindingOf } from '../../libs/config/bindings.js';
@@ -60,6 +61,7 @@ export function listenerFor(
       const asker = askerOf(admission, origin);
       return bindingOf(config, asker) !== undefined && !isInShadow(admission, asker);
     },
+    listedAs: botListing(admission),
     gap: () => gapOf(gateway),
     async moved(_account, fromChat, chat) {
       const formerChat = moved.get(fromChat) ?? fromChat;

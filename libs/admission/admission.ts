@@ -14,6 +14,7 @@ import { latestConversationOf } from '../store/thread.js';
 import { accept, overhear, type Said } from './accept.js';
 import type { AdmissionContext, Envelope } from './arrival.js';
 import { askerOf, envelopeOf, isAtTop, keep } from './arrival.js';
+import { admitBotPost } from './bots.js';
 import { envelopeOfEdit } from './changes.js';
 import { type Control, commandIn, replyTo } from './commands.js';
 import { admitHuman } from './human.js';
@@ -22,6 +23,7 @@ import { admitStop } from './stop.js';
 
 /** Decides what a message is, and stores it as that. It resolves only once the platform may be acknowledged. */
 export async function admit(context: AdmissionContext, message: Incoming): Promise<void> {
+  if (message.fromBot) return admitBotPost(context, message);
   const { config, store } = context;
   const { place, author, address } = message;
   const own = envelopeOf(context, message);

@@ -23,7 +23,10 @@ export interface Envelope {
   asker: Asker & { address: Address };
 }
 
-export const askerOf = ({ moved }: AdmissionContext, { author, address, place }: Origin): Envelope['asker'] => ({
+export const askerOf = (
+  { moved }: AdmissionContext,
+  { author, address, place }: Omit<Origin, 'account'>,
+): Envelope['asker'] => ({
   person: author,
   address,
   dm: place === 'dm',

@@ -48,6 +48,8 @@ export interface Listener {
   press(press: Press): Promise<PressReply>;
   /** Whether this person may talk to the bot there. `/ask` checks it before it opens a thread. */
   hears(origin: Origin): boolean;
+  /** The id under which another bot is listed for a chat. Without one, its post is not reported. */
+  listedAs(bot: OtherBot, where: Pick<Origin, 'address' | 'place'>): string | undefined;
   /** Where to look for messages that came while nobody was listening. Nothing, on the very first start. */
   gap(): Promise<Gap | undefined>;
   /** A chat has a new id, as when a Telegram group becomes a supergroup. */
@@ -64,8 +66,20 @@ export interface Origin {
   author: Person;
 }
 
-/** A message from a person. Bots and service messages are never reported. */
+/** Whatever posts and is neither a person nor this bot: an app, a workflow, a webhook or a Telegram channel. */
+export interface OtherBot {
+  /** Every id by which an operator may list it, the most exact first. */
+  ids: string[];
+  name: string;
+}
+
+/** A message from a person or a listed bot. The bot's own messages and service messages are never reported. */
 export interface Incoming extends Origin {
+  /**
+   * Set if a listed bot wrote it, and `author.id` is then the id that `listedAs` gave. It is a `reply` if it was sent
+   * as a reply to a message. A bot's edits are not reported.
+   */
+  fromBot?: 'post' | 'reply';
   /** Unique within the chat. */
   id: string;
   sentAt: Date;

@@ -28,6 +28,8 @@ export interface MessengerDefinition<Token extends string = string> extends Mess
   open(settings: MessengerSettings<Token>, log: Log): Promise<Channel>;
 }
 
+export const BOT_IDS_ARE_LOGGED = 'Agate logs the id of a bot that posts in a bound chat and is not listed.';
+
 /** What `agate init` says and does on this messenger. */
 export interface SetupGuide<Token extends string> {
   /** Tells how to make the bot and get its tokens. */

@@ -15,6 +15,8 @@ export interface Probe {
   /** For each token, by the name of its variable: whether it works, and what it has been granted. */
   tokens: Record<string, () => Promise<Finding[]>>;
   chat(address: Address, use: ChatUse): Promise<Finding>;
+  /** What the messenger needs before it delivers the posts of these listed bots, where that is more than for people's. */
+  bots?(ids: string[]): Finding[];
 }
 
 export const subjectOf = ({ platform, chat }: Address, use: ChatUse): string => `${use} chat ${platform}:${chat}`;

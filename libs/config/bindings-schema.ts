@@ -9,15 +9,16 @@ import { suggest } from './problems.js';
 const people = list(text('a user id'));
 
 /** Checks the ids under `key` against the format of the messenger that `chat` is on. */
-function userIds(
+function idsUnder(
   { messengers }: Catalog,
   chat: Address,
-  key: string,
+  key: 'users' | 'reviewers' | 'bots',
   typed: string[],
   context: z.RefinementCtx,
 ): string[] {
   const messenger = messengers.find(({ platform }) => platform === chat.platform);
-  return messenger ? typed.map((id, index) => parseId(messenger, 'user', id, context, [key, index])) : typed;
+  const kind = key === 'bots' ? 'bot' : 'user';
+  return messenger ? typed.map((id, index) => parseId(messenger, kind, id, context, [key, index])) : typed;
 }
 
 const deskChat = ({ messengers }: Catalog): z.ZodType<Address> =>
@@ -32,7 +33,7 @@ function deskOf(catalog: Catalog, chat: Address, reviewers: string[], context: z
       'reviewers',
     ]);
   }
-  return { chat, reviewers: userIds(catalog, chat, 'reviewers', reviewers, context) };
+  return { chat, reviewers: idsUnder(catalog, chat, 'reviewers', reviewers, context) };
 }
 
 export const reviewSchema = (catalog: Catalog): z.ZodType<ReviewConfig> =>
@@ -49,8 +50,15 @@ export const reviewSchema = (catalog: Catalog): z.ZodType<ReviewConfig> =>
 
 function audienceOf(catalog: Catalog, chat: Address, users: string[], context: z.RefinementCtx): Binding['users'] {
   if (users.length === 0) return refuse(context, 'Missing. List user ids, or write "*" for everyone.', ['users']);
-  if (!users.includes('*')) return userIds(catalog, chat, 'users', users, context);
+  if (!users.includes('*')) return idsUnder(catalog, chat, 'users', users, context);
   return users.length === 1 ? '*' : refuse(context, '"*" means everyone. Remove either it or the ids.', ['users']);
+}
+
+function botsOf(catalog: Catalog, chat: Address, bots: string[], context: z.RefinementCtx): string[] {
+  if (!bots.includes('*')) return idsUnder(catalog, chat, 'bots', bots, context);
+  return refuse(context, '"*" cannot stand for bots. List the id of each one whose posts should start turns.', [
+    'bots',
+  ]);
 }
 
 export const agentName = (agents: readonly string[]): z.ZodType<string> =>
@@ -76,8 +84,10 @@ export const bindingSchema = (agents: readonly string[], catalog: Catalog): z.Zo
     delivery: oneOf(['auto', 'approve', 'shadow']).default('auto'),
     onFail: oneOf(['hold', 'decline']).default('hold'),
     feedback: flag.default(false),
-  }).transform(({ chat, users, ...rest }, context) => ({
+  }).transform(({ chat, users, bots, ...rest }, context) => ({
     ...chat,
-    users: audienceOf(catalog, chat, users, context),
+    // A binding may be for bots alone, to give them an agent or a desk of their own.
+    users: users.length === 0 && bots.length > 0 ? [] : audienceOf(catalog, chat, users, context),
+    bots: botsOf(catalog, chat, bots, context),
     ...rest,
   }));

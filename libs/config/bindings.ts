@@ -9,13 +9,19 @@ function covers({ users, bots }: Binding, asker: Asker): boolean {
   return principal.kind === 'webhook' || users === '*' || users.includes(asker.person.id);
 }
 
+/** The bindings of a chat, whomever they cover. */
+export const bindingsAt = (
+  { bindings }: Pick<Config, 'bindings'>,
+  { address, dm, formerChat }: Omit<Asker, 'person'>,
+): Binding[] =>
+  bindings.filter(
+    ({ platform, chat }) =>
+      platform === address.platform && (chat === 'dm' ? dm : chat === address.chat || chat === formerChat),
+  );
+
 /** The first binding that covers this sender in this chat. Without one, they are not heard. */
-export function bindingOf({ bindings }: Pick<Config, 'bindings'>, asker: Asker): Binding | undefined {
-  const { address, dm, formerChat } = asker;
-  const isHere = ({ platform, chat }: Binding): boolean =>
-    platform === address.platform && (chat === 'dm' ? dm : chat === address.chat || chat === formerChat);
-  return bindings.find((binding) => isHere(binding) && covers(binding, asker));
-}
+export const bindingOf = (config: Pick<Config, 'bindings'>, asker: Asker): Binding | undefined =>
+  bindingsAt(config, asker).find((binding) => covers(binding, asker));
 
 /** Where this person's reviews go. What is asked at a terminal is decided there. */
 export function deskOf(config: Pick<Config, 'bindings' | 'review'>, asker: Asker): Desk | undefined {

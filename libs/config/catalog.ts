@@ -36,9 +36,16 @@ export interface ApiRootVariable {
   forSdk?(root: string): string;
 }
 
-export type IdKind = 'chat' | 'thread' | 'user';
+export type IdKind = 'chat' | 'thread' | 'user' | 'bot';
 
-export interface IdFormats extends Record<IdKind, { pattern: RegExp; howToFind: string }> {
+export interface IdFormat {
+  pattern: RegExp;
+  howToFind: string;
+}
+
+export interface IdFormats extends Record<Exclude<IdKind, 'bot'>, IdFormat> {
+  /** Missing if the messenger does not deliver the posts of other bots. */
+  bot?: IdFormat;
   /** Corrects a harmless slip in a typed id, before it is matched. */
   normalize?(typed: string): string;
   /** A thread id that stands for the chat itself. */

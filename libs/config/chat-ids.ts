@@ -6,13 +6,15 @@ import { suggest } from './problems.js';
 
 export const HOW_TO_FIND_IDS = 'See "Finding ids" in docs/configuration.md.';
 
-function complaint({ platform, ids }: MessengerSchema, kind: IdKind, id: string): string {
+function complaint({ platform, label, ids }: MessengerSchema, kind: IdKind, id: string): string {
+  const format = ids[kind];
+  if (!format) return `${label} does not deliver the posts of other bots. Remove this key.`;
   if (/^[^,;\s]+[,;\s]+\S*\d/.test(id)) return 'This looks like several ids in one value. A list is written [A, B].';
   const rounded = /^-?\d[\d.]*e\+?\d+$/i.test(id);
   const cause = rounded
     ? 'This id was rounded, as spreadsheets do'
     : `Not a ${platform} ${kind} id, and a name cannot stand for one`;
-  return `${cause}. ${ids[kind].howToFind}`;
+  return `${cause}. ${format.howToFind}`;
 }
 
 export function parseId(
@@ -23,7 +25,7 @@ export function parseId(
   path: PropertyKey[] = [],
 ): string {
   const id = messenger.ids.normalize?.(typed) ?? typed;
-  return messenger.ids[kind].pattern.test(id) ? id : refuse(context, complaint(messenger, kind, id), path);
+  return messenger.ids[kind]?.pattern.test(id) ? id : refuse(context, complaint(messenger, kind, id), path);
 }
 
 const FORM = 'PLATFORM:CHAT_ID, such as slack:C0123ABCD';

@@ -7,8 +7,8 @@ import type { Folders } from './folders.js';
  * message behind it did not address the bot.
  */
 export type Trigger =
-  /** A message in a messenger. Only an experiment names its agent. */
-  | { kind: 'chat'; agent?: string; unasked?: true }
+  /** A message in a messenger. Only an experiment names its agent. Only a bot's post has `exchanges`. */
+  | { kind: 'chat'; agent?: string; unasked?: true; exchanges?: number }
   /** `preface` is fixed text that goes ahead of the answer, and says which schedule it is. */
   | { kind: 'schedule'; agent?: string; preface: string }
   | { kind: 'terminal'; agent: string; mode: 'IPC' | 'REPL'; skipVerify?: true }

@@ -4,6 +4,7 @@ import { describe } from 'vitest';
 import type { Channel } from '../../libs/channels/channel.js';
 import type { Address } from '../../libs/core/address.js';
 import type { Log } from '../../libs/core/log.js';
+import { describeBots } from './conformance/bots.js';
 import { describeConnection } from './conformance/connection.js';
 import { describePresses } from './conformance/presses.js';
 import { describeReceiving } from './conformance/receiving.js';
@@ -21,6 +22,8 @@ export interface Harness {
   account: string;
   /** The id of the person who writes and presses. */
   user: string;
+  /** The ids by which the bot itself, and the other bot that writes, would be listed. */
+  bots: { own: string[]; other: string };
   can: Capabilities;
 
   /** The person writes. The message reaches a running channel, and a later one by the platform's own means. */
@@ -118,6 +121,7 @@ export type StartHarness = () => Promise<Harness>;
 export function describeChannel(name: string, startHarness: StartHarness) {
   describe(`${name} as a Channel`, () => {
     describeReceiving(startHarness);
+    describeBots(startHarness);
     describeSending(startHarness);
     describePresses(startHarness);
     describeConnection(startHarness);

@@ -44,6 +44,8 @@ async function checkMessenger(messenger: MessengerDefinition, config: Config): P
   }
   // One at a time, to stay clear of the rate limits that a running bot shares.
   for (const { address, use } of chats) if (address.chat !== 'dm') findings.push(await probe.chat(address, use));
+  const bots = config.bindings.flatMap((binding) => (binding.platform === platform ? binding.bots : []));
+  if (bots.length > 0) findings.push(...(probe.bots?.(bots) ?? []));
   return findings;
 }
 

@@ -57,6 +57,7 @@ function setupListener(channel: Channel, codes: EventEmitter, dialogue: Dialogue
     command: async () => NOT_YET,
     press: async () => ({ say: NOT_YET }),
     hears: () => false,
+    listedAs: () => undefined,
     gap: async () => undefined,
     async moved() {},
     async deleted() {},

@@ -5,7 +5,16 @@ import type { Api } from './api.js';
 import type { Attachments } from './attachments.js';
 import type { Directory } from './directory.js';
 import { isPermanent } from './failure.js';
-import { addressesBot, isFromPerson, placeOf, toIncoming } from './incoming.js';
+import {
+  addressesBot,
+  botBehind,
+  isFromOtherBot,
+  isFromPerson,
+  placeOf,
+  subjectOf,
+  toBotPost,
+  toIncoming,
+} from './incoming.js';
 import type { Arrival } from './intake.js';
 import * as payloads from './payloads.js';
 import { remember } from './recent.js';
@@ -27,8 +36,10 @@ export interface Reporting {
 /** Turns what Discord says about messages into reports for the listener. */
 export interface Arrivals {
   /** The new messages, edits and deletions that a gateway event stands for. */
-  ofEvent(event: Event, data: unknown): Arrival[];
+  ofEvent(event: Event, data: unknown, botId: string): Arrival[];
   ofMessage(message: payloads.Message): Arrival;
+  /** Nothing, unless a person wrote it or a bot that may be listed. */
+  ofPost(message: payloads.Message, botId: string): Arrival | undefined;
   /** The question of an `/ask`. */
   ofQuestion(question: Incoming, channelId: string): Arrival;
 }
@@ -71,6 +82,26 @@ export function createArrivals({ api, directory, threads, attachments, listener,
     newId: message.id,
   });
 
+  function ofBotPost(message: payloads.Message): Arrival | undefined {
+    const listedIn = (channel: payloads.ChannelInfo): string | undefined =>
+      listener.listedAs(botBehind(message), placeOf(channel));
+    // Most bots are not listed, and their posts take no place among those that wait.
+    const known = directory.known(message.channel_id);
+    if (known && listedIn(known) === undefined) return undefined;
+    const arrival = about(subjectOf(message), message.channel_id, async (channel, botId) => {
+      const listedId = listedIn(channel);
+      if (listedId === undefined) return;
+      attachments.note(message);
+      await store(toBotPost(message, listedId, channel, botId, directory));
+    });
+    return { ...arrival, newId: message.id };
+  }
+
+  function ofPost(message: payloads.Message, botId: string): Arrival | undefined {
+    if (isFromPerson(message)) return ofMessage(message);
+    return isFromOtherBot(message, botId) ? ofBotPost(message) : undefined;
+  }
+
   const ofEdit = (message: payloads.Message): Arrival =>
     about(message.id, message.channel_id, async (channel, botId) => {
       if (addressesBot(message, botId, directory)) await storeMessage(message, channel, botId);
@@ -86,12 +117,13 @@ export function createArrivals({ api, directory, threads, attachments, listener,
     return true;
   }
 
-  function ofEvent(event: Event, data: unknown): Arrival[] {
+  function ofEvent(event: Event, data: unknown, botId: string): Arrival[] {
     switch (event) {
       case Event.MessageCreate: {
         const message = payloads.message.parse(data);
         directory.noteMessage(message);
-        return isFromPerson(message) ? [ofMessage(message)] : [];
+        const arrival = ofPost(message, botId);
+        return arrival ? [arrival] : [];
       }
       case Event.MessageUpdate: {
         // An update that only adds a preview may lack the rest of the message.
@@ -120,6 +152,7 @@ export function createArrivals({ api, directory, threads, attachments, listener,
   return {
     ofEvent,
     ofMessage,
+    ofPost,
     ofQuestion: (question, channelId) => ({
       newId: question.id,
       channelId,

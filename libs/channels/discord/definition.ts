@@ -1,10 +1,11 @@
+import type { IdFormat } from '../../config/catalog.js';
 import type { MessengerDefinition } from '../definition.js';
 import { unformatted } from '../markdown/blocks.js';
 import { PROBE_TIMEOUT_MS } from '../probe.js';
 import { askInChannel } from '../setup-code.js';
 import { escapeText, MAX_CONTENT_LENGTH, render } from './render.js';
 
-const snowflake = (howToCopy: string): { pattern: RegExp; howToFind: string } => ({
+const snowflake = (howToCopy: string): IdFormat => ({
   pattern: /^[1-9]\d{0,19}$/,
   howToFind: `In Discord, turn on Developer Mode, ${howToCopy}.`,
 });
@@ -23,6 +24,7 @@ export const discord: MessengerDefinition<'token'> = {
     chat: snowflake('right-click the channel and choose Copy Channel ID'),
     thread: snowflake('right-click the thread and choose Copy Thread ID'),
     user: snowflake('right-click the person and choose Copy User ID'),
+    bot: snowflake("right-click the bot and choose Copy User ID. A webhook's id follows /webhooks/ in its URL"),
   },
 
   commandHint: 'Each is also a slash command: type / to see them.',

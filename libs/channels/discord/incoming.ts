@@ -1,5 +1,13 @@
 import { MessageFlags, MessageType } from 'discord.js';
-import { type Attachment, asQuoted, type Incoming, type IncomingFile, type Origin, type Quote } from '../channel.js';
+import {
+  type Attachment,
+  asQuoted,
+  type Incoming,
+  type IncomingFile,
+  type Origin,
+  type OtherBot,
+  type Quote,
+} from '../channel.js';
 import { setupCodeIn } from '../setup-code.js';
 import { LINK_PREVIEW, lines, mergeQuotes, tagged } from '../visible-text.js';
 import { refOf } from './attachments.js';
@@ -11,9 +19,8 @@ const MENTION = /<@([!&]?)(\d+)>[,:]?\s*/g;
 const LEADING_MENTION = /^\s*(?:<@!?(\d+)>|<@&\d+>|@(?:everyone|here)\b)/;
 
 /** What a message replies to or forwards, and the previews of its links. */
-function quoteIn(message: Message, names: Names): Quote | undefined {
+function quoteIn(message: Message, previews: string, names: Names): Quote | undefined {
   const { referenced_message: replied, message_snapshots: forwards } = message;
-  const previews = embedsText(message, names);
   return mergeQuotes([
     ...(replied && forwards.length === 0 ? [quoteOf(replied, names)] : []),
     // Discord does not say who wrote a forwarded message.
@@ -35,8 +42,21 @@ const filesOf = (message: Post): Attachment[] =>
 const quotedFiles = ({ referenced_message: replied }: Message, botId: string): IncomingFile[] =>
   replied && replied.author.id !== botId ? filesOf(replied).map(asQuoted) : [];
 
-export const isFromPerson = ({ type, author, webhook_id }: Message): boolean =>
-  !author.bot && !webhook_id && (type === MessageType.Default || type === MessageType.Reply);
+const isAutomated = ({ author, webhook_id }: Post): boolean => Boolean(author.bot || webhook_id);
+
+const WRITTEN = [MessageType.Default, MessageType.Reply];
+/** A bot also posts in answer to its own commands. */
+const POSTED = [...WRITTEN, MessageType.ChatInputCommand, MessageType.ContextMenuCommand];
+
+export const isFromPerson = (message: Message): boolean => !isAutomated(message) && WRITTEN.includes(message.type);
+
+export const isFromOtherBot = (message: Message, botId: string): boolean =>
+  isAutomated(message) && message.author.id !== botId && POSTED.includes(message.type);
+
+export const botBehind = ({ author, member, webhook_id }: Message): OtherBot => ({
+  ids: [...new Set([webhook_id ?? author.id, author.id])],
+  name: personOf(author, member).name,
+});
 
 /** A thread takes the id of the message that it is opened from, so a message's thread has an id before it exists. */
 export function placeOf(channel: ChannelInfo, messageId?: string): Pick<Origin, 'address' | 'place'> {
@@ -61,7 +81,7 @@ export const addressesBot = (message: Message, botId: string, names: Names): boo
 function turnsToOthers({ content, author, referenced_message: replied }: Message): boolean {
   const mention = LEADING_MENTION.exec(content);
   if (mention && mention[1] !== author.id) return true;
-  return Boolean(replied && !replied.author.bot && !replied.webhook_id && replied.author.id !== author.id);
+  return Boolean(replied && !isAutomated(replied) && replied.author.id !== author.id);
 }
 
 export function toIncoming(message: Message, channel: ChannelInfo, botId: string, names: Names): Incoming {
@@ -71,7 +91,10 @@ export function toIncoming(message: Message, channel: ChannelInfo, botId: string
   const text = questionText({ ...message, content: message.content.slice(leading.length) }, names);
   // Only a forum post's first message has the id of the thread that it is in. A set-up code has to stand alone.
   const title = message.id === channel.id && !setupCodeIn(text) ? tagged('post title', channel.name) : '';
-  const quote = quoteIn(message, names);
+  // Only a bot can write an embed. A person's are previews of their links.
+  const embeds = embedsText(message, names);
+  const [ownEmbeds, previews] = isAutomated(message) ? [embeds, ''] : ['', embeds];
+  const quote = quoteIn(message, previews, names);
   return {
     account: botId,
     ...placeOf(channel, message.id),
@@ -79,11 +102,31 @@ export function toIncoming(message: Message, channel: ChannelInfo, botId: string
     id: message.id,
     sentAt: timeOf(message.id),
     // The title comes last, so that a message that begins with a command still does.
-    text: lines(text, title),
+    text: lines(text, ownEmbeds, title),
     addressed,
     ...(mentions.length === 0 && turnsToOthers(message) && { addressesOthers: true }),
     ...(addressed && message.edited_timestamp !== undefined && { edited: true }),
     ...(quote && { quote }),
     files: [...filesOf(message), ...quotedFiles(message, botId)],
+  };
+}
+
+/** The message whose thread a bot's post belongs to, at the top of a channel: the one that it replies to, or itself. */
+export const subjectOf = ({ id, type, referenced_message: replied }: Message): string =>
+  type === MessageType.Reply && replied ? replied.id : id;
+
+export function toBotPost(
+  message: Message,
+  listedId: string,
+  channel: ChannelInfo,
+  botId: string,
+  names: Names,
+): Incoming {
+  const { edited: _, ...incoming } = toIncoming(message, channel, botId, names);
+  return {
+    ...incoming,
+    ...placeOf(channel, subjectOf(message)),
+    author: { ...incoming.author, id: listedId },
+    fromBot: message.type === MessageType.Reply ? 'reply' : 'post',
   };
 }

@@ -8,7 +8,6 @@ import { catchUp, cursorsFor } from './catch-up.js';
 import { registerCommands } from './commands.js';
 import { questionIn } from './echo.js';
 import { checkIdentifyAllowance, createIdentifyPacer } from './identify.js';
-import { isFromPerson } from './incoming.js';
 import { type Arrival, createIntake } from './intake.js';
 import { handleInteraction } from './interactions.js';
 import * as payloads from './payloads.js';
@@ -36,10 +35,12 @@ export function createConnect(listening: Listening): Connect {
   let registering = false;
 
   async function storeMissed(message: payloads.Message): Promise<void> {
-    const said = isFromPerson(message) ? message : questionIn(message, await api.botId());
-    if (!said) return;
+    const botId = await api.botId();
+    const question = questionIn(message, botId);
+    const missed = question ? arrivals.ofMessage(question) : arrivals.ofPost(message, botId);
+    if (!missed) return;
     // What came live is the better copy: an echo may be cut short.
-    await (intake.find(said.id) ?? arrivals.ofMessage(said)).report();
+    await (intake.find(message.id) ?? missed).report();
     intake.forget(message.id);
   }
 
@@ -49,9 +50,9 @@ export function createConnect(listening: Listening): Connect {
     events.emit('overflow');
   }
 
-  function onEvent(event: Event, data: unknown, running: AbortSignal): void {
+  function onEvent(event: Event, data: unknown, botId: string, running: AbortSignal): void {
     directory.observe(event, data);
-    for (const arrival of arrivals.ofEvent(event, data)) admit(arrival);
+    for (const arrival of arrivals.ofEvent(event, data, botId)) admit(arrival);
     if (event === Event.Ready) {
       const { application, guilds } = payloads.ready.parse(data);
       guildIds = guilds.map(({ id }) => id);
@@ -95,7 +96,7 @@ export function createConnect(listening: Listening): Connect {
   }
 
   return async (up, running) => {
-    const [gateway] = await Promise.all([
+    const [gateway, botId] = await Promise.all([
       api.get(Routes.gatewayBot(), payloads.gatewayInfo, { signal: running }),
       api.botId(running),
     ]);
@@ -120,7 +121,7 @@ export function createConnect(listening: Listening): Connect {
       onFailure: end,
       onEvent(event, data) {
         try {
-          onEvent(event, data, running);
+          onEvent(event, data, botId, running);
         } catch (err) {
           log.error({ err, event }, 'An event from Discord was not understood');
         }

@@ -80,8 +80,9 @@ export function createThreads(api: Api, directory: Directory, log: Log): Threads
   }
 
   return {
-    expect({ id, place, addressed, text }) {
-      if (place === 'chat' && addressed) remember(questions, id, { title: titleOf(text) }, MAX_QUESTIONS);
+    expect({ id, place, addressed, fromBot, text }) {
+      if (place === 'chat' && (fromBot ? fromBot === 'post' : addressed))
+        remember(questions, id, { title: titleOf(text) }, MAX_QUESTIONS);
     },
     locate: async ({ chat, thread }) => (!thread || (await unopened(chat, thread)) ? chat : thread),
     async open({ chat, thread }) {

@@ -1,4 +1,4 @@
-import type { MessengerDefinition } from '../definition.js';
+import { BOT_IDS_ARE_LOGGED, type MessengerDefinition } from '../definition.js';
 import { unformatted } from '../markdown/blocks.js';
 import { PROBE_TIMEOUT_MS } from '../probe.js';
 import { askInChannel } from '../setup-code.js';
@@ -46,6 +46,10 @@ export const slack: MessengerDefinition<'appToken' | 'botToken'> = {
       pattern: /^[UW](?=.*\d|.{8})[A-Z\d]{1,20}$/,
       howToFind:
         'In Slack, open the profile and choose ⋮, then Copy member ID, such as U0123ABCD. Write it in capitals.',
+    },
+    bot: {
+      pattern: /^[BAUW](?=.*\d|.{8})[A-Z\d]{1,20}$/,
+      howToFind: `Write its bot id (B0123ABCD), its app's id (A0123ABCD) or its member id. ${BOT_IDS_ARE_LOGGED}`,
     },
     // `c0123` can only be an id, whereas `design2024` may be a name and is left to be refused.
     normalize: (typed) => (/^[a-z]\d/i.test(typed) ? typed.toUpperCase() : typed),

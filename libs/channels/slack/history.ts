@@ -2,6 +2,7 @@ import type { WebClient } from '@slack/web-api';
 import type { Address } from '../../core/address.js';
 import type { Quote } from '../channel.js';
 import { messagesIn } from './api.js';
+import { personBehind } from './authors.js';
 import { flattenMessage } from './flatten.js';
 import { addressOf, isDm, isTombstone } from './incoming.js';
 import type { Names } from './names.js';
@@ -17,8 +18,9 @@ const opensNewChat = ({ subtype }: Message): boolean => subtype === 'assistant_a
 /** Bots are quoted too, attachments and all: a thread often starts with an alert. */
 async function toQuote(message: Message, names: Names): Promise<Quote> {
   const { user, bot_profile, username } = message;
+  const botName = (await personBehind(message, names)) ? undefined : (bot_profile?.name ?? username);
   const [author, text] = await Promise.all([
-    bot_profile?.name ?? username ?? (user ? names.user(user) : 'someone'),
+    botName ?? (user ? names.user(user) : 'someone'),
     readable(flattenMessage(message), names),
   ]);
   return { author, text };

@@ -30,16 +30,23 @@ export interface Identity {
   /** The workspace that installed the app. In a shared channel, a message's own `team` may be another. */
   team: string;
   user: string;
+  /** The `bot_id` of its own messages, some of which name no user. */
+  botId?: string;
 }
 
 /** Asks Slack who the bot is, and warns of scopes that it lacks: without one, some events silently never come. */
 export async function identify(web: WebClient, log: Log): Promise<Identity> {
-  const { team_id: team, user_id: user, response_metadata: granted } = await web.auth.test().catch(failSend);
+  const {
+    team_id: team,
+    user_id: user,
+    bot_id: botId,
+    response_metadata: granted,
+  } = await web.auth.test().catch(failSend);
   if (!team || !user)
     throw new Error('SLACK_BOT_TOKEN belongs to no workspace. Use the Bot User OAuth Token (xoxb-…).');
   const missing = missingScopes(granted?.scopes);
   if (missing.length > 0) {
     log.warn(`The Slack app lacks ${missing.join(', ')}. Add them under OAuth & Permissions, then reinstall the app.`);
   }
-  return { team, user };
+  return { team, user, botId };
 }

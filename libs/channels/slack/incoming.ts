@@ -1,26 +1,17 @@
 import type { Address } from '../../core/address.js';
-import { type Attachment, asQuoted, type Incoming, type Origin, type Quote } from '../channel.js';
+import { type Attachment, asQuoted, type Incoming, type Listener, type Origin, type Quote } from '../channel.js';
 import { joined, LINK_PREVIEW, mergeQuotes, tagged } from '../visible-text.js';
 import { timeOf } from './api.js';
+import { botBehind, isFromOthers, personBehind } from './authors.js';
+import type { Listening } from './context.js';
 import { captionOf, flatten, flattenAttachment, isLinkPreview, isShared } from './flatten.js';
 import type { Identity } from './identity.js';
 import type { Names } from './names.js';
 import { readable } from './readable.js';
 import type { Event, File, Message } from './wire.js';
 
-const SPOKEN_SUBTYPES = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
-/** Slack's own users. Their messages have no `bot_id`. */
-const SYSTEM_USERS = ['USLACKBOT', 'USLACK'];
 /** A mention of a person, whose id it captures, of a user group, or of everyone there. */
 const LEADING_MENTION = /^\s*<(?:@(\w+)|!subteam\^\w+|!here|!channel|!everyone)(?:\|[^<>]*)?>/;
-
-/** A message that a person wrote. */
-export type Spoken = Message & { user: string };
-
-export const isSpoken = (message: Message, bot: Identity): message is Spoken =>
-  SPOKEN_SUBTYPES.includes(message.subtype) &&
-  !message.bot_id &&
-  ![undefined, bot.user, ...SYSTEM_USERS].includes(message.user);
 
 /** Told by the id, because only one of a mention's twin events has `channel_type`, and history has none. */
 export const isDm = (chat: string): boolean => chat.startsWith('D');
@@ -47,12 +38,18 @@ export const isTombstone = ({ subtype }: Message): boolean => subtype === 'tombs
 const mentionOf = (bot: Identity): string => `<@${bot.user}(?:\\|[^<>]*)?>`;
 const mentions = ({ text = '' }: Message, bot: Identity): boolean => new RegExp(mentionOf(bot)).test(text);
 
-/** Whether a person has edited the message, and it now mentions the bot. No other edit is reported. */
-export const isEditForBot = (message: Message, bot: Identity): message is Spoken =>
-  message.edited !== undefined && isSpoken(message, bot) && mentions(message, bot);
+/** Whether the message has been edited, and now mentions the bot. No other edit is reported. */
+export const isEditForBot = (message: Message, bot: Identity): boolean =>
+  message.edited !== undefined && isFromOthers(message, bot) && mentions(message, bot);
+
+export interface Said {
+  message: Message;
+  /** The message is not new, and comes only because it has been edited. */
+  isEdit?: boolean;
+}
 
 /** What an event has to report. */
-export type News = { kind: 'said'; message: Spoken } | { kind: 'deleted'; message: Pick<Message, 'ts' | 'thread_ts'> };
+export type News = ({ kind: 'said' } & Said) | { kind: 'deleted'; message: Pick<Message, 'ts' | 'thread_ts'> };
 
 export function newsOf(event: Event, bot: Identity): News | undefined {
   if (event.type === 'agent_session_stopped') {
@@ -65,10 +62,11 @@ export function newsOf(event: Event, bot: Identity): News | undefined {
     if (isTombstone(changed)) return { kind: 'deleted', message: changed };
     // A link preview or a new reply changes a message too, but not its text.
     return changed.text !== previous?.text && isEditForBot(changed, bot)
-      ? { kind: 'said', message: changed }
+      ? { kind: 'said', message: changed, isEdit: true }
       : undefined;
   }
-  return isSpoken(event, bot) ? { kind: 'said', message: event } : undefined;
+  // Slack announces a mention again when its message is edited.
+  return isFromOthers(event, bot) ? { kind: 'said', message: event, isEdit: event.edited !== undefined } : undefined;
 }
 
 /** The messages that a message shares, and the previews of its links. */
@@ -101,27 +99,46 @@ function ownMarkup({ text, blocks, attachments = [], files = [] }: Message): str
   return joined('\n\n', [flatten(text, blocks, '\n\n'), ...own.map(flattenAttachment), ...captions]);
 }
 
-function beginsByMentioningOthers({ text = '', user }: Spoken): boolean {
+function beginsByMentioningOthers({ text = '', user }: Message): boolean {
   const mention = LEADING_MENTION.exec(text);
   return mention !== null && mention[1] !== user;
 }
 
+type Reader = Pick<Listening, 'bot' | 'names'> & { listener: Pick<Listener, 'listedAs'> };
+
+/** Nobody, for a bot that is not listed and for any bot's edit. */
+async function senderOf(
+  chat: string,
+  { message, isEdit }: Said,
+  { names, listener }: Reader,
+): Promise<Pick<Incoming, 'author' | 'fromBot'> | undefined> {
+  const person = await personBehind(message, names);
+  if (person) return { author: { id: person, name: await names.user(person) } };
+  const other = botBehind(message);
+  const id = isEdit ? undefined : listener.listedAs(other, locate(chat, message));
+  return id === undefined ? undefined : { author: { id, name: other.name }, fromBot: 'post' };
+}
+
 /** Reads only what `message`, `app_mention` and history have in common, so all three give the same result. */
-export async function toIncoming(chat: string, message: Spoken, bot: Identity, names: Names): Promise<Incoming> {
-  const { ts, user, attachments = [] } = message;
+export async function toIncoming(chat: string, said: Said, reader: Reader): Promise<Incoming | undefined> {
+  const sender = await senderOf(chat, said, reader);
+  if (!sender) return undefined;
+  const { bot, names } = reader;
+  const { message } = said;
+  const { ts, attachments = [] } = message;
   const addressed = mentions(message, bot);
   const typed = ownMarkup(message).replace(new RegExp(`^\\s*${mentionOf(bot)}[,:]?\\s*`), '');
-  const [name, text, quote] = await Promise.all([names.user(user), readable(typed, names), quoteOf(message, names)]);
+  const [text, quote] = await Promise.all([readable(typed, names), quoteOf(message, names)]);
   return {
     account: bot.team,
     ...locate(chat, message),
-    author: { id: user, name },
+    ...sender,
     id: ts,
     sentAt: timeOf(ts),
     text,
     addressed,
     ...(!addressed && beginsByMentioningOthers(message) && { addressesOthers: true }),
-    ...(addressed && message.edited && { edited: true }),
+    ...(addressed && message.edited && !sender.fromBot && { edited: true }),
     ...(isDm(chat) && threadOf(message) !== undefined && { hasEarlier: true }),
     ...(quote && { quote }),
     files: [...filesOf(message), ...attachments.filter(isShared).flatMap(filesOf).map(asQuoted)],

@@ -1,19 +1,20 @@
 import { messageOf } from '../../core/errors.js';
 import { withDeadline } from '../../core/time.js';
 import type { Listener } from '../channel.js';
+import { isFromOthers } from './authors.js';
 import { type CatchUp, createCatchUp, type Reading } from './catch-up.js';
 import { onCommand } from './commands.js';
 import type { Listening, Slack } from './context.js';
 import { identify } from './identity.js';
 import { createInOrder } from './in-order.js';
-import { isEditForBot, isSpoken, locate, newsOf, toIncoming } from './incoming.js';
+import { isEditForBot, locate, newsOf, toIncoming } from './incoming.js';
 import { onInteraction } from './presses.js';
 import { type Envelope, holdSocket } from './socket.js';
 import { type Event, type Message, Payload } from './wire.js';
 
 /** Listens on one socket, and catches up behind it, so that nothing falls between the two. */
 async function listenOnce(listening: Listening, up: () => void, outer: AbortSignal): Promise<void> {
-  const { config, web, names, timing, log, bot, listener } = listening;
+  const { config, web, timing, log, bot, listener } = listening;
   const life = new AbortController();
   const { signal } = life;
   const end = (): void => life.abort();
@@ -26,12 +27,13 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
     end();
   }
 
-  async function report(chat: string, message: Message): Promise<void> {
-    if (isSpoken(message, bot)) await listener.message(await toIncoming(chat, message, bot, names));
+  async function report(chat: string, message: Message, isEdit = false): Promise<void> {
+    const incoming = isFromOthers(message, bot) && (await toIncoming(chat, { message, isEdit }, listening));
+    if (incoming) await listener.message(incoming);
   }
 
   async function reportEdit(chat: string, message: Message): Promise<void> {
-    if (isEditForBot(message, bot)) await report(chat, message);
+    if (isEditForBot(message, bot)) await report(chat, message, true);
   }
 
   const gap = await listener.gap();
@@ -64,13 +66,15 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
     // The top level of a channel starts a conversation, so nothing can have come before it.
     const earlier = place === 'chat' ? undefined : history?.first(address);
     const held = earlier && waitFor(earlier);
-    const incoming = news.kind === 'said' ? toIncoming(event.channel, news.message, bot, names) : undefined;
+    const reading = news.kind === 'said' ? toIncoming(event.channel, news, listening) : undefined;
     await inOrder(address, async () => {
       await held;
+      const incoming = await reading;
+      if (reading && !incoming) return;
       // After a failure, later messages must not be stored ahead of the one that failed.
       signal.throwIfAborted();
       const stored = incoming
-        ? listener.message(await incoming)
+        ? listener.message(incoming)
         : listener.deleted({ account: bot.team, address, id: news.message.ts });
       await stored.catch(fail);
       if (failure) throw failure;

@@ -1,4 +1,4 @@
-import type { MessengerDefinition } from '../definition.js';
+import { BOT_IDS_ARE_LOGGED, type MessengerDefinition } from '../definition.js';
 import { unformatted } from '../markdown/blocks.js';
 import { PROBE_TIMEOUT_MS } from '../probe.js';
 import { render } from './render.js';
@@ -25,6 +25,10 @@ export const telegram: MessengerDefinition<'token'> = {
     user: {
       pattern: /^[1-9]\d{0,15}$/,
       howToFind: 'Open a chat with the person in web.telegram.org/a, whose address ends with their id.',
+    },
+    bot: {
+      pattern: /^-?[1-9]\d{0,15}$/,
+      howToFind: `A bot's id is the number before the colon in its token, and what is posted in a channel has that channel's id. ${BOT_IDS_ARE_LOGGED}`,
     },
     // Links call a forum's General topic 1, but the API takes no id for it.
     mainThread: '1',

@@ -1,9 +1,9 @@
-import { COMMANDS, type Incoming } from '../channel.js';
+import { COMMANDS, type Incoming, type Listener, type Origin } from '../channel.js';
 import { textOf, writtenIn } from './content.js';
 import { filesOf } from './files.js';
 import { quotedFiles, quoteOf } from './quote.js';
 import { richMentions, richText } from './rich.js';
-import { addressOf, authorOf, type Bot, type Message, personOf, repliedTo, senderOf } from './update.js';
+import { addressOf, authorOf, type Bot, botBehind, type Message, personOf, repliedTo, senderOf } from './update.js';
 
 const COMMAND = /^\/(\w+)(?:@(\w+))?(?:\s+|$)/;
 
@@ -16,25 +16,42 @@ interface Mention {
   leads: boolean;
 }
 
-/** Nothing, unless a person wrote it. */
-export function toIncoming(message: Message, bot: Bot): Incoming | undefined {
-  const sender = senderOf(message);
-  const files = filesOf(message, message.message_id);
-  if (!sender || (files.length === 0 && !textOf(message))) return undefined;
+function locate(message: Message): Pick<Origin, 'address' | 'place'> {
   const address = addressOf(message);
   const groupPlace = address.thread ? 'thread' : 'chat';
+  return { address, place: message.chat.type === 'private' ? 'dm' : groupPlace };
+}
+
+/** What is read in the same way whoever wrote it. Nothing, for a service message. */
+function contentOf(message: Message, bot: Bot): Omit<Incoming, 'author' | 'text' | 'addressed'> | undefined {
+  const files = filesOf(message, message.message_id);
+  if (files.length === 0 && !textOf(message)) return undefined;
   return {
     account: String(bot.id),
-    address,
-    place: message.chat.type === 'private' ? 'dm' : groupPlace,
-    author: personOf(sender),
+    ...locate(message),
     id: String(message.message_id),
     sentAt: new Date(message.date * 1000),
-    ...read(message, bot),
     quote: quoteOf(message),
     files: [...files, ...quotedFiles(message, bot)],
     inAlbum: message.media_group_id === undefined ? undefined : true,
   };
+}
+
+/** Nothing, unless a person wrote it. */
+export function toIncoming(message: Message, bot: Bot): Incoming | undefined {
+  const sender = senderOf(message);
+  const content = sender && contentOf(message, bot);
+  return content && { ...content, author: personOf(sender), ...read(message, bot) };
+}
+
+/** Nothing, unless a listed bot or channel posted it. Its text stays as it is, since it gives no commands. */
+export function toBotPost(message: Message, bot: Bot, listener: Pick<Listener, 'listedAs'>): Incoming | undefined {
+  const other = botBehind(message, bot);
+  const id = other && listener.listedAs(other, locate(message));
+  const content = id === undefined ? undefined : contentOf(message, bot);
+  if (!other || id === undefined || !content) return undefined;
+  const fromBot = repliedTo(message) ? 'reply' : 'post';
+  return { ...content, author: { id, name: other.name }, fromBot, text: textOf(message), addressed: false };
 }
 
 function read(message: Message, bot: Bot): Pick<Incoming, 'text' | 'addressed' | 'addressesOthers'> {

@@ -10,6 +10,8 @@ const TOKEN = 'Telegram token';
 const PRIVACY = 'Telegram privacy mode';
 const DEAF =
   'Privacy mode keeps mentions from the bot. Make it an administrator, or send /setprivacy to @BotFather, choose Disable, and add the bot to the group again.';
+const BOT_TO_BOT =
+  "Telegram delivers other bots' posts only in Bot-to-Bot Communication Mode, and does not say whether that is on. Turn it on for this bot in @BotFather, make the bot an administrator of the group, and disable its privacy mode.";
 
 async function checkToken({ call }: Client): Promise<Finding[]> {
   const bot = await call((api, signal) => api.getMe(signal));
@@ -70,5 +72,7 @@ export function telegramProbe(config: TelegramConfig, timeoutMs: number): Probe 
   return {
     tokens: { TELEGRAM_BOT_TOKEN: () => checkToken(client).catch((error: unknown) => [failed(TOKEN, explain(error))]) },
     chat: (address, use) => probeChat(client, address, use),
+    // A channel's posts come without it.
+    bots: (ids) => (ids.every((id) => id.startsWith('-')) ? [] : [warning('Telegram bots', BOT_TO_BOT)]),
   };
 }

@@ -6,7 +6,7 @@ import type { Client } from './client.js';
 import { textOf } from './content.js';
 import { explain, movedTo } from './errors.js';
 import type { Forums } from './forums.js';
-import { toIncoming } from './incoming.js';
+import { toBotPost, toIncoming } from './incoming.js';
 import { readPrompt, writePrompt } from './prompt.js';
 import {
   addressOf,
@@ -101,7 +101,7 @@ export function createReceiver(
       const press = { address: addressOf(message), user: personOf(from), data, input: textOf(message) };
       return tell(showInChat(await listener.press(press), { message, from, data }));
     }
-    const incoming = toIncoming(message, bot);
+    const incoming = from ? toIncoming(message, bot) : toBotPost(message, bot, listener);
     if (!incoming) return;
     const isInAddressedAlbum = addressedAlbums.includes(message.media_group_id ?? '');
     await report(isInAddressedAlbum ? { ...incoming, addressed: true, addressesOthers: undefined } : incoming);
@@ -116,7 +116,7 @@ export function createReceiver(
   return async (updates, bot) => {
     noteAlbums(updates, bot);
     const calls: Promise<void>[] = [];
-    for (const { message, edited_message: edited, callback_query: query } of updates) {
+    for (const { channel_post: post, message = post, edited_message: edited, callback_query: query } of updates) {
       const seen = message ?? edited;
       if (seen) forums.learnFrom(seen);
       const move = message && moveIn(message);

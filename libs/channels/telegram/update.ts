@@ -1,6 +1,7 @@
 import type { ReplyParameters } from 'grammy/types';
 import { z } from 'zod';
 import type { Address, Person } from '../../core/address.js';
+import type { OtherBot } from '../channel.js';
 
 // The parts of an update that Agate reads.
 
@@ -158,7 +159,7 @@ const service = z
 const context = z
   .object({
     from: user,
-    sender_chat: titled,
+    sender_chat: titled.extend({ id: z.number().optional() }),
     author_signature: z.string(),
     message_thread_id: z.number(),
     is_topic_message: z.boolean(),
@@ -184,7 +185,9 @@ const post = z.object({
 const message = post.extend({ reply_to_message: post.optional() });
 const callbackQuery = z.object({ id: z.string(), from: user, message: post.optional(), data: z.string().optional() });
 
-export const updateSchema = z.object({ message, edited_message: message, callback_query: callbackQuery }).partial();
+export const updateSchema = z
+  .object({ message, edited_message: message, channel_post: message, callback_query: callbackQuery })
+  .partial();
 
 /** Telegram sends only the kinds of update that a poll asks for. */
 export const UPDATE_KINDS = updateSchema.keyof().options;
@@ -221,6 +224,14 @@ export const authorOf = (origin: MessageOrigin): string => {
 /** Nobody, for a bot, a linked channel or an anonymous administrator. */
 export const senderOf = ({ from, sender_chat }: Post): User | undefined =>
   from?.is_bot || sender_chat ? undefined : from;
+
+/** The bot or the channel that posted it. An anonymous administrator, who posts as the group itself, is neither. */
+export function botBehind({ from, sender_chat: sender, chat }: Post, bot: Bot): OtherBot | undefined {
+  if (from?.id === bot.id) return undefined;
+  if (!sender) return from?.is_bot ? { ids: [String(from.id)], name: nameOf(from) } : undefined;
+  const isChannel = sender.id !== undefined && (sender.id !== chat.id || chat.type === 'channel');
+  return isChannel ? { ids: [String(sender.id)], name: sender.title ?? 'a channel' } : undefined;
+}
 
 /** In a topic, a message that replies to nothing is delivered as a reply to the topic's creation. */
 export const repliedTo = ({ reply_to_message: parent }: Message): Post | undefined =>

@@ -22,6 +22,8 @@ export function recordingListener() {
     store: async (_message) => {},
     reply: async (_press) => ({ say: 'Noted.' }),
     missed: undefined,
+    /** The ids of the listed bots. */
+    bots: [],
 
     async message(message) {
       listener.offered.push(message);
@@ -39,6 +41,7 @@ export function recordingListener() {
     },
     command: async () => 'Done.',
     hears: () => true,
+    listedAs: ({ ids }) => ids.find((id) => listener.bots.includes(id)),
     gap: async () => listener.missed,
   };
   return listener;

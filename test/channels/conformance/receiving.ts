@@ -50,7 +50,7 @@ export function describeReceiving(start: StartHarness) {
       },
     );
 
-    test('other bots, edits that do not address the bot, and its own messages are not reported', async () => {
+    test('unlisted bots, edits that do not address the bot, and its own messages are not reported', async () => {
       const { harness, listener, hear, stored, send } = await connect(start);
       const first = await harness.say({ text: 'first', in: 'chat', mention: true });
       await stored(first);

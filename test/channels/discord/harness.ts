@@ -1,5 +1,6 @@
 import { expect, onTestFinished, vi } from 'vitest';
 import { createDiscordChannel } from '../../../libs/channels/discord/channel.js';
+import { OTHER_BOT } from '../../fakes/discord/guild.js';
 import { BOT_TOKEN, startDiscord } from '../../fakes/discord/server.js';
 import { connect, eventually, prepare } from '../conformance/fixture.js';
 
@@ -39,6 +40,7 @@ export async function startHarness(timing = {}) {
     secrets: [BOT_TOKEN],
     account: discord.bot.id,
     user,
+    bots: { own: [discord.bot.id], other: OTHER_BOT.id },
     can: { history: true, exactlyOnce: true, replies: true, opensThreads: true },
 
     say({ in: where, file, ...message }) {

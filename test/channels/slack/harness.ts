@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { createSlackChannel } from '../../../libs/channels/slack/channel.js';
 import { APP_TOKEN, BOT_TOKEN, startSlack } from '../../fakes/slack/server.js';
-import { TEAM } from '../../fakes/slack/workspace.js';
+import { BOT, OTHER_BOT, TEAM } from '../../fakes/slack/workspace.js';
 import { connect, eventually, prepare } from '../conformance/fixture.js';
 
 export const FOREVER = Number.POSITIVE_INFINITY;
@@ -36,6 +36,7 @@ export async function startHarness({ timing = {}, tokens = {} } = {}) {
     secrets: [config.botToken, config.appToken],
     account: TEAM.id,
     user: slack.users[0],
+    bots: { own: [BOT.botId, BOT.appId, BOT.id], other: OTHER_BOT.botId },
     can: { history: true, exactlyOnce: true, replies: false, opensThreads: true },
 
     say,

@@ -9,7 +9,7 @@ import { Message } from '../../../libs/channels/slack/wire.js';
 const names = { user: async (id) => `name-${id}`, channel: async (id) => `name-${id}` };
 const parsed = (fields) => Message.parse({ ts: '1.000000', user: 'U1', ...fields });
 const quoted = (fields) => readable(flattenMessage(parsed(fields)), names);
-const asked = (fields) => toIncoming('C1', parsed(fields), { team: 'T1', user: 'UBOT' }, names);
+const asked = (fields) => toIncoming('C1', { message: parsed(fields) }, { bot: { team: 'T1', user: 'UBOT' }, names });
 
 const plain = (text) => ({ type: 'plain_text', text });
 const mrkdwn = (text) => ({ type: 'mrkdwn', text });

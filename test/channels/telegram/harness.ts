@@ -40,6 +40,7 @@ export async function startHarness(timing = {}) {
     secrets: [BOT_TOKEN.split(':')[1]],
     account: String(server.bot.id),
     user: String(USER),
+    bots: { own: [String(server.bot.id)], other: String(OTHER_BOT.id) },
     can: { history: false, exactlyOnce: false, replies: true, opensThreads: false },
 
     say({ text, in: where, mention, bot, replyTo, file }) {

@@ -6,6 +6,8 @@ import { INTERACTION } from './interactions.js';
 const [DEFAULT_USER] = Object.keys(USERS);
 const [DEFAULT_CHANNEL] = Object.keys(CHANNELS);
 
+export const WEBHOOK = { id: '900000000000000777', username: 'Alertmanager', bot: true };
+
 export function createPeople({ guild, posts, channels, interactions }) {
   let lastEditMs = 0;
 
@@ -67,7 +69,8 @@ export function createPeople({ guild, posts, channels, interactions }) {
     deleteThread: channels.deleteThread,
 
     /**
-     * A user writes, or another bot if `bot` is set. `files` are `{name, data}`, and `fields` are laid over the raw
+     * A user writes, or another bot if `bot` is set, or a webhook if it is 'webhook'.
+     * `files` are `{name, data}`, and `fields` are laid over the raw
      * message. The returned `thread` is where an answer goes: a thread has the id of its first message.
      * With a `title`, the message opens a post in the forum.
      */
@@ -78,6 +81,7 @@ export function createPeople({ guild, posts, channels, interactions }) {
         attachments: files.map(({ name, data }) => posts.attach({ filename: name, data })),
         ...posts.replyFields(channel.id, replyTo && { message_id: replyTo }),
         ...(title && { id: channel.id }),
+        ...(bot === 'webhook' && { author: WEBHOOK, webhook_id: WEBHOOK.id }),
         ...fields,
       });
       const thread = channel.type === CHANNEL.text ? raw.id : channel.id;

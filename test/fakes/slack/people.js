@@ -1,7 +1,14 @@
 // What people do with messages.
 import { randomUUID } from 'node:crypto';
 import { escapeText } from './content.js';
-import { authorFields, BOT, DEFAULT_CHANNEL, DEFAULT_USER, isDm, OTHER_BOT } from './workspace.js';
+import { authorFields, BOT, DEFAULT_CHANNEL, DEFAULT_USER, isDm, OTHER_BOT, WEBHOOK } from './workspace.js';
+
+function senderFields({ user, bot, viaApp }) {
+  if (bot === 'webhook')
+    return { subtype: 'bot_message', bot_id: WEBHOOK.botId, app_id: WEBHOOK.appId, username: WEBHOOK.name };
+  if (bot) return authorFields(OTHER_BOT);
+  return viaApp ? { ...authorFields(OTHER_BOT), user } : { user, client_msg_id: randomUUID() };
+}
 
 export function createPeople(workspace, posts, files) {
   /** The id of the channel that a user acts in: their DM, the one named, that of `thread`, or the first. */
@@ -17,13 +24,24 @@ export function createPeople(workspace, posts, files) {
 
   const actions = {
     /**
-     * A user writes, or another bot if `bot` is set. The returned `thread` is where a threaded answer goes.
+     * A user writes, through the other bot's app if `viaApp` is set. With `bot` that bot writes instead, and with
+     * `bot: 'webhook'` an incoming webhook or a workflow. The returned `thread` is where a threaded answer goes.
      * `files` are `{name, data}`, and `fields` are laid over the message as Slack sends it.
      * A mention comes as `message` and then `app_mention`, or the other way round with `mentionFirst`.
      */
-    say({ user = DEFAULT_USER, text = '', mention, mentionFirst, bot, files: attached = [], fields, ...place }) {
+    say({
+      user = DEFAULT_USER,
+      text = '',
+      mention,
+      mentionFirst,
+      bot,
+      viaApp,
+      files: attached = [],
+      fields,
+      ...place
+    }) {
       const message = {
-        ...(bot ? authorFields(OTHER_BOT) : { user, client_msg_id: randomUUID() }),
+        ...senderFields({ user, bot, viaApp }),
         text: escapeText(mention ? `<@${BOT.id}> ${text}`.trim() : text),
         ...(attached.length > 0 && { subtype: 'file_share', files: attached.map(files.add) }),
         ...fields,

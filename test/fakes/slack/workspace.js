@@ -8,6 +8,7 @@ export const MANIFEST = parse(readFileSync(new URL('../../../docs/slack-manifest
 export const TEAM = { id: 'T0000000001', domain: 'example' };
 export const BOT = { id: 'U0000000BOT', botId: 'B0000000BOT', appId: 'A0000000BOT', name: 'agatebot' };
 export const OTHER_BOT = { id: 'U00000OTHER', botId: 'B00000OTHER', appId: 'A00000OTHER', name: 'otherbot' };
+export const WEBHOOK = { botId: 'B000WEBHOOK', appId: 'A000WEBHOOK', name: 'Alertmanager' };
 export const USERS = { U0000000001: 'alice', U0000000002: 'bob', U0000000003: 'carol' };
 export const CHANNELS = { C0000000001: 'general', C0000000002: 'random' };
 export const [DEFAULT_USER] = Object.keys(USERS);
@@ -66,7 +67,10 @@ export function createWorkspace() {
       'conversations.info': ({ channel }) => ({ channel: channelOf(channel) }),
       'users.info'({ user: id }) {
         const name = users.get(id) ?? fail('user_not_found');
-        return { user: { id, team_id: TEAM.id, name, real_name: name, profile: { display_name: name } } };
+        const isBot = [BOT.id, OTHER_BOT.id].includes(id);
+        return {
+          user: { id, team_id: TEAM.id, name, real_name: name, is_bot: isBot, profile: { display_name: name } },
+        };
       },
     },
   };

@@ -40,6 +40,14 @@ export function createPeople(chats, updates, unansweredQueries) {
       return post(chatId, userOf(userId), { ...content(written), ...place(chatId, threadId, replyTo), ...fields });
     },
 
+    /** Something is posted in a channel of which the bot is an administrator. Telegram does not say by whom. */
+    postInChannel({ chatId, text }) {
+      const chat = { id: chatId, type: 'channel', title: 'Alerts' };
+      const { from: _, ...message } = onWire(chats.add(chatId, userOf(1), content({ text })));
+      updates.push({ channel_post: { ...message, chat, sender_chat: chat } });
+      return message;
+    },
+
     editMessage({ chatId, messageId, text }) {
       const message = Object.assign(chats.find(chatId, messageId, 'edit'), content({ text }), {
         edit_date: Math.floor(Date.now() / 1000),

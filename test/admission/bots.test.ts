@@ -1,0 +1,91 @@
+import { describe, expect } from 'vitest';
+import { OTHER_BOT as TELEGRAM_BOT } from '../channels/telegram/harness.js';
+import { OTHER_BOT as DISCORD_BOT } from '../fakes/discord/guild.js';
+import { OTHER_BOT as SLACK_BOT, WEBHOOK } from '../fakes/slack/workspace.js';
+import { allSentToModels, lastPrompt } from '../gateway/people.js';
+import { FINAL_FAIL, numbered, PLATFORMS, test } from '../support/bot.js';
+import { startHelpDesk } from '../support/help-desk.js';
+
+const IDS = { slack: SLACK_BOT.botId, discord: DISCORD_BOT.id, telegram: String(TELEGRAM_BOT.id) };
+
+async function listing(startBot, platform, { binding, ...options } = {}) {
+  const s = await startHelpDesk(startBot, platform, {
+    main: numbered,
+    binding: { bots: [IDS[platform]], ...binding },
+    ...options,
+  });
+  const asBot = platform === 'telegram' ? { fields: { from: TELEGRAM_BOT } } : { bot: true };
+  const rows = (count) => s.until(async () => (await s.sql('SELECT FROM inbox')).length >= count, `${count} rows`);
+  return Object.assign(s, {
+    alert: (text, more = {}) => s.post('asker', text, { ...asBot, ...more }),
+    /** Waits until this many messages are stored, and all that they led to is done. */
+    afterRows: (count) => rows(count).then(s.settled),
+    principals: async () => (await s.sql('SELECT principal FROM turn ORDER BY started_at')).map((row) => row.principal),
+  });
+}
+
+describe.each(PLATFORMS)('%s', (platform) => {
+  test('an alert starts a turn, its follow-up is context, and a person who joins acts as themselves', async ({
+    startBot,
+  }) => {
+    const s = await listing(startBot, platform);
+    const { place } = s.alert('!stop the disk is full');
+    const answer = await s.message(place, 'answer1');
+    expect(lastPrompt(s).text).toContain('!stop the disk is full');
+
+    s.alert('all clear', platform === 'telegram' ? { replyTo: answer.id } : { thread: place, mention: true });
+    await s.afterRows(2);
+    s.ask('asker', 'is it over?', place);
+    await s.sees(place, 'answer2');
+    expect(lastPrompt(s).text).toMatch(/<quote.*all clear.*is it over/s);
+    expect(await s.principals()).toEqual([`${platform}:bot:${IDS[platform]}`, `${platform}:${s.people.asker}`]);
+  });
+});
+
+test.for(['slack', 'telegram'])(
+  'on %s, a bot that posts at the top after every answer is answered five times, and again after a pause',
+  async (platform, { startBot }) => {
+    const s = await listing(startBot, platform);
+    for (let n = 1; n <= 5; n++) await s.sees(s.alert(`echo${n}`).place, `answer${n}`);
+    s.alert('echo6');
+    s.alert('echo7');
+    await s.afterRows(7);
+    expect(s.asked('main')).toHaveLength(5);
+    expect(s.bot.log()).toContain('as it would in a loop');
+
+    await s.sql("UPDATE outbox SET claimed_at = claimed_at - interval '4 minutes'");
+    await s.sql('UPDATE inbox SET note_since = NULL');
+    await s.sees(s.alert('a new alert').place, 'answer6');
+  },
+);
+
+test('alerts that come together are no loop, and neither is the first one in a thread', async ({ startBot }) => {
+  const s = await listing(startBot, 'slack');
+  const burst = Array.from({ length: 6 }, (_, n) => s.alert(`alert${n}`).place);
+  for (const place of burst) await s.sees(place, 'answer');
+
+  const { place: thread } = s.post('reviewer', 'the deploy begins');
+  s.alert('the deploy has failed', { thread });
+  await s.sees(thread, 'answer');
+  expect(lastPrompt(s).text).toMatch(/the deploy begins.*the deploy has failed/s);
+});
+
+test('"*" admits no bot: it is told nothing, and its id is logged once', async ({ startBot }) => {
+  const s = await listing(startBot, 'slack', { binding: { users: '*' } });
+  const posts = ['beep', '!help'].map((text) => s.alert(text, { bot: 'webhook', mention: true }));
+  s.alert('beep', { bot: 'webhook', channel: s.server.channels[1] });
+  await s.sees(s.ask('stranger', 'hello'), 'answer1');
+  await s.settled();
+  expect(posts.flatMap(({ place }) => s.shown(place))).toEqual([]);
+  expect(allSentToModels(s)).not.toContain('beep');
+  expect(s.bot.log().split(`add ${WEBHOOK.botId} to`)).toHaveLength(2);
+});
+
+test('notices count as answers, so a bot that echoes failures is stopped too', async ({ startBot }) => {
+  const s = await listing(startBot, 'slack', { judge: () => FINAL_FAIL });
+  for (let n = 1; n <= 6; n++) {
+    s.alert(`echo${n}`);
+    await s.afterRows(n);
+  }
+  expect(await s.principals()).toHaveLength(5);
+});
