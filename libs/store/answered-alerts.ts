@@ -33,7 +33,7 @@ export async function alertsAnsweredSince(
   );
   const rows = await prisma.inbox.findMany({
     where: { ...sender, receivedAt: lately, OR: [...answered, { noteSince: { gte: since } }] },
-    select: { body: true },
+    select: { sessionId: true, seq: true, body: true },
   });
   return readEach(log, rows, ({ body }) => parseInboxBody(body)).values;
 }

@@ -16,6 +16,18 @@ test('an empty folder gives the defaults, under which nobody is heard and no too
   expect(config.messengers).toEqual({});
 });
 
+test('a binding may list bots alone, by ids as people type them', async () => {
+  const yaml = `bindings:
+  - { chat: "discord:1234567890123456789", bots: 9876543210987654321 }
+  - { chat: "slack:C0123", bots: [b0789, A0789, U0789] }
+  - { chat: "telegram:-100123", bots: [7000000002, -1009876543210] }`;
+  expect((await folder().load({ 'agate.yaml': yaml })).bindings).toMatchObject([
+    { users: [], bots: ['9876543210987654321'] },
+    { users: [], bots: ['B0789', 'A0789', 'U0789'] },
+    { users: [], bots: ['7000000002', '-1009876543210'] },
+  ]);
+});
+
 test('unquoted ids stay whole, and one item counts as a list', async () => {
   const { bindings, review } = await folder().load({
     'agate.yaml': `

@@ -92,6 +92,12 @@ test('privacy mode fails a bound group, unless the bot is an administrator', asy
   expect(await troubles(s, {}, 'gateway')).toEqual([]);
 });
 
+test('a bot that is listed on Telegram brings a reminder of what Telegram needs', async ({ startBot }) => {
+  const bindings = { chat: 'telegram:-1001', bots: [7_000_000_002] };
+  const s = await startBot('telegram', { start: false, config: { bindings } });
+  expect(await troubles(s, {}, 'gateway')).toEqual([expect.stringMatching(/^warning .*Bot-to-Bot Communication Mode/)]);
+});
+
 test('the chats of schedules and of sendTo are checked', async ({ startBot }) => {
   const config = {
     schedules: { digest: { chat: 'slack:C0123', prompt: 'Sum up', every: '1d' } },
