@@ -1,5 +1,6 @@
 import { derivedId } from '../core/ids.js';
 import { type ToolCall, type ToolMessage, toolCallsOf } from '../core/messages.js';
+import { unwrapCall } from '../tools/catalog.js';
 import type { OpenTurn, SessionState } from './state.js';
 import { resultsAfter } from './view.js';
 
@@ -18,7 +19,7 @@ export function latestBatch({ messages }: SessionState, { opening, progress }: O
   if (message?.role !== 'assistant' || message.turnId !== opening.id) return [];
   const results = resultsAfter(messages, position);
   return toolCallsOf(message.content).map((call, index) => ({
-    ...call,
+    ...unwrapCall(call),
     operationId: progress.takenOver?.[index] ?? derivedId(opening.id, progress.batches, index),
     index,
     result: results.get(call.id),
@@ -41,7 +42,7 @@ export function holdBack({ progress }: OpenTurn, call: BatchCall): void {
 export function beginBatch({ progress }: OpenTurn, calls: readonly ToolCall[]): void {
   const heldBack = [...(progress.heldBack ?? [])];
   const takenOver = calls.flatMap((call, index) => {
-    const at = heldBack.findIndex(({ signature }) => signature === signatureOf(call));
+    const at = heldBack.findIndex(({ signature }) => signature === signatureOf(unwrapCall(call)));
     return heldBack.splice(at, at < 0 ? 0 : 1).map(({ operationId }) => [index, operationId] as const);
   });
   progress.batches++;

@@ -12,7 +12,7 @@ import type { OpenTurn, SessionState } from './state.js';
 export interface Ports {
   state: SessionState;
   turn: OpenTurn;
-  system: string;
+  system(plan: ToolPlan): string;
   cacheKey: string;
   maxRounds: number;
   hooks: Hooks;

@@ -5,5 +5,5 @@ Only your last message is shown, after a check against the evidence. Claim only 
 const SUBAGENT = 'You are working for another agent on one task. Your last message is your report to it.';
 
 /** Built from these sources alone, so that it is the same bytes in every turn. The time and the speaker are in the messages. */
-export const systemPrompt = (instructions: string, isSubagent: boolean): string =>
-  [BASE, instructions, isSubagent ? SUBAGENT : ''].filter((part) => part !== '').join('\n\n');
+export const systemPrompt = (instructions: string, isSubagent: boolean, fromServers = ''): string =>
+  [BASE, fromServers, instructions, isSubagent ? SUBAGENT : ''].filter((part) => part !== '').join('\n\n');

@@ -70,11 +70,9 @@ async function withFallback<T>(
   );
 }
 
-function requestFor(
-  { state, turn, system, cacheKey }: Ports,
-  { plan, lastBy }: Step,
-  model: Model,
-): { request: ModelRequest; prefix: string } {
+function requestFor(ports: Ports, { plan, lastBy }: Step, model: Model): { request: ModelRequest; prefix: string } {
+  const { state, turn, cacheKey } = ports;
+  const system = ports.system(plan);
   // Each agent and principal sees a history of its own, and reasoning is bound to the history that came before it.
   const reader = [turn.opening.agent, principalKey(turn.opening.principal)];
   const prefix = derivedId(model.name, system, plan.hash, state.generation, state.plainBefore, ...reader);

@@ -1,5 +1,6 @@
 import { type Message, textOf, textPart, toolCallsOf } from '../core/messages.js';
 import type { Observation, Remark } from '../core/verdict.js';
+import { unwrapCall } from '../tools/catalog.js';
 import { resultsAfter } from './view.js';
 
 // The history as plain data, for those who read it without taking part: judges, reviewers and the summarizer.
@@ -29,7 +30,8 @@ function observationsAt(messages: readonly Message[], position: number): Observa
   const message = messages[position];
   if (message?.role !== 'assistant') return [];
   const results = resultsAfter(messages, position);
-  return toolCallsOf(message.content).map(({ id, name, input }) => {
+  return toolCallsOf(message.content).map((call) => {
+    const { id, name, input } = unwrapCall(call);
     const result = results.get(id);
     const text = result ? textOf(result.content.map((part) => (part.type === 'image' ? IMAGE : part))) : 'No result.';
     return { tool: name, input: JSON.stringify(input), result: text, isError: result?.isError ?? true };

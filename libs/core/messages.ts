@@ -64,7 +64,7 @@ export const toolCallsOf = (parts: readonly AssistantPart[]): ToolCall[] =>
   parts.filter((part) => part.type === 'tool_call');
 
 /** Keeps a text from opening or closing one of the tags in which Agate says who is speaking. */
-export const defuse = (text: string): string => text.replace(/<(?=\/?(?:agate|message|quote)\b)/gi, '&lt;');
+export const defuse = (text: string): string => text.replace(/<(?=\/?(?:agate|mcp_server|message|quote)\b)/gi, '&lt;');
 
 export const agateNote = (text: string): UserMessage => ({
   role: 'user',

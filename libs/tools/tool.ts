@@ -12,6 +12,8 @@ import type { ToolResult } from '../store/records.js';
 export type { ToolResult } from '../store/records.js';
 
 export interface Tool extends ToolManifest, ToolSpec {
+  /** The MCP server that offers it, and what that server says about using its tools. */
+  server?: { name: string; instructions?: string };
   timeoutMs: number;
   /** Running one operation again changes nothing more, so it needs no receipt. True of every read. */
   repeatable?: boolean;

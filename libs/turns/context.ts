@@ -150,7 +150,8 @@ export function prepareTurn(
       if (plan?.generation === generation && plannedToStaySilent === mayStaySilent) return plan;
       plannedToStaySilent = mayStaySilent;
       const all = [...engine.builtIn(opening.agent, mode), ...extensions.tools(context), ...remote];
-      const tools = parent ? all.filter((tool) => isInherited(tool) && parent.tools.includes(tool.name)) : all;
+      const granted = new Set(parent?.tools);
+      const tools = parent ? all.filter((tool) => isInherited(tool) && granted.has(tool.name)) : all;
       plan = bindPlan({ generation, tools }, agent.tools, mode);
       return plan;
     },

@@ -34,7 +34,8 @@ export function portsOf(context: TurnContext, { draining, shareLane }: Lane): Po
   return {
     state: draft.state,
     turn,
-    system: systemPrompt(agent.instructions, turn.opening.trigger.kind === 'delegation'),
+    system: ({ instructions }) =>
+      systemPrompt(agent.instructions, turn.opening.trigger.kind === 'delegation', claim.redact(instructions)),
     cacheKey: claim.sessionId,
     maxRounds: agent.limits.rounds,
     hooks,

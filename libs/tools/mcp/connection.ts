@@ -2,16 +2,28 @@ import { z } from 'zod';
 import type { McpServerConfig } from '../../config/config.js';
 import type { JsonObject } from '../../core/json.js';
 import { pause, withDeadline } from '../../core/time.js';
-import { failureOfCall, sessionMayBeGone, Undelivered } from './failures.js';
+import { DECLINE, type Elicitor } from './elicitation.js';
+import { failureOfCall, mayBeOlderServer, sessionMayBeGone, Undelivered } from './failures.js';
 import { createLink } from './link.js';
-import { createSession, type Fetch } from './sdk.js';
+import {
+  createSession,
+  type ElicitationReply,
+  type Fetch,
+  httpStatusOf,
+  type Route,
+  type SessionEvents,
+} from './sdk.js';
 
-export const MAX_TOOLS = 1000;
+export const MAX_TOOLS = 10_000;
 const MAX_PAGES = 1000;
 /** Long enough for `npx` to fetch a server on its first start. */
 const START_TIMEOUT_MS = 120_000;
+/** A server of the current transport may open a stream too, and never name the endpoint that an older one would. */
+const FALLBACK_TIMEOUT_MS = 15_000;
 const LIST_TIMEOUT_MS = 30_000;
 const PING_TIMEOUT_MS = 5000;
+/** Proxies and `fetch` end a stream that stays silent, and an SSE session ends with its stream. */
+const KEEP_ALIVE_MS = 30_000;
 const DRAIN_MS = 1000;
 
 const page = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
@@ -27,8 +39,9 @@ export interface ConnectionEvents {
 export interface Connection {
   start(): Promise<void>;
   list(): Promise<unknown[]>;
+  instructions(): string | undefined;
   /** Rejects with `Undelivered`, with a `ToolFailure` for the server's own refusal, or else the outcome is unknown. */
-  call(tool: string, args: JsonObject, signal: AbortSignal): Promise<unknown>;
+  call(tool: string, args: JsonObject, signal: AbortSignal, elicitor?: Elicitor): Promise<unknown>;
   close(): Promise<void>;
 }
 
@@ -39,17 +52,23 @@ export function createConnection(
   fetch: Fetch = globalThis.fetch,
 ): Connection {
   const link = createLink(config.transport, lose, fetch);
-  const session = createSession(link.route, {
+  const sessionEvents: SessionEvents = {
     onListChanged: events.onListChanged,
+    onElicitation,
     onEnded: () => lose(new Error('The server ended the connection.')),
     onError: () => void (lost ?? probe()),
-  });
+  };
+  let session = createSession(link.route, sessionEvents);
+  /** The calls that the server may be working on. */
+  const running = new Set<{ elicitor?: Elicitor }>();
+  let keepAlive: NodeJS.Timeout | undefined;
   let lost: string | undefined;
   let probing: Promise<void> | undefined;
   let closing: Promise<void> | undefined;
 
   function close(): Promise<void> {
     lost ??= 'The connection was closed.';
+    clearInterval(keepAlive);
     closing ??= session.close().finally(events.onClosed);
     return closing;
   }
@@ -76,6 +95,41 @@ export function createConnection(
     return probing;
   }
 
+  /** A question does not say which call it belongs to, and calls of different people share this session. */
+  function onElicitation(params: unknown): ElicitationReply {
+    const [only] = running;
+    if (running.size === 1 && only?.elicitor) return only.elicitor.reply(params);
+    for (const { elicitor } of running) elicitor?.mayHaveMissed();
+    return DECLINE;
+  }
+
+  const open = (timeoutMs: number): Promise<void> => withDeadline({ timeoutMs }, () => session.open(timeoutMs));
+
+  async function fallBack(route: Route, refusal: unknown): Promise<void> {
+    session = createSession(route, sessionEvents);
+    await open(FALLBACK_TIMEOUT_MS).catch((error: unknown) => {
+      // Unless it asks for credentials, this is no older server, and its first answer says more.
+      throw [401, 403].includes(httpStatusOf(error) ?? 0) ? error : refusal;
+    });
+    if (!lost) keepAlive = setInterval(probe, KEEP_ALIVE_MS).unref();
+  }
+
+  async function callTool(name: string, args: JsonObject, signal: AbortSignal, elicitor?: Elicitor): Promise<unknown> {
+    const call = { elicitor };
+    running.add(call);
+    try {
+      return await session.request(
+        'tools/call',
+        { name, arguments: args },
+        { signal, timeoutMs: 2 * config.timeoutMs },
+      );
+    } finally {
+      // A server may work on after a call was given up, and its question must not reach the next caller.
+      if (signal.aborted) setTimeout(() => running.delete(call), config.timeoutMs).unref();
+      else running.delete(call);
+    }
+  }
+
   async function listPages(signal: AbortSignal): Promise<unknown[]> {
     if (!session.hasTools()) return [];
     let tools: unknown[] = [];
@@ -93,7 +147,10 @@ export function createConnection(
   return {
     async start() {
       try {
-        await withDeadline({ timeoutMs: START_TIMEOUT_MS }, () => session.open(START_TIMEOUT_MS));
+        await open(START_TIMEOUT_MS).catch((error: unknown) => {
+          if (lost || !link.fallback || !mayBeOlderServer(error)) throw error;
+          return fallBack(link.fallback, error);
+        });
       } catch (error) {
         void close();
         throw new Error(link.explain(error));
@@ -105,11 +162,13 @@ export function createConnection(
         throw new Error(lost ?? link.explain(error));
       }),
 
-    async call(name, args, signal) {
+    instructions: () => session.instructions()?.trim(),
+
+    async call(name, args, signal, elicitor) {
       if (lost) throw new Undelivered();
       try {
         return await withDeadline({ timeoutMs: config.timeoutMs, signal }, (own) =>
-          session.request('tools/call', { name, arguments: args }, { signal: own, timeoutMs: 2 * config.timeoutMs }),
+          callTool(name, args, own, elicitor),
         );
       } catch (error) {
         if (!sessionMayBeGone(error)) throw failureOfCall(error, lost ?? link.explain(error));

@@ -11,6 +11,9 @@ export class Undelivered extends Error {
 export const sessionMayBeGone = (error: unknown): boolean =>
   neverConnected(error) || [400, 404].includes(httpStatusOf(error) ?? 0);
 
+/** How a server of the older SSE transport answers the first request of Streamable HTTP. */
+export const mayBeOlderServer = (error: unknown): boolean => [400, 404, 405].includes(httpStatusOf(error) ?? 0);
+
 function outcomeIsKnown(error: unknown): boolean {
   // A 5xx or a 408 may come from a proxy that gave up while the server worked on.
   const status = httpStatusOf(error) ?? 0;

@@ -5,10 +5,9 @@ import { networkVariables } from '../../core/network/network.js';
 import { loginIn } from '../../core/network/route.js';
 import { redactor } from '../../core/secrets.js';
 import { clip } from '../../core/text.js';
+import { boundedFetch, MAX_MESSAGE_BYTES, TOO_LARGE } from './bounded-fetch.js';
 import { type Fetch, httpStatusOf, type Route } from './sdk.js';
 
-export const MAX_MESSAGE_BYTES = 10 * 1024 * 1024;
-const TOO_LARGE = `It sent a message of more than ${MAX_MESSAGE_BYTES / 1024 / 1024} MB. Ask it for less at a time.`;
 const KEPT_STDERR_CHARACTERS = 20_000;
 const QUOTED_CHARACTERS = 500;
 
@@ -18,6 +17,8 @@ type OnFlood = (error: Error) => void;
 /** The way to one server. */
 export interface Link {
   route: Route;
+  /** The older transport at the same address, for a server that does not know the current one. */
+  fallback?: Route;
   /** Says what went wrong, briefly and without the values of the entry's variables or headers. */
   explain(error: unknown): string;
 }
@@ -57,28 +58,13 @@ function stdioLink({ command, args, env, cwd }: Extract<Target, { kind: 'stdio' 
   };
 }
 
-/** Stops reading a response at the limit. The stream of notifications then simply reopens. */
-const boundedFetch =
-  (fetch: Fetch, onFlood: OnFlood): Fetch =>
-  async (url, init) => {
-    const response = await fetch(url, init);
-    if (!response.body) return response;
-    let bytes = 0;
-    const meter = new TransformStream<Uint8Array, Uint8Array>({
-      transform(chunk, stream) {
-        bytes += chunk.length;
-        if (bytes <= MAX_MESSAGE_BYTES) return stream.enqueue(chunk);
-        if (init?.method === 'POST') onFlood(new Error(TOO_LARGE));
-        stream.error(new Error(TOO_LARGE));
-      },
-    });
-    return new Response(response.body.pipeThrough(meter), response);
-  };
-
 function httpLink({ url, headers }: Extract<Target, { kind: 'http' }>, onFlood: OnFlood, fetch: Fetch): Link {
   const redact = redactor(Object.values(headers).flatMap((value) => [value, ...value.split(' ')]));
+  const flood = (): void => onFlood(new Error(TOO_LARGE));
   return {
-    route: { kind: 'http', url, headers, fetch: boundedFetch(fetch, onFlood) },
+    // Here a GET carries notifications, and its stream simply reopens. Over SSE it carries the results too.
+    route: { kind: 'http', url, headers, fetch: boundedFetch(fetch, (method) => method === 'POST' && flood()) },
+    fallback: { kind: 'sse', url, headers, fetch: boundedFetch(fetch, flood) },
     explain(error) {
       const blocked = explainBlocked(error);
       if (blocked) return blocked;

@@ -11,6 +11,7 @@ import {
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../../core/errors.js';
+import type { JsonObject } from '../../core/json.js';
 import { withDeadline } from '../../core/time.js';
 
 const GOODBYE_MS = 1000;
@@ -33,9 +34,13 @@ export type Route =
       onExit(): void;
     };
 
+export type ElicitationReply = { action: 'accept'; content: JsonObject } | { action: 'decline' };
+
 /** `onEnded` and `onError` are called only after `open` has resolved. */
 export interface SessionEvents {
   onListChanged(): void;
+  /** The server asks for input. Its `params` are unchecked. */
+  onElicitation(params: unknown): ElicitationReply;
   onEnded(): void;
   /** A request or a stream over HTTP has failed. The session may well go on. */
   onError(): void;
@@ -77,9 +82,14 @@ function transportFor(route: Route): Transport {
 }
 
 export function createSession(route: Route, events: SessionEvents): Session {
-  const client = new Client({ name: 'agate', version: '1' });
+  const client = new Client({ name: 'agate', version: '1' }, { capabilities: { elicitation: { form: {} } } });
   const transport = transportFor(route);
   client.setNotificationHandler(ToolListChangedNotificationSchema, events.onListChanged);
+  // The SDK's own handler answers an odd form with an error, where a decline lets the server end the call cleanly.
+  client.fallbackRequestHandler = async ({ method, params }) => {
+    if (method === 'elicitation/create') return events.onElicitation(params);
+    throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
+  };
   return {
     async open(timeout) {
       await client.connect(transport, { timeout });
@@ -113,7 +123,13 @@ export function httpStatusOf(error: unknown): number | undefined {
 }
 
 /** Any other code, the internal error above all, may come from a tool that threw halfway. */
-const REFUSALS = [ErrorCode.ParseError, ErrorCode.InvalidRequest, ErrorCode.MethodNotFound, ErrorCode.InvalidParams];
+const REFUSALS = [
+  ErrorCode.ParseError,
+  ErrorCode.InvalidRequest,
+  ErrorCode.MethodNotFound,
+  ErrorCode.InvalidParams,
+  ErrorCode.UrlElicitationRequired,
+];
 
 /** Whether the server answered that it would not take the request. */
 export const isRefusal = (error: unknown): boolean => error instanceof McpError && REFUSALS.includes(error.code);

@@ -79,10 +79,11 @@ export function superviseServer(name: string, config: McpServerConfig, log: Log,
     return fresh;
   }
 
-  async function adopt(list: unknown[]): Promise<void> {
+  /** New instructions are taken only with a new list, since by themselves they would end every cached prompt. */
+  async function adopt(list: unknown[], instructions: string | undefined): Promise<void> {
     const text = JSON.stringify(list);
     if (text === listed) return;
-    [listed, offer] = [text, await offerTools(name, config, list, call)];
+    [listed, offer] = [text, await offerTools(name, config, list, call, instructions)];
     for (const skipped of offer.skipped) log.warn({ problem: skipped }, 'An MCP tool was skipped.');
     onChange();
   }
@@ -91,7 +92,8 @@ export function superviseServer(name: string, config: McpServerConfig, log: Log,
     stale = false;
     try {
       connection ??= await connect();
-      await adopt(await connection.list());
+      const instructions = connection.instructions();
+      await adopt(await connection.list(), instructions);
       // The server may have gone while its tools were being read.
       if (state === 'off' || !connection) return undefined;
       if (state !== 'ready') log.info({ tools: offer.tools.length }, 'An MCP server is ready.');
@@ -113,12 +115,12 @@ export function superviseServer(name: string, config: McpServerConfig, log: Log,
     return syncing;
   }
 
-  const call: Call = async (tool, args, signal) => {
+  const call: Call = async (tool, args, signal, { elicitor }) => {
     for (let attempt = 1; attempt <= 2; attempt++) {
       const live = connection ?? (await withDeadline({ timeoutMs: config.timeoutMs, signal }, sync).catch(() => {}));
       if (!live || signal.aborted) break;
       try {
-        const result = await live.call(tool, args, signal);
+        const result = await live.call(tool, args, signal, elicitor);
         failures = 0;
         return result;
       } catch (error) {

@@ -27,14 +27,24 @@ export const http = ({ url }, { headers = {}, ...rest } = {}) => entry({ kind: '
 
 export const until = (check) => vi.waitUntil(check, { timeout: 20_000, interval: 10 });
 
+/** A person's turn in a chat. */
+export const scopeOf = ({ person = 'U1', ...rest } = {}) => ({
+  sessionId: 'session',
+  turnId: 'turn',
+  agent: 'default',
+  mode: 'DAEMON',
+  asker: { person: { id: person, name: person }, address: { platform: 'slack', chat: 'C1' } },
+  ...rest,
+});
+
 export async function connect(configs, waitMs = 30_000) {
   const servers = await connectServers(configs, silentLog, waitMs);
   onTestFinished(servers.close);
   const tool = (name) => servers.current().tools.find((each) => each.name === name);
-  function run(name, args = {}, signal = new AbortController().signal) {
+  function run(name, args = {}, signal = new AbortController().signal, scope = scopeOf()) {
     const call = tool(name).bind(args);
     if ('problem' in call) throw new Error(call.problem);
-    return call.run({}, signal);
+    return call.run({ scope }, signal);
   }
   return {
     ...servers,
@@ -83,4 +93,34 @@ export async function startHttp(overrides = {}) {
   });
   onTestFinished(listening.close);
   return Object.assign(server, listening);
+}
+
+/** A server of the older SSE transport, at /sse. Where `intercept(message, stream)` gives true, it has taken over. */
+export async function startSse(overrides = {}) {
+  const server = {
+    list: () => ({ tools: [listed('act')] }),
+    call: (name) => text(`${name} ran`),
+    intercept: () => false,
+    postStatus: 405,
+    /** By session, which is its place here. */
+    streams: [],
+    requests: [],
+    calls: () => server.requests.filter(({ message }) => message.method === 'tools/call'),
+    ...overrides,
+  };
+  const listening = await serve(async (req, res, body) => {
+    const message = body.length > 0 ? JSON.parse(body) : {};
+    server.requests.push({ message, headers: req.headers });
+    if (req.method === 'GET') {
+      openStream(res);
+      return res.write(`event: endpoint\ndata: /messages/${server.streams.push(res) - 1}\n\n`);
+    }
+    const stream = server.streams[req.url.split('/')[2]];
+    res.writeHead(req.url === '/sse' ? server.postStatus : stream ? 202 : 404).end();
+    if (!stream || server.intercept(message, stream)) return;
+    const reply = await answer(message, server);
+    if (reply) stream.write(frame(reply));
+  });
+  onTestFinished(listening.close);
+  return Object.assign(server, { ...listening, url: `${listening.url}/sse` });
 }

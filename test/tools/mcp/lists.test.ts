@@ -31,7 +31,7 @@ test('a tool that is announced over stdio can be called', async () => {
 test('a list without an end is refused', async () => {
   const list = () => ({ tools: Array.from({ length: 400 }, (_, n) => listed(`t${n}`)), nextCursor: 'again' });
   const mcp = await connect({ s: http(await startHttp({ list })) });
-  expect(mcp.status()).toMatchObject([{ state: 'down', tools: 0, problem: expect.stringContaining('1000 tools') }]);
+  expect(mcp.status()).toMatchObject([{ state: 'down', tools: 0, problem: expect.stringContaining('10000 tools') }]);
 });
 
 test("a tool's own entry, then the patterns, are laid over the server's policy, and hints change nothing", async () => {
@@ -74,4 +74,17 @@ test('aliases are legal, tell names apart, and keep the start and the end', () =
     expect(alias === otherAlias).toBe(one === other);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test('instructions change only with the list, so that a new session keeps the cached prompt', async () => {
+  const server = await startHttp({ instructions: 'Session 1' });
+  const mcp = await connect({ s: http(server) });
+  server.instructions = 'Session 2';
+  server.sessions.clear();
+  await mcp.run('s__act');
+  expect(mcp.tool('s__act').server).toEqual({ name: 's', instructions: 'Session 1' });
+  server.tools = [listed('act'), listed('new')];
+  server.sessions.clear();
+  await mcp.run('s__act');
+  expect(mcp.tool('s__act').server.instructions).toBe('Session 2');
 });

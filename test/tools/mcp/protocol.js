@@ -1,12 +1,13 @@
 // The least of MCP, written out so that a server can also say what the SDK's would refuse to.
 
 /** The reply to one JSON-RPC message, or undefined for a notification. */
-export async function answer({ id, method, params }, { list, call }) {
+export async function answer({ id, method, params }, { list, call, instructions }) {
   if (id === undefined) return undefined;
   const handlers = {
     initialize: () => ({
       protocolVersion: params.protocolVersion,
       capabilities: { tools: { listChanged: true } },
+      instructions,
       serverInfo: { name: 'small', version: '1' },
     }),
     ping: () => ({}),
