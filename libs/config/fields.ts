@@ -15,6 +15,10 @@ export const verbatim = (what: string): z.ZodString =>
 
 export const text = (what: string): z.ZodString => verbatim(what).trim().min(1, `Empty. Write ${what}.`);
 
+/** For a name that is sent as written, where a reference would reach the provider as it stands. */
+export const literalText = (what: string): z.ZodString =>
+  text(what).refine((typed) => !typed.includes('${'), `\${NAME} is not filled in here. Write ${what}.`);
+
 export const isMapping = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 

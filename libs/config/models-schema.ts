@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Config, ModelRef } from './config.js';
-import { dollars, durationMs, flag, list, named, refuse, section, text, whole } from './fields.js';
+import { dollars, durationMs, flag, list, literalText, named, refuse, section, text, whole } from './fields.js';
 import { suggest } from './problems.js';
 
 const FORM = 'provider/model, such as anthropic/claude-sonnet-5';
@@ -22,7 +22,7 @@ export function refOf(name: string): ModelRef {
 export const namesJev = (name: string): boolean => /(^|\/)jev(-(\d|latest)|$)/i.test(name);
 
 export const modelSchema = (providers: readonly string[]): z.ZodType<ModelRef> =>
-  text(FORM)
+  literalText(FORM)
     .refine(
       (name) => !namesJev(name),
       'Jev only decides, and writes no text. To judge with it, set verify.engine to jev.',

@@ -60,7 +60,7 @@ export const networkSchema = (cwd: string): z.ZodType<Network> =>
     return {
       httpsProxy: proxy(spellingOf('HTTPS_PROXY')),
       httpProxy: proxy(spellingOf('HTTP_PROXY')),
-      noProxy: values[spellingOf('NO_PROXY')]?.split(/[\s,]+/).filter(Boolean) ?? [],
+      noProxy: values[spellingOf('NO_PROXY')]?.split(/[\s,;]+/).filter(Boolean) ?? [],
       authorities: file === undefined ? undefined : await readAuthorities(resolve(cwd, file), context),
     };
   });

@@ -1,7 +1,18 @@
 import { z } from 'zod';
 import type { Json } from '../core/json.js';
 import { type Cloud, type CloudPlace, type Config, DIALECTS, type ProviderConfig } from './config.js';
-import { apiRoot, headers, named, oneOf, refuse, section, text, variableName, verbatim } from './fields.js';
+import {
+  apiRoot,
+  headers,
+  literalText,
+  named,
+  oneOf,
+  refuse,
+  section,
+  text,
+  variableName,
+  verbatim,
+} from './fields.js';
 import type { Variables } from './variables.js';
 
 export const BUILT_IN_PROVIDERS: Record<string, ProviderConfig> = {
@@ -30,7 +41,7 @@ const fields = section({
     .toLowerCase()
     .regex(/^[a-z\d-]+$/, "Write a region's name, such as us-east-1 or global.")
     .optional(),
-  project: text("a Google Cloud project's id").optional(),
+  project: literalText("a Google Cloud project's id").optional(),
 });
 
 type Fields = z.output<typeof fields>;

@@ -29,19 +29,25 @@ const Described = z.union([
   Worded,
 ]);
 
-/** These come with the same statuses as passing faults do, but waiting does not help. 1113 is Z.ai's. */
-const BILLING_CODE = /billing|spend_limit|insufficient_quota|blocked_api_access|\b1113\b/;
+/** These come with the same statuses as passing faults do, but waiting does not help. 1113 is Z.ai's, and a budget LiteLLM's. */
+const BILLING_CODE = /billing|spend_limit|insufficient_quota|blocked_api_access|budget_exceeded|\b1113\b/;
 const BILLING_TEXT =
-  /credit balance|insufficient (balance|credits)|specified API usage limits|credits are depleted|spending cap|key limit exceeded/i;
+  /credit balance|insufficient (balance|credits)|specified API usage limits|credits are depleted|spending cap|key limit exceeded|budget has been exceeded/i;
 /** Gemini refuses a key with 400. */
 const BAD_KEY = /API key (not valid|expired)|pass a valid API key/i;
 const OVERFLOW =
   /context[_ ](length|window|size|limit)|(prompt|input)[_ ](is[_ ])?too[_ ]long|prompt exceeds max|request_too_large|input token count.{0,30}exceeds|maximum (model|prompt) length|reduce the length of the messages/i;
 /** Groq's refusal of a limit on output mentions the context window, and local servers answer some refusals with 500. */
 const BAD_REQUEST =
-  /tokens` must be less than or equal to|schema conversion failed|failed to parse grammar|think value|roles must alternate/i;
+  /tokens` must be less than or equal to|schema conversion failed|failed to parse grammar|think value|roles must alternate|requires --jinja/i;
 /** Groq answers 400 when its model has written a broken call or broken JSON. Another try may succeed. */
 const BAD_GENERATION = /tool_use_failed|json_validate_failed|output_parse_failed/;
+
+/** Azure's content filter answers 400, and OpenRouter's moderation 403. */
+const FILTERED = /content management policy|input was flagged/i;
+
+/** The provider's filter has refused what a prompt says. Nothing is wrong with the key or the request's form. */
+export class FilteredPrompt extends ModelError {}
 
 /** An error inside a stream has no status of its own. */
 const STATUS_BY_CODE: [RegExp, number][] = [
@@ -91,6 +97,7 @@ export function providerError({ error, status, headers, message: fallback }: Pro
     ? Number(code)
     : STATUS_BY_CODE.find(([pattern]) => pattern.test(codes))?.[1];
   const label = [status ? `HTTP ${status}` : 'error in the reply', codes].filter(Boolean).join(' ');
+  if (FILTERED.test(message)) return new FilteredPrompt('invalid_request', `${label}: ${message}`);
   const kind = kindOf(status ?? impliedStatus, codes, message);
   return new ModelError(kind, `${label}: ${message}`, retryAfterMsOf(headers, message));
 }

@@ -3,9 +3,12 @@ import { messageOf } from '../core/errors.js';
 import { type Finding, failed, ok, warning } from '../core/finding.js';
 import { TimeoutError, withDeadline } from '../core/time.js';
 import { nameOf, type Traits } from './catalog.js';
-import { ModelError, type ModelErrorKind, type ModelRequest } from './model.js';
+import { ModelError, type ModelErrorKind, type ModelRequest, type ToolSpec } from './model.js';
 import { openModel } from './open.js';
+import { describeRefusal, type RefusedTool } from './refused-tools.js';
 import { isGuess, TRAITS, type TraitSource, traitsOf } from './traits.js';
+
+type Settings = Pick<Config, 'providers' | 'modelInfo'>;
 
 const TIMEOUT_MS = 60_000;
 
@@ -16,6 +19,15 @@ export const GREETING: ModelRequest = {
   tools: [],
   maxOutputTokens: 1024,
 };
+
+/** A turn offers tools, and some models and servers refuse every request that does. */
+const SAMPLE_TOOL: ToolSpec = {
+  name: 'look_up',
+  description: 'Looks a word up. It is not needed here.',
+  schema: { type: 'object', properties: { word: { type: 'string' } }, required: ['word'] },
+};
+const NAMES_TOOLS = /tool|function/i;
+const NEEDS_TOOLS = 'A turn offers tools. Choose a model that can call them, and turn that on in its server.';
 
 const WAIT = 'Try again in a minute.';
 const ADDRESS = "Check the network and the provider's base URL.";
@@ -32,7 +44,9 @@ export function explainCall(error: unknown, keyVariable = "the provider's apiKey
     unreachable: ADDRESS,
     bad_reply: ADDRESS,
     context_overflow: 'Use a model with a larger context.',
-    invalid_request: "Check the model's name, and the provider's base URL.",
+    invalid_request: NAMES_TOOLS.test(error.message.replace(/^\S+/, ''))
+      ? NEEDS_TOOLS
+      : "Check the model's name, and the provider's base URL.",
   };
   return `${error.message.replace(/\.$/, '')}. ${fixes[error.kind]}`;
 }
@@ -54,11 +68,7 @@ const inWords = (traits: Traits): Record<keyof Traits, string> => ({
 });
 
 /** Adds what Agate assumes of a model to a finding that it works. A guess makes that a warning. */
-export async function withTraits(
-  finding: Finding,
-  ref: ModelRef,
-  config: Pick<Config, 'providers' | 'modelInfo'>,
-): Promise<Finding> {
+export async function withTraits(finding: Finding, ref: ModelRef, config: Settings): Promise<Finding> {
   if (finding.status !== 'ok') return finding;
   const { traits, sources } = await traitsOf(ref, config);
   const words = inWords(traits);
@@ -73,18 +83,54 @@ export async function withTraits(
   return warning(finding.subject, `${message}. Confirm or correct the guesses in agate.yaml: ${fix}`);
 }
 
-/** Makes one small call, and says what Agate assumes of the model. */
+export interface Probing {
+  effort?: Effort;
+  tools?: readonly ToolSpec[];
+}
+
+/** Makes one small call as a turn would, and gives the tools that the provider did not take as they are. */
+async function greet(
+  ref: ModelRef,
+  config: Settings,
+  { effort, tools = [SAMPLE_TOOL] }: Probing,
+): Promise<RefusedTool[]> {
+  const refused: RefusedTool[] = [];
+  const model = await openModel(ref, config, { attempts: 2, effort, onRefusedTool: (each) => refused.push(each) });
+  await withDeadline({ timeoutMs: TIMEOUT_MS }, (signal) => model.complete({ ...GREETING, tools }, signal));
+  return refused;
+}
+
+/** Says whether the model answers, and what Agate assumes of it. */
 export async function probeModel(
   subject: string,
   ref: ModelRef,
-  config: Pick<Config, 'providers' | 'modelInfo'>,
-  effort?: Effort,
+  config: Settings,
+  probing: Probing = {},
 ): Promise<Finding> {
   try {
-    const model = await openModel(ref, config, { attempts: 2, effort });
-    await withDeadline({ timeoutMs: TIMEOUT_MS }, (signal) => model.complete(GREETING, signal));
-    return await withTraits(ok(subject, `${model.name} answers`), ref, config);
+    const [refused] = await greet(ref, config, probing);
+    if (refused) return failed(subject, `${nameOf(ref)}: ${refused.reason.replace(/\.$/, '')}. ${NEEDS_TOOLS}`);
+    return await withTraits(ok(subject, `${nameOf(ref)} answers`), ref, config);
   } catch (error) {
     return failed(subject, explainCall(error, config.providers[ref.provider]?.apiKeyEnv));
+  }
+}
+
+/** Says which of these tools the model's provider refuses. */
+export async function probeTools(
+  subject: string,
+  ref: ModelRef,
+  config: Settings,
+  probing: Probing & { tools: readonly ToolSpec[] },
+): Promise<Finding[]> {
+  try {
+    const refused = await greet(ref, config, probing);
+    if (refused.length === 0) return [ok(subject, `${nameOf(ref)} takes all ${probing.tools.length}`)];
+    return refused.map((each) => warning(subject, `${describeRefusal(nameOf(ref), each)} It said: ${each.reason}`));
+  } catch (error) {
+    // Any other failure is the model's own, which `probeModel` reports.
+    if (!(error instanceof ModelError && ['invalid_request', 'context_overflow'].includes(error.kind))) return [];
+    const cause = messageOf(error).replace(/\.$/, '');
+    return [failed(subject, `${cause}. If the model answers without these tools, allow its agents fewer of them.`)];
   }
 }

@@ -1,19 +1,31 @@
 import { isDeepStrictEqual } from 'node:util';
 import { sha256 } from '../core/ids.js';
-import type { Log } from '../core/log.js';
-import { clip } from '../core/text.js';
-import { isRefusedRequest, type ModelRequest, type ToolSpec } from './model.js';
+import { isRefusedRequest, type Metering, type ModelRequest, type ToolSpec } from './model.js';
 import { plainSchema } from './plain-schema.js';
-import type { Wire } from './wire.js';
 
 type Remedy = 'simplified' | 'left out';
 /** What is done about each tool of one request that is not sent as it is. */
 type Remedies = ReadonlyMap<ToolSpec, Remedy>;
 
+/** A tool that a provider has refused as it is. */
+export interface RefusedTool {
+  tool: string;
+  remedy: Remedy;
+  /** The provider's words. */
+  reason: string;
+}
+
+/** Runs `send` with the request, or with a form of it that the provider takes. `send` keeps `metering` up to date. */
+export type ToolSparer = <Reply>(
+  request: ModelRequest,
+  metering: Metering,
+  send: (request: ModelRequest) => Promise<Reply>,
+) => Promise<Reply>;
+
 const ABOUT_TOOLS = /schema|grammar|\btools?\b|\bfunctions?\b|function_?declarations|contains an invalid argument/i;
 /** These are about the history, the reply's format or tools as such. No change to one tool would help. */
 const ABOUT_OTHER_THINGS =
-  /\b(messages|input|contents)[.[]\d|signature|\brole\b|tool.(calls?|use|results?|choice)\b|function.(call|response)|not support (tools|function)|response_format/i;
+  /\b(messages|input|contents)[.[]\d|signature|\brole\b|tool.(calls?|calling|use|results?|choice)\b|function.(call|response)|not support (tools|function)|--jinja|response_format/i;
 /** Gemini puts all functions into the first tool, and gives their position in it. */
 const POSITION = /\btools[.[/](\d+)(?:\]?\.function_?declarations\[(\d+))?/gi;
 /** Keywords that most providers refuse or handle badly, by which the likeliest tools are tried first. */
@@ -23,7 +35,6 @@ const UNUSUAL =
 const MAX_SIMPLIFIED_ALONE = 4;
 const MAX_LEFT_OUT_ALONE = 8;
 const MAX_TRIES = 40;
-const MAX_REASON_LENGTH = 300;
 
 const keyOf = ({ name, schema }: ToolSpec): string => sha256(JSON.stringify([name, schema]));
 const canSimplify = ({ schema }: ToolSpec): boolean => !isDeepStrictEqual(plainSchema(schema), schema);
@@ -71,12 +82,15 @@ function withRemedies(request: ModelRequest, remedies: Remedies): ModelRequest {
   return { ...request, tools, withholdTools: request.withholdTools && tools.length > 0 };
 }
 
+export const describeRefusal = (model: string, { tool, remedy }: RefusedTool): string =>
+  `${model} refused a request with the tool ${tool}, so ${remedy === 'simplified' ? 'it gets a simpler schema' : 'it is left out'}.`;
+
 /**
  * Keeps a tool that the provider refuses from failing every request. The request is sent again with that tool's schema
  * simplified, and then without the tool. Only the last try is accepted, so the search costs no tokens. What worked is
- * logged, and is remembered until the tool's schema changes.
+ * reported once, and is remembered until the tool's schema changes.
  */
-export function sparingRefusedTools(wire: Wire, model: string, log: Log): Wire {
+export function sparingRefusedTools(report: (refused: RefusedTool) => void): ToolSparer {
   const known = new Map<string, Remedy>();
 
   function remembered(tools: readonly ToolSpec[]): Remedies {
@@ -92,27 +106,24 @@ export function sparingRefusedTools(wire: Wire, model: string, log: Log): Wire {
     for (const [tool, remedy] of remedies) {
       if (known.get(keyOf(tool)) === remedy) continue;
       known.set(keyOf(tool), remedy);
-      const outcome = remedy === 'simplified' ? 'it gets a simpler schema' : 'it is left out';
-      log.warn(
-        { model, tool: tool.name, reason: clip(reason, MAX_REASON_LENGTH) },
-        `${model} refused a request with the tool ${tool.name}, so ${outcome}.`,
-      );
+      report({ tool: tool.name, remedy, reason });
     }
   }
 
-  async function send(request: ModelRequest, signal: AbortSignal): Promise<Response> {
+  return async (request, metering, send) => {
     let remedies = remembered(request.tools);
     let untried: Remedies[] | undefined;
     let reason: string | undefined;
     for (let tries = 1; ; tries++) {
       try {
-        const response = await wire.send(withRemedies(request, remedies), signal);
+        const reply = await send(withRemedies(request, remedies));
         if (reason) remember(remedies, reason);
-        return response;
+        return reply;
       } catch (error) {
         if (!isRefusedRequest(error) || tries >= MAX_TRIES) throw error;
         const { message } = error;
-        if (!mayBeAboutOneTool(message)) throw error;
+        // Once the model has begun to write, its tools have been taken.
+        if (metering.arrived?.textBytes || !mayBeAboutOneTool(message)) throw error;
         reason ??= message;
         const sent = request.tools.filter((tool) => remedies.get(tool) !== 'left out');
         const named = namedIn(message, sent);
@@ -128,7 +139,5 @@ export function sparingRefusedTools(wire: Wire, model: string, log: Log): Wire {
         }
       }
     }
-  }
-
-  return { ...wire, send };
+  };
 }

@@ -68,3 +68,11 @@ test.each([
     expect.stringContaining(problem),
   ]);
 });
+
+test.each([
+  ['models.main', { models: { main: `openai/\${NAME}` } }],
+  ['providers.own.project', { providers: { own: { cloud: 'vertex', region: 'global', project: `\${NAME}` } } }],
+])('a reference in %s is refused, and not sent as it stands', async (key, document) => {
+  const loading = folder().load({ 'agate.yaml': JSON.stringify(document) }, { NAME: 'a-name' });
+  await expect(loading).rejects.toThrow(`${key}: \${NAME} is not filled in here`);
+});

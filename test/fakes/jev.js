@@ -1,7 +1,7 @@
 // A stand-in for Jev's API on loopback, at TypeSafe's root and at OpenRouter's (`/api`).
 //
-// `respond(request, n)` sees `{path, key, bytes, model, state, questions}` and the call's number, from 1. It returns,
-// or resolves to, one of these:
+// `respond(request, n)` sees `{path, query, headers, key, bytes, model, state, questions}` and the call's number, from
+// 1. It returns, or resolves to, one of these:
 //   'supported'                  that option for each Choice question, with a probability of 0.8
 //   {answers, usage}             a reply with exactly these answers
 //   {status, body, headers}      exactly this response
@@ -32,7 +32,8 @@ export async function startJev(respond = () => 'supported') {
   const requests = [];
   const server = await serve(async (req, res, body) => {
     const key = req.headers.authorization?.replace('Bearer ', '');
-    const request = { path: req.url, key, bytes: body.length, ...JSON.parse(body) };
+    const [path, query] = req.url.split('?');
+    const request = { path, query, headers: req.headers, key, bytes: body.length, ...JSON.parse(body) };
     requests.push(request);
     const refusal = refusalOf(request);
     if (refusal) return sendJson(res, refusal[0], { error: { message: refusal[1] } });

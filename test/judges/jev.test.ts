@@ -41,6 +41,14 @@ test("the cost is OpenRouter's own figure, or the operator's price, or unknown",
   expect(await costWith({})).toBeUndefined();
 });
 
+test("on OpenRouter, the provider's headers and query go with the call", async () => {
+  const own = `baseUrl: "\${OPENROUTER_BASE_URL}", apiKeyEnv: OPENROUTER_API_KEY`;
+  const yaml = `providers: { openrouter: { api: openai-chat, ${own}, headers: { X-Team: blue }, query: { tenant: a } } }`;
+  const { judge, requests } = await open(undefined, { provider: 'openrouter', yaml });
+  await judge();
+  expect(requests).toMatchObject([{ query: 'tenant=a', headers: { 'x-team': 'blue' } }]);
+});
+
 test('Noul and Score questions go through the SDK and come back admitted', async () => {
   const questions = { polite: noul('Is it polite?'), quality: score('How good?', ['low', 'high']) };
   const legend = { 0: 'low', 1: 'high' };

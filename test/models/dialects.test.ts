@@ -5,7 +5,7 @@ import { textOf, textPart } from '../../libs/core/messages.js';
 import { providerError } from '../../libs/models/failure.js';
 import { chatRequest } from '../../libs/models/openai/chat-request.js';
 import { dialectOf } from '../../libs/models/openai/dialects.js';
-import { splitThinking } from '../../libs/models/openai/think-tags.js';
+import { splitThinking } from '../../libs/models/think-tags.js';
 import { DIALECTS, GEMINI_SIGNATURE } from '../fakes/model/dialects.js';
 import { after, dialectStandIn, refOf, result, standIn, user } from './harness.js';
 
@@ -118,6 +118,8 @@ test.each([
   [429, 'You exceeded your current quota, please check your plan and billing details.', 'rate_limit'],
   [400, 'API key not valid. Please pass a valid API key.', 'auth'],
   [400, 'Failed to call a function.', 'bad_reply', 'tool_use_failed'],
+  [429, 'Budget has been exceeded! Current cost: 5.0, Max budget: 1.0', 'billing', 'budget_exceeded'],
+  [500, 'tools param requires --jinja flag', 'invalid_request'],
   [400, 'Organization has blocked API access.', 'billing', 'blocked_api_access'],
 ])('HTTP %i "%s" is %s', (status, message, kind, code = undefined) => {
   expect(providerError({ status, error: { message, code } }).kind).toBe(kind);
@@ -126,6 +128,15 @@ test.each([
 test.each(Object.keys(DIALECTS))('an error inside the stream of %s keeps its words', async (dialect) => {
   const { failure } = await dialectStandIn(dialect, [{ text: 'So', fault: 'error' }], { retry: { attempts: 1 } });
   expect(await failure()).toMatchObject({ kind: 'overloaded', message: expect.stringContaining('Overloaded') });
+});
+
+test.each([
+  [400, "The response was filtered due to the prompt triggering Azure OpenAI's content management policy."],
+  [403, 'vendor/large requires moderation on Vendor. Your input was flagged for "violence".'],
+])('HTTP %i "%s" is a refusal that costs nothing, and no fault of the key', async (status, message) => {
+  const { ask, requests } = await standIn('openai-chat', [{ status, message }]);
+  expect(await ask()).toMatchObject({ stop: 'refusal', content: [], usage: { inputTokens: 0, outputTokens: 0 } });
+  expect(requests).toHaveLength(1);
 });
 
 test("the wait in Gemini's message is kept", () => {
@@ -141,6 +152,7 @@ describe('reasoning between tags', () => {
     ['<think>Hm.</think>Yes.', 'Yes.'],
     ['\n<think>\n\n</think>\n\nYes.', 'Yes.'],
     ['<think>One.</think><think>Two.</think> Yes.', 'Yes.'],
+    ['[THINK]Hm.[/THINK]Yes.', 'Yes.'],
     ['<thought>Hm.</thought>Yes.', 'Yes.'],
     ['<think>They ask about `</think>`. Hm.</think>Yes.', 'Yes.'],
     ['<think>Maybe {"pass":false}</think>{"pass":true}', '{"pass":true}'],
@@ -162,6 +174,17 @@ describe('reasoning between tags', () => {
     '<think> and </think> wrap the reasoning.',
     '{"reason":"The answer holds x</think>y"}',
   ])('%j is an answer', (text) => expect(answerOf(text)).toBe(text));
+
+  test.each([
+    ['openai-chat', 'openai.gpt-oss-120b', '<reasoning>Hm.</reasoning><reasoning>So.</reasoning>Yes.', 'Yes.'],
+    ['openai-chat', 'large', '<reasoning>As asked.</reasoning>Yes.', '<reasoning>As asked.</reasoning>Yes.'],
+    ['openai-responses', 'qwen3', '<think>Hm.</think>Yes.', 'Yes.'],
+    ['anthropic', 'qwen3', '<think>Hm.</think>Yes.', 'Yes.'],
+    ['anthropic', 'large', '<thinking>As asked.</thinking>Yes.', '<thinking>As asked.</thinking>Yes.'],
+  ])('on %s, %s writes %j and answers %j', async (api, id, text, answer) => {
+    const { ask } = await standIn(api, [{ text }], { name: `corp/${id}` });
+    expect(textOf((await ask()).content)).toBe(answer);
+  });
 
   test('an answer comes out whole, whatever the reasoning before it', () => {
     const words = fc.string().map((text) => `A${text}.`);

@@ -43,6 +43,23 @@ describe.each(APIS)('%s', (api) => {
   });
 });
 
+test.each([
+  ['before any text spares the tool', [], 'ok', 2],
+  ['after some text blames no tool', [{ choices: [{ delta: { content: 'So' } }] }], 'invalid_request', 1],
+])('a refusal inside the stream %s', async (_, opening, outcome, tries) => {
+  const error = {
+    code: 400,
+    message: 'Provider returned error',
+    metadata: { raw: "Invalid schema for function 'mcp__odd'" },
+  };
+  const { ask, requests } = await standIn('openai-chat', [{ events: [...opening, { error }] }, { text: 'ok' }]);
+  const given = await ask({ tools: TOOLS }).then(
+    ({ content }) => textOf(content),
+    ({ kind }) => kind,
+  );
+  expect([given, requests.length]).toEqual([outcome, tries]);
+});
+
 test('a tool whose schema has changed is offered again', async () => {
   const isRefused = ({ name, schema }) => name === ODD.name && schema.properties.q.type === 'string';
   const { ask, requests } = await refusing('anthropic', isRefused, (name) => `Bad tool '${name}'`);

@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { checkPassages } from '../../apps/cli/doctor/network.js';
 import { createApi } from '../../libs/channels/discord/api.js';
 import { holdSocket } from '../../libs/channels/slack/socket.js';
 import { createClient } from '../../libs/channels/telegram/client.js';
@@ -84,6 +85,13 @@ test("doctor warns that a plain request's 403 may be the proxy's", async () => {
   expect(await checkPassage('way', url)).toMatchObject([
     { status: 'warning', message: expect.stringContaining('NO_PROXY') },
   ]);
+});
+
+test('doctor tries the way to the transcriber, which it does not call', async () => {
+  Object.assign(await behindProxy(), { refusal: 403 });
+  const providers = { own: { baseUrl: secured(await echo()) } };
+  const config = { web: {}, mcp: {}, providers, models: { transcribe: { provider: 'own', id: 'whisper' } } };
+  expect(await checkPassages(config)).toMatchObject([{ subject: 'way to transcription', status: 'failed' }]);
 });
 
 test('an MCP program gets the settings unless it has its own, and cannot tell the login', async () => {

@@ -16,8 +16,8 @@ test.each([
   expect((await folder().load({ '.env': dotEnv }, env)).network.httpsProxy?.url).toBe(url);
 });
 
-test('NO_PROXY is split at commas and spaces', async () => {
-  expect((await folder().load({}, { no_proxy: 'a.test, .b.test c,' })).network.noProxy).toEqual([
+test('NO_PROXY is split at commas, semicolons and spaces', async () => {
+  expect((await folder().load({}, { no_proxy: 'a.test; .b.test c,' })).network.noProxy).toEqual([
     'a.test',
     '.b.test',
     'c',

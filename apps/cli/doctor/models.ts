@@ -1,4 +1,4 @@
-import type { Config, ModelRef } from '../../../libs/config/config.js';
+import type { Config, ModelRef, ToolPolicy } from '../../../libs/config/config.js';
 import { requireVariables } from '../../../libs/config/load.js';
 import { messageOf } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
@@ -8,11 +8,14 @@ import { nameOf } from '../../../libs/models/catalog.js';
 import { type Lineup, lineupsOf } from '../../../libs/models/choose.js';
 import { JEV_KEYS, jevRoute, openJev } from '../../../libs/models/jev/jev.js';
 import { openModel } from '../../../libs/models/open.js';
-import { explainCall, probeModel, withTraits } from '../../../libs/models/probe.js';
+import { explainCall, probeModel, probeTools, withTraits } from '../../../libs/models/probe.js';
 import { openTranscriber } from '../../../libs/models/transcribe.js';
+import { bindPlan, type Toolset } from '../../../libs/tools/plan.js';
+import { mayUse } from '../../../libs/tools/policy.js';
 import { jevJudge } from '../../../libs/verify/jev-judge.js';
 import { type Judge, PLAINLY_RIGHT } from '../../../libs/verify/judge.js';
 import { llmJudge } from '../../../libs/verify/llm-judge.js';
+import { catalog } from '../catalog.js';
 import { checkJevFirst } from './jev-first.js';
 
 async function tryJudge(judge: Judge, { verify }: Config): Promise<Finding> {
@@ -57,13 +60,36 @@ async function about({ agents }: Lineup, checked: Promise<Finding | Finding[]>):
   return [await checked].flat().map((finding) => ({ ...finding, subject: finding.subject + whose }));
 }
 
+const policiesOf = ({ agents }: Config, names = Object.keys(agents)): ToolPolicy[] =>
+  names.flatMap((name) => agents[name]?.tools ?? []);
+
+/** A model that cannot call tools will do for agents that are denied them all. */
+const withoutNeedlessTools = (policies: ToolPolicy[]): { tools?: [] } =>
+  policies.some((policy) => catalog.tools.some((tool) => mayUse(tool, policy, 'DAEMON'))) ? {} : { tools: [] };
+
+/** Offers each agent's model the tools of MCP servers that the agent has in a chat. */
+export async function checkOfferedTools(toolset: Toolset, config: Config): Promise<Finding[]> {
+  if (toolset.tools.length === 0 || config.unset.length > 0) return [];
+  const findings = lineupsOf(config).map((lineup) => {
+    const specs = policiesOf(config, lineup.agents).flatMap((policy) => bindPlan(toolset, policy, 'DAEMON').specs);
+    const tools = [...new Map(specs.map((spec) => [spec.name, spec])).values()];
+    const { main, effort } = lineup;
+    return tools.length > 0 ? about(lineup, probeTools('MCP tools', main, config, { effort, tools })) : [];
+  });
+  return (await Promise.all(findings)).flat();
+}
+
+function checkMain({ main, effort, agents }: Lineup, config: Config): Promise<Finding> {
+  return probeModel('main model', main, config, { effort, ...withoutNeedlessTools(policiesOf(config, agents)) });
+}
+
 export async function checkModels(config: Config): Promise<Finding[]> {
   requireVariables(config);
   const lineups = lineupsOf(config);
   const { fallbacks, transcribe } = config.models;
   const findings = await Promise.all([
-    ...lineups.map((each) => about(each, probeModel('main model', each.main, config, each.effort))),
-    ...fallbacks.map((ref) => probeModel('fallback model', ref, config)),
+    ...lineups.map((each) => about(each, checkMain(each, config))),
+    ...fallbacks.map((ref) => probeModel('fallback model', ref, config, withoutNeedlessTools(policiesOf(config)))),
     ...lineups.map((each) => about(each, checkJudge(each, config))),
     checkJevFirst(config),
     transcribe ? checkTranscriber(transcribe, config) : [],

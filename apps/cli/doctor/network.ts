@@ -31,7 +31,7 @@ export async function checkNetwork({ network }: Config): Promise<Finding[]> {
  * The hosts that no other check calls, and those that are called over plain HTTP, where a proxy's refusal looks like
  * the server's own.
  */
-export async function checkPassages({ web, tracesUrl, providers, mcp }: Config): Promise<Finding[]> {
+export async function checkPassages({ web, tracesUrl, models, providers, mcp }: Config): Promise<Finding[]> {
   const called = [
     ...Object.entries(providers).map(([name, { baseUrl }]) => [`provider ${name}`, baseUrl]),
     ...Object.entries(mcp).map(([name, { transport }]) => [
@@ -42,6 +42,7 @@ export async function checkPassages({ web, tracesUrl, providers, mcp }: Config):
   const hosts = [
     ['web search', web.search?.url],
     ['traces', tracesUrl],
+    ['transcription', models.transcribe && providers[models.transcribe.provider]?.baseUrl],
     ...called.filter(([, url]) => url?.startsWith('http:')),
   ];
   const findings = hosts.map(([name, url]) => (url ? checkPassage(`way to ${name}`, url) : []));

@@ -11,6 +11,7 @@ import { openListedFolder } from '../../../libs/tools/shell/listed-folders.js';
 import { RUN_BASH } from '../../../libs/tools/shell/manifests.js';
 import { findSandbox, tryListedFolder } from '../../../libs/tools/shell/sandbox.js';
 import { loadSkills } from '../../../libs/tools/skills/load.js';
+import { checkOfferedTools } from './models.js';
 
 /** A first `npx` may have to download the server. */
 const MCP_WAIT_MS = 30_000;
@@ -33,11 +34,13 @@ function findingOf({ name, state, tools, problem = '' }: ServerStatus): Finding 
 }
 
 /** Lists each server's tools, and calls none. */
-export async function checkMcp({ mcp }: Config): Promise<Finding[]> {
-  const servers = await connectServers(mcp, silentLog, MCP_WAIT_MS);
+export async function checkMcp(config: Config): Promise<Finding[]> {
+  const servers = await connectServers(config.mcp, silentLog, MCP_WAIT_MS);
   const findings = servers.status().map(findingOf);
+  const toolset = servers.current();
   await servers.close();
-  return findings;
+  // With no usable model this fails, and the models' own check says why.
+  return [...findings, ...(await checkOfferedTools(toolset, config).catch(() => []))];
 }
 
 async function checkListedFolders(config: Config, bwrap: string): Promise<Finding[]> {

@@ -32,7 +32,8 @@ export function jevRoute(
     return { provider: 'typesafe', id: 'jev-1.13.0', baseUrl: typesafe.baseUrl, apiKey: typesafe.apiKey };
   }
   if (wanted !== 'typesafe' && openrouter?.apiKey) {
-    return { provider: 'openrouter', id: 'typesafe/jev-1.13', baseUrl: openrouter.baseUrl, apiKey: openrouter.apiKey };
+    const { baseUrl, apiKey, headers, query } = openrouter;
+    return { provider: 'openrouter', id: 'typesafe/jev-1.13', baseUrl, apiKey, headers, query };
   }
   return undefined;
 }

@@ -1,4 +1,4 @@
-import type { JevProvider } from '../../config/config.js';
+import type { JevProvider, ProviderConfig } from '../../config/config.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Usage } from '../model.js';
 import type { Questions } from './questions.js';
@@ -14,7 +14,7 @@ export interface JevReply {
   usage: Usage;
 }
 
-export interface JevRoute {
+export interface JevRoute extends Pick<ProviderConfig, 'headers' | 'query'> {
   provider: JevProvider;
   id: string;
   baseUrl: string;

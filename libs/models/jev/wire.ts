@@ -38,6 +38,15 @@ const failureOf = (error: unknown): ModelError =>
     ? providerError({ error: error.body, status: error.status, headers: error.headers, message: error.message })
     : new ModelError('unreachable', explainBlocked(error) ?? messageOf(error));
 
+/** The provider's own `headers` win over the SDK's, as they do for its models. */
+function fetchAlong(route: JevRoute, address: string, init: RequestInit = {}): Promise<Response> {
+  const url = new URL(address);
+  const headers = new Headers(init.headers);
+  for (const [name, value] of Object.entries(route.query ?? {})) url.searchParams.set(name, value);
+  for (const [name, value] of Object.entries(route.headers ?? {})) headers.set(name, value);
+  return fetch(url, { ...init, headers, redirect: 'error' });
+}
+
 export function systemOne(route: JevRoute): (request: JevRequest, signal: AbortSignal) => Promise<JevReply> {
   const redact = redactor([route.apiKey]);
   const client = new TypeSafeClient({
@@ -48,7 +57,7 @@ export function systemOne(route: JevRoute): (request: JevRequest, signal: AbortS
     logLevel: 'off',
     retry: { maxRetries: 0 },
     timeout: TIMEOUT_MS,
-    fetch: (url, init) => fetch(url, { ...init, redirect: 'error' }),
+    fetch: (url, init) => fetchAlong(route, url, init),
   });
 
   return async (request, signal) => {

@@ -3,9 +3,9 @@ import type { JsonObject } from '../../core/json.js';
 import { providerError } from '../failure.js';
 import type { Usage } from '../model.js';
 import { parseEvent } from '../stream.js';
+import { splitThinking } from '../think-tags.js';
 import type { Draft, Reader } from '../wire.js';
 import { CallFragment, collectCalls } from './chat-calls.js';
-import { splitThinking } from './think-tags.js';
 import { OpenAiUsage } from './usage.js';
 
 const piece = z.string().nullish();
@@ -91,7 +91,7 @@ export interface ReplyHabits {
   unopenedThinking?: boolean;
 }
 
-export function chatReader(habits: ReplyHabits = {}): Reader {
+export function chatReader(model: string, habits: ReplyHabits): Reader {
   const collector = collectCalls();
   const details: JsonObject[] = [];
   const thoughts = { reasoning_content: '', reasoning: '', thinking: '', inline: '' };
@@ -118,7 +118,7 @@ export function chatReader(habits: ReplyHabits = {}): Reader {
   function answerAndThought(): { answer: string; thought: string } {
     const isCut = stop !== 'end';
     const separated = details.length > 0 || Object.values(thoughts).some(Boolean);
-    const split = splitThinking(text, { unfinished: isCut || collector.calls.length > 0, separated });
+    const split = splitThinking(text, { unfinished: isCut || collector.calls.length > 0, separated, model });
     if (separated) return split;
     if (!isCut && text) habits.unopenedThinking = split.unopened;
     return isCut && habits.unopenedThinking && split.answer === text ? { answer: '', thought: text } : split;

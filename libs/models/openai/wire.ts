@@ -32,6 +32,6 @@ export async function chatWire(target: Target): Promise<Wire> {
         (dialect) => withBody(chatRequest(request, target, dialect), target.provider),
         (body) => client.post('/chat/completions', { body, signal, stream: true }).asResponse().catch(rethrow),
       ),
-    newReader: () => chatReader(habits),
+    newReader: () => chatReader(target.ref.id, habits),
   };
 }

@@ -1,4 +1,5 @@
-import { parseJson } from '../arguments.js';
+import { parseJson } from './arguments.js';
+import type { Draft } from './wire.js';
 
 export interface Thinking {
   thought: string;
@@ -12,9 +13,15 @@ export interface ThinkingContext {
   unfinished: boolean;
   /** The server has given reasoning in a field of its own. */
   separated: boolean;
+  /** The model's id. */
+  model?: string;
 }
 
-const OPENING = /^\s*<(think|thinking|thought)>/;
+/** The tags of open models. Those in square brackets are Mistral's. */
+const THINK = /^\s*(?:<think>|\[THINK\])/;
+const OPENING = new RegExp(`${THINK.source}|^\\s*<(?:thinking|thought)>`);
+/** Bedrock's gpt-oss writes this tag. Other models write it when a person asks them to. */
+const REASONING = /^\s*<reasoning>/;
 /** An answer that begins by naming both tags, as in "<think> and </think> are…". */
 const NAMES_BOTH = /^\s*<(\w+)>( and |…|\.\.\.)<\/\1> [a-z]/;
 /** What follows a tag that is the subject of a sentence. */
@@ -33,14 +40,15 @@ function isInCode(before: string): boolean {
 }
 
 /** Takes the blocks of reasoning with which a text opens. */
-function splitOpened(text: string, unfinished: boolean): Thinking {
+function splitOpened(text: string, opener: RegExp, unfinished: boolean): Thinking {
   let thought = '';
   let answer = text;
-  for (let opening = OPENING.exec(answer); opening && !NAMES_BOTH.test(answer); opening = OPENING.exec(answer)) {
+  for (let opening = opener.exec(answer); opening && !NAMES_BOTH.test(answer); opening = opener.exec(answer)) {
     const rest = answer.slice(opening[0].length);
-    const tag = `</${opening[1]}>`;
+    const tag = opening[0].trim().replace(/^./, '$&/');
+    const pattern = tag.replace(/[[\]]/g, '\\$&');
     // Reasoning may quote its own closing tag.
-    const end = rest.search(new RegExp(`(?<![\`'"])${tag}|${tag}(?![\`'"])`));
+    const end = rest.search(new RegExp(`(?<![\`'"])${pattern}|${pattern}(?![\`'"])`));
     if (end < 0 && !unfinished && SENTENCE_GOES_ON.test(rest)) break;
     thought += end < 0 ? rest : rest.slice(0, end);
     answer = end < 0 ? '' : rest.slice(end + tag.length).trimStart();
@@ -63,7 +71,17 @@ function splitUnopened(text: string, separated: boolean): Thinking | undefined {
 }
 
 /** Parts a whole reply into the reasoning that a server left in it and the answer. Tags within an answer stay. */
-export function splitThinking(text: string, { unfinished, separated }: ThinkingContext): Thinking {
-  if (OPENING.test(text)) return splitOpened(text, unfinished);
+export function splitThinking(text: string, { unfinished, separated, model = '' }: ThinkingContext): Thinking {
+  if (OPENING.test(text)) return splitOpened(text, OPENING, unfinished);
+  if (REASONING.test(text) && model.includes('gpt-oss')) return splitOpened(text, REASONING, unfinished);
   return splitUnopened(text, separated) ?? { thought: '', answer: text };
+}
+
+/** Own servers and gateways speak the Messages and Responses APIs too, and may leave reasoning in the text there as well. */
+export function withoutOpeningThought(draft: Draft): Draft {
+  const [first, ...rest] = draft.parts;
+  // Reasoning that the provider has signed is valid only beside the text as it came.
+  if (first?.type !== 'text' || rest.some(({ type }) => type === 'reasoning')) return draft;
+  const { answer } = splitOpened(first.text, THINK, draft.stop !== 'end' || rest.length > 0);
+  return { ...draft, parts: [{ ...first, text: answer }, ...rest] };
 }
