@@ -9,7 +9,7 @@
 //   judgments      [{draft, answers: [message id], askedBy}]: each verdict, and whom the judge was told that it is for
 //   passes         [{draft, at}]
 //   cards          [{platform, review, about: message id, marked}]
-//   decisions      [{label, draft, call, at}]: the buttons that the reviewer pressed
+//   decisions      [{label, draft, call, calls, at}]: the buttons that the reviewer pressed
 //   effects        [{tool, message, call, principal, at}]
 //   policy         {tool: allow | ask | deny}
 //   kills          [{message}]: each time that a message killed its worker
@@ -160,7 +160,9 @@ function* effectBreaches({ effects, decisions, policy }) {
     if (runs.length > 1) yield breach('effects', `the effect of ${message} ran ${runs.length} times`);
   }
   const allowed = index(
-    decisions.filter(({ label }) => label === 'Allow'),
+    decisions
+      .filter(({ label }) => label === 'Allow' || label === 'Allow all')
+      .flatMap(({ call, calls = [call], at }) => calls.map((each) => ({ call: each, at }))),
     ({ call }) => call,
   );
   for (const { tool, message, call, at } of effects) {

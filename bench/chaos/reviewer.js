@@ -12,6 +12,11 @@ function decisionOn({ text, buttons }, effects) {
     return { call, label: effects().some((effect) => effect.call === call) ? 'It happened' : 'It did not' };
   }
   if (offers('Allow')) return { call, label: requests.find(({ id }) => id === message).press };
+  if (offers('Allow all')) {
+    const calls = [...text.matchAll(/"message": "(m\d+)",\s+"call": "(c\d+)"/g)];
+    const isWanted = calls.every(([, about]) => requests.find(({ id }) => id === about)?.press === 'Allow');
+    return { calls: calls.map(([, , each]) => each), label: isWanted ? 'Allow all' : 'Deny all' };
+  }
   if (offers('Approve')) {
     return { draft: draftIn(text)?.id, label: requests.some(({ press }) => press === 'Reject') ? 'Reject' : 'Approve' };
   }

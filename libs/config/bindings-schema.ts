@@ -40,10 +40,12 @@ export const reviewSchema = (catalog: Catalog): z.ZodType<ReviewConfig> =>
   section({
     chat: deskChat(catalog).optional(),
     reviewers: people,
+    selfApprove: flag.default(true),
     expireAfter: durationMs.prefault('24h'),
     sample: share.default(0),
-  }).transform(({ chat, reviewers, expireAfter, sample }, context) => ({
+  }).transform(({ chat, reviewers, selfApprove, expireAfter, sample }, context) => ({
     desk: chat && deskOf(catalog, chat, reviewers, context),
+    selfApprove,
     expireAfterMs: expireAfter,
     sample,
   }));
@@ -77,8 +79,8 @@ export const bindingSchema = (agents: readonly string[], catalog: Catalog): z.Zo
     users: people,
     bots: list(text("a bot's id")),
     agent: agentName(agents),
-    review: section({ chat: deskChat(catalog), reviewers: people })
-      .transform(({ chat, reviewers }, context) => deskOf(catalog, chat, reviewers, context))
+    review: section({ chat: deskChat(catalog), reviewers: people, selfApprove: flag.optional() })
+      .transform(({ chat, reviewers, ...rest }, context) => ({ ...deskOf(catalog, chat, reviewers, context), ...rest }))
       .optional(),
     respond: oneOf(['mention', 'auto', 'all']).default('mention'),
     delivery: oneOf(['auto', 'approve', 'shadow']).default('auto'),

@@ -29,5 +29,9 @@ export function deskOf(config: Pick<Config, 'bindings' | 'review'>, asker: Asker
   return bindingOf(config, asker)?.review ?? config.review.desk;
 }
 
+/** Whether this person, if they are a reviewer, may allow their own calls and release their own answers. */
+export const maySelfApprove = (config: Pick<Config, 'bindings' | 'review'>, asker: Asker): boolean =>
+  bindingOf(config, asker)?.review?.selfApprove ?? config.review.selfApprove;
+
 /** A binding's chat as the config writes it, such as `slack:C0123` or `slack:dm`. */
 export const chatOf = ({ platform, chat }: Binding): string => `${platform}:${chat}`;

@@ -145,10 +145,13 @@ export interface Binding {
 export interface Desk {
   chat: Address;
   reviewers: string[];
+  /** Set on a binding's desk that does not inherit `review.selfApprove`. */
+  selfApprove?: boolean;
 }
 
 export interface ReviewConfig {
   desk?: Desk;
+  selfApprove: boolean;
   expireAfterMs: number;
   /** The share of delivered answers that also go to the desk, to be labelled. */
   sample: number;

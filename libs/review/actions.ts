@@ -16,6 +16,29 @@ const HELD: Choice[] = [
   { action: 'reject', label: 'Reject', style: 'danger' },
 ];
 
+const DENY_WITH_REASON: Choice = { action: 'deny', label: 'Deny with reason', asksFor: 'Why? The agent is told this' };
+
+const ONE_CALL: Choice[] = [
+  { action: 'allow', label: 'Allow', style: 'primary' },
+  { action: 'deny', label: 'Deny', style: 'danger' },
+  DENY_WITH_REASON,
+];
+
+const SEVERAL_CALLS: Choice[] = [
+  { action: 'allow', label: 'Allow all', style: 'primary' },
+  { action: 'deny', label: 'Deny all', style: 'danger' },
+  { action: 'pick', label: 'Pick', asksFor: 'Calls to allow, as in "1, 3" or "1: a reason"' },
+  DENY_WITH_REASON,
+];
+
+/** Tells a choice from the others of its item, two of which may have the same action. */
+export const nameOf = (choice: Choice): PersonAction | 'explain' =>
+  choice === DENY_WITH_REASON ? 'explain' : choice.action;
+
+export const isBatch = (subject: ReviewSubject): boolean => subject.kind === 'tool' && subject.more !== undefined;
+
+export const allowsCalls = (action: Decision['action']): boolean => action === 'allow' || action === 'pick';
+
 /** What a person may decide, in the order of the card's buttons. */
 export function choicesFor(subject: ReviewSubject): Choice[] {
   switch (subject.kind) {
@@ -34,10 +57,7 @@ export function choicesFor(subject: ReviewSubject): Choice[] {
         { action: 'reject', label: 'Wrong', style: 'danger' },
       ];
     case 'tool':
-      return [
-        { action: 'allow', label: 'Allow', style: 'primary' },
-        { action: 'deny', label: 'Deny', style: 'danger' },
-      ];
+      return isBatch(subject) ? SEVERAL_CALLS : ONE_CALL;
     case 'effect':
       return [
         { action: 'happened', label: 'It happened' },
@@ -61,6 +81,7 @@ const PAST: Record<Decision['action'], string> = {
   rejudge: 'Sent to the judge again',
   answer: 'Answered',
   allow: 'Allowed',
+  pick: 'Allowed in part',
   deny: 'Denied',
   happened: 'Confirmed as done',
   did_not_happen: 'Confirmed as not done',
@@ -69,7 +90,7 @@ const PAST: Record<Decision['action'], string> = {
 };
 
 /** Whether this decision sends an answer to its asker. */
-export const releasesAnswer = ({ action }: Decision, kind?: ReviewSubject['kind']): boolean =>
+export const releasesAnswer = ({ action }: Pick<Decision, 'action'>, kind?: ReviewSubject['kind']): boolean =>
   action === 'answer' || (kind === 'answer' && (action === 'approve' || action === 'edit'));
 
 const DELIVERY: Record<AnswerDelivery, string> = {
@@ -78,7 +99,8 @@ const DELIVERY: Record<AnswerDelivery, string> = {
   failed: ', but not delivered',
 };
 
-function pastOf(action: Decision['action'], kind?: ReviewSubject['kind']): string {
+function pastOf({ action, picked }: Decision, kind?: ReviewSubject['kind']): string {
+  if (picked) return `Only ${picked.length > 1 ? 'calls' : 'call'} ${picked.join(', ')} allowed`;
   if (isForLabel(kind) && action === 'approve') return 'Labelled right';
   if (isForLabel(kind) && action === 'reject') return 'Labelled wrong';
   return kind === 'question' && action === 'reject' ? 'Closed' : PAST[action];
@@ -86,8 +108,8 @@ function pastOf(action: Decision['action'], kind?: ReviewSubject['kind']): strin
 
 /** Says who decided what. Given the `delivery` of the review's turn, it adds what became of an answer so released. */
 export function describeDecision(decision: Decision, kind?: ReviewSubject['kind'], delivery?: AnswerDelivery): string {
-  const { action, by } = decision;
-  const what = pastOf(action, kind);
+  const { by } = decision;
+  const what = pastOf(decision, kind);
   const then = delivery && releasesAnswer(decision, kind) ? DELIVERY[delivery] : '';
   return `${by ? `${what} by ${by.name} (${by.id})` : what}${then}`;
 }

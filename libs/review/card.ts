@@ -6,9 +6,9 @@ import type { Config } from '../config/config.js';
 import type { Address } from '../core/address.js';
 import { derivedId } from '../core/ids.js';
 import { head } from '../core/text.js';
-import type { NewPart, OutboxContent } from '../store/records.js';
+import type { NewPart, OutboxContent, ReviewItem } from '../store/records.js';
 import type { Review } from '../store/reviews.js';
-import { choicesFor } from './actions.js';
+import { allowsCalls, type Choice, choicesFor, isBatch, nameOf } from './actions.js';
 import { dossierOf, dossierText, type Section } from './dossier.js';
 import { configuredUrl } from './sign-in.js';
 
@@ -19,12 +19,13 @@ const CENTRAL_CHARACTERS = 6000;
 const BACKGROUND_CHARACTERS = 600;
 const MAX_SECTIONS = 12;
 
-const roomFor = ({ central, latestLast }: Section): number =>
-  central || latestLast ? CENTRAL_CHARACTERS : BACKGROUND_CHARACTERS;
+/** Calls that are decided together are never cut. They share a card only while they are short. */
+function roomFor({ central, latestLast }: Section, { subject }: ReviewItem): number {
+  if (central && isBatch(subject)) return Infinity;
+  return central || latestLast ? CENTRAL_CHARACTERS : BACKGROUND_CHARACTERS;
+}
 
-function sectionNodes(section: Section): BlockContent[] {
-  const { heading, text, latestLast } = section;
-  const room = roomFor(section);
+function sectionNodes({ heading, text, latestLast }: Section, room: number): BlockContent[] {
   if (text.length <= room) return [paragraph(strong(heading)), code(text)];
   const shown = latestLast ? text.slice(head(text, text.length - room).length) : head(text, room);
   return [paragraph(strong(heading), latestLast ? ' (its end)' : ' (its start)'), code(shown)];
@@ -47,7 +48,7 @@ function layOut(
     // The card shows nothing else, so even an address on this machine is better than none.
     const url = configuredUrl(config);
     const pointer = paragraph(
-      'This conversation holds personal data. Read it in the console',
+      `This conversation holds personal data. Read ${isBatch(item.subject) ? 'and allow the calls' : 'it'} in the console`,
       ...(url ? [', at ', linkTo(`${url}/reviews/${id}`)] : []),
       `\nTo sign in, send me !console in a direct message. At a terminal: agate review show ${id}`,
     );
@@ -55,8 +56,9 @@ function layOut(
   }
 
   const { sections } = dossier;
-  const isCut = sections.length > MAX_SECTIONS || sections.some((each) => each.text.length > roomFor(each));
-  const body = sections.slice(0, MAX_SECTIONS).flatMap(sectionNodes);
+  const shown = isBatch(item.subject) ? sections : sections.slice(0, MAX_SECTIONS);
+  const isCut = shown.length < sections.length || shown.some((each) => each.text.length > roomFor(each, item));
+  const body = shown.flatMap((each) => sectionNodes(each, roomFor(each, item)));
   const name = `review-${id}.txt`;
   const foot = paragraph(
     isCut ? `Not all of it fits here. The whole is in ${name}, above.` : `Review ${id}`,
@@ -75,14 +77,18 @@ function layOut(
 /** The key of the last part of a card, which has its buttons. */
 export const buttonsKey = (id: string): string => derivedId(id, 'card');
 
+/** A card that hides several calls, since they may hold personal data, can only deny them. */
+export const choicesOnCard = ({ subject, personal }: ReviewItem): Choice[] =>
+  choicesFor(subject).filter(({ action }) => !(personal && isBatch(subject) && allowsCalls(action)));
+
 /** The buttons come last, so that nobody decides before all of it has arrived. */
 export function cardParts(review: Carded, config: Config): NewPart[] {
   const { id, turnId, item } = review;
   const address = item.cardAt;
   if (!address) return [];
   const { attachments, pages } = layOut(review, address, config);
-  const buttons = choicesFor(item.subject).map(
-    ({ action, label, style }): Button => ({ label, style, data: `${action}:${id}` }),
+  const buttons = choicesOnCard(item).map(
+    (choice): Button => ({ label: choice.label, style: choice.style, data: `${nameOf(choice)}:${id}` }),
   );
   return [
     ...attachments.map((content, index) => ({ key: derivedId(id, 'attachment', index), address, content, turnId })),

@@ -1,14 +1,20 @@
+import { maySelfApprove } from '../config/bindings.js';
+import type { Config } from '../config/config.js';
 import type { Asker } from '../core/address.js';
 import { principalKeyOf } from '../core/principal.js';
 import type { Waiting } from '../core/waiting.js';
-import type { Decision } from '../store/records.js';
+import type { Decision, PersonAction, ReviewItem } from '../store/records.js';
 import { findReview, type Review, recordDecision } from '../store/reviews.js';
 import type { Store } from '../store/store.js';
 import { deliveryOf } from '../store/turns.js';
-import { choicesFor, describeDecision } from './actions.js';
+import { callsOf } from '../tools/approval.js';
+import { allowsCalls, choicesFor, describeDecision, releasesAnswer } from './actions.js';
 import { decidedCardParts } from './decided-card.js';
+import { howToPick, readPick } from './pick.js';
 
 export const MAX_INPUT_CHARACTERS = 100_000;
+/** The model is given a reason once for each call that it denies. */
+const MAX_REASON_CHARACTERS = 2000;
 
 /** `say` is for the one who decided, whether or not their decision counted. */
 export interface Ruled {
@@ -16,29 +22,74 @@ export interface Ruled {
   say: string;
 }
 
-function problemWith({ item: { subject }, expiresAt }: Review, { action, input }: Decision): string | undefined {
-  if (action === 'expire' || action === 'withdraw') return undefined;
+/** A decision as a person gives it. */
+export interface Given extends Pick<Decision, 'input'> {
+  action: PersonAction;
+  by: NonNullable<Decision['by']>;
+}
+
+/** Says why this person may not decide so, if they asked for the item themselves and its desk wants a second person. */
+export function ownItemProblem(
+  config: Config,
+  { asker, subject }: ReviewItem,
+  { action, by }: Given,
+): string | undefined {
+  if (by.id !== principalKeyOf(asker) || maySelfApprove(config, asker)) return undefined;
+  const why = 'You asked for this, and review.selfApprove is false, so another reviewer has to';
+  if (allowsCalls(action)) return `${why} allow it. You can still deny it.`;
+  if (action === 'answer') return `${why} answer it. You can still close it.`;
+  return releasesAnswer({ action }, subject.kind) ? `${why} release it. You can still reject it.` : undefined;
+}
+
+function problemWith({ item: { subject }, expiresAt }: Review, { action, input }: Given): string | undefined {
   const choices = choicesFor(subject);
   const choice = choices.find((each) => each.action === action);
   if (!choice) return `That does not apply to this item. It takes: ${choices.map(({ label }) => label).join(', ')}.`;
   if (choice.asksFor && !input?.trim()) return `${choice.label} needs a text, so nothing was decided.`;
-  if (input && input.length > MAX_INPUT_CHARACTERS) return `The text is over ${MAX_INPUT_CHARACTERS} characters.`;
+  const limit = subject.kind === 'tool' ? MAX_REASON_CHARACTERS : MAX_INPUT_CHARACTERS;
+  if (input && input.length > limit) return `The text is over ${limit} characters, so nothing was decided.`;
   if (subject.kind !== 'effect' && expiresAt && expiresAt <= new Date()) return 'Too late: this item has expired.';
   return undefined;
 }
 
-/** The one way to decide a review. It makes the session due: the caller wakes it. */
-export async function decide(store: Store, review: Review, decision: Decision): Promise<Ruled> {
-  const { kind } = review.item.subject;
+/** Reads what a reviewer has written about calls. A string says why it cannot be read. */
+function decisionFrom(given: Given, { subject }: ReviewItem): Decision | string {
+  const { action, input = '' } = given;
+  if (action === 'deny') return { ...given, reason: input.trim() || undefined };
+  if (action !== 'pick' || subject.kind !== 'tool') return given;
+  const { length } = callsOf(subject);
+  const pick = readPick(input, length);
+  return pick ? { ...given, ...pick } : howToPick(length);
+}
+
+const record = async (store: Store, review: Review, decision: Decision): Promise<boolean> =>
+  recordDecision(store, review, decision, await decidedCardParts(store, review, decision));
+
+/** The one way for a person to decide a review. It makes the session due: the caller wakes it. */
+export async function decide(
+  { config, store }: { config: Config; store: Store },
+  review: Review,
+  given: Given,
+): Promise<Ruled> {
+  const { item } = review;
+  const { kind } = item.subject;
   if (!review.decision) {
-    const problem = problemWith(review, decision);
-    if (problem) return { counted: false, say: problem };
-    const counted = await recordDecision(store, review, decision, await decidedCardParts(store, review, decision));
-    if (counted) return { counted, say: `${describeDecision(decision, kind)}.` };
+    const decision = ownItemProblem(config, item, given) ?? problemWith(review, given) ?? decisionFrom(given, item);
+    if (typeof decision === 'string') return { counted: false, say: decision };
+    if (await record(store, review, decision)) return { counted: true, say: `${describeDecision(decision, kind)}.` };
   }
   const first = (await findReview(store, review.id))?.decision;
   const said = first ? ` ${describeDecision(first, kind, await deliveryOf(store, review.turnId))}.` : '';
   return { counted: false, say: `Already decided.${said}` };
+}
+
+/** Ends a review that nobody is going to decide, unless someone has. It makes the session due. */
+export async function closeReview(
+  store: Store,
+  review: Review,
+  how: Decision & { action: 'expire' | 'withdraw' },
+): Promise<void> {
+  if (!review.decision) await record(store, review, how);
 }
 
 /** Takes back the card of a turn that is being stopped. An uncertain effect stays: no asker can settle that. */
@@ -46,5 +97,5 @@ export async function withdraw(store: Store, waiting: Waiting | undefined, by?: 
   const isWithdrawn = waiting?.for === 'approval' || waiting?.for === 'release';
   const review = isWithdrawn ? await findReview(store, waiting.reviewId) : undefined;
   if (!review) return;
-  await decide(store, review, { action: 'withdraw', by: by && { id: principalKeyOf(by), name: by.person.name } });
+  await closeReview(store, review, { action: 'withdraw', by: by && { id: principalKeyOf(by), name: by.person.name } });
 }

@@ -3,15 +3,19 @@ import type { Doc } from '../channels/channel.js';
 import { paragraph, strong } from '../channels/markdown/build.js';
 import { paginate } from '../channels/paginate.js';
 import { derivedId } from '../core/ids.js';
+import { clip } from '../core/text.js';
 import { contentOf, type Reader, type SettledAnswer } from '../store/outbox.js';
 import type { Decision, NewPart } from '../store/records.js';
 import { listReviews, type Review } from '../store/reviews.js';
 import { describeDecision, releasesAnswer } from './actions.js';
 import { buttonsKey } from './card.js';
+import { legibly } from './dossier.js';
 import { KEEP, keepOffer } from './keep-offer.js';
 
 // Once a review is decided, the last message of its card loses its buttons and ends in a line that says who decided
 // what. If that message has no room, the line is a message of its own. An answer that can be kept gets a button for that.
+
+const REASON_CHARACTERS = 300;
 
 type Settled = SettledAnswer['delivery'];
 
@@ -19,7 +23,12 @@ function lineFor({ item }: Review, decision: Decision, delivery?: Settled): Para
   const { subject } = item;
   const said = strong(describeDecision(decision, subject.kind, delivery));
   const isUndelivered = delivery === 'failed' && releasesAnswer(decision, subject.kind);
-  const notes = [isUndelivered && 'The operator can send it again from the console.', keepOffer(item, decision)];
+  const reason = decision.reason && !item.personal && `Reason: ${clip(legibly(decision.reason), REASON_CHARACTERS)}`;
+  const notes = [
+    reason,
+    isUndelivered && 'The operator can send it again from the console.',
+    keepOffer(item, decision),
+  ];
   return paragraph(said, ...notes.flatMap((note) => (note ? `\n${note}` : [])));
 }
 

@@ -3,7 +3,8 @@ import { addressKey } from '../core/address.js';
 import type { JsonObject } from '../core/json.js';
 import { describeReference, markOf } from '../core/passage.js';
 import type { Verdict } from '../core/verdict.js';
-import type { HeldAnswer, JudgedAnswer, Question, ReviewItem, ReviewSubject } from '../store/records.js';
+import type { HeldAnswer, JudgedAnswer, Question, ReviewItem, ReviewSubject, ToolRequest } from '../store/records.js';
+import { callsOf } from '../tools/approval.js';
 
 /** All that a reviewer needs in order to decide, as plain text. Cards, the CLI and the console each lay it out. */
 export interface Dossier {
@@ -33,6 +34,13 @@ export const TITLES: Record<ReviewSubject['kind'], string> = {
   effect: 'Did this call take effect?',
 };
 
+export const titleOf = (subject: ReviewSubject): string =>
+  subject.kind === 'tool' && subject.more ? `May these ${callsOf(subject).length} calls run?` : TITLES[subject.kind];
+
+/** The tools that an item is about, each named once. */
+export const toolsOf = ({ tool, more = [] }: Pick<ToolRequest, 'tool' | 'more'>): string =>
+  [...new Set([tool, ...more.map((call) => call.tool)])].join(', ');
+
 const HIDDEN = /(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 /** Joiners, emoji selectors and wide or unbreakable spaces are part of ordinary writing. */
 const ORDINARY = new Set(['\u200c', '\u200d', '\ufe0f', '\u00a0', '\u202f', '\u3000']);
@@ -48,7 +56,7 @@ export const legibly = (text: string): string =>
 export function dossierOf({ asker, request, subject }: ReviewItem): Dossier {
   const { person, address } = asker;
   return {
-    title: TITLES[subject.kind],
+    title: titleOf(subject),
     origin: `Asked by ${legibly(person.name).replace(/\s+/g, ' ')} (${person.id}) in ${addressKey(address)}`,
     sections: [...reasonsOf(subject), { heading: 'Request', text: legibly(request) }, ...sectionsOf(subject)].filter(
       ({ text }) => text !== '',
@@ -80,7 +88,7 @@ function sectionsOf(subject: ReviewSubject): Section[] {
     case 'question':
       return questionSections(subject);
     case 'tool':
-      return [...callSections(subject), { heading: 'Asked because of', text: legibly(subject.reason) }];
+      return requestSections(subject);
     case 'effect':
       return [
         ...callSections(subject),
@@ -136,14 +144,29 @@ function answerSections({ text, files, observations, cutShort, citations = [] }:
   ].map((section) => ({ ...section, text: legibly(section.text) }));
 }
 
+function requestSections(request: ToolRequest): Section[] {
+  const calls = callsOf(request);
+  const reasons = [...new Set(calls.map(({ reason }) => reason))].map((reason, _, all) => {
+    const numbers = calls.flatMap((call, index) => (call.reason === reason ? index + 1 : []));
+    return all.length > 1 ? `${numbers.join(', ')}: ${reason}` : reason;
+  });
+  return [
+    ...calls.flatMap((call, index) => callSections(call, request.more && index + 1)),
+    { heading: 'Asked because of', text: legibly(reasons.join('\n')) },
+  ];
+}
+
 /** An argument of several lines, such as a script, is shown as it would be read, and the others as JSON. */
-function callSections({ tool, args }: { tool: string; args: JsonObject }): Section[] {
+function callSections({ tool, args }: { tool: string; args: JsonObject }, number?: number): Section[] {
   const entries = Object.entries(args);
   const scripts = entries.filter(([, value]) => typeof value === 'string' && value.trim().includes('\n'));
   const others = Object.fromEntries(entries.filter((entry) => !scripts.includes(entry)));
   return [
-    { heading: 'Call', text: `${tool} ${JSON.stringify(others, null, 2)}` },
-    ...scripts.map(([name, value]) => ({ heading: `Argument ${exactly(JSON.stringify(name))}`, text: String(value) })),
+    { heading: number ? `Call ${number}` : 'Call', text: `${tool} ${JSON.stringify(others, null, 2)}` },
+    ...scripts.map(([name, value]) => ({
+      heading: `Argument ${exactly(JSON.stringify(name))}${number ? ` of call ${number}` : ''}`,
+      text: String(value),
+    })),
   ].map(({ heading, text }) => ({ heading, text: exactly(text), central: true }));
 }
 

@@ -13,7 +13,7 @@ import {
 } from '../store/reviews.js';
 import type { Store } from '../store/store.js';
 import { consoleLine } from './card.js';
-import { decide } from './decide.js';
+import { closeReview } from './decide.js';
 import { dossierOf } from './dossier.js';
 import { outageCard } from './outage.js';
 
@@ -39,7 +39,7 @@ async function sweepReview(store: Store, review: Review, consoleUrl?: string): P
     return false;
   }
   if (review.item.subject.kind === 'effect') await recordOverdue(store, review);
-  else await decide(store, review, { action: 'expire' });
+  else await closeReview(store, review, { action: 'expire' });
   return true;
 }
 

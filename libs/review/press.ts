@@ -1,13 +1,12 @@
 import type { Press, PressReply } from '../channels/channel.js';
 import type { Config } from '../config/config.js';
 import type { Viewer } from '../store/console/access.js';
-import { queueParts } from '../store/outbox.js';
-import type { Decision } from '../store/records.js';
+import { hasFailedPart, queueParts } from '../store/outbox.js';
 import { findReview, listReviews, type Review } from '../store/reviews.js';
 import type { Store } from '../store/store.js';
-import { choicesFor, wasUnjudged } from './actions.js';
-import { cardParts } from './card.js';
-import { decide } from './decide.js';
+import { allowsCalls, nameOf, wasUnjudged } from './actions.js';
+import { cardParts, choicesOnCard } from './card.js';
+import { decide, type Given, ownItemProblem } from './decide.js';
 import { JUDGE_ALL, SHOW_CARDS } from './outage.js';
 import { covers, signatureOf } from './viewer.js';
 import { answerVote, DOWN, UP } from './votes.js';
@@ -25,7 +24,7 @@ export const NOT_A_REVIEWER = { say: 'Only a listed reviewer can decide this.' }
 export const viewerOf = ({ address, user }: Press): Viewer => ({ ...user, via: address.platform });
 const mayDecide = (config: Config, { item }: Review, press: Press): boolean =>
   covers(config, viewerOf(press), item.asker);
-const signature = (press: Press): Decision['by'] => signatureOf(viewerOf(press));
+const signature = (press: Press): Given['by'] => signatureOf(viewerOf(press));
 
 export async function answerPress(desk: FrontDesk, press: Press): Promise<PressReply> {
   const { config, store } = desk;
@@ -36,17 +35,22 @@ export async function answerPress(desk: FrontDesk, press: Press): Promise<PressR
   if (isId && (action === UP || action === DOWN))
     return answerVote(desk, press, { turnId: id, helpful: action === UP });
   const review = isId ? await findReview(store, id) : undefined;
-  const choice = review && choicesFor(review.item.subject).find((each) => each.action === action);
+  const choice = review && choicesOnCard(review.item).find((each) => nameOf(each) === action);
   if (!review || !choice) return { say: 'This button belongs to no review that I know.' };
   if (!mayDecide(config, review, press)) return NOT_A_REVIEWER;
 
   const { subject, personal } = review.item;
+  const given = { action: choice.action, by: signature(press), input: choice.asksFor && press.input };
+  // This comes before any form, so that nobody writes a text in vain.
+  const refusal = !review.decision && ownItemProblem(config, review.item, given);
+  if (refusal) return { say: refusal };
+  if (allowsCalls(choice.action) && !review.decision && (await hasFailedPart(store, cardParts(review, config))))
+    return { say: `A part of this card could not be posted. Decide in the console, or see: agate review show ${id}` };
   if (choice.asksFor && press.input === undefined && !review.decision) {
     const initial = choice.action === 'edit' && subject.kind === 'answer' && !personal ? subject.text : undefined;
     return { form: { title: choice.label, label: choice.asksFor, initial } };
   }
-  const input = choice.asksFor && press.input;
-  const { counted, say } = await decide(store, review, { action: choice.action, by: signature(press), input });
+  const { counted, say } = await decide(desk, review, given);
   if (counted) desk.decided(review.sessionId);
   return { say };
 }
@@ -67,7 +71,7 @@ async function answerOutagePress({ config, store, decided }: FrontDesk, press: P
   }
   let count = 0;
   for (const review of mine) {
-    if (!(await decide(store, review, { action: 'rejudge', by: signature(press) })).counted) continue;
+    if (!(await decide({ config, store }, review, { action: 'rejudge', by: signature(press) })).counted) continue;
     decided(review.sessionId);
     count++;
   }

@@ -8,7 +8,7 @@ import { listReviews, openLateReview, type Review } from '../store/reviews.js';
 import type { Store } from '../store/store.js';
 import { findTurn, type Turn } from '../store/turns.js';
 import { castVote, findBallot, isVotedDown } from '../store/votes.js';
-import { decide } from './decide.js';
+import { closeReview } from './decide.js';
 import { draftReview } from './open.js';
 
 interface Needs {
@@ -45,7 +45,7 @@ async function complain(desk: Needs, turn: Turn, subject: ReviewSubject): Promis
 async function withdrawComplaint(store: Store, turn: Turn): Promise<void> {
   const cards = await complaintsAbout(store, turn);
   const card = cards.find(stands);
-  if (card && cards.length < CARDS_PER_ANSWER) await decide(store, card, { action: 'withdraw' });
+  if (card && cards.length < CARDS_PER_ANSWER) await closeReview(store, card, { action: 'withdraw' });
 }
 
 /** Counts a vote. The desk has one card for an answer for as long as any vote stands against it. */

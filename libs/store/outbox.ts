@@ -72,6 +72,9 @@ export async function contentOf(store: Reader, key: string): Promise<OutboxConte
   return readEach(store.log, rows, ({ content }) => parseContent(content)).values[0];
 }
 
+export const hasFailedPart = async ({ prisma }: Store, parts: readonly NewPart[]): Promise<boolean> =>
+  (await prisma.outbox.count({ where: { key: { in: parts.map(({ key }) => key) }, state: 'failed' } })) > 0;
+
 const claimedRow = z.object({
   key: z.string(),
   conversation_key: z.string(),

@@ -136,10 +136,16 @@ export interface Question {
   files: StoredFile[];
 }
 
-export interface ToolRequest extends ExactCall {
-  kind: 'tool';
+export interface AskedCall extends ExactCall {
   /** The rule or hook that asked. */
   reason: string;
+}
+
+/** Its own fields are those of its first call. */
+export interface ToolRequest extends AskedCall {
+  kind: 'tool';
+  /** The later calls of the same batch that are decided with it. */
+  more?: AskedCall[];
 }
 
 export interface UncertainEffect extends ExactCall {
@@ -178,6 +184,7 @@ export const PERSON_ACTIONS = [
   'rejudge',
   'answer',
   'allow',
+  'pick',
   'deny',
   'happened',
   'did_not_happen',
@@ -188,8 +195,12 @@ export interface Decision {
   action: PersonAction | 'expire' | 'withdraw';
   /** Missing for `expire`. Its `id` reads `slack:U0789` or `cli:NAME`. */
   by?: { id: string; name: string };
-  /** The instruction for `revise`, or the text for `edit` and `answer`. */
+  /** What the reviewer wrote, such as the instruction for `revise`, or the text for `edit` and `answer`. */
   input?: string;
+  /** For `pick`: the numbers of the calls that are allowed, from 1. The others are denied. */
+  picked?: number[];
+  /** For `deny` and `pick`: why calls are denied. */
+  reason?: string;
 }
 
 export type Outcome =

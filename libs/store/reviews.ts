@@ -103,7 +103,7 @@ export async function putOffSweep({ prisma }: Store, id: string, ms: number): Pr
 }
 
 /** After any other decision the turn ends at once. */
-const RESUMING: Decision['action'][] = ['revise', 'rejudge', 'allow', 'deny', 'happened', 'did_not_happen'];
+const RESUMING: Decision['action'][] = ['revise', 'rejudge', 'allow', 'pick', 'deny', 'happened', 'did_not_happen'];
 
 /** Puts the signs of work back on the last message of the chat turn that waits for a review. */
 async function resumeSigns(transaction: Prisma.TransactionClient, review: Review, resumedAt: Date): Promise<void> {

@@ -5,8 +5,9 @@ import { textOf, textPart } from '../core/messages.js';
 import type { ToolUse } from '../hooks/events.js';
 import type { Hooks } from '../hooks/hooks.js';
 import { findReceipts, preparedCalls, type Receipt } from '../store/receipts.js';
-import type { ExactCall, HookBlock, ToolRequest, ToolStatus, UncertainEffect } from '../store/records.js';
+import type { AskedCall, ExactCall, HookBlock, ToolRequest, ToolStatus, UncertainEffect } from '../store/records.js';
 import { findReview, listReviews } from '../store/reviews.js';
+import { type Approval, approvalOf, canShareRequest, denialText, requestFor } from './approval.js';
 import { type Authorized, authorize, type Proposal, type Refusal, useOf } from './authorize.js';
 import { BLOCKED, type Dispatcher, dispatch } from './dispatch.js';
 import type { LongResults } from './long-result.js';
@@ -59,13 +60,8 @@ const IN_SHADOW: Refusal = {
 };
 /** The rule behind an effect that was not begun, since the asker had said more. */
 export const HELD_BACK = 'a correction came first';
-const NOT_APPROVED = 'This call was not approved, so it was not run. Do not repeat it. Tell the person.';
 
 export const effectReviewId = (operationId: string): string => derivedId(operationId, 'effect');
-
-/** Bound to our own operation id and to the final arguments, so that it can allow no other call. */
-const approvalId = ({ operationId, tool, args }: ExactCall): string =>
-  derivedId(operationId, tool, JSON.stringify(args));
 
 /**
  * Takes each proposal through the pipeline, in order. Neighbouring reads run side by side, and all else one at a time.
@@ -83,11 +79,15 @@ export async function runBatch(
   setMaxListeners(2 * MAX_CALLS_PER_BATCH, executor.signal);
   const reads: Promise<unknown>[] = [];
   try {
-    for (const proposal of proposals) {
+    for (const [position, proposal] of proposals.entries()) {
       const receipt = receipts?.get(proposal.operationId);
       const next = await (receipt ? recall(executor, plan, receipt) : permit(executor, plan, proposal, resumed));
       if (next === undefined) continue;
       if ('for' in next) return next;
+      if ('reason' in next) {
+        const later = proposals.slice(position + 1).filter(({ operationId }) => !receipts?.has(operationId));
+        return await askAbout(executor, plan, next, later);
+      }
 
       const context = { ...executor.context, operationId: proposal.operationId, approved: next.ask };
       if (next.tool.effect === 'read' && !next.call.lock(context)) {
@@ -108,14 +108,14 @@ export async function runBatch(
   }
 }
 
-/** Authorizes a call, and gets a person's approval where it needs one. Gives nothing for a call that it has refused. */
+/** Authorizes a call, and looks up its approval. Gives an `AskedCall` if it has none yet, and nothing if it is refused. */
 async function permit(
   executor: Executor,
   plan: ToolPlan,
   proposal: Proposed,
   resumed: boolean,
-): Promise<Authorized | Wait | undefined> {
-  const { store, hooks, redact, report } = executor;
+): Promise<Authorized | AskedCall | undefined> {
+  const { hooks, redact, report } = executor;
   const { operationId, name, input, index } = proposal;
   const refuse = (
     call: Pick<Report, 'operationId' | 'tool' | 'args'>,
@@ -130,19 +130,42 @@ async function permit(
     return refuse(call, IN_DOUBT);
 
   // A refusal stands even if, on resuming, no rule or hook asks any longer.
-  const id = approvalId(call);
-  const decision = ruled.ask || resumed ? (await findReview(store, id))?.decision : undefined;
-  if (decision && decision.action !== 'allow') {
-    const why = decision.by ? `denied by ${decision.by.id}` : 'nobody decided in time';
-    return refuse(call, { status: 'denied', rule: `${ruled.rule}, ${why}`, advice: NOT_APPROVED });
+  const approval = ruled.ask || resumed ? await findApproval(executor, call) : undefined;
+  if (approval && !approval.isAllowed) {
+    const why = approval.by ? `denied by ${approval.by.id}` : 'nobody decided in time';
+    // A reviewer's words are for this asker's turns only.
+    const result = { ...failed(redact(denialText(approval))), ...(approval.reason && { perPrincipal: true as const }) };
+    return void report({ ...call, status: 'denied', rule: `${ruled.rule}, ${why}`, result });
   }
   const isNewEffect = ruled.tool.effect !== 'read' && !(resumed && ruled.tool.pends);
   const advice = isNewEffect ? await executor.whyHoldBack() : undefined;
   if (advice) return refuse(call, { status: 'denied', rule: HELD_BACK, advice });
-  if (decision) return { ...ruled, rule: `${ruled.rule}, allowed by ${decision.by?.id}` };
-  if (!ruled.ask) return ruled;
-  report({ ...call, status: 'waiting', rule: ruled.rule });
-  return { for: 'review', id, subject: { kind: 'tool', ...call, reason: ruled.rule } };
+  if (approval) return { ...ruled, rule: `${ruled.rule}, allowed by ${approval.by?.id}` };
+  return ruled.ask ? { ...call, reason: ruled.rule } : ruled;
+}
+
+async function findApproval({ store, context }: Executor, call: ExactCall): Promise<Approval | undefined> {
+  const { sessionId, turnId } = context.scope;
+  return approvalOf(call, await listReviews(store, { sessionId, turnId, decided: true }));
+}
+
+/**
+ * Asks about a call, and about as many of the `later` ones that need approval as can share its request. Those are only
+ * looked at: each is authorized again when its place in the batch comes. A terminal asks about one call at a time.
+ */
+async function askAbout(executor: Executor, plan: ToolPlan, first: AskedCall, later: Proposed[]): Promise<Wait> {
+  const isAtTerminal = plan.mode === 'IPC' || plan.mode === 'REPL';
+  const more: AskedCall[] = [];
+  for (const proposal of isAtTerminal ? [] : later.filter(({ index }) => index < MAX_CALLS_PER_BATCH)) {
+    const ruled = await authorize(plan, executor.hooks.deciders('PreToolUse'), proposal);
+    if ('advice' in ruled || !ruled.ask || (ruled.tool.effect !== 'read' && executor.isShadow)) continue;
+    const call = { operationId: proposal.operationId, tool: ruled.tool.name, args: ruled.call.args };
+    if (await findApproval(executor, call)) continue;
+    if (!canShareRequest([first, ...more, call])) break;
+    more.push({ ...call, reason: ruled.rule });
+  }
+  for (const { reason, ...call } of [first, ...more]) executor.report({ ...call, status: 'waiting', rule: reason });
+  return { for: 'review', ...requestFor(first, more) };
 }
 
 /** The receipt's fence checks this too, but not for a tool that needs no receipt, such as one that delegates. */

@@ -8,6 +8,7 @@ import type { Message } from '../core/messages.js';
 import { agateNote, textPart } from '../core/messages.js';
 import type { StopReason } from '../core/termination.js';
 import type { Shortage } from '../core/waiting.js';
+import { toolsOf } from '../review/dossier.js';
 import { draftReview } from '../review/open.js';
 import { voteButtons } from '../review/votes.js';
 import type { HeldAnswer, JudgedAnswer, Outcome, ReviewSubject } from '../store/records.js';
@@ -135,7 +136,7 @@ export const waitFor =
     const { id: reviewId, subject } = wait;
     const isApproval = subject.kind === 'tool';
     // A sub-agent's wait pauses its parent's conversation too, so this goes to the asker and not to the parent.
-    const notice = (isApproval ? needsApproval : needsSettlement)(subject.tool);
+    const notice = isApproval ? needsApproval(toolsOf(subject)) : needsSettlement(subject.tool);
     tell(claim, draft, turn, notice, reviewId, turn.opening.asker.address);
     await openReview(claim, draft, turn, reviewId, subject);
     turn.progress.waiting = { for: isApproval ? 'approval' : 'settlement', reviewId };

@@ -61,7 +61,8 @@ test('an allowed call waits for a server that is not yet back after a restart', 
 });
 
 test('an approval does not cover the same call made again', async ({ startBot, office }) => {
-  const main = callsOnce(['office__pay', { to: 'acme' }], ['office__pay', { to: 'acme' }]);
+  const main = (_, n) =>
+    n > 2 ? { text: 'alldone' } : { toolCalls: [{ name: 'office__pay', input: { to: 'acme' } }] };
   const s = await startBot('telegram', { config: office.config(ASK), main });
   const place = s.open('go');
   s.press(await s.card('Allow'), 'Allow');

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { decide } from '../../../libs/review/decide.js';
+import { closeReview } from '../../../libs/review/decide.js';
 import { requireBackup, restore } from '../../../libs/store/backup/restore.js';
 import { startCluster } from '../../../libs/store/cluster/cluster.js';
 import { listReviews } from '../../../libs/store/reviews.js';
@@ -24,7 +24,7 @@ async function withdrawReviews({ log, defer }: Boot, url: string): Promise<void>
   for (const review of await listReviews(store, { decided: false })) {
     const { kind } = review.item.subject;
     if (kind === 'answer' || kind === 'question' || kind === 'tool')
-      await decide(store, review, { action: 'withdraw', by });
+      await closeReview(store, review, { action: 'withdraw', by });
   }
 }
 

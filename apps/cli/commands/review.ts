@@ -6,7 +6,7 @@ import { OperatorError } from '../../../libs/core/errors.js';
 import { clip } from '../../../libs/core/text.js';
 import { choicesFor, describeDecision, wasUnjudged } from '../../../libs/review/actions.js';
 import { decide } from '../../../libs/review/decide.js';
-import { dossierOf, dossierText } from '../../../libs/review/dossier.js';
+import { dossierOf, dossierText, toolsOf } from '../../../libs/review/dossier.js';
 import { caseOf } from '../../../libs/review/export.js';
 import { keepOffer } from '../../../libs/review/keep-offer.js';
 import type { PersonAction, ReviewSubject } from '../../../libs/store/records.js';
@@ -15,7 +15,7 @@ import type { Store } from '../../../libs/store/store.js';
 import { inert, show, table, when } from '../output.js';
 import { showList, withStore } from '../with-store.js';
 
-type Verb = 'approve' | 'reject' | 'revise' | 'edit' | 'rejudge' | 'answer';
+type Verb = 'approve' | 'reject' | 'revise' | 'edit' | 'rejudge' | 'answer' | 'pick';
 
 /** `approve` and `reject` are the yes and the no of every kind of item. */
 const MEANING: Partial<Record<ReviewSubject['kind'], Partial<Record<Verb, PersonAction>>>> = {
@@ -38,7 +38,7 @@ function listed(reviews: Review[]): string {
     when(createdAt),
     decision?.action ?? 'open',
     `${clip(asker.person.name, 20)} in ${addressKey(asker.address)}`,
-    clip('tool' in subject ? subject.tool : request, 50),
+    clip('tool' in subject ? toolsOf(subject) : request, 50),
   ]);
   return table([['ID', 'KIND', 'SINCE (UTC)', 'STATE', 'ASKER', 'ABOUT'], ...rows]);
 }
@@ -58,10 +58,12 @@ function signature(): Person {
 }
 
 const rule = (verb: Verb, id: string, input?: string): Promise<void> =>
-  withStore(async (store) => {
+  withStore(async (store, { config }) => {
     const review = await reviewOf(store, id);
     const action = MEANING[review.item.subject.kind]?.[verb] ?? verb;
-    const { counted, say } = await decide(store, review, { action, by: signature(), input });
+    if (verb === 'reject' && input !== undefined && action !== 'deny')
+      throw new OperatorError('Only a denied call takes a reason, so nothing was decided.');
+    const { counted, say } = await decide({ config, store }, review, { action, by: signature(), input });
     if (!counted) throw new OperatorError(say);
     console.log(say);
   });
@@ -79,12 +81,12 @@ const keep = (id: string, { question, yes }: { question?: string; yes?: boolean 
   });
 
 const rejudgeAll = (): Promise<void> =>
-  withStore(async (store) => {
+  withStore(async (store, { config }) => {
     let count = 0;
     for (const review of await listReviews(store, { decided: false })) {
       if (
         wasUnjudged(review.item.subject) &&
-        (await decide(store, review, { action: 'rejudge', by: signature() })).counted
+        (await decide({ config, store }, review, { action: 'rejudge', by: signature() })).counted
       )
         count++;
     }
@@ -117,12 +119,16 @@ export function define(command: Command): Command {
     .action((id, options) => withStore(async (store) => show(options, await reviewOf(store, id), shown)));
   command
     .command('approve <id>')
-    .description('release an answer, allow a call, or say that an effect happened')
+    .description("release an answer, allow a card's calls, or say that an effect happened")
     .action((id) => rule('approve', id));
   command
-    .command('reject <id>')
-    .description('reject an answer, close a question, deny a call, or say that an effect did not happen')
-    .action((id) => rule('reject', id));
+    .command('reject <id> [reason]')
+    .description("reject an answer, close a question, deny a card's calls, or say that an effect did not happen")
+    .action((id, reason) => rule('reject', id, reason));
+  command
+    .command('pick <id> <numbers...>')
+    .description('allow some of the calls and deny the others, as in "1,3" or "1,3: a reason"')
+    .action((id, numbers) => rule('pick', id, numbers.join(' ')));
   command
     .command('revise <id> <instruction>')
     .description('have the agent write a held answer again')

@@ -25,7 +25,7 @@ export function groundOf(config: Config, { models }: Contract, dataDir: string):
       fallbacks: [],
     },
     verify: { ...config.verify, engine: isJev ? 'jev' : 'llm' },
-    review: { expireAfterMs: config.review.expireAfterMs, sample: 0 },
+    review: { selfApprove: true, expireAfterMs: config.review.expireAfterMs, sample: 0 },
     state: { dataDir, postgresBin: config.state.postgresBin },
     messengers: {},
     bindings: [],

@@ -22,7 +22,8 @@ export function approverOn(screen: Screen, line: Line): (review: Review) => Prom
     const reply = await screen.ask(`Allow? [y] once  [s] every ${tool} this session  [N] no: `, signal);
     const word = reply?.trim().toLowerCase() ?? '';
     if (word === 's' || word === 'session') allowed.add(grant);
-    return { action: word === 'y' || word === 'yes' || allowed.has(grant) ? 'allow' : 'deny' };
+    if (word === 'y' || word === 'yes' || allowed.has(grant)) return { action: 'allow' };
+    return { action: 'deny', input: /^\s*no?[\s,:]+(\S.*)/i.exec(reply ?? '')?.[1] };
   }
 
   async function aboutOther({ item }: Review, signal: AbortSignal): Promise<Answer> {

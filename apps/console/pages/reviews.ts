@@ -111,7 +111,7 @@ export function reviewPages(runtime: Runtime): Site {
       const { viewer } = c.var;
       for (const review of await listReviews(store, { decided: false })) {
         if (!wasUnjudged(review.item.subject) || !covers(config, viewer, review.item.asker)) continue;
-        const { counted } = await decide(store, review, { action: 'rejudge', by: signatureOf(viewer) });
+        const { counted } = await decide(runtime, review, { action: 'rejudge', by: signatureOf(viewer) });
         if (counted) await queue.wake(review.sessionId);
       }
       return c.redirect('/reviews', 303);
@@ -119,7 +119,7 @@ export function reviewPages(runtime: Runtime): Site {
     .post('/:id', async (c) => {
       const review = await named(c);
       const typed = { ...parsed(decisionSchema(review), await c.req.parseBody()), by: signatureOf(c.var.viewer) };
-      const { counted, say } = await decide(store, review, typed);
+      const { counted, say } = await decide(runtime, review, typed);
       if (!counted) return inbox(c, await named(c), { say, typed });
       await queue.wake(review.sessionId);
 

@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { type Choice, choicesFor, describeDecision, releasesAnswer } from '../../../libs/review/actions.js';
+import { type Choice, choicesFor, describeDecision, nameOf, releasesAnswer } from '../../../libs/review/actions.js';
 import { keepOffer } from '../../../libs/review/keep-offer.js';
 import type { Decision, PersonAction } from '../../../libs/store/records.js';
 import type { Review } from '../../../libs/store/reviews.js';
@@ -15,7 +15,7 @@ export interface ShownReview extends Review {
 export const isUndelivered = ({ decision, item, delivery }: ShownReview): boolean =>
   delivery === 'failed' && decision !== undefined && releasesAnswer(decision, item.subject.kind);
 
-const KEYS: Record<PersonAction, string> = {
+const KEYS: Record<ReturnType<typeof nameOf>, string> = {
   approve: 'a',
   allow: 'a',
   happened: 'a',
@@ -23,6 +23,8 @@ const KEYS: Record<PersonAction, string> = {
   deny: 'x',
   did_not_happen: 'x',
   revise: 'r',
+  explain: 'r',
+  pick: 'p',
   edit: 'e',
   answer: 'e',
   rejudge: 'g',
@@ -45,9 +47,10 @@ const draftOf = ({ id, item }: Review, action: PersonAction): DraftName => ({
   personal: item.personal,
 });
 
-function writingBox(review: Review, { action, label, style, asksFor = '' }: Choice, returned?: string): Html {
+function writingBox(review: Review, choice: Choice, returned?: string): Html {
+  const { action, label, style, asksFor = '' } = choice;
   const { subject } = review.item;
-  const key = KEYS[action];
+  const key = KEYS[nameOf(choice)];
   const initial = action === 'edit' && 'text' in subject ? subject.text : '';
   const field = draftField({
     draft: draftOf(review, action),

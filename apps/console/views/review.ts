@@ -2,7 +2,7 @@ import { html } from 'hono/html';
 import type { Quote } from '../../../libs/core/content.js';
 import { head } from '../../../libs/core/text.js';
 import { wasUnjudged } from '../../../libs/review/actions.js';
-import { dossierOf, exactly, type Section, TITLES } from '../../../libs/review/dossier.js';
+import { dossierOf, exactly, type Section, titleOf, toolsOf } from '../../../libs/review/dossier.js';
 import type { OpenReview } from '../../../libs/store/console/open-reviews.js';
 import type { Decision, ReviewSubject, TimelineEntry } from '../../../libs/store/records.js';
 import type { Review } from '../../../libs/store/reviews.js';
@@ -16,10 +16,11 @@ import { sourcesView } from './sources.js';
 const ROW_CHARACTERS = 140;
 
 export function reviewRow({ id, createdAt, item: { asker, request, subject } }: OpenReview, selected?: string): Html {
-  const about = 'tool' in subject ? html`<code>${exactly(subject.tool)}</code>` : words(head(request, ROW_CHARACTERS));
+  const about =
+    'tool' in subject ? html`<code>${exactly(toolsOf(subject))}</code>` : words(head(request, ROW_CHARACTERS));
   return html`
     <a href="/reviews/${id}" data-row aria-current="${String(id === selected)}">
-      <span class="muted">${wasUnjudged(subject) ? 'Not judged' : TITLES[subject.kind]}${ago(createdAt)}</span>
+      <span class="muted">${wasUnjudged(subject) ? 'Not judged' : titleOf(subject)}${ago(createdAt)}</span>
       <span class="about">${about}</span>
       <span class="muted">${words(asker.person.name)}</span>
     </a>`;

@@ -4,7 +4,7 @@ import { newId } from '../../core/ids.js';
 import { osUserName } from '../../core/os-user.js';
 import { pause } from '../../core/time.js';
 import type { Trigger } from '../../core/trigger.js';
-import { decide, type Ruled } from '../../review/decide.js';
+import { closeReview, decide, type Ruled } from '../../review/decide.js';
 import type { Runtime } from '../../sessions/runtime.js';
 import { loadFile } from '../../store/files.js';
 import { acceptArrival } from '../../store/inbox.js';
@@ -78,7 +78,7 @@ export function openLine(runtime: Runtime, attended: 'IPC' | 'REPL'): Line {
   }
 
   async function rule(review: Review, action: PersonAction, input?: string): Promise<Ruled> {
-    const ruled = await decide(store, review, { action, by, input });
+    const ruled = await decide(runtime, review, { action, by, input });
     await queue.wake(review.sessionId);
     return ruled;
   }
@@ -142,7 +142,7 @@ export function openLine(runtime: Runtime, attended: 'IPC' | 'REPL'): Line {
       }
       // With no daemon, no sweeper has applied its expiry.
       if (review.item.subject.kind !== 'effect' && review.expiresAt && review.expiresAt <= new Date()) {
-        await decide(store, review, { action: 'expire' });
+        await closeReview(store, review, { action: 'expire' });
       }
       return rule(review, action, input);
     },

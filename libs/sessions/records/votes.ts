@@ -1,4 +1,4 @@
-import { decide } from '../../review/decide.js';
+import { closeReview } from '../../review/decide.js';
 import { describeVoter } from '../../review/dossier.js';
 import { complaintsBy, ERASED, eraseVotesOf, type PersonId, rewriteReview } from '../../store/personal-desk.js';
 import { listReviews } from '../../store/reviews.js';
@@ -14,5 +14,5 @@ export async function eraseVotes(store: Store, person: PersonId): Promise<void> 
   }
   for (const turnId of await eraseVotesOf(store, person))
     for (const review of await listReviews(store, { turnId, decided: false }))
-      if (review.item.subject.kind === 'complaint') await decide(store, review, { action: 'withdraw' });
+      if (review.item.subject.kind === 'complaint') await closeReview(store, review, { action: 'withdraw' });
 }

@@ -42,6 +42,8 @@ export const parseBallotAnswer = jsonColumn<JudgedAnswer>('ballot.answer', judge
 
 const isSet = z.literal(true).optional();
 
+const askedCall = exactCall.extend({ reason: z.string() });
+
 const subject = schemaOf<ReviewSubject>()(
   z.discriminatedUnion('kind', [
     judgedAnswer.extend({ kind: z.literal('answer'), escalation: z.string().optional(), needsApproval: isSet }),
@@ -54,7 +56,7 @@ const subject = schemaOf<ReviewSubject>()(
       thread: z.array(quote),
       files: z.array(storedFile),
     }),
-    exactCall.extend({ kind: z.literal('tool'), reason: z.string() }),
+    askedCall.extend({ kind: z.literal('tool'), more: z.array(askedCall).optional() }),
     exactCall.extend({ kind: z.literal('effect') }),
   ]),
 );
@@ -78,6 +80,8 @@ export const decision = schemaOf<Decision>()(
     action: z.enum([...PERSON_ACTIONS, 'expire', 'withdraw']),
     by: person.optional(),
     input: z.string().optional(),
+    picked: z.array(z.number()).optional(),
+    reason: z.string().optional(),
   }),
 );
 
