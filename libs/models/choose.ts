@@ -33,8 +33,10 @@ export function chooseModels(config: Settings, agent: Pick<AgentConfig, 'model' 
 }
 
 /** How an agent's answers are checked. A judge that it names itself takes the place of Jev. */
-const verifyOf = ({ verify }: Pick<Config, 'verify'>, { judge }: AgentConfig): Config['verify'] =>
-  judge && verify.engine === 'jev' ? { ...verify, engine: 'llm' } : verify;
+export const verifyOf = (
+  { verify }: Pick<Config, 'verify'>,
+  { judge }: Pick<AgentConfig, 'judge'> = {},
+): Config['verify'] => (judge && verify.engine === 'jev' ? { ...verify, engine: 'llm' } : verify);
 
 /** The models and the judge that some agents have in common. */
 export interface Lineup extends Choice {

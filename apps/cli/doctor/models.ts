@@ -20,7 +20,7 @@ import { checkJevFirst } from './jev-first.js';
 
 async function tryJudge(judge: Judge, { verify }: Config): Promise<Finding> {
   const { verdict } = await withDeadline(verify, (signal) => judge.judge(PLAINLY_RIGHT, signal));
-  const fix = 'Choose another with models.judge or verify.engine.';
+  const fix = "Choose another with models.judge, verify.engine or the agent's own judge.";
   switch (verdict.kind) {
     case 'pass':
       return ok('judge', `${judge.name} passes a right answer`);

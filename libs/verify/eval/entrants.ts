@@ -4,7 +4,7 @@ import { namesJev, refOf } from '../../config/models-schema.js';
 import { OperatorError } from '../../core/errors.js';
 import { redactor } from '../../core/secrets.js';
 import { nameOf } from '../../models/catalog.js';
-import { chooseModels } from '../../models/choose.js';
+import { chooseModels, verifyOf } from '../../models/choose.js';
 import { JEV_KEYS, jevRoute, openJev } from '../../models/jev/jev.js';
 import type { JevRoute } from '../../models/jev/request.js';
 import { openModel } from '../../models/open.js';
@@ -37,7 +37,11 @@ async function openJevJudge(name: string, config: Config, { uncut = false } = {}
   return jevJudge(await openJev(routeOf(name, config), config), redactor(config.secrets), { tolerance, uncut });
 }
 
-const configuredLlm = (config: Config): ModelRef => config.models.judge ?? chooseModels(config).judge;
+/** The LLM judge of the default agent. One that the file names needs no main model. */
+function configuredLlm(config: Config): ModelRef {
+  const agent = config.agents.default;
+  return agent?.judge ?? config.models.judge ?? chooseModels(config, agent).judge;
+}
 
 async function openEntrant(name: string, config: Config): Promise<Entrant> {
   if (name.toLowerCase() === 'jev-first') {
@@ -51,9 +55,9 @@ async function openEntrant(name: string, config: Config): Promise<Entrant> {
   return { ...(await openJevJudge(name, config)), engine: 'jev' };
 }
 
-/** The judge that a worker would use. */
+/** The judge that a worker would use for the default agent. */
 function configured(config: Config): string {
-  const { engine, provider } = config.verify;
+  const { engine, provider } = verifyOf(config, config.agents.default);
   return engine !== 'llm' && jevRoute(provider, config) ? engine : nameOf(configuredLlm(config));
 }
 
