@@ -5,6 +5,7 @@ import type { Json, JsonObject } from '../core/json.js';
 import { textPart } from '../core/messages.js';
 import type { Redact } from '../core/secrets.js';
 import type { ToolManifest } from '../core/tool-manifest.js';
+import type { Observation } from '../core/verdict.js';
 import type { HookScope } from '../hooks/events.js';
 import type { ToolSpec } from '../models/model.js';
 import type { ToolResult } from '../store/records.js';
@@ -48,6 +49,8 @@ export interface ToolContext extends Folders {
   approved: boolean;
   /** Results are redacted anyway. This is for text that is cut first, or that leaves in another way. */
   redact: Redact;
+  /** The calls in the history that this turn may see, with their results. */
+  observations(): Observation[];
   /** Keeps bytes with the session. */
   saveFile(name: string, data: Uint8Array): Promise<StoredFile>;
 }

@@ -2,6 +2,7 @@ import { type BatchCall, holdBack } from '../agent/batch.js';
 import { addWork } from '../agent/history.js';
 import type { Ports } from '../agent/ports.js';
 import { systemPrompt } from '../agent/prompt.js';
+import { observationsOf } from '../agent/transcript.js';
 import { textOf } from '../core/messages.js';
 import { clip } from '../core/text.js';
 import { withDeadline } from '../core/time.js';
@@ -98,6 +99,7 @@ async function executorFor(context: TurnContext, calls: readonly BatchCall[]): P
       scope,
       redact,
       ...(await context.folders()),
+      observations: () => observationsOf(context.history().messages),
       saveFile: (name, data) => saveFile(store, sessionId, name, data),
     },
     whyHoldBack: () => whyHoldBack(context),

@@ -55,7 +55,7 @@ test('with 300 tools a greeting is small, and a tool that is looked up is approv
   }
 });
 
-test("a server's question reaches the asker, and only the asker's reply answers it", async ({ startBot }) => {
+test("a server's question reaches the asker, and only the asker's reply answers it, once", async ({ startBot }) => {
   const server = await startAsking();
   const answer = (request) =>
     calling('ops__act', { agate_answers: { [keyIn(toolResults(request)[0].text)]: { sure: true } } });
@@ -64,6 +64,7 @@ test("a server's question reaches the asker, and only the asker's reply answers 
     () => ({ text: 'Shall I?' }),
     answer,
     () => ({ text: 'That was not yours to answer' }),
+    answer,
     answer,
     () => ({ text: 'alldone' }),
   ];
@@ -80,5 +81,5 @@ test("a server's question reaches the asker, and only the asker's reply answers 
   await s.sees(place, 'not yours');
   s.server.say({ user: s.people.asker, thread: place, text: 'yes', mention: true });
   await s.sees(place, 'alldone');
-  expect(server.replies.map(({ action }) => action)).toEqual(['decline', 'decline', 'accept']);
+  expect(server.replies.map(({ action }) => action)).toEqual(['decline', 'decline', 'accept', 'decline']);
 });

@@ -77,9 +77,8 @@ function toolOf(
         // What an effect touches is not known, so one server's effects share one lock.
         lock: () => (isRead ? undefined : { resource: `mcp:${server.name}`, places: config.concurrency }),
         async run(context, signal) {
-          const { scope } = context;
-          if (answersTooEarly(given.answers, scope)) throw new ToolFailure(TOO_EARLY);
-          const elicitor = elicitorFor(scope, manifest.name, given.args, given.answers);
+          if (answersTooEarly(given.answers, context.scope)) throw new ToolFailure(TOO_EARLY);
+          const elicitor = elicitorFor(context, manifest.name, given.args, given.answers);
           const reply = call(name, given.args, signal, { ...context, elicitor });
           return withNote(
             reply.then((sent) => readResult(sent, signal)),

@@ -23,6 +23,15 @@ test("a question is declined and passed on, and the person's answer is given in 
   expect(server.calls()[1].message.params.arguments).toEqual({ host: 'db', zone: 'a' });
 });
 
+test('an answer is used once, so the same call asks afresh when it is repeated', async () => {
+  const { act } = await setUp();
+  const args = answering(await act({ host: 'db' }), { sure: true });
+  expect(await act(args, LATER)).toBe('done');
+  const again = await act(args, { turnId: 'third' });
+  expect(again).toContain('not done');
+  expect(await act(answering(again, { sure: true }), { turnId: 'fourth' })).toBe('done');
+});
+
 test('the model cannot answer in the turn that was asked', async () => {
   const { server, act } = await setUp();
   await expect(act(answering(await act({ host: 'db' }), { sure: true }))).rejects.toThrow(/has not seen that question/);

@@ -41,10 +41,13 @@ export async function connect(configs, waitMs = 30_000) {
   const servers = await connectServers(configs, silentLog, waitMs);
   onTestFinished(servers.close);
   const tool = (name) => servers.current().tools.find((each) => each.name === name);
-  function run(name, args = {}, signal = new AbortController().signal, scope = scopeOf()) {
+  const history = [];
+  async function run(name, args = {}, signal = new AbortController().signal, scope = scopeOf()) {
     const call = tool(name).bind(args);
     if ('problem' in call) throw new Error(call.problem);
-    return call.run({ scope }, signal);
+    const result = await call.run({ scope, observations: () => history }, signal);
+    history.push({ tool: name, input: JSON.stringify(args), result: textOf(result.content), isError: result.isError });
+    return result;
   }
   return {
     ...servers,
