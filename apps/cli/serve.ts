@@ -4,6 +4,7 @@ import { MESSENGERS } from '../../libs/channels/messengers.js';
 import type { Config } from '../../libs/config/config.js';
 import { requireVariables } from '../../libs/config/load.js';
 import { tokensToSet } from '../../libs/config/messengers-schema.js';
+import { secretMissing } from '../../libs/config/webhooks-schema.js';
 import { messageOf, OperatorError } from '../../libs/core/errors.js';
 import { loadHooks } from '../../libs/hooks/load.js';
 import { chooseModels } from '../../libs/models/choose.js';
@@ -16,6 +17,10 @@ const DEMO = 'To see Agate work with no account and no key, run `npm run demo`.'
 
 function checkReady(config: Config, { gateway, worker }: Roles): void {
   if (worker) requireVariables(config);
+  // In a fleet, the secret may be meant for the other role alone.
+  for (const [name, webhook] of gateway && worker ? Object.entries(config.webhooks) : []) {
+    if (!webhook.secret) throw new OperatorError(`${config.file}: webhooks.${name}: ${secretMissing(webhook)}`);
+  }
   const missing = gateway && Object.keys(config.messengers).length === 0 ? [NO_MESSENGER] : [];
   try {
     if (worker) chooseModels(config);

@@ -22,7 +22,10 @@ export async function startConsole(runtime: Runtime, probed: Probed): Promise<Co
   const { host, port } = config.console;
   // The pages cost no time and no memory until someone asks for one.
   let site: Promise<Site> | undefined;
-  const app = new Hono().route('/', probes(runtime, probed)).all('*', async (c) => {
+  const app = new Hono().route('/', probes(runtime, probed));
+  if (Object.keys(config.webhooks).length > 0)
+    app.route('/hooks', (await import('./webhooks.js')).webhookRoutes(runtime));
+  app.all('*', async (c) => {
     site ??= import('./site.js').then(({ createSite }) => createSite(runtime, probed.messengers));
     return (await site).fetch(c.req.raw);
   });

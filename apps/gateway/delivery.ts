@@ -15,6 +15,7 @@ import {
 } from '../../libs/store/outbox.js';
 import type { OutboxContent } from '../../libs/store/records.js';
 import type { ActiveGateway } from './active.js';
+import { sendPart } from './own-thread.js';
 
 const POLL_EVERY_MS = 2000;
 const MAX_SENDS_AT_ONCE = 64;
@@ -62,7 +63,7 @@ async function attempt(
   const part = await partOf(gateway, content);
   gateway.assertLive();
   const { channel, assertLive } = gateway;
-  const send = (): Promise<string> => channel.send(address, part, { id: key, uncertainSince, assertLive });
+  const send = (): Promise<string> => sendPart(gateway, address, part, { id: key, uncertainSince, assertLive });
   if (!edits || part.kind !== 'message') return { state: 'sent', messageId: await send() };
   // Where the card was never posted, there is nothing to change.
   if (!edits.messageId) return { state: 'sent', messageId: '' };

@@ -3,6 +3,7 @@ import type { AdmissionContext } from '../../libs/admission/arrival.js';
 import { askerOf, isInShadow, sessionOf } from '../../libs/admission/arrival.js';
 import { botListing } from '../../libs/admission/bots.js';
 import { admitDeletion } from '../../libs/admission/changes.js';
+import { inOwnThread } from '../../libs/admission/join.js';
 import type { Gap, Listener, Press, PressReply } from '../../libs/channels/channel.js';
 import { bindingOf } from '../../libs/config/bindings.js';
 import { inOrder } from '../../libs/core/loops.js';
@@ -53,8 +54,11 @@ export function listenerFor(
   }
 
   return {
-    message: (message) => ordered(sessionOf(admission, message), () => ifLive(() => admit(admission, message))),
-    command: (command) => ifLive(() => admitCommand(admission, command)),
+    message: (message) =>
+      ordered(sessionOf(admission, message), () =>
+        ifLive(async () => admit(admission, await inOwnThread(gateway, message))),
+      ),
+    command: (command) => ifLive(async () => admitCommand(admission, await inOwnThread(gateway, command))),
     deleted: (message) => ifLive(() => admitDeletion(admission, message)),
     press: (press) => ifLive(() => takePress(press)),
     hears(origin) {

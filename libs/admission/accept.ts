@@ -1,20 +1,64 @@
 import type { Incoming } from '../channels/channel.js';
 import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
-import { isUnasked, type Trigger } from '../core/trigger.js';
+import { isAlert, isUnasked, type Trigger } from '../core/trigger.js';
+import { type Accepted, hasArrived } from '../store/inbox.js';
 import { conductOf } from '../turns/conduct.js';
 import { turnIdOf } from '../turns/opening.js';
 import { type AdmissionContext, type Envelope, keep } from './arrival.js';
 import { backlogFull, tooFast, tooLong } from './notices.js';
+import { routeAlert } from './storm.js';
 import { quotable, withoutSecrets } from './text.js';
 
 export type Said = Pick<Incoming, 'sentAt' | 'text' | 'files' | 'quote' | 'inAlbum'>;
 
+interface Start {
+  trigger: Trigger;
+  history: boolean;
+}
+
+const withFileNames = ({ text, files }: Said): string =>
+  [text, ...files.filter(({ quoted }) => !quoted).map(({ name }) => `[File: ${name}]`)].join('\n').trim();
+
 /** Stores a message that starts no turn, for the next one to read. */
-export async function overhear(context: AdmissionContext, envelope: Envelope, { text, files }: Said): Promise<void> {
-  const attached = files.filter(({ quoted }) => !quoted);
-  const said = [text, ...attached.map(({ name }) => `[File: ${name}]`)].join('\n').trim();
-  await keep(context, envelope, 'context', { text: quotable(context.redact, said) });
+export async function overhear(context: AdmissionContext, envelope: Envelope, message: Said): Promise<void> {
+  await keep(context, envelope, 'context', { text: quotable(context.redact, withFileNames(message)) });
+}
+
+/** Stores a message whatever its length, with its files and its thread's `history` to be fetched. */
+async function keepMessage(
+  context: AdmissionContext,
+  envelope: Parameters<typeof keep>[1],
+  { sentAt, text, files, quote, inAlbum = false }: Said,
+  { trigger, history }: Start,
+): Promise<Accepted> {
+  const { redact } = context;
+  const { sessionId, asker, gathersUntil } = envelope;
+  const toFetch = files.length > 0 || history ? { files, history, album: inAlbum } : undefined;
+  const startedAt = Date.now();
+  const { result, seq } = await keep(context, envelope, 'message', {
+    trigger,
+    sentAt: sentAt.toISOString(),
+    text: withoutSecrets(redact, text),
+    quote: quote && { author: quote.author, text: quotable(redact, quote.text) },
+    toFetch,
+  });
+  if (result !== 'stored') return result;
+  const what = toFetch ? 'to_fetch' : trigger.kind === 'handover' ? 'control' : 'message';
+  if (!gathersUntil) context.stored(sessionId, what, asker.person.id);
+  context.telemetry.received(asker.address.platform, turnIdOf(sessionId, { seq }), startedAt);
+  return result;
+}
+
+/** A bot does not send its post again, so no limit refuses one. Nothing is fetched for a post that is gathered. */
+async function acceptAlert(context: AdmissionContext, own: Envelope, message: Said, start: Start): Promise<undefined> {
+  if (await hasArrived(context.store, own)) return;
+  const { envelope, gathersUntil } = await routeAlert(context, own);
+  const said = gathersUntil ? { ...message, text: withFileNames(message), files: [] } : message;
+  await keepMessage(context, { ...envelope, gathersUntil }, said, {
+    ...start,
+    history: start.history && !gathersUntil,
+  });
 }
 
 /**
@@ -25,12 +69,14 @@ export async function accept(
   context: AdmissionContext,
   envelope: Envelope,
   message: Said,
-  { trigger, history }: { trigger: Trigger; history: boolean },
+  start: Start,
 ): Promise<string | undefined> {
-  const { config, redact } = context;
+  const { config } = context;
+  const { trigger } = start;
   const { asker, sessionId, messageId } = envelope;
   const { address, person } = asker;
-  const { files, quote } = message;
+  if (isAlert({ asker, trigger })) return acceptAlert(context, envelope, message, start);
+
   const { messageCharacters, messagesPerMinute, backlog } = config.limits;
   const { isQuiet } = conductOf(config, { asker, trigger });
   async function refuse(notice: string, once: string | number): Promise<string | undefined> {
@@ -42,22 +88,11 @@ export async function accept(
   if (message.text.length > messageCharacters)
     return refuse(tooLong(messageCharacters), `${address.chat} ${messageId}`);
 
-  const toFetch = files.length > 0 || history ? { files, history, album: message.inAlbum ?? false } : undefined;
-  const startedAt = Date.now();
-  const { result: accepted, seq } = await keep(context, envelope, 'message', {
-    trigger,
-    sentAt: message.sentAt.toISOString(),
-    text: withoutSecrets(redact, message.text),
-    quote: quote && { author: quote.author, text: quotable(redact, quote.text) },
-    toFetch,
-  });
+  const accepted = await keepMessage(context, envelope, message, start);
   const isOverLimit = accepted === 'too_fast' || accepted === 'backlog_full';
   if (isOverLimit && isUnasked(trigger)) return void (await overhear(context, envelope, message));
   const minute = Math.floor(Date.now() / 60_000);
   if (accepted === 'too_fast') return refuse(tooFast(messagesPerMinute), minute);
   if (accepted === 'backlog_full') return refuse(backlogFull(backlog), `${sessionId} ${minute}`);
-  if (accepted === 'repeat') return undefined;
-  context.stored(sessionId, toFetch ? 'to_fetch' : trigger.kind === 'handover' ? 'control' : 'message', person.id);
-  context.telemetry.received(address.platform, turnIdOf(sessionId, { seq }), startedAt);
   return undefined;
 }

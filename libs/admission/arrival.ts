@@ -4,7 +4,7 @@ import { bindingOf } from '../config/bindings.js';
 import type { Address, Asker } from '../core/address.js';
 import { sessionIdOf } from '../core/ids.js';
 import type { Runtime } from '../sessions/runtime.js';
-import { storeArrival } from '../store/inbox.js';
+import { type Arrival, storeArrival } from '../store/inbox.js';
 import type { InboxBody, InboxKind, NewPart } from '../store/records.js';
 import { conductOf } from '../turns/conduct.js';
 
@@ -34,7 +34,7 @@ export const askerOf = (
 });
 
 export const sessionOf = ({ moved }: AdmissionContext, { account, address }: Origin): string =>
-  sessionIdOf(account, { ...address, chat: moved.get(address.chat) ?? address.chat });
+  address.ownThread?.sessionId ?? sessionIdOf(account, { ...address, chat: moved.get(address.chat) ?? address.chat });
 
 export const envelopeOf = (context: AdmissionContext, origin: Origin & { id: string }): Envelope => ({
   source: origin.account,
@@ -53,14 +53,14 @@ export const isInShadow = ({ config }: AdmissionContext, asker: Asker): boolean 
 
 /** Stores an inbox row, with any replies that are to be sent only once. */
 export function keep(
-  { store, config }: AdmissionContext,
-  envelope: Envelope,
+  { store, config }: Runtime,
+  envelope: Envelope & Pick<Arrival, 'gathersUntil'>,
   kind: InboxKind,
   body: Partial<InboxBody> = {},
   replies: NewPart[] = [],
 ): ReturnType<typeof storeArrival> {
   const { asker } = envelope;
   const whole: InboxBody = { asker, trigger: { kind: 'chat' }, sentAt: new Date().toISOString(), text: '', ...body };
-  const quiet = conductOf(config, whole).isQuiet;
+  const quiet = !conductOf(config, whole).showsProgress;
   return storeArrival(store, { ...envelope, kind, body: whole, replies, quiet }, config.limits);
 }

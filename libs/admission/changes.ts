@@ -1,6 +1,6 @@
 import type { Listener } from '../channels/channel.js';
 import { principalKeyOf } from '../core/principal.js';
-import { isUnasked } from '../core/trigger.js';
+import { isAlert, isUnasked } from '../core/trigger.js';
 import { findArrival } from '../store/inbox.js';
 import type { Outcome } from '../store/records.js';
 import { outcomeAt } from '../store/turns.js';
@@ -40,7 +40,8 @@ export async function admitDeletion(
   { account, address, id }: Parameters<Listener['deleted']>[0],
 ): Promise<void> {
   const row = await findArrival(context.store, address, [account, sourceOfEdits(account)], id);
-  if (row?.kind !== 'message') return;
+  // An alert may share its turn with many others, which its deletion must not end.
+  if (row?.kind !== 'message' || isAlert(row.body)) return;
   const { sessionId, seq, body } = row;
   const asker = { ...body.asker, address: { ...body.asker.address, platform: address.platform } };
   const envelope = { sessionId, asker, source: account, messageId: `${id} deleted` };

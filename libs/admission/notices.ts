@@ -30,3 +30,8 @@ export const notYours = (names: string): string => `That work is for ${names}. O
 export const othersGoOn = (names: string): string => `The work for ${names} goes on.`;
 export const notAfresh = (names: string): string =>
   `I have not started afresh, because I still have work here for ${names}. Only they or a reviewer can end it.`;
+
+export const alertTitle = (name: string, subject?: string): string =>
+  `Alert from ${name}${subject ? `: ${subject}` : ''}`;
+export const stormTitle = (name: string): string =>
+  `More alerts from ${name} than I can take one by one. I look into the rest together, here.`;

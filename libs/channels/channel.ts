@@ -93,6 +93,8 @@ export interface Incoming extends Origin {
   edited?: true;
   /** It is in a thread that hangs from earlier messages although it is in a DM, so `history` has something to give. */
   hasEarlier?: true;
+  /** The id of the bot's own message that it replies to, on a messenger that does not answer in threads. */
+  repliesTo?: string;
   /** The message that it replies to or quotes. */
   quote?: Quote;
   /** Its own, and then those of the message that it quotes. */
@@ -178,6 +180,8 @@ export type SendFailure =
       kind: 'permanent';
       /** The message to change was left behind when its chat got a new id. A new message would arrive. */
       chatMoved?: true;
+      /** The thread has been deleted. A message in the chat itself would arrive. */
+      threadGone?: true;
     };
 
 /** Its message is for the log, and gives the remedy where there is one. */

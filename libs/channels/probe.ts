@@ -5,7 +5,7 @@ import type { Finding } from '../core/finding.js';
 export const PROBE_TIMEOUT_MS = 15_000;
 
 /** In a `bound` chat the bot hears and answers. In the others it only posts. */
-export type ChatUse = 'bound' | 'review' | 'schedule' | 'sendTo';
+export type ChatUse = 'bound' | 'review' | 'schedule' | 'webhook' | 'sendTo';
 
 /**
  * Asks a messenger what the bot may do. A probe posts nothing and receives no events, so it is safe beside a running

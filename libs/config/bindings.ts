@@ -1,6 +1,6 @@
 import type { Asker } from '../core/address.js';
 import { principalOf } from '../core/principal.js';
-import type { Binding, Config, Desk } from './config.js';
+import type { Binding, Config, Desk, WebhookConfig } from './config.js';
 
 /** A webhook is heard because the config names it. Its chat's binding only gives it a desk and a way of delivery. */
 function covers({ users, bots }: Binding, asker: Asker): boolean {
@@ -22,6 +22,12 @@ export const bindingsAt = (
 /** The first binding that covers this sender in this chat. Without one, they are not heard. */
 export const bindingOf = (config: Pick<Config, 'bindings'>, asker: Asker): Binding | undefined =>
   bindingsAt(config, asker).find((binding) => covers(binding, asker));
+
+/** The settings of the webhook that this sender is, if it is one and the config still has it. */
+export function webhookOf({ webhooks }: Pick<Config, 'webhooks'>, asker: Asker): WebhookConfig | undefined {
+  const principal = principalOf(asker);
+  return principal.kind === 'webhook' ? webhooks[principal.name] : undefined;
+}
 
 /** Where this person's reviews go. What is asked at a terminal is decided there. */
 export function deskOf(config: Pick<Config, 'bindings' | 'review'>, asker: Asker): Desk | undefined {

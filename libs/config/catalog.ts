@@ -16,6 +16,8 @@ export interface MessengerSchema<Token extends string = string> {
   tokens: Record<Token, TokenVariable>;
   apiRoot: ApiRootVariable;
   ids: IdFormats;
+  /** Whether a message at the top of a channel is answered in a new thread, so that the top is no conversation. */
+  answersInThreads: boolean;
 }
 
 export interface TokenVariable {

@@ -38,6 +38,7 @@ export interface Config {
   /** How long a silent session is kept, in milliseconds. Without it, for ever. */
   retention?: number;
   schedules: Record<string, ScheduleConfig>;
+  webhooks: Record<string, WebhookConfig>;
   budgets: Budget[];
   /** `url` is the origin at which people reach it, where that is not where it listens. */
   console: { host: string; port: number; url?: string };
@@ -200,6 +201,8 @@ export interface MessageLimits {
   messagesPerMinute: number;
   /** Per chat: the turns that nobody asked for. */
   unaskedPerMinute: number;
+  /** Per bot or webhook, and chat: the threads in which its alerts start turns. The rest share one. */
+  alertThreadsPerMinute: number;
   /** Waiting messages per session. */
   backlog: number;
 }
@@ -224,6 +227,18 @@ export interface ScheduleConfig {
   timing: Timing;
   zone?: string;
   agent: string;
+}
+
+export interface WebhookConfig {
+  chat: Address;
+  agent: string;
+  /** What the operator wants done with each alert. */
+  prompt?: string;
+  secretEnv: string;
+  /** Missing where that variable is not set. This process then refuses every delivery. */
+  secret?: string;
+  /** A JSON pointer. Deliveries with the same value there share a thread. */
+  thread?: string;
 }
 
 export interface AgentConfig {

@@ -27,6 +27,7 @@ import { modelInfoSchema, modelsSchema } from './models-schema.js';
 import { BUILT_IN_PROVIDERS, providerSchema } from './providers-schema.js';
 import { scheduleName, scheduleSchema, zoneName } from './schedules-schema.js';
 import type { Variables } from './variables.js';
+import { webhookSchema } from './webhooks-schema.js';
 
 const BRAVE_URL = 'https://api.search.brave.com/res/v1/web/search';
 
@@ -98,6 +99,7 @@ export function fileSchema(
       messageCharacters: whole(1, 1_000_000).default(40_000),
       messagesPerMinute: whole(1, 1_000_000).default(60),
       unaskedPerMinute: whole(1, 1_000_000).default(30),
+      alertThreadsPerMinute: whole(1, 1000).default(10),
       backlog: whole(1, 100_000).default(100),
       fileMegabytes: whole(1, 100).default(20),
       schedulesPerUser: whole(1, 1000).default(10),
@@ -105,6 +107,7 @@ export function fileSchema(
     }).transform(({ scheduleInterval, ...rest }) => ({ ...rest, scheduleIntervalMs: scheduleInterval })),
     timezone: zoneName.default('UTC'),
     schedules: named(scheduleName, scheduleSchema(agents, catalog)),
+    webhooks: named(scheduleName, webhookSchema(agents, catalog, variables)),
     budgets: list(budgetSchema),
     retention: retentionMs.optional(),
     console: section({

@@ -16,6 +16,11 @@ export interface Address {
   chat: string;
   /** A Slack or Discord thread, or a Telegram forum topic. */
   thread?: string;
+  /**
+   * A thread that Agate opens itself, for alerts that have no post to answer under. It does so with a post of `title`,
+   * once it has something to say. So the messenger has no id for the thread at first, and its session stands for it.
+   */
+  ownThread?: { sessionId: string; title?: string };
 }
 
 /** A terminal or an MCP host. Nothing is sent there: it reads the outcome from the timeline. */

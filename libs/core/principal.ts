@@ -14,6 +14,9 @@ export type Principal =
 const BOT = 'bot:';
 const WEBHOOK = 'webhook:';
 
+/** A regular expression for the id of a sender of alerts, for a query to apply. */
+export const ALERT_SENDER_ID = `^(${BOT}|${WEBHOOK})`;
+
 /** Stands as the sender of what the operator asks for. */
 export const OPERATOR: Person = { id: 'operator', name: 'The operator' };
 export const botSender = ({ id, name }: Person): Person => ({ id: BOT + id, name });

@@ -1,6 +1,7 @@
 import type { Asker, Place } from './address.js';
 import type { Mode } from './authority.js';
 import type { Folders } from './folders.js';
+import { principalOf, sendsAlerts } from './principal.js';
 
 /**
  * What started a turn. Where it names no agent, the sender's binding decides when the turn runs. It is `unasked` if the
@@ -11,6 +12,8 @@ export type Trigger =
   | { kind: 'chat'; agent?: string; unasked?: true; exchanges?: number }
   /** `preface` is fixed text that goes ahead of the answer, and says which schedule it is. */
   | { kind: 'schedule'; agent?: string; preface: string }
+  /** A delivery to `POST /hooks/NAME`. Its agent and its prompt are those that the config gives that webhook. */
+  | { kind: 'webhook'; agent?: undefined }
   | { kind: 'terminal'; agent: string; mode: 'IPC' | 'REPL'; skipVerify?: true }
   | { kind: 'mcp'; agent: string }
   | { kind: 'delegation'; agent: string; mode: Mode; parent: Parent; unasked?: true }
@@ -33,6 +36,7 @@ export function modeOf(trigger: Trigger): Mode {
   switch (trigger.kind) {
     case 'chat':
     case 'handover':
+    case 'webhook':
       return 'DAEMON';
     case 'schedule':
       return 'SCHEDULER';
@@ -46,8 +50,13 @@ export function modeOf(trigger: Trigger): Mode {
 
 export const isUnasked = (trigger: Trigger): boolean => 'unasked' in trigger && trigger.unasked === true;
 
-/** Whether the asker's later messages wait while this turn is held. They do only behind an answer that they asked the bot for. */
-export const holdsUpAsker = (trigger: Trigger): boolean => trigger.kind !== 'handover' && !isUnasked(trigger);
+/** Whether a bot or a webhook sent this itself. A task that its turn hands on or schedules is no alert. */
+export const isAlert = ({ asker, trigger }: { asker: Asker; trigger: Trigger }): boolean =>
+  (trigger.kind === 'chat' || trigger.kind === 'webhook') && sendsAlerts(principalOf(asker));
+
+/** Whether the asker's later messages wait while this turn is held. They do only behind an answer that a person asked for. */
+export const holdsUpAsker = ({ asker, trigger }: { asker: Asker; trigger: Trigger }): boolean =>
+  trigger.kind !== 'handover' && !isUnasked(trigger) && !sendsAlerts(principalOf(asker));
 
 export const parentOf = (trigger: Trigger): Parent | undefined =>
   trigger.kind === 'delegation' ? trigger.parent : undefined;

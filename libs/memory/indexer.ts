@@ -13,10 +13,10 @@ const INDEXED_CHARACTERS = 10_000;
 
 /** Only what a judge passed or a reviewer sent, without personal data. That leaves out the reports of sub-agents. */
 function exchangeOf(turn: AnsweredTurn): NewExchange | undefined {
-  const { id, asker, outcome, personal, isScheduled, firstMessageId } = turn;
+  const { id, asker, outcome, personal, isRequestUnshown, firstMessageId } = turn;
   if (personal || outcome?.kind !== 'answered' || outcome.by === 'nobody') return undefined;
-  // A scheduled task was never shown in the chat.
-  const request = isScheduled ? '' : head(turn.request, INDEXED_CHARACTERS);
+  // A scheduled task or a webhook's payload was never shown in the chat.
+  const request = isRequestUnshown ? '' : head(turn.request, INDEXED_CHARACTERS);
   const answer = head(outcome.text, INDEXED_CHARACTERS);
   return {
     turnId: id,

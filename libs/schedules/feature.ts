@@ -9,7 +9,7 @@ export const schedules: Feature = {
   tools: scheduleTools,
   run: runSchedules,
 
-  /** Counts the runs in a row that brought no answer. One that a person stopped says nothing about the schedule. */
+  /** Counts the runs in a row that failed. Silence is no failure. One that a person stopped says nothing about the schedule. */
   async onTurnEnd({ opening, outcome }, { store, sessionId }, draft) {
     if (opening.trigger.kind !== 'schedule') return;
     if (outcome.kind === 'stopped' && outcome.reason === 'user_cancelled') return;
@@ -17,6 +17,6 @@ export const schedules: Feature = {
     const previous = (await latestOutcomes(store, { sessionId }, 2)).find(({ id }) => id !== opening.id);
     const parts = previous?.delivery === 'failed' ? await deliveriesOf(store, [previous.id]) : [];
     const wasRefused = parts.length > 0 && parts.every(({ state }) => state === 'failed');
-    draft.writes.push(countRun(sessionId, (outcome.kind !== 'answered' && outcome.kind !== 'shadowed') || wasRefused));
+    draft.writes.push(countRun(sessionId, !['answered', 'shadowed', 'silent'].includes(outcome.kind) || wasRefused));
   },
 };

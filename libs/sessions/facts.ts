@@ -42,7 +42,7 @@ export function factsOf(
   const turns = draft.state.turns.map(({ opening, progress }): TurnFacts => {
     const principal = principalKey(opening.principal);
     const phase = phaseOf(progress.waiting, reviews, principal === justRanFor);
-    return { id: opening.id, principal, holdsUpAsker: holdsUpAsker(opening.trigger), ...phase };
+    return { id: opening.id, principal, holdsUpAsker: holdsUpAsker(opening), ...phase };
   });
   return { turns, inbox: session.inbox(draft) };
 }

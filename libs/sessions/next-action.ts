@@ -1,4 +1,5 @@
 import { principalKeyOf } from '../core/principal.js';
+import { isAlert } from '../core/trigger.js';
 import type { Waiting } from '../core/waiting.js';
 import { reviewIdOf } from '../core/waiting.js';
 import type { InboxRow } from '../store/inbox.js';
@@ -109,27 +110,43 @@ function afterDecision(turn: TurnFacts): TurnAction | undefined {
 }
 
 /**
- * The next turn takes the first waiting message, those of the same principal that follow it, and the context among
- * them. The messages of people whose answer is `held` are passed over. A row that is still being fetched holds back
- * all after it, and what came from elsewhere than a chat runs alone.
+ * The next turn begins with the first waiting message. The messages of people whose answer is `held` are passed over,
+ * as are alerts that are still being gathered. A row that is still being fetched holds back all after it.
  */
 function nextTurn(inbox: readonly InboxRow[], held: ReadonlySet<string>): TurnAction | undefined {
   const eligible = inbox.filter((row) => row.kind !== 'message' || !held.has(principalKeyOf(row.body.asker)));
-  let first: InboxBody | undefined;
-  let end = 0;
-  for (const [position, { kind, ready, body }] of eligible.entries()) {
-    if (!ready) break;
-    if (kind !== 'message') continue;
-    if (first && !joins(first, body)) break;
-    first ??= body;
-    end = position + 1;
-  }
-  return (
-    first && {
-      do: 'run',
-      principal: principalKeyOf(first.asker),
-      start: { from: 'inbox', rows: eligible.slice(0, end) },
-    }
+  const firstUnready = eligible.findIndex(({ ready }) => !ready);
+  const ready = firstUnready < 0 ? eligible : eligible.slice(0, firstUnready);
+  const first = ready.find(({ kind, isGathering }) => kind === 'message' && !isGathering)?.body;
+  if (!first) return undefined;
+  const rows = isAlert(first) ? alertsWith(first, ready) : messagesWith(first, ready);
+  return { do: 'run', principal: principalKeyOf(first.asker), start: { from: 'inbox', rows } };
+}
+
+const isAlertRow = ({ kind, body }: InboxRow): boolean => kind === 'message' && isAlert(body);
+
+/** Context that follows a turn's last message is left for the next turn. */
+const upToLastMessage = (rows: InboxRow[]): InboxRow[] =>
+  rows.slice(0, rows.findLastIndex(({ kind }) => kind === 'message') + 1);
+
+/**
+ * A first message, those of the same principal that follow it, and the context among them. Alerts do not come between
+ * them. What came from elsewhere than a chat runs alone.
+ */
+function messagesWith(first: InboxBody, rows: readonly InboxRow[]): InboxRow[] {
+  const said = rows.filter((row) => !isAlertRow(row));
+  const end = said.findIndex(({ kind, body }) => kind === 'message' && body !== first && !joins(first, body));
+  return upToLastMessage(end < 0 ? said : said.slice(0, end));
+}
+
+/** All the alerts of one sender, so that a person behind them waits for one turn only, and the context ahead of that person. */
+function alertsWith(first: InboxBody, rows: readonly InboxRow[]): InboxRow[] {
+  const sender = principalKeyOf(first.asker);
+  const asked = rows.find((row) => row.kind === 'message' && !isAlertRow(row))?.seq ?? Number.POSITIVE_INFINITY;
+  return upToLastMessage(
+    rows.filter((row) =>
+      row.kind === 'message' ? isAlertRow(row) && principalKeyOf(row.body.asker) === sender : row.seq < asked,
+    ),
   );
 }
 
@@ -141,7 +158,7 @@ const joins = (first: InboxBody, next: InboxBody): boolean =>
 /** A message waits for its sender's own held answer, or else for the tool call that has paused the conversation. */
 function keptWaiting({ turns, inbox }: Facts): KeptWaiting[] {
   return inbox.flatMap((row) => {
-    if (row.kind !== 'message' || row.body.trigger.kind !== 'chat') return [];
+    if (row.kind !== 'message' || row.body.trigger.kind !== 'chat' || isAlert(row.body)) return [];
     const sender = principalKeyOf(row.body.asker);
     const own = turns.find(({ principal, holdsUpAsker }) => holdsUpAsker && principal === sender);
     const turn = own ?? turns.find(({ phase }) => phase === 'waiting');

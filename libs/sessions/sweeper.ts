@@ -1,5 +1,6 @@
 import { repeat } from '../core/loops.js';
 import { sweepReviews } from '../review/overdue.js';
+import { dropOldAlertWindows, releaseGathered } from '../store/alerts.js';
 import { absentHolders, endLeasesOf } from '../store/holders.js';
 import { callForFreeLocks } from '../store/locks.js';
 import { stalledSessions } from '../store/sessions.js';
@@ -22,7 +23,7 @@ export async function sweep(runtime: Runtime, signal: AbortSignal): Promise<void
     await queue.setGlobalLimit(config.lanes.global);
     const stalled = await stalledSessions(store, isFirst ? 0 : SWEEP_EVERY_MS, SESSIONS_PER_SWEEP);
     isFirst = false;
-    await queue.wake(...stalled);
+    await queue.wake(...stalled, ...(await releaseGathered(store)));
     await callForFreeLocks(store);
   });
   let wereAbsent: number[] = [];
@@ -39,6 +40,7 @@ export async function sweep(runtime: Runtime, signal: AbortSignal): Promise<void
   const tidier = repeat({ name: 'drop spent rows', everyMs: TIDY_EVERY_MS, log, signal }, async () => {
     await dropDeadReservations(store);
     await dropOldTallies(store);
+    await dropOldAlertWindows(store);
   });
   await Promise.all([sweeper.done, rollCall.done, expirer.done, tidier.done, wakeParked(runtime, signal)]);
 }

@@ -23,7 +23,7 @@ export interface NewExchange {
 }
 
 export interface AnsweredTurn extends Pick<Turn, 'id' | 'asker' | 'request' | 'outcome' | 'personal'> {
-  isScheduled: boolean;
+  isRequestUnshown: boolean;
   /** The id of the message that opened its session. */
   firstMessageId?: string;
 }
@@ -41,7 +41,7 @@ const answeredRow = z.object({
   request: text,
   result: text.nullable(),
   personal: z.boolean(),
-  isScheduled: z.boolean(),
+  isRequestUnshown: z.boolean(),
   firstMessageId: text.nullable(),
 });
 
@@ -55,7 +55,7 @@ export async function unindexedTurns({ prisma, log }: Store, limit: number): Pro
     answeredRow,
     sql`
     SELECT id, platform, chat, thread, former_chat AS "formerChat", dm, author_id AS "authorId",
-      author_name AS "authorName", request, result, personal, trigger = 'schedule' AS "isScheduled",
+      author_name AS "authorName", request, result, personal, trigger IN ('schedule', 'webhook') AS "isRequestUnshown",
       (SELECT message_id FROM inbox WHERE session_id = turn.session_id AND seq = 1) AS "firstMessageId"
     FROM turn WHERE outcome = 'answered' AND NOT indexed ORDER BY ended_at LIMIT ${limit}`,
   );

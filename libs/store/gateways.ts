@@ -54,7 +54,10 @@ export const restoredAt = async ({ prisma }: Store, platform: Platform): Promise
 
 export async function recentConversations({ prisma }: Store, platform: Platform, limit: number): Promise<Address[]> {
   const rows = await prisma.session.findMany({
-    where: { platform, openedAt: { not: null } },
+    where: {
+      platform,
+      OR: [{ openedAt: { not: null } }, { thread: { not: null }, inbox: { some: { trigger: 'webhook' } } }],
+    },
     orderBy: { activeAt: 'desc' },
     take: limit,
     select: { chat: true, thread: true },

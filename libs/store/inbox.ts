@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Asker, Place, Platform } from '../core/address.js';
-import { principalKeyOf } from '../core/principal.js';
-import { isUnasked, parentOf } from '../core/trigger.js';
+import { ALERT_SENDER_ID, principalKeyOf } from '../core/principal.js';
+import { isAlert, isUnasked, parentOf } from '../core/trigger.js';
 import { makeDueIn } from './due.js';
 import { readEach } from './json-column.js';
 import { insertParts, queuePartsIn } from './outbox.js';
@@ -17,6 +17,8 @@ export interface InboxRow {
   kind: InboxKind;
   body: InboxBody;
   ready: boolean;
+  /** It is an alert that starts no turn yet, but joins one that an earlier alert starts. */
+  isGathering?: boolean;
 }
 
 /** Whether no turn has taken a row of `inbox` yet, given its `session`. The first bound lets the index skip the rest. */
@@ -60,6 +62,8 @@ export interface Arrival {
   replies?: NewPart[];
   /** Its sender is to see no sign of work. */
   quiet?: boolean;
+  /** For an alert: it starts no turn before then. */
+  gathersUntil?: Date;
 }
 
 export interface Quota {
@@ -70,7 +74,7 @@ export interface Quota {
   backlog: number;
 }
 
-/** A message that is over a quota is not stored. */
+/** A message that is over a quota is not stored. An alert is under none of them, and counts against none. */
 export type Accepted = z.infer<typeof arrivalRow>['result'];
 
 const arrivalRow = z.object({ result: z.enum(['stored', 'repeat', 'too_fast', 'backlog_full']), seq: z.number() });
@@ -84,7 +88,7 @@ export async function storeArrival(
   arrival: Arrival,
   quota: Quota,
 ): Promise<{ result: Accepted; seq: number }> {
-  const { sessionId, source, messageId, kind, body, replies = [], quiet = false } = arrival;
+  const { sessionId, source, messageId, kind, body, replies = [], quiet = false, gathersUntil = null } = arrival;
   const { trigger } = body;
   const { address, person } = body.asker;
   const isMessage = kind === 'message';
@@ -92,8 +96,8 @@ export async function storeArrival(
   const ready = body.toFetch === undefined;
   // Only what a person sent in a chat opens a conversation there, and shows signs of work.
   const inChat = isMessage && trigger.kind === 'chat' && trigger.agent === undefined;
-  const isLimited = inChat || (isMessage && trigger.kind === 'handover');
-  const unasked = inChat && isUnasked(trigger);
+  const isLimited = !isAlert(body) && (inChat || (isMessage && trigger.kind === 'handover'));
+  const unasked = inChat && isUnasked(trigger) && !isAlert(body);
   // What piled up while the bot was down arrives at once, however slowly it was written.
   const isRecent = Date.now() - Date.parse(body.sentAt) < 2 * 60_000;
   const [row] = await checked(
@@ -121,7 +125,8 @@ export async function storeArrival(
         WHEN ${inChat} AND ${quota.backlog} <= (
           SELECT count(*) FROM inbox
           JOIN session ON id = session_id
-          WHERE id = ${sessionId} AND ${STILL_WAITS} AND kind = 'message' AND (${unasked} OR NOT unasked) AND NOT EXISTS (
+          WHERE id = ${sessionId} AND ${STILL_WAITS} AND kind = 'message' AND (${unasked} OR NOT unasked)
+            AND author_id !~ ${ALERT_SENDER_ID} AND NOT EXISTS (
             SELECT FROM turn WHERE session_id = session.id AND state <> 'ended' AND state = 'held' AND ${HOLDS_UP_ASKER}
               AND turn.author_id = inbox.author_id AND turn.author_id <> ${person.id}
           )
@@ -134,14 +139,17 @@ export async function storeArrival(
       SELECT ${sessionId}, ${address.platform}, ${address.chat}, ${address.thread ?? null},
         ${parentOf(trigger)?.sessionId ?? null},
         ${inChat ? body.sentAt : null}::timestamptz, ${unasked ? null : person.id}, 1, ${interrupts ? 1 : 0},
-        CASE WHEN ${interrupts || (isMessage && ready)} THEN now() END, ${principalKeyOf(body.asker)}
+        CASE WHEN ${interrupts || (isMessage && ready && !gathersUntil)} THEN now() END, ${principalKeyOf(body.asker)}
       FROM verdict WHERE result = 'stored'
       ON CONFLICT (id) DO UPDATE SET
         chat = CASE session.chat WHEN '' THEN excluded.chat ELSE session.chat END,
         thread = coalesce(session.thread, excluded.thread),
         active_at = now(),
         opened_at = coalesce(session.opened_at, excluded.opened_at),
-        speaker = CASE WHEN session.opened_at IS NULL OR session.speaker = excluded.speaker THEN excluded.speaker END,
+        speaker = CASE
+          WHEN ${trigger.kind === 'webhook'} THEN session.speaker
+          WHEN session.opened_at IS NULL OR session.speaker = excluded.speaker THEN excluded.speaker
+        END,
         events = session.events + 1,
         interrupt = CASE WHEN ${interrupts} THEN session.events + 1 ELSE session.interrupt END,
         due_at = coalesce(session.due_at, excluded.due_at),
@@ -149,9 +157,10 @@ export async function storeArrival(
       RETURNING events
     ), message AS (
       INSERT INTO inbox (session_id, seq, platform, source, chat, message_id, author_id, kind, trigger, unasked, body,
-        ready, busy)
+        ready, busy, gathers_until)
       SELECT ${sessionId}, events, ${address.platform}, ${source}, ${address.chat}, ${messageId}, ${person.id},
-        ${kind}, ${trigger.kind}::trigger_kind, ${unasked}, ${JSON.stringify(body)}, ${ready}, ${inChat && !quiet}
+        ${kind}, ${trigger.kind}::trigger_kind, ${unasked}, ${JSON.stringify(body)}, ${ready}, ${inChat && !quiet},
+        ${gathersUntil?.toISOString() ?? null}::timestamptz
       FROM target
     ), reply AS (${insertParts(replies, sql`SELECT FROM target`)})
     SELECT result, coalesce((SELECT events FROM target), 0) AS seq FROM verdict`,

@@ -248,13 +248,14 @@ async function wipe(
   await transaction.passageMark.deleteMany({ where });
   await transaction.lookup.deleteMany({ where });
   await transaction.ballot.deleteMany({ where });
+  await transaction.threadPost.deleteMany({ where });
   await transaction.schedule.deleteMany({ where: { sessionId, nextAt: null, source: { not: 'config' } } });
   await transaction.inbox.deleteMany({
     where: { sessionId, OR: [{ receivedAt: before(now, REPLAY_WINDOW_MS) }, { platform: { notIn: replaying } }] },
   });
   await transaction.inbox.updateMany({
     where,
-    data: { kind: 'handled', authorId: '', body: BLANK_BODY, ready: true, busy: false },
+    data: { kind: 'handled', authorId: '', body: BLANK_BODY, ready: true, busy: false, gathersUntil: null },
   });
   await transaction.session.updateMany({
     where: { id: sessionId },

@@ -97,7 +97,14 @@ const snapshotRow = z.object({
   attempts: z.number(),
   head: z.number(),
   inbox: z.array(
-    z.object({ seq: z.number(), messageId: z.string(), kind: inboxKind, body: z.string(), ready: z.boolean() }),
+    z.object({
+      seq: z.number(),
+      messageId: z.string(),
+      kind: inboxKind,
+      body: z.string(),
+      ready: z.boolean(),
+      isGathering: z.boolean(),
+    }),
   ),
   checkpoints: z.array(z.object({ seq: z.number(), body: z.string(), hash: z.string() })),
 });
@@ -107,7 +114,7 @@ type Known = Pick<StoredCheckpoint, 'seq' | 'hash'>;
 const snapshotColumns = (known: Known): Sql => sql`
   events, taken, interrupt, attempts, head,
   (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (
-    SELECT seq, message_id AS "messageId", kind, body, ready FROM inbox
+    SELECT seq, message_id AS "messageId", kind, body, ready, gathers_until IS NOT NULL AS "isGathering" FROM inbox
     WHERE session_id = id AND ${STILL_WAITS} AND kind <> 'handled'
   ) AS row) AS inbox,
   (SELECT coalesce(json_agg(row ORDER BY seq), '[]') FROM (

@@ -1,4 +1,5 @@
 import type { Asker } from '../core/address.js';
+import { ALERT_SENDER_ID } from '../core/principal.js';
 import { head } from '../core/text.js';
 import type { Trigger } from '../core/trigger.js';
 import type { Waiting } from '../core/waiting.js';
@@ -45,7 +46,7 @@ export interface Turn {
 export type TurnUpdate = Omit<Turn, 'sessionId' | 'cost' | 'endedAt'>;
 
 /** `holdsUpAsker`, for a row of `turn`. */
-export const HOLDS_UP_ASKER: Sql = sql`(turn.trigger <> 'handover' AND NOT turn.unasked)`;
+export const HOLDS_UP_ASKER: Sql = sql`(turn.trigger <> 'handover' AND NOT turn.unasked AND turn.author_id !~ ${ALERT_SENDER_ID})`;
 
 const TITLE_CHARACTERS = 160;
 const NAME_CHARACTERS = 80;

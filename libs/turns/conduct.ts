@@ -1,17 +1,20 @@
 import { bindingOf } from '../config/bindings.js';
 import type { Binding, Config } from '../config/config.js';
 import type { Asker } from '../core/address.js';
-import { isUnasked, type Trigger } from '../core/trigger.js';
+import { isAlert, isUnasked, type Trigger } from '../core/trigger.js';
 
 /** When a turn speaks, and who sees it. */
 export interface Conduct extends Pick<Binding, 'delivery' | 'onFail' | 'feedback'> {
   mayStaySilent: boolean;
   /** Its asker sees no sign of work and no notice. All that they can get is an answer. */
   isQuiet: boolean;
+  /** Signs of work and the progress note are for a person who waits. */
+  showsProgress: boolean;
 }
 
 /**
- * Today's config decides. A schedule follows its maker's binding too, or it would be a way round `approve` and
+ * Today's config decides. A schedule follows its maker's binding too, and a webhook that of its chat, or each would be
+ * a way round `approve` and
  * `shadow`. An experiment names its own agent, and follows none.
  */
 export function conductOf(
@@ -21,12 +24,16 @@ export function conductOf(
   const isChat = trigger.kind === 'chat';
   const binding = isChat && trigger.agent !== undefined ? undefined : bindingOf(config, asker);
   const { respond = 'mention', delivery = 'auto', onFail = 'hold', feedback = false } = binding ?? {};
-  const isOptional = isUnasked(trigger) && respond !== 'all';
+  const alert = isAlert({ asker, trigger });
+  // An alert that could not be looked into must not pass unnoticed, so its notices are sent.
+  const isOptional = isUnasked(trigger) && respond !== 'all' && !alert;
+  const isQuiet = isOptional || delivery === 'shadow';
   return {
     delivery,
     onFail,
-    feedback: feedback && isChat,
-    mayStaySilent: isOptional && isChat,
-    isQuiet: isOptional || delivery === 'shadow',
+    feedback: feedback && (isChat || alert),
+    mayStaySilent: (isOptional && isChat) || alert || trigger.kind === 'schedule',
+    isQuiet,
+    showsProgress: !isQuiet && !alert,
   };
 }

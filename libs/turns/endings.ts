@@ -95,7 +95,7 @@ export async function openReview(
 ): Promise<void> {
   const { id: turnId, asker, agent, request } = turn.opening;
   const personal = turn.progress.personalTo !== undefined;
-  const quiet = conductOf(claim.config, turn.opening).isQuiet || undefined;
+  const quiet = !conductOf(claim.config, turn.opening).showsProgress || undefined;
   const about = { sessionId: claim.sessionId, turnId, asker, agent, request };
   const { review, parts } = await draftReview(claim, { ...about, id, subject, personal, quiet });
   draft.reviews.push(review);

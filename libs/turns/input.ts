@@ -14,10 +14,10 @@ interface Input {
 
 /** Puts rows into the history, past the hooks. */
 export async function addRows(context: TurnContext, rows: readonly InboxRow[]): Promise<Input> {
-  const { claim, engine, turn, hooks, meter } = context;
+  const { claim, engine, turn, hooks, meter, results } = context;
   const blocks: HookBlock[] = [];
   const onBlock = (block: HookBlock): void => void blocks.push(redacted(block, claim));
-  const prompt = await promptOf({ claim, hooks, transcribe: engine.transcribe, meter, onBlock }, rows);
+  const prompt = await promptOf({ claim, hooks, transcribe: engine.transcribe, meter, results, onBlock }, rows);
   if (prompt) addShared(claim.draft.state, turn, prompt.message);
   const goesOn = prompt !== undefined || turn.opening.request !== '';
   if (goesOn && blocks.some(({ what }) => what === 'message')) {

@@ -5,6 +5,7 @@ import type { StoredFile } from '../core/content.js';
 import type { ImagePart, Message } from '../core/messages.js';
 import { textOf, toolCallsOf } from '../core/messages.js';
 import { localDateTime, withDeadline } from '../core/time.js';
+import { isAlert } from '../core/trigger.js';
 import type { Reflection, Remark, Verdict } from '../core/verdict.js';
 import type { JudgedAnswer } from '../store/records.js';
 import { COMPUTER } from '../tools/computer/manifests.js';
@@ -95,6 +96,7 @@ export async function caseFor(context: TurnContext, candidate: string, files: re
     asker: opening.asker.person,
     now: localDateTime(new Date(), claim.config.timezone),
     request: opening.request,
+    hasAlerts: isAlert(opening) || undefined,
     observations: [
       ...(progress.compacted ?? []),
       ...observationsOf(own),

@@ -9,9 +9,19 @@ export const SEND_MESSAGE: OptionalManifest = {
 export const ASK_HUMAN = toolManifest({ name: 'ask_human', effect: 'communicate', modes: ['DAEMON'] });
 
 export const STAY_SILENT: OptionalManifest = {
-  ...toolManifest({ name: 'stay_silent', effect: 'read', modes: ['DAEMON'], readsOwnData: true, inherited: false }),
-  whyMissing: ({ bindings, agents }, agent) =>
-    bindings.some((each) => each.respond === 'auto' && agents[each.agent] === agent)
-      ? undefined
-      : 'none of its bindings has respond: auto',
+  ...toolManifest({
+    name: 'stay_silent',
+    effect: 'read',
+    modes: ['DAEMON', 'SCHEDULER'],
+    readsOwnData: true,
+    inherited: false,
+  }),
+  whyMissing({ bindings, webhooks, agents }, agent, mode) {
+    const unasked = [
+      ...bindings.filter(({ respond, bots }) => respond === 'auto' || bots.length > 0),
+      ...Object.values(webhooks),
+    ];
+    const isOffered = mode === 'SCHEDULER' || unasked.some((each) => agents[each.agent] === agent);
+    return isOffered ? undefined : 'it has no webhook, and none of its bindings has bots or respond: auto';
+  },
 };

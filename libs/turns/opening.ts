@@ -1,6 +1,6 @@
 import type { Opening, OpenTurn } from '../agent/state.js';
 import { newProgress } from '../agent/state.js';
-import { bindingOf } from '../config/bindings.js';
+import { bindingOf, webhookOf } from '../config/bindings.js';
 import type { Config } from '../config/config.js';
 import { derivedId } from '../core/ids.js';
 import { principalKey, principalOf } from '../core/principal.js';
@@ -16,7 +16,7 @@ export const turnIdOf = (sessionId: string, firstMessage: { seq: number }): stri
 
 /** Today's config decides, so that a message gets no authority that its sender has lost since. */
 export const agentFor = (config: Config, { asker, trigger }: Pick<Opening, 'asker' | 'trigger'>): string | undefined =>
-  trigger.agent ?? bindingOf(config, asker)?.agent;
+  trigger.agent ?? (principalOf(asker).kind === 'webhook' ? webhookOf : bindingOf)(config, asker)?.agent;
 
 export const openingOf = (config: Config, id: string, { asker, trigger }: InboxBody): Opening => ({
   id,

@@ -1,8 +1,11 @@
+import { webhookOf } from '../config/bindings.js';
+import type { Asker } from '../core/address.js';
 import { openByteBudget } from '../core/byte-budget.js';
 import type { Quote } from '../core/content.js';
 import type { ContentPart, UserMessage } from '../core/messages.js';
-import { defuse, textPart } from '../core/messages.js';
+import { agateNote, defuse, textPart } from '../core/messages.js';
 import { localDateTime, withDeadline } from '../core/time.js';
+import { isAlert } from '../core/trigger.js';
 import { readDocument } from '../documents/read.js';
 import { UnreadableDocument } from '../documents/reading.js';
 import type { Hooks } from '../hooks/hooks.js';
@@ -12,6 +15,8 @@ import { loadFile } from '../store/files.js';
 import type { InboxRow } from '../store/inbox.js';
 import type { HookBlock, Upload } from '../store/records.js';
 import { saveUpload } from '../tools/files/conversation.js';
+import type { LongResults } from '../tools/long-result.js';
+import { ABOUT_ALERTS, type Alert, cutNotice, DEFAULT_TASK, showAlerts } from './alert-prompt.js';
 import type { Claim } from './claim.js';
 
 export interface Intake {
@@ -19,6 +24,7 @@ export interface Intake {
   hooks: Hooks;
   transcribe?: Transcribe;
   meter: Meter;
+  results: LongResults;
   onBlock(block: HookBlock): void;
 }
 
@@ -50,10 +56,23 @@ async function screen({ hooks, onBlock }: Intake, given: string, isQuoted: boole
   return text;
 }
 
+/** The operator's task, and apart from it the alerts. They keep their tags in the request, for the judge to tell the two apart. */
+async function alertPrompt({ claim, results }: Intake, sender: Asker, alerts: readonly Alert[]): Promise<Prompt> {
+  const task = webhookOf(claim.config, sender)?.prompt ?? DEFAULT_TASK;
+  const { shown, whole } = showAlerts(alerts);
+  const cut = whole === undefined ? [] : [cutNotice(alerts.length, await results.save(whole.toWellFormed(), {}))];
+  const note = agateNote([ABOUT_ALERTS, ...cut, `Your task: ${task}`].join('\n'));
+  return {
+    message: { role: 'user', content: [...note.content, textPart(shown)] },
+    request: [task, shown, ...cut].join('\n'),
+  };
+}
+
 /** A turn's rows as one message for the model. Gives nothing if every message among them is blocked. */
 export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promise<Prompt | undefined> {
   const content: ContentPart[] = [];
   const requests: string[] = [];
+  const alerts: Alert[] = [];
 
   async function quote(quotes: readonly Quote[]): Promise<string[]> {
     const lines: string[] = [];
@@ -81,11 +100,22 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     );
     const notes = files.map(({ note }) => note);
     const before = await quote(earlier);
-    const inside = [...(await quote(row.body.quote ? [row.body.quote] : [])), defuse([text, ...notes].join('\n'))];
+    const replied = await quote(row.body.quote ? [row.body.quote] : []);
     const at = localDateTime(new Date(sentAt), intake.claim.config.timezone);
+    if (isAlert(row.body)) {
+      content.push(...[...before, ...replied].map(textPart), ...files.flatMap(({ shown }) => shown));
+      alerts.push({ from: name, at, text: [text, ...notes].join('\n') });
+      continue;
+    }
+    const inside = [...replied, defuse([text, ...notes].join('\n'))];
     const message = `<message from=${attribute(name)} id=${attribute(id)} at="${at}">${inside.join('\n')}</message>`;
     content.push(textPart([...before, message].join('\n')), ...files.flatMap(({ shown }) => shown));
     requests.push([text, ...notes].join('\n'));
+  }
+  const sender = rows.find(({ kind }) => kind === 'message')?.body.asker;
+  if (sender && alerts.length > 0) {
+    const { message, request } = await alertPrompt(intake, sender, alerts);
+    return { message: { ...message, content: [...content, ...message.content] }, request };
   }
   return requests.length > 0 ? { message: { role: 'user', content }, request: requests.join('\n\n') } : undefined;
 }

@@ -112,9 +112,9 @@ export async function waitOut(context: TurnContext, failure: ModelError, mostMs 
   throw new Parked('provider');
 }
 
-/** A turn and its sub-agents share one notice, which the outbox takes only once. Nobody waits for a schedule. */
+/** A turn and its sub-agents share one notice, which the outbox takes only once. Nobody waits for a schedule or an alert. */
 function tellOfDelay({ claim, turn, conduct, scope }: TurnContext): void {
-  if (conduct.isQuiet || scope.mode === 'SCHEDULER') return;
+  if (!conduct.showsProgress || scope.mode === 'SCHEDULER') return;
   const { id, trigger, asker } = turn.opening;
   const turnId = parentOf(trigger)?.turnId ?? id;
   claim.draft.parts.push(...partsFor(asker.address, PROVIDER_SLOW, derivedId(turnId, 'slow'), turnId));

@@ -14,6 +14,7 @@ import { checkModels } from './models.js';
 import { checkNetwork, checkPassages } from './network.js';
 import { checkDisk, checkPostgres, checkRedis } from './state.js';
 import { checkHooks, checkMcp, checkSandbox, checkSkills } from './tools.js';
+import { checkWebhooks } from './webhooks.js';
 
 export type Role = 'gateway' | 'worker';
 
@@ -37,6 +38,7 @@ const CHECKS: Check[] = [
   { subject: 'sandbox', role: 'worker', run: checkSandbox },
   { subject: 'skills', role: 'worker', run: checkSkills },
   { subject: 'knowledge', role: 'worker', run: checkKnowledge },
+  { subject: 'webhooks', run: checkWebhooks },
   { subject: 'hooks', run: checkHooks },
 ];
 

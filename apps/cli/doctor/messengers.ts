@@ -12,12 +12,13 @@ interface UsedChat {
   use: ChatUse;
 }
 
-function chatsOf({ bindings, review, schedules, agents }: Config): UsedChat[] {
+function chatsOf({ bindings, review, schedules, webhooks, agents }: Config): UsedChat[] {
   const desks = [review.desk, ...bindings.map((binding) => binding.review)].flatMap((desk) => desk ?? []);
   const all = [
     ...bindings.map(({ platform, chat }): UsedChat => ({ address: { platform, chat }, use: 'bound' })),
     ...desks.map(({ chat }): UsedChat => ({ address: chat, use: 'review' })),
     ...Object.values(schedules).map(({ chat }): UsedChat => ({ address: chat, use: 'schedule' })),
+    ...Object.values(webhooks).map(({ chat }): UsedChat => ({ address: chat, use: 'webhook' })),
     ...Object.values(agents).flatMap(({ sendTo }) => sendTo.map((address): UsedChat => ({ address, use: 'sendTo' }))),
   ];
   return [...new Map(all.map((each) => [`${each.use} ${addressKey(each.address)}`, each])).values()];

@@ -57,7 +57,7 @@ async function checkToken(api: Api): Promise<Finding[]> {
 
 /** Those without which nothing works there, as opposed to some things. */
 function vitalFor({ thread }: Address, use: ChatUse): string[] {
-  if (use === 'bound') return ['View Channel', 'Send Messages', 'Send Messages in Threads'];
+  if (use === 'bound' || use === 'webhook') return ['View Channel', 'Send Messages', 'Send Messages in Threads'];
   return ['View Channel', thread ? 'Send Messages in Threads' : 'Send Messages'];
 }
 
@@ -80,7 +80,7 @@ async function checkChat(api: Api, address: Address, use: ChatUse): Promise<Find
   const vital = vitalFor(address, use);
   const missing = Object.entries(PERMISSIONS)
     .flatMap(([name, bit]) => (held & bit ? [] : name))
-    .filter((name) => use === 'bound' || vital.includes(name) || !name.includes('Threads'));
+    .filter((name) => use === 'bound' || use === 'webhook' || vital.includes(name) || !name.includes('Threads'));
   if (missing.length === 0) return ok(subject, `the bot can post in #${chat.name}`);
   const report = missing.some((name) => vital.includes(name)) ? failed : warning;
   return report(subject, `The bot lacks ${missing.join(', ')}. Allow that under Edit Channel, Permissions.`);

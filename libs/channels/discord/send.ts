@@ -1,6 +1,7 @@
 import { RESTJSONErrorCodes as Code, Routes } from 'discord.js';
 import { z } from 'zod';
-import type { Attempt, Channel, MessagePart, Part } from '../channel.js';
+import { messageOf } from '../../core/errors.js';
+import { type Attempt, type Channel, type MessagePart, type Part, SendError } from '../channel.js';
 import type { Api } from './api.js';
 import { buttonRows, QUIET, spellings } from './content.js';
 import { hasCode, ignoring } from './failure.js';
@@ -85,10 +86,15 @@ export function createSender(api: Api, threads: Threads): Pick<Channel, 'send' |
 
   return {
     async send(to, part, attempt) {
-      const target = await threads.open(to);
-      const id = (await search(target, part, attempt)) ?? (await create(target, part, attempt));
-      remember(sentBy, id, attempt.id, MAX_SENT_IDS);
-      return id;
+      try {
+        const target = await threads.open(to);
+        const id = (await search(target, part, attempt)) ?? (await create(target, part, attempt));
+        remember(sentBy, id, attempt.id, MAX_SENT_IDS);
+        return id;
+      } catch (error) {
+        if (!to.thread || !hasCode(error, Code.UnknownChannel, Code.UnknownMessage)) throw error;
+        throw new SendError({ kind: 'permanent', threadGone: true }, messageOf(error));
+      }
     },
     async edit(at, messageId, part) {
       const channelId = await threads.locate(at);

@@ -30,7 +30,7 @@ export async function post(web: WebClient, to: Address, part: MessagePart, attem
   // Slack does not refuse a reply to a deleted message. It shows it to the whole channel instead.
   if (to.thread && message && !message.thread_ts) {
     await remove(web, to, ts);
-    throw new SendError({ kind: 'permanent' }, 'The thread was deleted.');
+    throw new SendError({ kind: 'permanent', threadGone: true }, 'The thread was deleted.');
   }
   return ts;
 }

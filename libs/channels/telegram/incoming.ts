@@ -31,6 +31,7 @@ function contentOf(message: Message, bot: Bot): Omit<Incoming, 'author' | 'text'
     ...locate(message),
     id: String(message.message_id),
     sentAt: new Date(message.date * 1000),
+    repliesTo: repliedTo(message)?.from?.id === bot.id ? String(repliedTo(message)?.message_id) : undefined,
     quote: quoteOf(message),
     files: [...files, ...quotedFiles(message, bot)],
     inAlbum: message.media_group_id === undefined ? undefined : true,

@@ -18,7 +18,7 @@ export interface Selection {
 
 const NO_BINDING = 'no binding';
 /** The rows of the turns that belong to no binding's row. */
-export const OTHER_ROWS = ['schedule', 'terminal', 'mcp', NO_BINDING];
+export const OTHER_ROWS = ['schedule', 'webhook', 'terminal', 'mcp', NO_BINDING];
 
 function bindingName(bindings: Binding[]): Sql {
   const cases = bindings.reduce(

@@ -52,6 +52,16 @@ export type Session = Prisma.SessionModel
  */
 export type Inbox = Prisma.InboxModel
 /**
+ * Model AlertWindow
+ * One minute of the alerts of one bot or webhook in one chat.
+ */
+export type AlertWindow = Prisma.AlertWindowModel
+/**
+ * Model ThreadPost
+ * A post that leads to a thread which Agate has opened itself: its root or, where there are no threads, any post in it.
+ */
+export type ThreadPost = Prisma.ThreadPostModel
+/**
  * Model Checkpoint
  * 
  */

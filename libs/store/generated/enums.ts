@@ -15,7 +15,8 @@ export const TriggerKind = {
   terminal: 'terminal',
   mcp: 'mcp',
   delegation: 'delegation',
-  handover: 'handover'
+  handover: 'handover',
+  webhook: 'webhook'
 } as const
 
 export type TriggerKind = (typeof TriggerKind)[keyof typeof TriggerKind]

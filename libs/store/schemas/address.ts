@@ -12,6 +12,7 @@ export const address = z.object({
   platform,
   chat: z.string(),
   thread: z.string().optional(),
+  ownThread: z.object({ sessionId: z.string(), title: z.string().optional() }).optional(),
 }) satisfies Schema<Address>;
 
 export const place = schemaOf<Place>()(

@@ -30,6 +30,7 @@ const trigger = schemaOf<Trigger>()(
   z.discriminatedUnion('kind', [
     z.object({ kind: z.literal('chat'), agent: agent.optional(), unasked, exchanges: z.number().optional() }),
     z.object({ kind: z.literal('schedule'), agent: agent.optional(), preface: z.string() }),
+    z.object({ kind: z.literal('webhook') }),
     z.object({ kind: z.literal('terminal'), agent, mode: z.enum(['IPC', 'REPL']), skipVerify }),
     z.object({ kind: z.literal('mcp'), agent }),
     z.object({ kind: z.literal('delegation'), agent, mode, parent, unasked }),

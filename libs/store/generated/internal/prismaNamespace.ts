@@ -399,6 +399,8 @@ type FieldRefInputType<Model, FieldType> = Model extends never ? never : FieldRe
 export const ModelName = {
   Session: 'Session',
   Inbox: 'Inbox',
+  AlertWindow: 'AlertWindow',
+  ThreadPost: 'ThreadPost',
   Checkpoint: 'Checkpoint',
   Outbox: 'Outbox',
   Gateway: 'Gateway',
@@ -446,7 +448,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "session" | "inbox" | "checkpoint" | "outbox" | "gateway" | "outage" | "modelPause" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "consoleToken" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer"
+    modelProps: "session" | "inbox" | "alertWindow" | "threadPost" | "checkpoint" | "outbox" | "gateway" | "outage" | "modelPause" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "consoleToken" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -595,6 +597,154 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         count: {
           args: Prisma.InboxCountArgs<ExtArgs>
           result: runtime.Types.Utils.Optional<Prisma.InboxCountAggregateOutputType> | number
+        }
+      }
+    }
+    AlertWindow: {
+      payload: Prisma.$AlertWindowPayload<ExtArgs>
+      fields: Prisma.AlertWindowFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.AlertWindowFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.AlertWindowFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload>
+        }
+        findFirst: {
+          args: Prisma.AlertWindowFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.AlertWindowFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload>
+        }
+        findMany: {
+          args: Prisma.AlertWindowFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload>[]
+        }
+        create: {
+          args: Prisma.AlertWindowCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload>
+        }
+        createMany: {
+          args: Prisma.AlertWindowCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.AlertWindowCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload>[]
+        }
+        delete: {
+          args: Prisma.AlertWindowDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload>
+        }
+        update: {
+          args: Prisma.AlertWindowUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload>
+        }
+        deleteMany: {
+          args: Prisma.AlertWindowDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.AlertWindowUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.AlertWindowUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload>[]
+        }
+        upsert: {
+          args: Prisma.AlertWindowUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$AlertWindowPayload>
+        }
+        aggregate: {
+          args: Prisma.AlertWindowAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateAlertWindow>
+        }
+        groupBy: {
+          args: Prisma.AlertWindowGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AlertWindowGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.AlertWindowCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AlertWindowCountAggregateOutputType> | number
+        }
+      }
+    }
+    ThreadPost: {
+      payload: Prisma.$ThreadPostPayload<ExtArgs>
+      fields: Prisma.ThreadPostFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.ThreadPostFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.ThreadPostFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload>
+        }
+        findFirst: {
+          args: Prisma.ThreadPostFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.ThreadPostFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload>
+        }
+        findMany: {
+          args: Prisma.ThreadPostFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload>[]
+        }
+        create: {
+          args: Prisma.ThreadPostCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload>
+        }
+        createMany: {
+          args: Prisma.ThreadPostCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.ThreadPostCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload>[]
+        }
+        delete: {
+          args: Prisma.ThreadPostDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload>
+        }
+        update: {
+          args: Prisma.ThreadPostUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload>
+        }
+        deleteMany: {
+          args: Prisma.ThreadPostDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.ThreadPostUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.ThreadPostUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload>[]
+        }
+        upsert: {
+          args: Prisma.ThreadPostUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ThreadPostPayload>
+        }
+        aggregate: {
+          args: Prisma.ThreadPostAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateThreadPost>
+        }
+        groupBy: {
+          args: Prisma.ThreadPostGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.ThreadPostGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.ThreadPostCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.ThreadPostCountAggregateOutputType> | number
         }
       }
     }
@@ -3018,6 +3168,7 @@ export const InboxScalarFieldEnum = {
   body: 'body',
   ready: 'ready',
   receivedAt: 'receivedAt',
+  gathersUntil: 'gathersUntil',
   busy: 'busy',
   resumedAt: 'resumedAt',
   noteSince: 'noteSince',
@@ -3025,6 +3176,28 @@ export const InboxScalarFieldEnum = {
 } as const
 
 export type InboxScalarFieldEnum = (typeof InboxScalarFieldEnum)[keyof typeof InboxScalarFieldEnum]
+
+
+export const AlertWindowScalarFieldEnum = {
+  key: 'key',
+  until: 'until',
+  count: 'count',
+  started: 'started'
+} as const
+
+export type AlertWindowScalarFieldEnum = (typeof AlertWindowScalarFieldEnum)[keyof typeof AlertWindowScalarFieldEnum]
+
+
+export const ThreadPostScalarFieldEnum = {
+  platform: 'platform',
+  chat: 'chat',
+  messageId: 'messageId',
+  sessionId: 'sessionId',
+  isRoot: 'isRoot',
+  postedAt: 'postedAt'
+} as const
+
+export type ThreadPostScalarFieldEnum = (typeof ThreadPostScalarFieldEnum)[keyof typeof ThreadPostScalarFieldEnum]
 
 
 export const CheckpointScalarFieldEnum = {
@@ -3784,6 +3957,8 @@ export type PrismaClientOptions = PrismaClientOptionsWithAccelerateUrl | PrismaC
 export type GlobalOmitConfig = {
   session?: Prisma.SessionOmit
   inbox?: Prisma.InboxOmit
+  alertWindow?: Prisma.AlertWindowOmit
+  threadPost?: Prisma.ThreadPostOmit
   checkpoint?: Prisma.CheckpointOmit
   outbox?: Prisma.OutboxOmit
   gateway?: Prisma.GatewayOmit

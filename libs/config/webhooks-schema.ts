@@ -1,0 +1,47 @@
+import type { z } from 'zod';
+import { agentName } from './bindings-schema.js';
+import type { Catalog } from './catalog.js';
+import { destinationSchema } from './chat-ids.js';
+import type { WebhookConfig } from './config.js';
+import { credential, refuse, section, text, variableName } from './fields.js';
+import { MAX_PROMPT_CHARACTERS } from './schedules-schema.js';
+import type { Variables } from './variables.js';
+
+const MIN_SECRET_CHARACTERS = 16;
+const POINTER = 'a JSON pointer, such as /groupKey or /labels/alertname';
+
+const HOW_TO_MAKE_A_SECRET = '`openssl rand -hex 32` makes one.';
+
+function secretIn(variables: Variables, name: string, context: z.RefinementCtx): string | undefined {
+  const secret = variables.secret(name);
+  if (secret === undefined) return undefined;
+  const flaw =
+    secret.length < MIN_SECRET_CHARACTERS
+      ? `A secret needs at least ${MIN_SECRET_CHARACTERS} characters. ${HOW_TO_MAKE_A_SECRET}`
+      : credential.safeParse(secret).error?.issues[0]?.message;
+  return flaw ? refuse(context, `${name}: ${flaw}`, ['secretEnv']) : secret;
+}
+
+export const webhookSchema = (
+  agents: readonly string[],
+  { messengers }: Catalog,
+  variables: Variables,
+): z.ZodType<WebhookConfig> =>
+  section({
+    chat: destinationSchema(messengers).refine(
+      ({ platform, thread }) => !thread || !messengers.find((each) => each.platform === platform)?.answersInThreads,
+      'A webhook opens its own threads. Remove the part from the slash.',
+    ),
+    agent: agentName(agents),
+    prompt: text('what to do with each alert')
+      .max(MAX_PROMPT_CHARACTERS, `Shorten it to ${MAX_PROMPT_CHARACTERS} characters.`)
+      .optional(),
+    secretEnv: variableName('ALERTS_SECRET'),
+    thread: text(POINTER)
+      .regex(/^\/([^~]|~[01])*$/, `Write ${POINTER}. It begins with a slash.`)
+      .optional(),
+  }).transform((webhook, context) => ({ ...webhook, secret: secretIn(variables, webhook.secretEnv, context) }));
+
+/** What to tell the operator of a webhook that has no secret. */
+export const secretMissing = ({ secretEnv }: WebhookConfig): string =>
+  `${secretEnv} is not set, so no delivery can be taken. Set it to a secret in .env or the environment. ${HOW_TO_MAKE_A_SECRET}`;
