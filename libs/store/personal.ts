@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { entryFromTrigger } from '../core/entry.js';
+import { principalKeyOf } from '../core/principal.js';
 import type { Prisma } from './generated/client.js';
 import { readEach } from './json-column.js';
 import type { PersonId } from './personal-desk.js';
+import { place } from './schemas/address.js';
 import { parseInboxBody } from './schemas/inbox.js';
 import { parseMemory } from './schemas/memory.js';
 import { parseDefinition } from './schemas/schedules.js';
@@ -29,9 +31,12 @@ export async function sessionsOfPerson({ prisma }: Store, { platform, id }: Pers
   return (await prisma.inbox.groupBy({ by: 'sessionId', where })).map(({ sessionId }) => sessionId);
 }
 
+const keyOf = ({ platform, id }: PersonId): string =>
+  principalKeyOf({ person: { id, name: '' }, address: place.parse({ platform, chat: '' }), dm: false });
+
 /** Prisma passes `startsWith` to LIKE as it is, so the wildcards in an id are escaped. */
-const spendOf = ({ platform, id }: PersonId): Prisma.SpendWhereInput => ({
-  budgetKey: { startsWith: `user ${platform}:${id} `.replace(/[\\%_]/g, '\\$&') },
+const spendOf = (person: PersonId): Prisma.SpendWhereInput => ({
+  budgetKey: { startsWith: `user ${keyOf(person)} `.replace(/[\\%_]/g, '\\$&') },
 });
 
 export async function hasRowsOf({ prisma }: Store, person: PersonId): Promise<boolean> {
@@ -164,7 +169,7 @@ export async function erasePersonalRest(store: Store, { platform, id }: PersonId
       data: { kind: 'handled', authorId: '', body: BLANK_BODY },
     }),
     prisma.session.updateMany({ where: { platform, speaker: id }, data: { speaker: null } }),
-    prisma.session.updateMany({ where: { principal: `${platform}:${id}` }, data: { principal: null } }),
+    prisma.session.updateMany({ where: { principal: keyOf({ platform, id }) }, data: { principal: null } }),
     prisma.spend.deleteMany({ where: spendOf({ platform, id }) }),
   ]);
 }

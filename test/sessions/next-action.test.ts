@@ -2,14 +2,18 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { nextAction } from '../../libs/sessions/next-action.js';
 
-/** Rows are written as words: `a` is a message from a, `~a` context, `a…` not yet fetched, `a!` a stop, `a@` a schedule. */
+/**
+ * Rows are written as words: `a` is a message from a, `~a` context, `a…` not yet fetched, `a!` a stop, `a@` a schedule.
+ * `A` is an alert from a bot, and `A?` one that is being gathered.
+ */
 const inboxOf = (words) =>
   (words.match(/\S+/g) ?? []).map((word, index) => ({
     seq: index + 1,
     kind: word.startsWith('~') ? 'context' : word.endsWith('!') ? 'stop' : 'message',
     ready: !word.endsWith('…'),
+    isGathering: word.endsWith('?'),
     body: {
-      asker: { person: { id: /\w/.exec(word)[0] }, address: { platform: 'slack' } },
+      asker: { person: { id: /\w/.exec(word)[0].replace(/[A-Z]/, 'bot:$&') }, address: { platform: 'slack' } },
       trigger: { kind: word.endsWith('@') ? 'schedule' : 'chat' },
     },
   }));
@@ -58,6 +62,11 @@ test.for([
   ['a row that is being fetched holds back all after it', [], 'a… b', 'rest'],
   ['but not those before it', [], 'a a…', 'begin 1'],
   ['a scheduled run is alone', [], 'a@ a@', 'begin 1'],
+  ["one sender's alerts are one turn, whatever comes between them", [], 'A ~a b B ~b A A?', 'begin 1,2,6,7'],
+  ["and they do not come between a person's messages", [], 'a A a b', 'begin 1,3'],
+  ['alerts that are being gathered start no turn', [], 'A? A?', 'rest'],
+  ['and keep nobody waiting', [], 'A? a', 'begin 2'],
+  ['a bot is not told why it waits', [waiting('a', 'approval')], 'A', 'rest'],
   ['a turn that was cut off goes on first', [running('a')], 'b', 'checkpoint a'],
   ['a stop comes before everything', [running('a'), held('b', 'approve')], 'a b! a!', 'interrupt 2,3'],
   ['a held answer makes its asker wait', [held('a')], 'a', 'rest, 1 waits for a'],

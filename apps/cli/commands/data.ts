@@ -6,6 +6,7 @@ import { parseId } from '../../../libs/config/chat-ids.js';
 import type { Config } from '../../../libs/config/config.js';
 import { messageFor } from '../../../libs/config/fields.js';
 import { OperatorError } from '../../../libs/core/errors.js';
+import { botSender, webhookSender } from '../../../libs/core/principal.js';
 import { erase, exportOf, isKnown, type Subject, sessionsOf } from '../../../libs/sessions/records/personal.js';
 import { listSessions } from '../../../libs/store/browse.js';
 import type { PersonId } from '../../../libs/store/personal.js';
@@ -13,14 +14,22 @@ import { countAnswersOf } from '../../../libs/store/personal-desk.js';
 import type { Store } from '../../../libs/store/store.js';
 import { withStore } from '../with-store.js';
 
-const SUBJECT = "a session's id, or a person as PLATFORM:USER_ID";
+const SUBJECT = "a session's id, a person as PLATFORM:USER_ID, a bot as PLATFORM:bot:ID, or webhook:NAME";
 
-function personOf(typed: string): PersonId | undefined {
+function personOf({ webhooks }: Config, typed: string): PersonId | undefined {
   const [, prefix = '', id = ''] = /^(\w+):\s*(.+)$/.exec(typed.trim()) ?? [];
   // A terminal's sessions are listed as local, and its decisions are signed cli.
   if (/^(local|cli)$/i.test(prefix)) return { platform: 'local', id };
+  if (/^webhook$/i.test(prefix)) {
+    const name = id.toLowerCase();
+    const platform = webhooks[name]?.chat?.platform;
+    if (!platform) throw new OperatorError(`The configuration has no webhook ${name}. Give the id of one of its sessions.`);
+    return { platform, id: webhookSender(name).id };
+  }
   const messenger = MESSENGERS.find(({ platform }) => platform === prefix.toLowerCase());
   if (!messenger) return undefined;
+  const [, bot] = /^bot:(.+)$/i.exec(id) ?? [];
+  if (bot) return { platform: messenger.platform, id: botSender({ id: bot.toUpperCase(), name: '' }).id };
   const { data, error } = z
     .string()
     .transform((each, context) => parseId(messenger, 'user', each, context))
@@ -30,7 +39,7 @@ function personOf(typed: string): PersonId | undefined {
 }
 
 async function subjectOf(config: Config, store: Store, typed: string): Promise<Subject> {
-  const person = personOf(typed);
+  const person = personOf(config, typed);
   if (person) {
     if (await isKnown(config, store, person)) return person;
     throw new OperatorError(`Nothing is stored about ${person.platform}:${person.id}. Check the id.`);
