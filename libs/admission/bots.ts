@@ -55,7 +55,8 @@ export async function admitBotPost(context: AdmissionContext, post: Incoming): P
   const hasEarlier = place === 'thread' || post.hasEarlier === true;
   const isEngaged = hasEarlier && (await engagementOf(store, envelope.sessionId)) !== undefined;
   // Where answers get no threads of their own, a topic is a lasting place that takes one alert after another.
-  if (isEngaged && messengerOf(address.platform).answersInThreads) return overhear(context, envelope, post);
+  if ((isEngaged || address.ownThread) && messengerOf(address.platform).answersInThreads)
+    return overhear(context, envelope, post);
 
   const exchanges = await exchangesBefore(context, envelope, post.sentAt);
   if (exchanges >= MAX_EXCHANGES) {

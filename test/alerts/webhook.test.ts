@@ -134,7 +134,7 @@ test('a worker takes a delivery, and a gateway that dies over the title posts it
 
   const held = gate();
   let isPosting = false;
-  s.server.fail({ method: 'chat.postMessage', hold: held.after(), when: () => (isPosting = true) });
+  s.server.inject({ method: 'chat.postMessage', hold: held.after(), when: () => (isPosting = true) });
   const gateway = s.spawn(['gateway']);
   await s.until(() => isPosting);
   await gateway.kill();

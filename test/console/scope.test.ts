@@ -10,7 +10,7 @@ import { createDatabase, query } from '../support/postgres.js';
 
 const PLATFORMS = ['slack', 'telegram'];
 const ASKERS = [...PLATFORMS, 'local'].flatMap((platform) =>
-  ['a', 'b'].flatMap((id) =>
+  ['a', 'b', 'bot:a', 'webhook:a'].flatMap((id) =>
     [{ chat: 'c' }, { chat: 'd', formerChat: 'c' }, { chat: 'd' }, { chat: 'e', dm: true }].map(
       ({ chat, formerChat, dm = false }) => ({ person: { id, name: id }, address: { platform, chat }, dm, formerChat }),
     ),
@@ -24,6 +24,7 @@ const binding = fc.record({
   platform,
   chat: fc.constantFrom('c', 'd', 'dm'),
   users: fc.oneof(fc.constant('*'), people),
+  bots: fc.subarray(['a']),
   review: desk,
 });
 const config = fc.record({ bindings: fc.array(binding, { maxLength: 4 }), review: fc.record({ desk }) });

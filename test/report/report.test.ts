@@ -10,7 +10,7 @@ import { openStore } from '../../libs/store/store.js';
 import { upsertTurns } from '../../libs/store/turns.js';
 import { createDatabase } from '../support/postgres.js';
 
-const bindings = ['C1', 'dm'].map((chat) => ({ platform: 'slack', chat, users: '*' }));
+const bindings = ['C1', 'dm'].map((chat) => ({ platform: 'slack', chat, users: '*', bots: [] }));
 /** Its clocks go back on Sunday, 1 November 2026. */
 const config = { bindings, timezone: 'America/New_York' };
 const PERIOD = { since: '2026-10-31', until: '2026-11-02' };

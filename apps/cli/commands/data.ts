@@ -23,7 +23,8 @@ function personOf({ webhooks }: Config, typed: string): PersonId | undefined {
   if (/^webhook$/i.test(prefix)) {
     const name = id.toLowerCase();
     const platform = webhooks[name]?.chat?.platform;
-    if (!platform) throw new OperatorError(`The configuration has no webhook ${name}. Give the id of one of its sessions.`);
+    if (!platform)
+      throw new OperatorError(`The configuration has no webhook ${name}. Give the id of one of its sessions.`);
     return { platform, id: webhookSender(name).id };
   }
   const messenger = MESSENGERS.find(({ platform }) => platform === prefix.toLowerCase());

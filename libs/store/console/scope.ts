@@ -1,14 +1,20 @@
 import type { Binding } from '../../config/config.js';
+import { ALERT_SENDER_ID, botSender, webhookSender } from '../../core/principal.js';
 import { type Sql, sql } from '../sql.js';
 
 /** Whose turns someone may see. The first binding that matches an asker decides, and `otherwise` where none does. */
 export type Scope = 'all' | { bindings: { binding: Binding; covered: boolean }[]; otherwise: boolean };
 
 /** Whether a binding covers the asker of the nearest `turn`. */
-export function matches({ platform, chat, users }: Binding): Sql {
+export function matches({ platform, chat, users, bots }: Binding): Sql {
   const place = chat === 'dm' ? sql`dm` : sql`${chat} IN (chat, former_chat)`;
   const person = users === '*' ? sql`true` : sql`author_id = ANY (${users}::text[])`;
-  return sql`platform = ${platform} AND ${place} AND ${person}`;
+  const botIds = bots.map((id) => botSender({ id, name: '' }).id);
+  const sender = sql`CASE
+    WHEN author_id !~ ${ALERT_SENDER_ID} THEN ${person}
+    ELSE author_id = ANY (${botIds}::text[]) OR starts_with(author_id, ${webhookSender('').id})
+  END`;
+  return sql`platform = ${platform} AND ${place} AND ${sender}`;
 }
 
 /**
