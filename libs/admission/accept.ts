@@ -7,7 +7,7 @@ import { conductOf } from '../turns/conduct.js';
 import { turnIdOf } from '../turns/opening.js';
 import { type AdmissionContext, type Envelope, keep } from './arrival.js';
 import { backlogFull, tooFast, tooLong } from './notices.js';
-import { routeAlert } from './storm.js';
+import { routeAlert, routeEcho } from './storm.js';
 import { quotable, withoutSecrets } from './text.js';
 
 export type Said = Pick<Incoming, 'sentAt' | 'text' | 'files' | 'quote' | 'inAlbum'>;
@@ -15,6 +15,8 @@ export type Said = Pick<Incoming, 'sentAt' | 'text' | 'files' | 'quote' | 'inAlb
 interface Start {
   trigger: Trigger;
   history: boolean;
+  /** It is a bot's post that may be part of a loop. */
+  mayBeEcho?: boolean;
 }
 
 const withFileNames = ({ text, files }: Said): string =>
@@ -53,7 +55,7 @@ async function keepMessage(
 /** A bot does not send its post again, so no limit refuses one. Nothing is fetched for a post that is gathered. */
 async function acceptAlert(context: AdmissionContext, own: Envelope, message: Said, start: Start): Promise<undefined> {
   if (await hasArrived(context.store, own)) return;
-  const { envelope, gathersUntil } = await routeAlert(context, own);
+  const { envelope, gathersUntil } = await (start.mayBeEcho ? routeEcho : routeAlert)(context, own);
   const said = gathersUntil ? { ...message, text: withFileNames(message), files: [] } : message;
   await keepMessage(context, { ...envelope, gathersUntil }, said, {
     ...start,

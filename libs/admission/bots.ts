@@ -59,10 +59,14 @@ export async function admitBotPost(context: AdmissionContext, post: Incoming): P
     return overhear(context, envelope, post);
 
   const exchanges = await exchangesBefore(context, envelope, post.sentAt);
-  if (exchanges >= MAX_EXCHANGES) {
+  const mayBeEcho = exchanges >= MAX_EXCHANGES;
+  if (mayBeEcho) {
     const why = `It has posted soon after ${MAX_EXCHANGES} answers in a row, as it would in a loop.`;
-    log.warn({ chat: address.chat, bot: author.id }, `A bot's post starts no turn. ${why}`);
-    return overhear(context, envelope, post);
+    log.warn({ chat: address.chat, bot: author.id }, `A bot's post starts no turn of its own. ${why}`);
   }
-  await accept(context, envelope, post, { trigger: { kind: 'chat', exchanges }, history: hasEarlier && !isEngaged });
+  await accept(context, envelope, post, {
+    trigger: { kind: 'chat', exchanges },
+    history: hasEarlier && !isEngaged,
+    mayBeEcho,
+  });
 }

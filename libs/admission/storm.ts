@@ -3,7 +3,7 @@ import { addressKey } from '../core/address.js';
 import { derivedId } from '../core/ids.js';
 import { principalKeyOf } from '../core/principal.js';
 import type { Runtime } from '../sessions/runtime.js';
-import { countAlert } from '../store/alerts.js';
+import { countAlert, waitingIn } from '../store/alerts.js';
 import type { Envelope } from './arrival.js';
 import { stormTitle } from './notices.js';
 
@@ -44,13 +44,14 @@ function inStormThread(envelope: Envelope, minuteEndsAt: Date): Envelope {
   return { ...envelope, sessionId, asker: { ...asker, address: { ...place, ownThread } } };
 }
 
+const windowKeyOf = ({ asker }: Envelope): string => derivedId(principalKeyOf(asker), asker.address.chat);
+
 /** Counts an alert, and says where to store it. */
 export async function routeAlert({ store, config }: Runtime, envelope: Envelope): Promise<Routed> {
-  const { asker, sessionId } = envelope;
+  const { sessionId } = envelope;
   const course = ({ started }: { started: string[] }): Course =>
     courseOf(started, sessionId, config.limits.alertThreadsPerMinute);
-  const key = derivedId(principalKeyOf(asker), asker.address.chat);
-  const window = await countAlert(store, key, sessionId, (each) => course(each) === 'at_once');
+  const window = await countAlert(store, windowKeyOf(envelope), sessionId, (each) => course(each) === 'at_once');
   const { count, until } = window;
   return {
     envelope: course(window) === 'storm' ? inStormThread(envelope, until) : envelope,
@@ -58,4 +59,19 @@ export async function routeAlert({ store, config }: Runtime, envelope: Envelope)
     minuteEndsAt: until,
     gathersUntil: course(window) === 'at_once' ? undefined : until,
   };
+}
+
+/** No bot replies to one answer with this many posts. */
+const MORE_THAN_ECHOES = 20;
+const NEVER = new Date('9999-01-01');
+
+/**
+ * For a post that may be a bot's reply to Agate, as each post of a storm seems to be. It waits in the storm's thread
+ * and starts no turn, which ends a loop. A storm goes on all the same, and its posts are then taken together.
+ */
+export async function routeEcho({ store }: Runtime, own: Envelope): Promise<Routed> {
+  const { count, until } = await countAlert(store, windowKeyOf(own), own.sessionId, () => false);
+  const envelope = inStormThread(own, until);
+  const isStorm = (await waitingIn(store, envelope.sessionId)).rows + 1 >= MORE_THAN_ECHOES;
+  return { envelope, count, minuteEndsAt: until, gathersUntil: isStorm ? until : NEVER };
 }

@@ -57,16 +57,17 @@ export async function releaseGathered({ prisma }: Store): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
-const bytesRow = z.object({ bytes: z.number() });
+const waitingRow = z.object({ rows: z.number(), bytes: z.number() });
 
-/** The size of what no turn has taken yet, all of which a worker reads when it claims the session. */
-export async function waitingBytes({ prisma }: Store, sessionId: string): Promise<number> {
+/** How much no turn has taken yet, all of which a worker reads when it claims the session. */
+export async function waitingIn({ prisma }: Store, sessionId: string): Promise<z.infer<typeof waitingRow>> {
   const [row] = await queryRows(
     prisma,
-    bytesRow,
+    waitingRow,
     sql`
-    SELECT coalesce(sum(octet_length(body)), 0)::float8 AS bytes FROM inbox JOIN session ON id = session_id
+    SELECT count(*)::int AS rows, coalesce(sum(octet_length(body)), 0)::float8 AS bytes
+    FROM inbox JOIN session ON id = session_id
     WHERE id = ${sessionId} AND ${STILL_WAITS}`,
   );
-  return row?.bytes ?? 0;
+  return row ?? { rows: 0, bytes: 0 };
 }

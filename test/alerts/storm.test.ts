@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect } from 'vitest';
 import { courseOf } from '../../libs/admission/storm.js';
 import { showAlerts } from '../../libs/turns/alert-prompt.js';
+import { OTHER_BOT } from '../fakes/slack/workspace.js';
 import { gate, promptOf, test } from '../support/bot.js';
 import { startWebhook } from '../support/webhook.js';
 
@@ -61,4 +62,25 @@ test.for([
   await s.settled();
   expect(s.asked('main').filter(isAlertTurn).length).toBeLessThanOrEqual(mostTurns);
   expect(s.count(s.home, 'More alerts from alerts')).toBe(keyOf(0) === keyOf(1) ? 0 : 1);
+});
+
+test("a bot's storm is over no limit, and is looked into although it began like a loop", async ({ startBot }) => {
+  const s = await startWebhook(startBot, 'slack', {
+    main: (_, n) => ({ text: `answer${n}` }),
+    binding: { bots: [OTHER_BOT.botId] },
+    config: { limits: { messagesPerMinute: 5, backlog: 5 } },
+  });
+  for (let n = 0; n < ALERTS; n++) {
+    const { thread } = s.server.say({ bot: true, text: `alert${n}.` });
+    if (n < 5) await s.sees(thread, 'answer');
+  }
+  await s.until(async () => (await s.sql("SELECT FROM inbox WHERE kind = 'message'")).length === ALERTS);
+  await s.endMinute();
+  const title = await s.until(() => s.shown(s.home).find(({ text }) => text.startsWith('More alerts from')));
+  await s.sees(title.id, 'answer6');
+  expect(promptOf(s.asked('main')[5]).match(/alert\d+\./g)).toHaveLength(ALERTS - 5);
+
+  s.server.say({ user: s.people.asker, thread: title.id, text: 'Which came last?', mention: true });
+  await s.sees(title.id, 'answer7');
+  expect(promptOf(s.asked('main')[6])).toContain(`alert${ALERTS - 1}.`);
 });

@@ -40,6 +40,17 @@ describe.concurrent('from a chat', () => {
     },
   );
 
+  test('a run that stays silent posts nothing, and is no failure', async ({ startBot }) => {
+    const s = await startBot('telegram', { config: ALLOWED });
+    const { place } = await create(s, DAILY);
+    expect(s.asked('main')[0].tools.map(({ name }) => name)).not.toContain('stay_silent');
+    const before = s.texts(place);
+    s.main = () => ({ toolCalls: [{ name: 'stay_silent', input: {} }] });
+    await runOnce(s);
+    expect(s.texts(place)).toEqual(before);
+    expect(await s.sql('SELECT failures FROM schedule')).toEqual([{ failures: 0 }]);
+  });
+
   test('retention takes a finished schedule with its last run, and leaves one that goes on', async ({ startBot }) => {
     const s = await startBot('telegram', { config: ALLOWED });
     await create(s, { prompt: 'remind me to call', at: '09:00' }, DAILY);

@@ -35,6 +35,6 @@ export async function startWebhook(startBot, platform, { binding = {}, config = 
   /** Ends the minute in which a storm's alerts are gathered. */
   s.endMinute = () =>
     s.sql(`UPDATE alert_window SET until = now();
-      UPDATE inbox SET gathers_until = now() WHERE gathers_until IS NOT NULL`);
+      UPDATE inbox SET gathers_until = now() WHERE gathers_until < now() + interval '1 minute'`);
   return s;
 }

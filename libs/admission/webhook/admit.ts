@@ -4,7 +4,7 @@ import { derivedId, newId } from '../../core/ids.js';
 import { webhookSender } from '../../core/principal.js';
 import { head } from '../../core/text.js';
 import type { Runtime } from '../../sessions/runtime.js';
-import { waitingBytes } from '../../store/alerts.js';
+import { waitingIn } from '../../store/alerts.js';
 import { followMove } from '../../store/gateways.js';
 import { hasArrived } from '../../store/inbox.js';
 import { turnIdOf } from '../../turns/opening.js';
@@ -52,7 +52,7 @@ export async function admitDelivery(runtime: Runtime, delivery: Delivery): Promi
     const seconds = Math.max(1, Math.ceil((minuteEndsAt.getTime() - Date.now()) / 1000));
     throw new Refusal(429, `This webhook is over its limit of ${MAX_PER_MINUTE} deliveries a minute.`, seconds);
   }
-  if ((await waitingBytes(store, sessionId)) > MAX_WAITING_MIB * 2 ** 20)
+  if ((await waitingIn(store, sessionId)).bytes > MAX_WAITING_MIB * 2 ** 20)
     throw new Refusal(429, `Over ${MAX_WAITING_MIB} MiB of deliveries are waiting in this thread.`, 60);
 
   const body = { trigger: { kind: 'webhook' }, text: withoutSecrets(redact, delivery.payload.text) } as const;

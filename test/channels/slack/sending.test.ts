@@ -68,7 +68,7 @@ describe('a failing send', () => {
   test('to a deleted thread leaves nothing in the channel', async () => {
     const { slack, place, question, send, errorOf } = await inThread();
     slack.deleteMessage(question);
-    expect((await errorOf(send(place, page('answer')))).failure).toEqual({ kind: 'permanent' });
+    expect((await errorOf(send(place, page('answer')))).failure).toEqual({ kind: 'permanent', threadGone: true });
     expect(slack.messages()).toEqual([]);
   });
 
