@@ -18,8 +18,12 @@ export async function freePort() {
   return port;
 }
 
-/** Its `location` blocks are those of docs/console.md. */
+/**
+ * Its `location` blocks are those of docs/console.md. Run by root, conda-forge's build would look for the group
+ * `nobody`, which Debian does not have.
+ */
 const configFor = ({ dir, port, upstream }) => `
+  ${process.geteuid() === 0 ? 'user root;' : ''}
   daemon off;
   master_process off;
   pid ${dir}/nginx.pid;
