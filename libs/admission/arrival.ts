@@ -3,9 +3,11 @@ import { messengerOf } from '../channels/messengers.js';
 import { bindingOf } from '../config/bindings.js';
 import type { Address, Asker } from '../core/address.js';
 import { sessionIdOf } from '../core/ids.js';
+import { principalOf, sendsAlerts } from '../core/principal.js';
 import type { Runtime } from '../sessions/runtime.js';
 import { type Arrival, storeArrival } from '../store/inbox.js';
 import type { InboxBody, InboxKind, NewPart } from '../store/records.js';
+import { makeDueIfAsking } from '../store/reviews.js';
 import { conductOf } from '../turns/conduct.js';
 
 /** What it takes to admit the messages of one messenger. */
@@ -52,15 +54,19 @@ export const isInShadow = ({ config }: AdmissionContext, asker: Asker): boolean 
   bindingOf(config, asker)?.delivery === 'shadow';
 
 /** Stores an inbox row, with any replies that are to be sent only once. */
-export function keep(
-  { store, config }: Runtime,
+export async function keep(
+  { store, config, stored }: Runtime & Partial<Pick<AdmissionContext, 'stored'>>,
   envelope: Envelope & Pick<Arrival, 'gathersUntil'>,
   kind: InboxKind,
   body: Partial<InboxBody> = {},
   replies: NewPart[] = [],
 ): ReturnType<typeof storeArrival> {
-  const { asker } = envelope;
+  const { asker, sessionId } = envelope;
   const whole: InboxBody = { asker, trigger: { kind: 'chat' }, sentAt: new Date().toISOString(), text: '', ...body };
   const quiet = !conductOf(config, whole).showsProgress;
-  return storeArrival(store, { ...envelope, kind, body: whole, replies, quiet }, config.limits);
+  const kept = await storeArrival(store, { ...envelope, kind, body: whole, replies, quiet }, config.limits);
+  // What a person says while a call waits goes on its card, which needs no worker.
+  const isSaidLater = kept.seq > 1 && (kind === 'message' || kind === 'context') && !sendsAlerts(principalOf(asker));
+  if (isSaidLater && (await makeDueIfAsking(store, sessionId))) stored?.(sessionId, 'control', asker.person.id);
+  return kept;
 }

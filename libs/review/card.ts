@@ -1,6 +1,8 @@
 import type { BlockContent, Link } from 'mdast';
 import type { Button, Doc } from '../channels/channel.js';
 import { code, doc, paragraph, strong } from '../channels/markdown/build.js';
+import { layout } from '../channels/markdown/layout.js';
+import { messengerOf } from '../channels/messengers.js';
 import { paginate } from '../channels/paginate.js';
 import type { Config } from '../config/config.js';
 import type { Address } from '../core/address.js';
@@ -18,6 +20,8 @@ type Carded = Pick<Review, 'id' | 'sessionId' | 'turnId' | 'item'>;
 const CENTRAL_CHARACTERS = 6000;
 const BACKGROUND_CHARACTERS = 600;
 const MAX_SECTIONS = 12;
+/** The last message of a tool request is at most this full, to leave room for what is said while it waits. */
+const MAX_FILL = 0.7;
 
 /** Calls that are decided together are never cut. They share a card only while they are short. */
 function roomFor({ central, latestLast }: Section, { subject }: ReviewItem): number {
@@ -64,13 +68,16 @@ function layOut(
     isCut ? `Not all of it fits here. The whole is in ${name}, above.` : `Review ${id}`,
     ...consoleLine(config.console.url, `/reviews/${id}`),
   );
+  const pages = paginate(at.platform, doc(top, ...body, foot));
+  const isCrowded =
+    item.subject.kind === 'tool' && messengerOf(at.platform).fill(layout(pages.at(-1) ?? doc())) > MAX_FILL;
   const files = 'files' in item.subject ? item.subject.files : [];
   return {
     attachments: [
       ...files.map((file): OutboxContent => ({ kind: 'file', sessionId, file })),
       ...(isCut ? [{ kind: 'text' as const, name, text: dossierText(dossier) }] : []),
     ],
-    pages: paginate(at.platform, doc(top, ...body, foot)),
+    pages: isCrowded ? [...paginate(at.platform, doc(top, ...body)), doc(foot)] : pages,
   };
 }
 

@@ -11,6 +11,7 @@ import { describeDecision, releasesAnswer } from './actions.js';
 import { buttonsKey } from './card.js';
 import { legibly } from './dossier.js';
 import { KEEP, keepOffer } from './keep-offer.js';
+import { withMeanwhile } from './meanwhile.js';
 
 // Once a review is decided, the last message of its card loses its buttons and ends in a line that says who decided
 // what. If that message has no room, the line is a message of its own. An answer that can be kept gets a button for that.
@@ -46,7 +47,7 @@ export async function decidedCardParts(
   const posted = address && (await contentOf(store, buttonsKey(id)));
   if (!address || posted?.kind !== 'message') return [];
 
-  const { children: card } = posted.doc;
+  const { children: card } = withMeanwhile(posted.doc, item);
   const line = lineFor(review, decision, delivery);
   const keep = keepOffer(item, decision) ? [{ label: 'Keep', data: `${KEEP}:${id}` }] : undefined;
   const part = (key: string, children: Doc['children'], replaces?: string): NewPart => {

@@ -2,8 +2,17 @@ import type { Person } from '../core/address.js';
 import { addressKey } from '../core/address.js';
 import type { JsonObject } from '../core/json.js';
 import { describeReference, markOf } from '../core/passage.js';
+import { clip } from '../core/text.js';
 import type { Verdict } from '../core/verdict.js';
-import type { HeldAnswer, JudgedAnswer, Question, ReviewItem, ReviewSubject, ToolRequest } from '../store/records.js';
+import type {
+  HeldAnswer,
+  JudgedAnswer,
+  Meanwhile,
+  Question,
+  ReviewItem,
+  ReviewSubject,
+  ToolRequest,
+} from '../store/records.js';
 import { callsOf } from '../tools/approval.js';
 
 /** All that a reviewer needs in order to decide, as plain text. Cards, the CLI and the console each lay it out. */
@@ -68,7 +77,7 @@ export function dossierOf({ asker, request, subject }: ReviewItem): Dossier {
 function reasonsOf(subject: ReviewSubject): Section[] {
   if (!('verdict' in subject)) return [];
   const { verdict } = subject;
-  const voter = subject.kind === 'complaint' ? describeVoter(subject.voter) : '';
+  const voter = subject.kind === 'complaint' ? describePerson(subject.voter) : '';
   return [
     { heading: 'Why it is held', text: subject.kind === 'answer' ? legibly(whyHeld(subject)) : '' },
     { heading: 'Verdict', text: subject.kind === 'draft' ? legibly(verdictText(verdict)) : '' },
@@ -117,9 +126,19 @@ function verdictText(verdict: Verdict): string {
 const filesText = (files: JudgedAnswer['files']): string =>
   files.map(({ name, bytes }) => `${name} (${bytes} bytes)`).join('\n');
 
+/** Further lines are indented, so that nobody can write a line that seems to be another's. */
+const lineOf = (author: string, text: string): string => `${author}: ${text}`.replaceAll('\n', '\n    ');
+
+/** What has been said while a call waits, with `room` characters for each message. It is no part of `dossierOf`, since it changes. */
+export function meanwhileSection({ latest, count }: Meanwhile, room = Infinity): Section {
+  return {
+    heading: latest.length < count ? `Said meanwhile (the last ${latest.length} of ${count})` : 'Said meanwhile',
+    text: latest.map(({ author, text }) => lineOf(describePerson(author), clip(legibly(text), room))).join('\n'),
+  };
+}
+
 function questionSections({ summary = '', thread, files }: Question): Section[] {
-  // Further lines are indented, so that nobody can write a line that seems to be another's.
-  const lines = thread.map(({ author, text }) => `${author}: ${text}`.replaceAll('\n', '\n    '));
+  const lines = thread.map(({ author, text }) => lineOf(author, text));
   return [
     { heading: "The agent's summary, which no judge has checked", text: summary },
     { heading: 'Thread', text: lines.join('\n'), latestLast: true, part: 'thread' as const },
@@ -175,4 +194,4 @@ export const dossierText = ({ title, origin, sections }: Dossier): string =>
     '\n\n',
   );
 
-export const describeVoter = ({ name, id }: Person): string => legibly(`${name} (${id})`);
+export const describePerson = ({ name, id }: Person): string => legibly(`${name} (${id})`);

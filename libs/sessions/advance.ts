@@ -21,6 +21,7 @@ import { handOver } from './hand-over.js';
 import { interrupt } from './interrupt.js';
 import type { LeasedSession } from './lease.js';
 import { leaseSession } from './lease.js';
+import { tellReviewers } from './meanwhile.js';
 import type { Action, KeptWaiting, TurnAction } from './next-action.js';
 import { MAX_ATTEMPTS, nextAction, SUSPECT_ATTEMPTS } from './next-action.js';
 import type { Runtime } from './runtime.js';
@@ -71,6 +72,7 @@ async function act(session: LeasedSession, features: readonly Feature[], runTurn
     const ranFor = (action.do === 'run' && runTurn) || action.do === 'hand_over' ? action.principal : undefined;
     const next = nextAction({ damaged: false, attempts: 0, ...factsOf(session, last, reviews, ranFor) });
     if (next.do === 'rest') for (const each of next.keptWaiting) explainWait(session, last, each);
+    await tellReviewers(session, last);
     return await session.release(last, next.do !== 'rest');
   } catch (error) {
     if (!(error instanceof Interrupted)) throw error;

@@ -168,6 +168,14 @@ export interface ReviewItem {
   quiet?: true;
   /** Set if its answer, once released, can be kept as a verified one. */
   keepFor?: KeepAudience;
+  /** For a tool request. It is the one part of an item that changes while the review is open. */
+  meanwhile?: Meanwhile;
+}
+
+/** What people have said in a conversation while a call waits for approval: `count` messages, and the latest of them. */
+export interface Meanwhile {
+  latest: { author: Person; text: string }[];
+  count: number;
 }
 
 /** Who could be shown a verified answer: everyone who can ask this agent, in these chats. */

@@ -1,4 +1,4 @@
-import { makeDueIn } from './due.js';
+import { makeDue, makeDueIn } from './due.js';
 import type { Prisma, Review as ReviewRow } from './generated/client.js';
 import { readEach } from './json-column.js';
 import { queuePartsIn, type Reader } from './outbox.js';
@@ -86,6 +86,31 @@ export async function listReviews(
   return readEach(log, rows, toReview).values;
 }
 
+/** The tool requests that are open in a session or in its sub-agents. */
+export async function openRequestsOf({ prisma, log }: Reader, sessionId: string): Promise<Review[]> {
+  const rows = await prisma.review.findMany({
+    where: { decision: null, session: { OR: [{ id: sessionId }, { parentId: sessionId }] } },
+  });
+  return readEach(log, rows, toReview).values.filter(({ item }) => item.subject.kind === 'tool');
+}
+
+/** Makes a session due if a call in it, or in one of its sub-agents, waits for approval. Gives whether one does. */
+export async function makeDueIfAsking({ prisma }: Store, sessionId: string): Promise<boolean> {
+  const asking = sql`
+    SELECT FROM session AS own JOIN turn ON turn.session_id = own.id
+    WHERE ${sessionId} IN (own.id, own.parent_id) AND turn.state <> 'ended' AND turn.waiting_for = 'approval'`;
+  return (await prisma.$executeRaw(makeDue(sessionId, asking))) > 0;
+}
+
+/** Changes an item and its card, in the caller's transaction. A decided one is left alone, or it would get its buttons back. */
+export async function amendReview({ prisma }: Reader, id: string, item: ReviewItem, edits: NewPart[]): Promise<void> {
+  const { count } = await prisma.review.updateMany({
+    where: { id, decision: null },
+    data: { item: JSON.stringify(item) },
+  });
+  if (count > 0) await queuePartsIn(prisma, edits);
+}
+
 /** The open reviews whose reminder or expiry has come. A reminder that is still to come goes first. */
 export async function overdueReviewIds({ prisma }: Store, limit: number): Promise<string[]> {
   const rows = await queryRows(
@@ -131,6 +156,8 @@ export function recordDecision(
   const { id, sessionId, turnId } = review;
   const { subject } = review.item;
   return prisma.$transaction(async (transaction) => {
+    // A commit that amends the review locks its session first, so the same order here rules out a deadlock.
+    await transaction.$executeRaw`SELECT FROM session WHERE id = ${sessionId} FOR NO KEY UPDATE`;
     const now = await databaseNow(transaction);
     const { count } = await transaction.review.updateMany({
       where: { id, decision: null },

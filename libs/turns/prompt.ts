@@ -43,7 +43,11 @@ const attribute = (value: string): string => JSON.stringify(defuse(value));
 const quoted = ({ author, text }: Quote): string => `<quote from=${attribute(author)}>${defuse(text)}</quote>`;
 
 /** `UserPromptSubmit`. Gives nothing for a text that is blocked. */
-async function screen({ hooks, onBlock }: Intake, given: string, isQuoted: boolean): Promise<string | undefined> {
+export async function screen(
+  { hooks, onBlock }: Pick<Intake, 'hooks' | 'onBlock'>,
+  given: string,
+  isQuoted: boolean,
+): Promise<string | undefined> {
   let text = given;
   for (const hook of hooks.deciders('UserPromptSubmit')) {
     const decision = await hook.decide({ text, quoted: isQuoted });

@@ -6,7 +6,7 @@ import { OperatorError } from '../../../libs/core/errors.js';
 import { clip } from '../../../libs/core/text.js';
 import { choicesFor, describeDecision, wasUnjudged } from '../../../libs/review/actions.js';
 import { decide } from '../../../libs/review/decide.js';
-import { dossierOf, dossierText, toolsOf } from '../../../libs/review/dossier.js';
+import { dossierOf, dossierText, meanwhileSection, toolsOf } from '../../../libs/review/dossier.js';
 import { caseOf } from '../../../libs/review/export.js';
 import { keepOffer } from '../../../libs/review/keep-offer.js';
 import type { PersonAction, ReviewSubject } from '../../../libs/store/records.js';
@@ -49,7 +49,9 @@ function shown({ id, sessionId, item, decision }: Review): string {
     return [`  ${label}:`, `agate review ${verb} ${id}${asksFor ? ' TEXT' : ''}`];
   });
   const state = decision ? describeDecision(decision, item.subject.kind) : `Open.\n${table(choices)}`;
-  return `${dossierText(dossierOf(item))}\n\nSession ${sessionId}\n${state}`;
+  const dossier = dossierOf(item);
+  if (item.meanwhile) dossier.sections.push(meanwhileSection(item.meanwhile));
+  return `${dossierText(dossier)}\n\nSession ${sessionId}\n${state}`;
 }
 
 function signature(): Person {

@@ -12,6 +12,7 @@ import { checkKnowledge } from './knowledge.js';
 import { checkMessengers } from './messengers.js';
 import { checkModels } from './models.js';
 import { checkNetwork, checkPassages } from './network.js';
+import { checkReviewers } from './reviewers.js';
 import { checkDisk, checkPostgres, checkRedis } from './state.js';
 import { checkHooks, checkMcp, checkSandbox, checkSkills } from './tools.js';
 import { checkWebhooks } from './webhooks.js';
@@ -33,6 +34,7 @@ const CHECKS: Check[] = [
   { subject: 'Redis', run: ({ state }) => checkRedis(state) },
   { subject: 'disk', run: ({ state }) => checkDisk(state) },
   { subject: 'messengers', role: 'gateway', run: checkMessengers },
+  { subject: 'reviewers', run: async (config) => checkReviewers(config) },
   { subject: 'models', role: 'worker', run: checkModels },
   { subject: 'MCP servers', role: 'worker', run: checkMcp },
   { subject: 'sandbox', role: 'worker', run: checkSandbox },

@@ -37,7 +37,8 @@ function update(region, fresh) {
   all('a, .readings input', region)
     .find((each) => nameOf(each) === focused)
     ?.focus({ preventScroll: true });
-  if (region.querySelector('button')) announceControl();
+  // What is said while a call waits moves the buttons, and should be seen before one is pressed.
+  if (region.querySelector('button') || region.id.startsWith('meanwhile-')) announceControl();
 }
 
 /** An empty inbox opens the first item that arrives. It does so once, so that a slow page is left to load. */

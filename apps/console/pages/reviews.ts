@@ -14,7 +14,7 @@ import { deliveryOf } from '../../../libs/store/turns.js';
 import { decisionView, isUndelivered, keepLink, rulingView, type ShownReview } from '../views/choices.js';
 import { count, empty, type Html, refusal } from '../views/format.js';
 import { page } from '../views/layout.js';
-import { reviewRow, reviewView } from '../views/review.js';
+import { meanwhileView, reviewRow, reviewView } from '../views/review.js';
 import { notFound, parsed, type SignedIn, type Site, typedText, type Visit } from '../views/visit.js';
 import { keep, keepPage } from './keep.js';
 
@@ -59,9 +59,9 @@ export function reviewPages(runtime: Runtime): Site {
     return review;
   }
 
-  /** An update needs only the ruling, which spares it the parsing and the comparing of answers. */
+  /** An update needs only what can change, which spares it the parsing and the comparing of answers. */
   async function shown(c: Visit, review: ShownReview, refused?: Decision): Promise<Html> {
-    if (c.req.query('update') !== undefined) return rulingView(review);
+    if (c.req.query('update') !== undefined) return html`${meanwhileView(review)}${rulingView(review)}`;
     return reviewView(review, await entriesOf(store, review.sessionId, [review.turnId]), refused);
   }
 

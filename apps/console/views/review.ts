@@ -2,7 +2,7 @@ import { html } from 'hono/html';
 import type { Quote } from '../../../libs/core/content.js';
 import { head } from '../../../libs/core/text.js';
 import { wasUnjudged } from '../../../libs/review/actions.js';
-import { dossierOf, exactly, type Section, titleOf, toolsOf } from '../../../libs/review/dossier.js';
+import { dossierOf, exactly, meanwhileSection, type Section, titleOf, toolsOf } from '../../../libs/review/dossier.js';
 import type { OpenReview } from '../../../libs/store/console/open-reviews.js';
 import type { Decision, ReviewSubject, TimelineEntry } from '../../../libs/store/records.js';
 import type { Review } from '../../../libs/store/reviews.js';
@@ -39,6 +39,12 @@ function section({ heading, text, central, part }: Section, subject: ReviewSubje
   return html`${title}<div class="prose central code" dir="ltr">${text}</div>`;
 }
 
+/** It is updated while a tool request is shown. */
+export function meanwhileView({ id, item: { subject, meanwhile } }: Review): Html | '' {
+  if (subject.kind !== 'tool') return '';
+  return html`<div id="meanwhile-${id}" aria-live="polite" data-live>${meanwhile && section(meanwhileSection(meanwhile), subject)}</div>`;
+}
+
 /** How the answer under review differs from the attempt before it. */
 function lastChange({ id, item: { subject } }: Review, entries: TimelineEntry[]): Html | '' {
   const opened = entries.findIndex(({ event }) => event.type === 'review_opened' && event.reviewId === id);
@@ -62,7 +68,7 @@ export function reviewView(review: ShownReview, entries: TimelineEntry[], refuse
     <article class="card review" id="review-${id}">
       <header><h2>${title}</h2>${item.personal ? badge('warn', 'personal data') : ''}<a href="${turnPath({ sessionId, id: turnId })}">Whole record</a></header>
       <p class="muted">${origin}${expiry}</p>
-      ${sections.map((each) => section(each, subject))}${files}${lastChange(review, entries)}
+      ${sections.map((each) => section(each, subject))}${files}${lastChange(review, entries)}${meanwhileView(review)}
       ${choicesView(review, refused)}
     </article>`;
 }

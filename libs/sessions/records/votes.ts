@@ -1,5 +1,5 @@
 import { closeReview } from '../../review/decide.js';
-import { describeVoter } from '../../review/dossier.js';
+import { describePerson } from '../../review/dossier.js';
 import { complaintsBy, ERASED, eraseVotesOf, type PersonId, rewriteReview } from '../../store/personal-desk.js';
 import { listReviews } from '../../store/reviews.js';
 import type { Store } from '../../store/store.js';
@@ -10,7 +10,7 @@ export async function eraseVotes(store: Store, person: PersonId): Promise<void> 
     const { subject } = review.item;
     if (subject.kind !== 'complaint') continue;
     const item = { ...review.item, subject: { ...subject, voter: ERASED } };
-    await rewriteReview(store, { ...review, item }, describeVoter(subject.voter), describeVoter(ERASED));
+    await rewriteReview(store, { ...review, item }, describePerson(subject.voter), describePerson(ERASED));
   }
   for (const turnId of await eraseVotesOf(store, person))
     for (const review of await listReviews(store, { turnId, decided: false }))

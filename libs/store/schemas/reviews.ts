@@ -71,6 +71,9 @@ export const parseReviewItem = jsonColumn<ReviewItem>(
     cardAt: address.optional(),
     folded: isSet,
     quiet: isSet,
+    meanwhile: z
+      .object({ latest: z.array(z.object({ author: person, text: z.string() })), count: z.number() })
+      .optional(),
     keepFor: z.object({ agent: z.string(), chats: z.array(z.string()) }).optional(),
   }),
 );
