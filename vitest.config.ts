@@ -5,7 +5,7 @@ import { defineConfig } from 'vitest/config';
 
 /** A run that includes none of these files starts no Postgres. */
 const WITH_DATABASE = [
-  'test/{store,upgrade,queue,sessions,admission,turns,memory,knowledge,delegation,spending,review,data,gateway,worker,verify,schedules,console,e2e}/**/*.test.ts',
+  'test/{store,connections,upgrade,queue,sessions,admission,turns,memory,knowledge,delegation,spending,review,data,gateway,worker,verify,schedules,console,e2e}/**/*.test.ts',
   'test/alerts/{storm,webhook}.test.ts',
   'test/health/{record,bot}.test.ts',
   'test/tools/{approvals,crash,pipeline,uncertain}.test.ts',

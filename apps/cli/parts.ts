@@ -66,6 +66,11 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
       await endGatewayLeases(runtime.store);
       await runtime.queue.wakeOrphans(await endSessionLeases(runtime.store));
     }
+    if (engine) {
+      // These read the database, so they have to end before it does.
+      defer(engine.mcp.close);
+      await engine.mcp.connectProtected(runtime.store, config.state);
+    }
     const gateway = startGateway(runtime, channels);
     defer(gateway.stop);
     const monitor = startMonitor(runtime, { engine, messengers: gateway.health });

@@ -42,6 +42,7 @@ const WAITING: Record<Waiting['for'], string> = {
   budget: 'Waiting for others to finish, since the budget is nearly spent.',
   provider: "Waiting for the model's provider, which is having trouble.",
   lane: 'Waiting in the queue, since you have other requests running.',
+  sign_in: 'Waiting for the asker to sign in.',
 };
 
 function describeActivity(activity?: Activity): string {

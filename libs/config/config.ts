@@ -280,7 +280,19 @@ export interface McpToolPolicy {
   data?: DataClass;
 }
 
+/** How Agate signs in to a server with OAuth. Without a `clientId`, it registers itself. */
+export interface McpAuth {
+  /** Whether each person signs in for their own calls. */
+  perUser: boolean;
+  clientId?: string;
+  clientSecret?: string;
+  /** Empty for those that the server asks for. */
+  scopes: string[];
+}
+
 export interface McpServerConfig extends McpToolPolicy {
+  /** Only for a server with a `url`. */
+  auth?: McpAuth;
   transport:
     | { kind: 'stdio'; command: string; args: string[]; env: Record<string, string>; cwd: string }
     | { kind: 'http'; url: string; headers: Record<string, string> };
@@ -311,4 +323,6 @@ export interface StateConfig {
   databaseUrl?: string;
   redisUrl?: string;
   postgresBin?: string;
+  /** Encrypts the tokens of MCP servers. */
+  tokenKey?: string;
 }

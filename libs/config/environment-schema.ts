@@ -33,6 +33,7 @@ const settings = z.object({
   REDIS_URL: serviceUrl(/^rediss?:\/\//, 'redis://:password@host:6379'),
   AGATE_DATA_DIR: z.string().default('.agate'),
   AGATE_POSTGRES_BIN: z.string().optional(),
+  AGATE_TOKEN_KEY: z.string().min(32, 'Too short for a key. Make one with: openssl rand -hex 32').optional(),
   AGATE_LOG_LEVEL: oneOf(LOG_LEVELS).default('info'),
   OTEL_EXPORTER_OTLP_ENDPOINT: apiRoot.optional(),
 });
@@ -76,6 +77,7 @@ export const environmentSchema = (cwd: string, configDir = cwd): z.ZodType<Envir
       databaseUrl: withFullPaths(values.DATABASE_URL, cwd, configDir),
       redisUrl: withFullPaths(values.REDIS_URL, cwd, configDir),
       postgresBin: values.AGATE_POSTGRES_BIN && resolve(cwd, values.AGATE_POSTGRES_BIN),
+      tokenKey: values.AGATE_TOKEN_KEY,
     },
     logLevel: values.AGATE_LOG_LEVEL,
     tracesUrl: values.OTEL_EXPORTER_OTLP_ENDPOINT,

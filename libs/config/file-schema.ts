@@ -87,7 +87,7 @@ export function fileSchema(
     }).transform(({ timeoutSeconds, ...rest }) => ({ ...rest, timeoutMs: timeoutSeconds * 1000 })),
     agents: agentsSchema(folder, declared, catalog),
     knowledge: named(ownName, sourceSchema(folder)),
-    mcp: named(serverName, mcpServerSchema(folder)),
+    mcp: named(serverName, mcpServerSchema(folder, variables)),
     web: section({ internalHosts: list(internalHost), search: searchSchema(variables).optional() }),
     computer: section({
       display: text(DISPLAY).regex(/^[\w.-]*:\d+(\.\d+)?$/, `Write ${DISPLAY}.`),

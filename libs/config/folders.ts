@@ -19,6 +19,9 @@ export const receivedFolder = (dataDir: string, fileId: string): string => join(
 /** The lines that were typed into `agate chat`. */
 export const historyFile = (dataDir: string): string => join(dataDir, 'chat-history');
 
+/** Encrypts the tokens of MCP servers, unless AGATE_TOKEN_KEY does. */
+export const tokenKeyFile = (dataDir: string): string => join(dataDir, 'token.key');
+
 /** Keeps a new folder out of git. One that exists is left as it is, since it may hold the operator's own files. */
 export async function makeDataFolder(dataDir: string): Promise<void> {
   const isNew = (await mkdir(dataDir, { recursive: true, mode: 0o700 })) !== undefined;

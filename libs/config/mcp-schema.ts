@@ -1,8 +1,21 @@
 import { z } from 'zod';
 import { DATA_CLASSES, EFFECTS } from '../core/authority.js';
-import type { McpServerConfig } from './config.js';
-import { headers, httpUrl, list, named, oneOf, refuse, section, text, verbatim, whole } from './fields.js';
+import type { McpAuth, McpServerConfig } from './config.js';
+import {
+  headers,
+  httpUrl,
+  list,
+  named,
+  oneOf,
+  refuse,
+  section,
+  text,
+  variableName,
+  verbatim,
+  whole,
+} from './fields.js';
 import { patternText } from './tool-patterns.js';
+import type { Variables } from './variables.js';
 
 export const serverName = z
   .string()
@@ -19,19 +32,57 @@ const server = section({
   ),
   url: httpUrl.optional(),
   headers,
+  auth: oneOf(['oauth', 'oauth-per-user']).optional(),
+  clientId: text('the id of the client that you registered').optional(),
+  clientSecretEnv: variableName('TRACKER_SECRET').optional(),
+  scopes: list(text('a scope')),
   ...policy,
   tools: named(patternText, section(policy)),
   timeoutSeconds: whole(1, 3600).default(60),
   concurrency: whole(1, 1000).default(1),
 });
 
-export const mcpServerSchema = (cwd: string): z.ZodType<McpServerConfig> =>
-  server.transform(({ command, args, env, url, headers, timeoutSeconds, ...policies }, context) => {
+function authOf(entry: z.output<typeof server>, variables: Variables, context: z.RefinementCtx): McpAuth | undefined {
+  const { auth, clientId, clientSecretEnv } = entry;
+  const scopes = entry.scopes.flatMap((each) => each.split(/[\s,]+/)).filter(Boolean);
+  if (auth === undefined) {
+    const stray = (clientId && 'clientId') || (clientSecretEnv && 'clientSecretEnv') || (scopes.length > 0 && 'scopes');
+    return stray ? refuse(context, 'This goes with auth. Add "auth: oauth", or remove it.', [stray]) : undefined;
+  }
+  const perUser = auth === 'oauth-per-user';
+  if (entry.url === undefined) refuse(context, 'Signing in goes with url. Give a program its key in env.', ['auth']);
+  if (clientSecretEnv && !clientId) refuse(context, 'A secret goes with clientId. Add that.', ['clientSecretEnv']);
+  if (Object.keys(entry.headers).some((name) => name.toLowerCase() === 'authorization'))
+    refuse(context, 'With auth, Agate sets the Authorization header itself. Remove one of the two.', ['headers']);
+  if (perUser && [entry, ...Object.values(entry.tools)].some(({ data }) => data === 'public'))
+    refuse(context, 'What a person\'s own sign-in fetches is personal. Remove "data: public".', ['auth']);
+  return { perUser, clientId, clientSecret: clientSecretEnv && variables.secret(clientSecretEnv), scopes };
+}
+
+export const mcpServerSchema = (cwd: string, variables: Variables): z.ZodType<McpServerConfig> =>
+  server.transform((entry, context) => {
+    const {
+      command,
+      args,
+      env,
+      url,
+      headers,
+      timeoutSeconds,
+      auth: _,
+      clientId,
+      clientSecretEnv,
+      scopes,
+      ...policies
+    } = entry;
+    const auth = authOf(entry, variables, context);
+    const lacksSecret = clientSecretEnv !== undefined && !auth?.clientSecret;
+    const message = `The variable ${clientSecretEnv} is not set. Set it in .env or the environment.`;
     const over = (transport: McpServerConfig['transport']): McpServerConfig => ({
       transport,
       ...policies,
       timeoutMs: timeoutSeconds * 1000,
-      unset: [],
+      ...(auth && { auth }),
+      unset: lacksSecret ? [{ file: 'environment', key: 'clientSecretEnv', message }] : [],
     });
     if (command !== undefined && url === undefined) {
       if (Object.keys(headers).length > 0) return refuse(context, 'Headers go with url. Use env.', ['headers']);

@@ -6,7 +6,7 @@ export type Fault =
   | { component: 'model' | 'fallback'; cause: ModelCause }
   | { component: 'judge'; cause: ModelCause | 'no_verdict' }
   | { component: 'messenger'; cause: 'disconnected' | 'no_gateway' }
-  | { component: 'mcp'; cause: 'disconnected' | 'not_started' }
+  | { component: 'mcp'; cause: 'disconnected' | 'not_started' | 'signed_out' }
   | { component: 'disk'; cause: 'nearly_full' };
 
 /** `name` is that of a model, a messenger or an MCP server, or the path of a data folder. */

@@ -1,5 +1,5 @@
 /** Anything shorter would blank out ordinary words. */
-const MIN_SECRET_LENGTH = 8;
+export const MIN_SECRET_LENGTH = 8;
 
 export const REDACTED = '[redacted]';
 

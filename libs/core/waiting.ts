@@ -1,6 +1,9 @@
-const SHORTAGES = ['lock', 'budget', 'provider', 'lane'] as const;
+const SHORTAGES = ['lock', 'budget', 'provider', 'lane', 'sign_in'] as const;
 
-/** What a turn can be parked for: a lock, a budget's reservation, a model's provider, or its fair share of the lanes. */
+/**
+ * What a turn can be parked for: a lock, a budget's reservation, a model's provider, its fair share of the lanes, or its
+ * asker's sign-in to an MCP server.
+ */
 export type Shortage = (typeof SHORTAGES)[number];
 
 /** Why a turn has stopped for now. It holds no lease and no lane meanwhile. */

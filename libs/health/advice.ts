@@ -109,6 +109,8 @@ export function adviceOn(failure: Failure, config: AdviceConfig, open: readonly 
     }
     case 'mcp': {
       const effect = 'Askers are answered without its tools.';
+      if (failure.cause === 'signed_out')
+        return advice('needs a sign-in', effect, `Run "agate connect ${failure.name}". It needs no restart.`);
       const entry = 'its entry under mcp in agate.yaml';
       return failure.cause === 'not_started'
         ? advice('was not started', effect, `Correct ${entry} as "agate doctor" says, and restart Agate.`)

@@ -35,9 +35,10 @@ export function sampleMessengers(own: OwnMessengers, stored: Connection[], expec
 
 /** A server's own account of its trouble can quote its output, so that stays in the log. */
 export const sampleServers = (servers: ServerStatus[]): Sighting[] =>
-  servers.flatMap(({ name, state }): Sighting[] => {
+  servers.flatMap(({ name, state, isSignedOut }): Sighting[] => {
     const subject = { component: 'mcp', name } as const;
     if (state === 'connecting') return [];
+    if (isSignedOut) return [{ ...subject, cause: 'signed_out' }];
     return [state === 'ready' ? subject : { ...subject, cause: state === 'off' ? 'not_started' : 'disconnected' }];
   });
 

@@ -45,6 +45,8 @@ export async function openAgateAssay(
   try {
     await agentOf(base.config, terms.agent, baseline);
     const ground = groundOf(base.config, contract, await bench.folder());
+    const [signedIn] = Object.entries(ground.mcp).find(([, { auth }]) => auth) ?? [];
+    if (signedIn) throw new OperatorError(`mcp.${signedIn}.auth: An experiment has no sign-ins. Use headers.`);
     for (const ref of [ground.models.main, ground.models.judge]) if (ref) await openModel(ref, ground);
     const userModel = played && models.user ? await openModel(refOf(models.user), ground) : undefined;
     const hooks = await loadHooks(ground.hooks);

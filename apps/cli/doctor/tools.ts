@@ -12,15 +12,17 @@ import { RUN_BASH } from '../../../libs/tools/shell/manifests.js';
 import { findSandbox, tryListedFolder } from '../../../libs/tools/shell/sandbox.js';
 import { loadSkills } from '../../../libs/tools/skills/load.js';
 import { checkOfferedTools } from './models.js';
+import { withSignIns } from './sign-ins.js';
 
 /** A first `npx` may have to download the server. */
 const MCP_WAIT_MS = 30_000;
 
 const SkipLine = z.object({ file: z.string(), msg: z.string() });
 
-function findingOf({ name, state, tools, problem = '' }: ServerStatus): Finding {
+function findingOf({ name, state, tools, problem = '', isSignedOut }: ServerStatus): Finding {
   const subject = `MCP server ${name}`;
   const fix = `Check mcp.${name} in the configuration, and that the server works by itself.`;
+  if (isSignedOut) return failed(subject, problem);
   switch (state) {
     case 'ready':
       return problem ? warning(subject, `${problem} ${fix}`) : ok(subject, `${tools} of its tools can be called`);
@@ -36,11 +38,10 @@ function findingOf({ name, state, tools, problem = '' }: ServerStatus): Finding 
 /** Lists each server's tools, and calls none. */
 export async function checkMcp(config: Config): Promise<Finding[]> {
   const servers = await connectServers(config.mcp, silentLog, MCP_WAIT_MS);
-  const findings = servers.status().map(findingOf);
-  const toolset = servers.current();
-  await servers.close();
+  const report = (): Finding[] => servers.status().map(findingOf);
+  const findings = await withSignIns(config, servers, report).finally(servers.close);
   // With no usable model this fails, and the models' own check says why.
-  return [...findings, ...(await checkOfferedTools(toolset, config).catch(() => []))];
+  return [...findings, ...(await checkOfferedTools(servers.current(), config).catch(() => []))];
 }
 
 async function checkListedFolders(config: Config, bwrap: string): Promise<Finding[]> {

@@ -18,6 +18,9 @@ export async function runInProcess(boot: Boot): Promise<() => Line> {
   await makeDataFolder(config.state.dataDir).catch(() => {});
   const { url } = await openDatabase(boot, 'borrow');
   const runtime = await openRuntime(boot, url, hooks, [], standaloneQueue());
+  // These read the database, so they have to end before it does.
+  defer(engine.mcp.close);
+  await engine.mcp.connectProtected(runtime.store, config.state);
   await upgradeFiles(config, runtime.store, log);
   defer(workStandalone(runtime, engine));
   return () => openLine(runtime, 'REPL');

@@ -182,6 +182,16 @@ export type Turn = Prisma.TurnModel
  */
 export type FoundTools = Prisma.FoundToolsModel
 /**
+ * Model Credential
+ * What a sign-in to an MCP server gave.
+ */
+export type Credential = Prisma.CredentialModel
+/**
+ * Model SignIn
+ * A person's sign-in to an MCP server, from its link until they confirm it in the chat.
+ */
+export type SignIn = Prisma.SignInModel
+/**
  * Model ConsoleToken
  * A sign-in link that has not been used, or a browser that is signed in.
  */

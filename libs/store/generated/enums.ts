@@ -40,7 +40,8 @@ export const WaitReason = {
   lock: 'lock',
   budget: 'budget',
   provider: 'provider',
-  lane: 'lane'
+  lane: 'lane',
+  sign_in: 'sign_in'
 } as const
 
 export type WaitReason = (typeof WaitReason)[keyof typeof WaitReason]

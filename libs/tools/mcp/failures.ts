@@ -20,7 +20,10 @@ function outcomeIsKnown(error: unknown): boolean {
   return isRefusal(error) || neverConnected(error) || (status >= 400 && status < 500 && status !== 408);
 }
 
-export const failureOfCall = (error: unknown, why: string): Error =>
-  outcomeIsKnown(error)
+export function failureOfCall(error: unknown, why: string): Error {
+  // A `fetch` that adds credentials says so itself when a call has not run.
+  if (error instanceof ToolFailure) return error;
+  return outcomeIsKnown(error)
     ? new ToolFailure(`The server refused the call: ${why}\nCorrect it, or tell the person what you cannot do.`)
     : new Error(`No result came from the MCP server: ${why}`);
+}

@@ -22,7 +22,9 @@ function policyOf(config: McpServerConfig, tool: string): McpToolPolicy {
 export function mcpManifest(server: string, config: McpServerConfig, tool: string): McpManifest | undefined {
   const { effect, data = 'public' } = policyOf(config, tool);
   const fullName = `${server}__${tool}`;
-  return effect && { ...toolManifest({ name: aliasOf(fullName), effect, dataClass: data }), fullName };
+  const perPrincipal = config.auth?.perUser ?? false;
+  const dataClass = perPrincipal ? 'personal' : data;
+  return effect && { ...toolManifest({ name: aliasOf(fullName), effect, dataClass, perPrincipal }), fullName };
 }
 
 /** A server's own names for those of these tools that are its. */

@@ -6,6 +6,7 @@ import { type Tool, ToolFailure } from '../tool.js';
 import { type Connection, createConnection } from './connection.js';
 import { Undelivered } from './failures.js';
 import { type Call, type Offer, offerTools } from './offer.js';
+import type { Fetch } from './sdk.js';
 
 const RETRY_BASE_MS = 500;
 const RETRY_CAP_MS = 60_000;
@@ -20,6 +21,15 @@ export interface ServerStatus {
   tools: number;
   /** Why it is down or off, or which of its tools were skipped. For the operator. */
   problem?: string;
+  /** It is down for want of a sign-in. */
+  isSignedOut?: true;
+}
+
+/** How a server with `auth` is reached. */
+export interface Access {
+  fetch: Fetch;
+  /** Makes the function by which its tools are called, from the one that uses the supervised session. */
+  wrap(call: Call): Call;
 }
 
 export interface Server {
@@ -27,6 +37,8 @@ export interface Server {
   started: Promise<unknown>;
   tools(): readonly Tool[];
   status(): ServerStatus;
+  /** Opens a new session now. Calls under way end in the old one. */
+  reconnect(): void;
   close(): Promise<void>;
 }
 
@@ -37,7 +49,13 @@ function whyOff({ unset, effect, tools }: McpServerConfig): string | undefined {
 }
 
 /** Keeps one server connected and its list of tools fresh, for as long as it is not closed. */
-export function superviseServer(name: string, config: McpServerConfig, log: Log, onChange: () => void): Server {
+export function superviseServer(
+  name: string,
+  config: McpServerConfig,
+  log: Log,
+  onChange: () => void,
+  access?: Access,
+): Server {
   let problem = whyOff(config);
   let state: ServerStatus['state'] = problem ? 'off' : 'connecting';
   let offer: Offer = { tools: [], skipped: [] };
@@ -62,18 +80,22 @@ export function superviseServer(name: string, config: McpServerConfig, log: Log,
   }
 
   async function connect(): Promise<Connection> {
-    const fresh = createConnection(config, {
-      onListChanged() {
-        stale = true;
-        if (!syncing) syncIn(0);
+    const fresh = createConnection(
+      config,
+      {
+        onListChanged() {
+          stale = true;
+          if (!syncing) syncIn(0);
+        },
+        onLost(why) {
+          if (connection !== fresh) return;
+          connection = undefined;
+          fail(why);
+        },
+        onClosed: () => open.delete(fresh),
       },
-      onLost(why) {
-        if (connection !== fresh) return;
-        connection = undefined;
-        fail(why);
-      },
-      onClosed: () => open.delete(fresh),
-    });
+      access?.fetch,
+    );
     open.add(fresh);
     await fresh.start();
     return fresh;
@@ -83,7 +105,7 @@ export function superviseServer(name: string, config: McpServerConfig, log: Log,
   async function adopt(list: unknown[], instructions: string | undefined): Promise<void> {
     const text = JSON.stringify(list);
     if (text === listed) return;
-    [listed, offer] = [text, await offerTools(name, config, list, call, instructions)];
+    [listed, offer] = [text, await offerTools(name, config, list, access?.wrap(call) ?? call, instructions)];
     for (const skipped of offer.skipped) log.warn({ problem: skipped }, 'An MCP tool was skipped.');
     onChange();
   }
@@ -137,6 +159,12 @@ export function superviseServer(name: string, config: McpServerConfig, log: Log,
     status() {
       const trouble = problem ?? offer.skipped.join('\n');
       return { name, state, tools: offer.tools.length, ...(trouble && { problem: trouble }) };
+    },
+    reconnect() {
+      const retired = connection;
+      if (retired) setTimeout(retired.close, config.timeoutMs).unref();
+      [connection, failures, stale] = [undefined, 0, true];
+      void sync();
     },
     async close() {
       state = 'off';

@@ -1,7 +1,9 @@
-import type { McpServerConfig } from '../../config/config.js';
+import type { McpServerConfig, StateConfig } from '../../config/config.js';
 import type { Log } from '../../core/log.js';
 import { pause, withDeadline } from '../../core/time.js';
+import type { Store } from '../../store/store.js';
 import type { Toolset } from '../plan.js';
+import type { GrantStore } from './auth/grant.js';
 import type { ServerStatus } from './server.js';
 
 export type { ServerStatus } from './server.js';
@@ -17,6 +19,8 @@ export interface McpServers {
   status(): ServerStatus[];
   /** Resolves once the servers of these tools have listed what they offer, or `signal` aborts. */
   listed(toolNames: readonly string[], signal: AbortSignal): Promise<void>;
+  /** Connects the servers that have `auth`. They start later than the rest, since their tokens are in the database. */
+  connectProtected(store: Store, state: StateConfig): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -29,6 +33,7 @@ export async function connectServers(
   let toolset: Toolset = { generation: 0, tools: [] };
   const servers: Supervised[] = [];
   for (const [name, config] of Object.entries(configs)) {
+    if (config.auth) continue;
     // The SDK is loaded only if there is a server.
     const { superviseServer } = await import('./server.js');
     servers.push(superviseServer(name, config, log.child({ mcpServer: name }), publish));
@@ -38,10 +43,15 @@ export async function connectServers(
     toolset = { generation: toolset.generation + 1, tools: servers.flatMap((server) => server.tools()) };
   }
 
-  await withDeadline({ timeoutMs: waitMs }, () => Promise.all(servers.map(({ started }) => started))).catch(() => {
-    const slow = servers.map((server) => server.status()).filter(({ state }) => state === 'connecting');
-    log.warn({ mcpServers: slow.map(({ name }) => name) }, 'Starting without these MCP servers. They join when ready.');
-  });
+  const waitFor = (starting: Supervised[]): Promise<unknown> =>
+    withDeadline({ timeoutMs: waitMs }, () => Promise.all(starting.map(({ started }) => started))).catch(() => {
+      const slow = starting.map((server) => server.status()).filter(({ state }) => state === 'connecting');
+      log.warn(
+        { mcpServers: slow.map(({ name }) => name) },
+        'Starting without these MCP servers. They join when ready.',
+      );
+    });
+  await waitFor(servers);
 
   return {
     current: () => toolset,
@@ -51,6 +61,21 @@ export async function connectServers(
         tools === 0 && state !== 'ready' && state !== 'off' && toolNames.some((tool) => tool.startsWith(`${name}__`));
       while (!signal.aborted && servers.some((server) => isAwaited(server.status())))
         await pause(LOOK_EVERY_MS, signal);
+    },
+    async connectProtected(store, state) {
+      const first = servers.length;
+      for (const [name, config] of Object.entries(configs)) {
+        if (!config.auth || config.transport.kind === 'stdio') continue;
+        const { url } = config.transport;
+        const [{ superviseProtected }, { openVault, slotOf }] = await Promise.all([
+          import('./auth/server.js'),
+          import('./auth/vault.js'),
+        ]);
+        const vault = openVault(store, state);
+        const grantsOf = (owner: string): GrantStore => vault.at(slotOf(owner, name, url));
+        servers.push(await superviseProtected(name, config, grantsOf, log.child({ mcpServer: name }), publish));
+      }
+      await waitFor(servers.slice(first));
     },
     async close() {
       await Promise.all(servers.map((server) => server.close()));
