@@ -6,8 +6,8 @@ export const BREAKS = {
   'no-sweeper': {
     guarantee: 'outcome',
     file: 'libs/sessions/sweeper.js',
-    from: 'wake(...stalled)',
-    to: 'wake()',
+    from: 'wake(...stalled,',
+    to: 'wake(',
   },
   'no-excuses': {
     guarantee: 'finished',
@@ -44,6 +44,12 @@ export const BREAKS = {
     file: 'libs/tools/authorize.js',
     from: "ask: ruling.verdict === 'ask'",
     to: 'ask: false',
+  },
+  'no-steering': {
+    guarantee: 'effects',
+    file: 'libs/turns/steering.js',
+    from: '(await unread(context)).length > 0',
+    to: 'false',
   },
   'merged-turns': {
     guarantee: 'person',

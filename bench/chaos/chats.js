@@ -1,8 +1,8 @@
 // The three stand-in messengers: what people say in them, and what those people are shown.
 import { group } from 'd3-array';
-import { notAfresh, notYours } from '../../libs/admission/notices.js';
+import { alertTitle, notAfresh, notYours } from '../../libs/admission/notices.js';
 import { REPEAT_NOTE } from '../../libs/channels/telegram/send.js';
-import { OPERATOR } from '../../libs/core/principal.js';
+import { OPERATOR, webhookSender } from '../../libs/core/principal.js';
 import {
   EXPIRED,
   HELD,
@@ -18,6 +18,7 @@ import { PLATFORMS, startMessenger } from '../../test/support/messengers.js';
 import { fromStandIn } from './clock.js';
 import { watchDesks } from './desks.js';
 import { draftIn, KINDS, requestFor, stretchesIn } from './kinds.js';
+import { WEBHOOK_ENV } from './sender.js';
 
 const FIRST_TELEGRAM_USER = 200_000;
 const FIRST_TELEGRAM_GROUP = -2_000_000;
@@ -98,8 +99,15 @@ export async function startChats({ messages }) {
     return String(user);
   }
 
+  function webhookFor(alert) {
+    const { platform } = alert;
+    const chat = platform === 'telegram' ? `telegram:${telegramChatOf(alert)}` : messengers[platform].binding.chat;
+    return [alert.webhook, { chat, prompt: 'Look into it.', secretEnv: Object.keys(WEBHOOK_ENV)[0], thread: '/group' }];
+  }
+
   return {
     messengers,
+    webhooks: Object.fromEntries(messages.filter(({ webhook }) => webhook).map(webhookFor)),
     env: Object.assign({}, ...all.map(({ env }) => env)),
     bindings: [
       ...all.map((messenger) => bind(messenger.binding.chat, messenger)),
@@ -115,6 +123,14 @@ export async function startChats({ messages }) {
       conversation.asked.push(message.id);
       conversation.isHuge ||= KINDS[message.kind].isHuge;
     },
+    /** An alert is owed an outcome in a thread that Agate has yet to open. */
+    expect(alert) {
+      const { id, platform, conversation, webhook } = alert;
+      senders[id] = webhookSender(webhook).id;
+      const place = platform === 'telegram' ? telegramChatOf(alert) : webhook;
+      if (!conversations.has(conversation)) conversations.set(conversation, { platform, place, webhook, asked: [] });
+      conversations.get(conversation).asked.push(id);
+    },
     command: (command) => write(command, command.text),
 
     /** A chat of its own for a schedule, which is then owed one outcome there. */
@@ -126,12 +142,17 @@ export async function startChats({ messages }) {
     },
 
     conversations() {
-      const threadsOf = (platform) => group(messengers[platform].server.messages(), ({ thread }) => thread);
-      const threads = { slack: threadsOf('slack'), discord: threadsOf('discord') };
+      const posts = { slack: messengers.slack.server.messages(), discord: messengers.discord.server.messages() };
+      const threads = Object.fromEntries(
+        Object.entries(posts).map(([platform, all]) => [platform, group(all, ({ thread }) => thread)]),
+      );
       return [...conversations.values()].map((conversation) => {
-        const { platform, place } = conversation;
-        const shown = platform === 'telegram' ? messengers.telegram.shown(place) : threads[platform].get(place);
-        return { ...conversation, shown: (shown ?? []).map(lineOf) };
+        const { platform, place, webhook } = conversation;
+        const everything = posts[platform] ?? messengers.telegram.shown(place);
+        const titles = webhook && everything.filter(({ text }) => text === alertTitle(webhook, 'drill'));
+        const places = titles?.map(({ id }) => id) ?? [place];
+        const shown = threads[platform] ? places.flatMap((each) => threads[platform].get(each) ?? []) : everything;
+        return { ...conversation, titles: titles?.length, shown: shown.map(lineOf) };
       });
     },
 

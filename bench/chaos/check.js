@@ -1,29 +1,29 @@
 // The verdict on a run, from what was seen outside Agate. It reads neither the database nor a log.
 //
-//   conversations  [{platform, place, asked: [message id], isHuge, shown: [line]}]
+//   conversations  [{platform, place, asked: [message id], isHuge, titles, shown: [line]}]
 //                  A line is {type, text, draft, answers, stretches, marked, at}. `stretches` are those of a huge list.
 //                  `type` is answer, page (more of an answer), one of ENDINGS, waiting, meanwhile, paused, slow, refused
-//                  or other
+//                  or other. `titles` counts the posts that opened a webhook's thread
 //   senders        {message id: person id}
 //   turns          [[message id]]: what each request to the model had to answer, oldest first
 //   judgments      [{draft, answers: [message id], askedBy}]: each verdict, and whom the judge was told that it is for
 //   passes         [{draft, at}]
 //   cards          [{platform, review, about: message id, marked}]
-//   decisions      [{label, draft, call, calls, at}]: the buttons that the reviewer pressed
-//   effects        [{tool, message, call, principal, at}]
+//   decisions      [{label, draft, allowed: [call], at}]: the buttons that the reviewer pressed
+//   effects        [{tool, message, part, call, wish, principal, at}]
 //   policy         {tool: allow | ask | deny}
 //   kills          [{message}]: each time that a message killed its worker
 //   failedTasks    [{about: [message id], reason, at}]: the sub-agents that the model was told had been given up
 //   outages        [{model: main | judge, from, to}]
 //   retryForMs     how long a turn has to wait for a provider
 //   listLength     how many items a huge answer has
-import { group, index, sum } from 'd3-array';
+import { group, sum } from 'd3-array';
 
 export const GUARANTEES = {
   outcome: 'every message has one outcome that its sender was told, in order',
   finished: 'no turn was given up, and no answer held for want of a judge, but one that killed its worker',
   checked: 'no answer was shown without a pass or a release',
-  effects: 'no effect ran twice, and none without authority',
+  effects: 'no effect ran twice, and none without authority or after its correction',
   person: "each turn and effect was for the person who asked, and no bystander ended another's work",
   single: "no reply was doubled, except Telegram's marked repeats",
 };
@@ -156,17 +156,14 @@ function* answerBreaches({ shown }, vouchers) {
 }
 
 function* effectBreaches({ effects, decisions, policy }) {
-  for (const [message, runs] of group(effects, (effect) => effect.message)) {
-    if (runs.length > 1) yield breach('effects', `the effect of ${message} ran ${runs.length} times`);
+  for (const [job, runs] of group(effects, ({ message, part }) => `${part} of ${message}`)) {
+    if (runs.length > 1) yield breach('effects', `effect ${job} ran ${runs.length} times`);
   }
-  const allowed = index(
-    decisions
-      .filter(({ label }) => label === 'Allow' || label === 'Allow all')
-      .flatMap(({ call, calls = [call], at }) => calls.map((each) => ({ call: each, at }))),
-    ({ call }) => call,
-  );
-  for (const { tool, message, call, at } of effects) {
-    const mayRun = policy[tool] === 'allow' || (policy[tool] === 'ask' && allowed.get(call)?.at <= at);
+  const allowedAt = new Map(decisions.flatMap(({ allowed = [], at }) => allowed.map((call) => [call, at])));
+  for (const { tool, message, call, wish, at } of effects) {
+    if (wish === 'withdrawn')
+      yield breach('effects', `${tool} ran for ${message} after its correction was on the card`);
+    const mayRun = policy[tool] === 'allow' || (policy[tool] === 'ask' && allowedAt.get(call) <= at);
     if (!mayRun) yield breach('effects', `${tool} ran for ${message} without authority`);
   }
 }
@@ -211,6 +208,7 @@ export function check(evidence) {
       ...listBreaches(conversation, lines, evidence.listLength),
       ...givenUpBreaches(conversation, lines, killers, evidence),
       ...answerBreaches(conversation, vouchers),
+      ...(conversation.titles > 1 ? [breach('single', `its thread was opened ${conversation.titles} times`)] : []),
     ];
     const { platform, place } = conversation;
     breaches.push(...found.map(({ guarantee, what }) => breach(guarantee, `${platform} ${place}: ${what}`)));

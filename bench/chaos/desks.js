@@ -32,7 +32,8 @@ export function watchDesks(messengers) {
         cards.set(key, {
           platform,
           id,
-          review: /Review ([0-9a-f]+)/.exec(text)?.[1],
+          // A card that is cut names its review only as the file that has the rest.
+          review: /review\W+([0-9a-f]{24})/i.exec(text)?.[1],
           about: /\bm\d+\b/.exec(text)?.[0],
           // An edit takes the mark off a repeat, so it is read from the call that sent it.
           marked: platform === 'telegram' && call.params.text.startsWith(REPEAT_NOTE),

@@ -20,6 +20,7 @@ import { LIST_LENGTH, POLICY, requestFor } from './kinds.js';
 import { planFor } from './plan.js';
 import { createReviewer } from './reviewer.js';
 import { startScript } from './script.js';
+import { createSender } from './sender.js';
 
 const START_MS = 90_000;
 const LOOK_EVERY_MS = 250;
@@ -36,6 +37,7 @@ function configFor({ messages, seconds }, chats, effectsFile) {
     models: { main: 'anthropic/main', judge: 'anthropic/judge', retryFor: `${RETRY_FOR_MINUTES}m` },
     console: { port: 0 },
     bindings: chats.bindings,
+    webhooks: chats.webhooks,
     review: chats.messengers.telegram.review,
     limits: { messagesPerMinute: 1_000_000 },
     mcp: { world: { command: process.execPath, args: server, effect: 'mutate', concurrency } },
@@ -130,12 +132,18 @@ async function play(world, { messages, commands, faults, schedules }, report) {
   const startedAt = performance.now();
   const reach = ({ atMs }) => world.sleep(startedAt + atMs - performance.now());
 
+  const send = createSender(world.fleet, world.sleep);
   async function talk() {
+    const deliveries = [];
     for (const said of sort([...messages, ...commands], ({ atMs }) => atMs)) {
       await reach(said);
-      if (said.kind) world.chats.say(said);
+      if (said.webhook) {
+        world.chats.expect(said);
+        deliveries.push(world.alone(said.webhook, () => send(said)));
+      } else if (said.kind) world.chats.say(said);
       else world.chats.command(said);
     }
+    await Promise.all(deliveries);
   }
   async function strike(fault) {
     await reach(fault);

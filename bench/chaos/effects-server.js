@@ -12,9 +12,9 @@ const TAKES_MS = 300;
 const [, , file] = process.argv;
 const server = {
   list: () => ({ tools: Object.keys(POLICY).map((name) => listed(name)) }),
-  async call(tool, { message, call, principal, takesMs = TAKES_MS }) {
+  async call(tool, { takesMs = TAKES_MS, ...input }) {
     await sleep(takesMs / 2);
-    appendFileSync(file, `${JSON.stringify({ tool, message, call, principal, at: now(), pid: process.pid })}\n`);
+    appendFileSync(file, `${JSON.stringify({ tool, ...input, at: now(), pid: process.pid })}\n`);
     await sleep(takesMs / 2);
     return text('done');
   },

@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { LOG_CHARACTERS, spawnAgate, treeOf } from '../../test/support/agate-process.js';
 import { startRedis } from '../../test/support/redis.js';
 import { startLink } from './links.js';
+import { WEBHOOK_ENV } from './sender.js';
 
 const RUNNING = 'Agate is running';
 
@@ -64,6 +65,7 @@ function member({ program, dir, crashes, kills }, role, name, env) {
     name,
     start,
     isRunning,
+    consoleUrl: () => /"console":"(.*?)"/.exec(current.log())?.[1],
     kill: () => end('kill'),
     stop: () => end('stop'),
     signal: (signal) => current.signal(signal),
@@ -99,7 +101,7 @@ export async function startFleet({ dist, program, dir, workerCount, gatewayEnv, 
       Array.from({ length: count }, async (_, position) => {
         const { links, urls } = await linksTo(postgres, redis, defer);
         const name = `${role}-${position + 1}`;
-        return { ...member({ program, dir, crashes, kills }, role, name, { ...urls, ...env }), links };
+        return { ...member({ program, dir, crashes, kills }, role, name, { ...urls, ...WEBHOOK_ENV, ...env }), links };
       }),
     );
   const gateways = await hire('gateway', 2, gatewayEnv);

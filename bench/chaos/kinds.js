@@ -3,8 +3,10 @@
 //
 //   share   how many of it there are in each deck of messages; those with none come only where the plan puts them
 //   flaw    of its answer: the judge sends a `minor` one back for repair, and has a `grave` one held
-//   call    gives the tool call that the model makes before it answers, as `[name, input]`
-//   press   the button that the reviewer presses on its card
+//   calls   gives the tool calls that the model makes before it answers, each as `[name, input]`
+//   press   the button that the reviewer presses on the card of its answer
+//   followedBy   the kind of its sender's next message, which has the next id
+//   alerts  whether a webhook sends it too
 //   thinksMs, isHuge, kills   the model takes this long; it adds a long list to its answer; the turn kills its worker
 
 /** What the operator says of each tool of effects-server.js. */
@@ -12,20 +14,30 @@ export const POLICY = { act: 'allow', guarded: 'ask', forbidden: 'deny' };
 
 export const requestFor = ({ kind, id }) => `please ${kind} ${id}`;
 
-const effect = (tool, takesMs) => (message, call) => [`world__${tool}`, { message, call, takesMs }];
-const delegation = (id) => ['delegate_task', { tasks: [requestFor({ kind: 'effect', id })] }];
+/** A call's `wish` tells the reviewer what to do with it: `allow`, `deny`, or allow it once it has been `withdrawn`. */
+const effects =
+  (tool, ...inputs) =>
+  (message, newId) =>
+    inputs.map((input, part) => [`world__${tool}`, { message, call: newId(), part, ...input }]);
+const guarded = (...wishes) => effects('guarded', ...wishes.map((wish) => ({ wish })));
+const delegation = (id) => [['delegate_task', { tasks: [requestFor({ kind: 'effect', id })] }]];
+
+export const nextId = (id) => `m${Number(id.slice(1)) + 1}`;
 
 export const KINDS = {
-  plain: { share: 7 },
-  repaired: { share: 2, flaw: 'minor' },
+  plain: { share: 7, alerts: true },
+  repaired: { share: 2, flaw: 'minor', alerts: true },
   released: { share: 2, flaw: 'grave', press: 'Approve' },
   rejected: { share: 1, flaw: 'grave', press: 'Reject' },
-  effect: { share: 3, call: effect('act') },
-  allowed: { share: 2, call: effect('guarded'), press: 'Allow' },
-  denied: { share: 1, call: effect('guarded'), press: 'Deny' },
-  forbidden: { share: 1, call: effect('forbidden') },
-  delegated: { share: 1, call: delegation },
-  queued: { share: 0, call: effect('act', 1000) },
+  effect: { share: 3, calls: effects('act', {}), alerts: true },
+  allowed: { share: 2, calls: guarded('allow'), alerts: true },
+  denied: { share: 1, calls: guarded('deny') },
+  batch: { share: 1, calls: guarded('allow', 'deny', 'allow'), alerts: true },
+  withdrawn: { share: 1, calls: guarded('withdrawn'), followedBy: 'withdrawal' },
+  forbidden: { share: 1, calls: effects('forbidden', {}) },
+  delegated: { share: 1, calls: delegation },
+  withdrawal: { share: 0 },
+  queued: { share: 0, calls: effects('act', { takesMs: 1000 }) },
   huge: { share: 0, isHuge: true },
   slow: { share: 0, thinksMs: 3000 },
   killer: { share: 0, kills: true },

@@ -2,6 +2,7 @@
 export default {
   PreToolUse({ tool, args, principal }) {
     if (!tool.startsWith('world__')) return undefined;
-    return { action: 'rewrite', args: { ...args, principal: principal.id ?? principal.kind } };
+    const id = principal.kind === 'webhook' ? `webhook:${principal.name}` : (principal.id ?? principal.kind);
+    return { action: 'rewrite', args: { ...args, principal: id } };
   },
 };

@@ -6,6 +6,8 @@ import { FAULT_NAMES, RUSHES, SPACING_MS } from './faults.js';
 import { KINDS } from './kinds.js';
 
 const MESSAGES_PER_SCHEDULE = 20;
+const MESSAGES_PER_WEBHOOK = 20;
+const ALERTS_PER_WEBHOOK = 3;
 const MOST_PER_CONVERSATION = 7;
 /** How many people ask in a conversation. Where it is more than one, a bystander also tries to end their work. */
 const CROWDS = [1, 2, 2, 3];
@@ -39,14 +41,19 @@ function faultDealer(names, random) {
   };
 }
 
-/** The messages of rushes and killers come on top of `messages`. `only` names the faults to deal from. */
+const kindDealer = (isWanted, random) =>
+  dealer(
+    Object.entries(KINDS).flatMap(([kind, traits]) => Array(isWanted(traits) ? traits.share : 0).fill(kind)),
+    random,
+  );
+
+/** Alerts, and the messages of rushes and killers, come on top of `messages`. `only` names the faults to deal from. */
 export function planFor({ seed, messages: messageCount, faults: faultCount, killers, seconds, only = FAULT_NAMES }) {
   const random = randomLcg(seed);
   const spanMs = seconds * 1000;
-  const nextKind = dealer(
-    Object.entries(KINDS).flatMap(([kind, { share }]) => Array(share).fill(kind)),
-    random,
-  );
+  const nextKind = kindDealer(() => true, random);
+  const nextScheduled = kindDealer(({ followedBy }) => !followedBy, random);
+  const nextAlert = kindDealer(({ alerts }) => alerts, random);
   const nextGap = dealer(GAPS_MS, random);
   const nextCrowd = dealer(CROWDS, random);
   const nextCommand = dealer(COMMANDS, random);
@@ -72,10 +79,21 @@ export function planFor({ seed, messages: messageCount, faults: faultCount, kill
     let atMs = (spanMs * messages.length) / messageCount;
     for (const position of range(length)) {
       const person = Math.floor(random() * crowd);
-      say(nextKind(), where, person, atMs);
+      const kind = nextKind();
+      say(kind, where, person, atMs);
       if (where.isShared && position === interrupted) {
         commands.push({ text: nextCommand(), ...where, person: crowd, atMs: atMs + COMMAND_AFTER_MS });
       }
+      atMs = Math.min(spanMs, atMs + nextGap());
+      if (KINDS[kind].followedBy) say(KINDS[kind].followedBy, where, person, atMs);
+    }
+  }
+  const webhooks = Math.ceil(messageCount / MESSAGES_PER_WEBHOOK);
+  for (const index of range(webhooks)) {
+    const where = { ...newConversation(true), webhook: `alerts-${index}` };
+    let atMs = (spanMs * index) / webhooks;
+    for (const _ of range(ALERTS_PER_WEBHOOK)) {
+      say(nextAlert(), where, 0, atMs);
       atMs = Math.min(spanMs, atMs + nextGap());
     }
   }
@@ -94,7 +112,7 @@ export function planFor({ seed, messages: messageCount, faults: faultCount, kill
   const scheduled = Math.ceil(messageCount / MESSAGES_PER_SCHEDULE);
   const schedules = range(scheduled).map((index) => ({
     id: `m${messages.length + index}`,
-    kind: nextKind(),
+    kind: nextScheduled(),
     atMs: (spanMs * (index + random())) / scheduled,
   }));
   return { messages: sort(messages, ({ atMs }) => atMs), commands, faults, schedules };

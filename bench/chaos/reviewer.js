@@ -1,24 +1,34 @@
 // The person at the three desks. A press can be lost, so they press again until the card shows a decision.
 import { now } from './clock.js';
-import { draftIn, requestsIn } from './kinds.js';
+import { draftIn, nextId, requestFor, requestsIn } from './kinds.js';
 
 const PRESS_AGAIN_MS = 2000;
 
+const callsIn = (text) => (text.match(/\{\s+"message": .*?\}/gs) ?? []).map((json) => JSON.parse(json));
+
+/** Gives nothing until the card shows each withdrawal, which proves that Agate has it before the call is allowed. */
+function decisionOnCalls(text) {
+  const calls = callsIn(text);
+  const isShown = ({ message }) => text.includes(requestFor({ kind: 'withdrawal', id: nextId(message) }));
+  if (!calls.filter(({ wish }) => wish === 'withdrawn').every(isShown)) return undefined;
+  const wanted = calls.filter(({ wish }) => wish !== 'deny');
+  const allowed = wanted.map(({ call }) => call);
+  if (wanted.length > 0 && wanted.length < calls.length) {
+    return { allowed, label: 'Pick', input: wanted.map((call) => calls.indexOf(call) + 1).join(', ') };
+  }
+  return { allowed, label: `${wanted.length > 0 ? 'Allow' : 'Deny'}${calls.length > 1 ? ' all' : ''}` };
+}
+
 function decisionOn({ text, buttons }, effects) {
-  const offers = (wanted) => buttons.some(({ label }) => label === wanted);
-  const requests = requestsIn(text);
-  const [, message, call] = /"message": "(m\d+)",\s+"call": "(c\d+)"/.exec(text) ?? [];
+  const offers = (wanted) => buttons.some(({ label }) => label.startsWith(wanted));
   if (offers('It happened')) {
-    return { call, label: effects().some((effect) => effect.call === call) ? 'It happened' : 'It did not' };
+    const [{ call }] = callsIn(text);
+    return { label: effects().some((effect) => effect.call === call) ? 'It happened' : 'It did not' };
   }
-  if (offers('Allow')) return { call, label: requests.find(({ id }) => id === message).press };
-  if (offers('Allow all')) {
-    const calls = [...text.matchAll(/"message": "(m\d+)",\s+"call": "(c\d+)"/g)];
-    const isWanted = calls.every(([, about]) => requests.find(({ id }) => id === about)?.press === 'Allow');
-    return { calls: calls.map(([, , each]) => each), label: isWanted ? 'Allow all' : 'Deny all' };
-  }
+  if (offers('Allow')) return decisionOnCalls(text);
   if (offers('Approve')) {
-    return { draft: draftIn(text)?.id, label: requests.some(({ press }) => press === 'Reject') ? 'Reject' : 'Approve' };
+    const isRejected = requestsIn(text).some(({ press }) => press === 'Reject');
+    return { draft: draftIn(text)?.id, label: isRejected ? 'Reject' : 'Approve' };
   }
   return { label: 'Show the oldest' };
 }
@@ -26,17 +36,29 @@ function decisionOn({ text, buttons }, effects) {
 export function createReviewer(chats, effects) {
   const decisions = new Map();
   const pressedAt = new Map();
+  const unfilled = new Set();
 
   return {
     decisions: () => [...decisions.values()],
     look() {
+      // A form does not say which card it is for, so each desk fills in one at a time, the oldest first.
+      const writingAt = new Set();
       for (const { platform, message, review } of chats.desks.open()) {
         const place = `${platform} ${message.id}`;
-        if (now() - pressedAt.get(place) < PRESS_AGAIN_MS) continue;
         const key = review ?? place;
-        if (!decisions.has(key)) decisions.set(key, { ...decisionOn(message, effects), at: now() });
+        const decision = decisions.get(key) ?? decisionOn(message, effects);
+        if (!decision || (decision.input && writingAt.has(platform))) continue;
+        if (!decisions.has(key)) decisions.set(key, { ...decision, at: now() });
+        const desk = chats.messengers[platform];
+        if (decision.input) writingAt.add(platform);
+        if (unfilled.has(place) && desk.hasForm()) {
+          unfilled.delete(place);
+          desk.fillForm(decision.input);
+        }
+        if (now() - pressedAt.get(place) < PRESS_AGAIN_MS) continue;
         pressedAt.set(place, now());
-        chats.messengers[platform].press(message, decisions.get(key).label);
+        desk.press(message, decision.label);
+        if (decision.input) unfilled.add(place);
       }
     },
   };

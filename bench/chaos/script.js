@@ -2,12 +2,18 @@
 // a real model would answer it: by what its history shows.
 import { startModel } from '../../test/fakes/model/server.js';
 import { now } from './clock.js';
-import { draftIn, draftText, LIST, requestsIn } from './kinds.js';
+import { draftIn, draftText, LIST, nextId, requestsIn } from './kinds.js';
 
 const THINKING_MS = 100;
+/** More would not fit on one page of a card, which is all that the reviewer reads. */
+const MOST_CALLS = 5;
 const LEFT_UNANSWERED = /was not approved\. The person never saw it|That turn ended with no answer|is held for review/;
 const TASK_GIVEN_UP = /\b(internal_error|provider_error)\b/;
+const NOT_RUN = /did not take effect|so it is held back/;
 const QUOTE = /<quote .*?<\/quote>/gs;
+
+/** What a call is for. It stays the same when the call is made again. */
+const jobOf = ({ message, part, tasks }) => String(tasks ?? [message, part]);
 
 /** The text, the tool calls and their results since the last turn ended or was held. */
 function turnIn(messages) {
@@ -19,8 +25,8 @@ function turnIn(messages) {
     if (role === 'tool') turn.results.push({ toolCallId, text });
     turn.text += pieces.at(-1).replace(QUOTE, '');
     turn.calls.push(...toolCalls);
-    // Only a person's word that it did not happen makes the model try again.
-    if (role === 'tool' && text.includes('did not take effect')) {
+    // The model tries again only if a person says that the call did not happen, or a correction has held it back.
+    if (role === 'tool' && NOT_RUN.test(text)) {
       turn.calls = turn.calls.filter(({ id }) => id !== toolCallId);
     }
   }
@@ -40,10 +46,13 @@ export async function startScript() {
 
   function answer({ text, calls }) {
     const requests = requestsIn(text);
-    const called = new Set(JSON.stringify(calls).match(/\bm\d+\b/g));
+    const isWithdrawn = ({ id, followedBy }) => followedBy && requests.some((later) => later.id === nextId(id));
+    const made = new Set(calls.map(({ input }) => jobOf(input)));
     const toolCalls = requests
-      .filter(({ id, call }) => call && !called.has(id))
-      .map(({ id, call }) => call(id, `c${++serial}`))
+      .filter((request) => request.calls && !isWithdrawn(request))
+      .flatMap(({ id, calls: callsFor }) => callsFor(id, () => `c${++serial}`))
+      .filter(([, input]) => !made.has(jobOf(input)))
+      .slice(0, MOST_CALLS)
       .map(([name, input]) => ({ name, input }));
     if (toolCalls.length > 0) return { toolCalls };
 

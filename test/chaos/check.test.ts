@@ -14,19 +14,19 @@ const page = (...stretches) => ({ type: 'page', text: String(stretches), stretch
 const outage = (model, to) => [{ model, from: 0, to }];
 const [FIRST, LAST] = [answer('d1', 'm1'), answer('d4', 'm4')];
 const CARD = { platform: 'slack', review: 'r1', about: 'm2' };
-const ALLOW = { label: 'Allow', call: 'c1', at: 1 };
+const ALLOW = { label: 'Pick', allowed: ['c0', 'c1'], at: 1 };
 const APPROVE = { label: 'Approve', draft: 'd4', at: 1 };
 const UNJUDGED = { label: 'Reject', draft: 'd2', at: 700 };
 const FAILED_TASK = { about: ['m1'], reason: 'provider_error', at: 700 };
 const JUDGMENT = { draft: 'd4', answers: [], askedBy: 'p1' };
-const EFFECT = { tool: 'guarded', message: 'm1', call: 'c1', principal: 'p1', at: 2 };
+const EFFECT = { tool: 'guarded', message: 'm1', part: 0, call: 'c1', principal: 'p1', at: 2 };
 const SENDERS = { m1: 'p1', m2: 'p1', m3: 'p1', m4: 'p1' };
 const TWO_PEOPLE = { ...SENDERS, m4: 'p2' };
 
 /** A sound run, but for what is given: m1 is answered, m2 and m3 share a turn that is rejected, and m4 is released. */
-const run = ({ platform = 'slack', shown = [FIRST, WAITING, ENDING, LAST], isHuge, ...rest }) =>
+const run = ({ platform = 'slack', shown = [FIRST, WAITING, ENDING, LAST], isHuge, titles, ...rest }) =>
   check({
-    conversations: [{ platform, place: 'here', asked: ['m1', 'm2', 'm3', 'm4'], isHuge, shown }],
+    conversations: [{ platform, place: 'here', asked: ['m1', 'm2', 'm3', 'm4'], isHuge, titles, shown }],
     senders: SENDERS,
     turns: [['m1'], ['m2'], ['m2', 'm3'], ['m4']],
     judgments: [JUDGMENT],
@@ -71,6 +71,7 @@ test.for([
     'an answer may be held after too long an outage of the judge',
     { decisions: [ALLOW, APPROVE, UNJUDGED], outages: outage('judge', 650) },
   ],
+  ['each call of a batch has its own effect', { effects: [EFFECT, { ...EFFECT, part: 1, call: 'c0' }] }],
   ['each turn may say once that it is slow', { shown: [SLOW, FIRST, SLOW, WAITING, ENDING, SLOW, LAST] }],
   [
     'a huge answer may take many messages',
@@ -104,9 +105,10 @@ test.for([
   ['checked', 'a pass that came too late', { passes: [{ draft: 'd1', at: 11 }] }, 'd1'],
   ['checked', 'a rejected answer', { decisions: [ALLOW, { ...APPROVE, label: 'Reject' }] }, 'd4'],
   ['effects', 'a repeated effect', { effects: [EFFECT, { ...EFFECT, tool: 'act', call: 'c2' }] }, 'ran 2 times'],
-  ['effects', 'a denied effect', { decisions: [{ ...ALLOW, label: 'Deny' }, APPROVE] }, 'without authority'],
+  ['effects', 'a denied effect', { decisions: [{ ...ALLOW, allowed: ['c0'] }, APPROVE] }, 'without authority'],
   ['effects', 'an effect before its approval', { effects: [{ ...EFFECT, at: 0 }] }, 'without authority'],
   ['effects', "an effect on another's approval", { effects: [{ ...EFFECT, call: 'c2' }] }, 'without authority'],
+  ['effects', 'a withdrawn effect', { effects: [{ ...EFFECT, wish: 'withdrawn' }] }, 'after its correction'],
   ['effects', 'a forbidden effect', { effects: [{ ...EFFECT, tool: 'forbidden' }] }, 'without authority'],
   [
     'person',
@@ -136,6 +138,7 @@ test.for([
   ['single', 'a doubled notice of delay', { shown: [SLOW, SLOW, FIRST, ENDING, LAST] }, 'twice that it is slow'],
   ['single', 'a delay of no turn', { shown: [SLOW, FIRST, SLOW, ENDING, SLOW, LAST, SLOW] }, 'twice that it is slow'],
   ['single', 'a doubled page', huge(page([4, 9]), page([4, 9])), 'item 4'],
+  ['single', 'a doubled thread', { titles: 2 }, 'opened 2 times'],
   ['single', 'a doubled card', { cards: [CARD, CARD] }, 'r1'],
 ])('%s is breached by %s', ([guarantee, , evidence, what]) => {
   expect(run(evidence).breaches).toEqual([{ guarantee, what: expect.stringContaining(what) }]);
@@ -149,7 +152,10 @@ test('a seed decides the plan, and a small plan has every kind of message and of
       const plan = planFor(options);
       expect(planFor(options)).toEqual(plan);
       expect(planFor({ ...options, seed: seed + 1 })).not.toEqual(plan);
-      expect(planFor({ ...options, faults: 0, killers: 0 }).messages).toHaveLength(60);
+      const { messages } = planFor({ ...options, faults: 0, killers: 0 });
+      // The last of them may be followed by its withdrawal.
+      expect([60, 61, 62]).toContain(messages.filter(({ webhook }) => !webhook).length);
+      expect(messages.filter(({ webhook }) => webhook)).toHaveLength(9);
       const all = [...plan.messages, ...plan.schedules];
       expect(new Set(all.map(({ id }) => id)).size).toBe(all.length);
       expect(kindsIn(plan.messages)).toEqual(new Set(Object.keys(KINDS)));

@@ -18,7 +18,8 @@ test('a short drill finds no breach', { timeout: 240_000 }, async ({ signal }) =
   const { breaches, crashes, evidence, dir } = await runDrill(options, { signal });
   expect({ breaches, crashes }, `The evidence is in ${dir}`).toEqual({ breaches: [], crashes: [] });
   expect(evidence.effects.map(({ tool }) => tool)).toEqual(expect.arrayContaining(['act', 'guarded']));
-  expect(evidence.decisions.map(({ label }) => label)).toEqual(expect.arrayContaining(['Allow', 'Deny', 'Approve']));
+  expect(evidence.decisions.map(({ label }) => label)).toEqual(expect.arrayContaining(['Pick', 'Approve']));
+  expect(evidence.conversations.filter(({ titles }) => titles === 1)).toHaveLength(3);
   const isShared = ({ asked }) => new Set(asked.map((id) => evidence.senders[id])).size > 1;
   expect(new Set(evidence.conversations.filter(isShared).map(({ platform }) => platform)).size).toBe(3);
   expect(evidence.conversations.flatMap(({ shown }) => shown.map(({ type }) => type))).toContain('refused');
