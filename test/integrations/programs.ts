@@ -1,6 +1,7 @@
-import { findProgram } from '../../libs/programs/find.js';
+import { execFileSync } from 'node:child_process';
+import { findIn, findProgram } from '../../libs/programs/find.js';
 import { ensureInstalled } from '../../libs/programs/install.js';
-import { placesHere } from '../../libs/programs/places.js';
+import { placesHere, programFolders } from '../../libs/programs/places.js';
 
 /** Each program that these tests run, with its package. conda-forge has no Chromium, so that falls to apt. */
 const PACKAGES = {
@@ -16,15 +17,29 @@ const places = { ...placesHere(), path: [...placesHere().path, '/usr/sbin'] };
 
 export const pathOf = (program) => findProgram(program, places);
 
+const installer = {
+  places,
+  isRoot: process.geteuid() === 0,
+  atTerminal: process.stdin.isTTY === true,
+  confirm: async () => true,
+  say: console.error,
+};
+
+async function findNode22() {
+  for (const folder of await programFolders(places)) {
+    const node = await findIn([folder], 'node');
+    if (node && Number.parseInt(execFileSync(node, ['-p', 'process.versions.node']), 10) >= 22) return node;
+  }
+}
+
+/** Gives the path of Node 22 or later. Only one test needs it, so a machine that cannot get it still runs the rest. */
+export async function installNode22() {
+  await ensureInstalled({ title: 'Node 22', conda: 'nodejs=22', apt: 'nodejs', brew: 'node' }, findNode22, installer);
+  return findNode22();
+}
+
 /** Installs those that are missing. */
 export default async function setup() {
-  const installer = {
-    places,
-    isRoot: process.geteuid() === 0,
-    atTerminal: process.stdin.isTTY === true,
-    confirm: async () => true,
-    say: console.error,
-  };
   for (const [program, wanted] of Object.entries(PACKAGES)) {
     await ensureInstalled(wanted, () => pathOf(program), installer);
   }
