@@ -4,6 +4,8 @@ import { keyIn, startAsking } from '../tools/mcp/asking-server.js';
 import { startHttp } from '../tools/mcp/harness.js';
 import { manyTools } from '../tools/mcp/many-tools.js';
 
+/** On a busy machine, Agate may start before its server has listed its tools. */
+const listed = (s) => s.until(async () => (await s.sql('SELECT FROM found_tools')).length > 0, 'the list of tools');
 const calling = (name, input) => ({ toolCalls: [{ name, input }] });
 
 test('with 300 tools a greeting is small, and a tool that is looked up is approved and run as itself', async ({
@@ -29,6 +31,7 @@ test('with 300 tools a greeting is small, and a tool that is looked up is approv
       agents: { default: { tools: { allow: ['big__*'], ask: ['big__delete_*'] } } },
     },
   });
+  await listed(s);
   const place = s.open('hi');
   await s.sees(place, 'hello');
   s.server.say({ user: s.people.reviewer, thread: place, text: 'remove label 7', mention: true });
@@ -75,6 +78,7 @@ test("a server's question reaches the asker, and only the asker's reply answers 
       agents: { default: { tools: { allow: ['ops__*'] } } },
     },
   });
+  await listed(s);
   const place = s.open('restart it');
   await s.sees(place, 'Shall I?');
   s.server.say({ user: s.people.reviewer, thread: place, text: 'yes', mention: true });
