@@ -7,6 +7,7 @@ import type { Quote } from '../../libs/core/content.js';
 import { derivedId } from '../../libs/core/ids.js';
 import { type Repeating, repeat } from '../../libs/core/loops.js';
 import { pause, withDeadline } from '../../libs/core/time.js';
+import { isAlert } from '../../libs/core/trigger.js';
 import { markReady, type UnreadyRow, unreadyRows } from '../../libs/store/inbox.js';
 import { mayUse } from '../../libs/tools/policy.js';
 import { RUN_BASH } from '../../libs/tools/shell/manifests.js';
@@ -88,8 +89,9 @@ async function prepare(gateway: ActiveGateway, row: UnreadyRow): Promise<Prepare
   const uploads = fetched.flatMap((each) => ('upload' in each ? each.upload : []));
   const quotedRead = fetched.slice(ownCount).filter((each) => 'upload' in each).length;
 
-  const { isQuiet } = conductOf(gateway.config, body);
-  const isEmpty = ownCount > 0 && uploads.length === 0 && body.text.trim() === '';
+  // A bot could answer a notice with another such file, so of an alert's files only the model is told.
+  const isQuiet = isAlert(body) || conductOf(gateway.config, body).isQuiet;
+  const isEmpty = !isAlert(body) && ownCount > 0 && uploads.length === 0 && body.text.trim() === '';
   const text = [
     body.text,
     ...(problems.length > 0 ? [isQuiet ? ATTACHED_UNTOLD : ATTACHED_UNREAD] : []),

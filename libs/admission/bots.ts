@@ -44,7 +44,7 @@ async function exchangesBefore({ store }: AdmissionContext, { asker }: Envelope,
   return Math.max(0, ...answered.map(({ trigger }) => 1 + ((trigger.kind === 'chat' && trigger.exchanges) || 0)));
 }
 
-/** A listed bot's post starts a turn, unless it may be an answer to Agate. It is then context for the next turn. */
+/** A listed bot's post starts a turn, unless it may be an answer to Agate. It is then context, or waits as an echo. */
 export async function admitBotPost(context: AdmissionContext, post: Incoming): Promise<void> {
   const { config, store, log } = context;
   const { place, address, author } = post;

@@ -7,16 +7,15 @@ import type { Store } from './store.js';
 const LATEST_TURNS = 200;
 const LOOK_BACK_MS = 24 * 3_600_000;
 
-/** The last message of each of a sender's latest turns that has posted since then: an answer, a notice, a card or a note. */
+/** The last message of each of a sender's latest turns that has posted since then: an answer, a notice or a card. */
 export async function alertsAnsweredSince(
   { prisma, log }: Store,
   { address: { platform }, person }: Asker,
   since: Date,
 ): Promise<InboxBody[]> {
-  const sender = { platform, authorId: person.id };
   const lately = { gte: new Date(since.getTime() - LOOK_BACK_MS) };
   const turns = await prisma.turn.findMany({
-    where: { ...sender, trigger: 'chat', startedAt: lately },
+    where: { platform, authorId: person.id, trigger: 'chat', startedAt: lately },
     orderBy: { startedAt: 'desc' },
     take: LATEST_TURNS,
     select: { id: true, sessionId: true, lastSeq: true },
@@ -31,8 +30,9 @@ export async function alertsAnsweredSince(
   const answered = turns.flatMap(({ id, sessionId, lastSeq }) =>
     posted.has(id) && lastSeq !== null ? { sessionId, seq: lastSeq } : [],
   );
+  if (answered.length === 0) return [];
   const rows = await prisma.inbox.findMany({
-    where: { ...sender, receivedAt: lately, OR: [...answered, { noteSince: { gte: since } }] },
+    where: { OR: answered },
     select: { sessionId: true, seq: true, body: true },
   });
   return readEach(log, rows, ({ body }) => parseInboxBody(body)).values;

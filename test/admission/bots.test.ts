@@ -54,7 +54,6 @@ test.for(['slack', 'telegram'])(
     expect(s.bot.log()).toContain('as it would in a loop');
 
     await s.sql("UPDATE outbox SET claimed_at = claimed_at - interval '4 minutes'");
-    await s.sql('UPDATE inbox SET note_since = NULL');
     await s.sees(s.alert('a new alert').place, 'answer6');
   },
 );
@@ -79,6 +78,14 @@ test('"*" admits no bot: it is told nothing, and its id is logged once', async (
   expect(posts.flatMap(({ place }) => s.shown(place))).toEqual([]);
   expect(allSentToModels(s)).not.toContain('beep');
   expect(s.bot.log().split(`add ${WEBHOOK.botId} to`)).toHaveLength(2);
+});
+
+test("of an alert's unreadable file the model is told, and the bot is not", async ({ startBot }) => {
+  const s = await listing(startBot, 'slack');
+  const { place } = s.alert('', { files: [{ name: 'core.bin', data: Buffer.from([0, 1, 2, 255, 0, 254]) }] });
+  await s.afterRows(1);
+  expect(lastPrompt(s).text).toContain('An attached file could not be read');
+  expect(s.texts(place)).toEqual([expect.stringContaining('answer1')]);
 });
 
 test('notices count as answers, so a bot that echoes failures is stopped too', async ({ startBot }) => {
