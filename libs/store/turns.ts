@@ -62,7 +62,9 @@ function toRow(sessionId: string, turn: TurnUpdate): object {
   const texts = [request, outcome?.kind === 'answered' ? outcome.text : ''];
   const words = [sessionId, `${address.platform}:${address.chat}`, person.id, name, agent, ...texts];
   return {
-    ...address,
+    platform: address.platform,
+    chat: address.chat,
+    thread: address.thread,
     ...turn.spent,
     id: turn.id,
     trigger: turn.trigger,

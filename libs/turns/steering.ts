@@ -1,5 +1,5 @@
 import { newProgress, type Opening } from '../agent/state.js';
-import { principalKey, principalKeyOf } from '../core/principal.js';
+import { principalKey, principalKeyOf, sendsAlerts } from '../core/principal.js';
 import { pause } from '../core/time.js';
 import { isUnasked, parentOf } from '../core/trigger.js';
 import { hasWaitingWords, type InboxRow } from '../store/inbox.js';
@@ -39,7 +39,8 @@ async function unread({ claim, turn }: TurnContext): Promise<InboxRow[]> {
 
 /** What to tell the model in place of beginning an effect, if there is a correction that has yet to be read. */
 export async function whyHoldBack(context: TurnContext): Promise<string | undefined> {
-  const { trigger, asker } = context.turn.opening;
+  const { trigger, asker, principal } = context.turn.opening;
+  if (sendsAlerts(principal)) return undefined;
   const parent = parentOf(trigger);
   if (!parent) return (await unread(context)).length > 0 ? READ_FIRST : undefined;
   return (await hasWaitingWords(context.claim.store, parent.sessionId, asker.person.id)) ? REPORT_FIRST : undefined;

@@ -102,11 +102,12 @@ test('a delivery needs the secret, runs once, and is data to the model and the j
 test("a chat's delivery holds for its webhook, and a held answer holds up no later alert", async ({ startBot }) => {
   const s = await startWebhook(startBot, 'slack', { binding: { delivery: 'approve' } });
   for (const word of ['firing', 'resolved']) {
-    await s.post({ groupKey: 'disk', summary: `do-${word}` });
+    await s.post({ groupKey: '<!channel> \0\ud800', summary: `do-${word}` });
     await s.deskShows(`did${word}`);
   }
   await s.settled();
   expect(s.count(s.home, 'did')).toBe(0);
+  expect(s.shown(s.home).flatMap(({ pings }) => pings)).toEqual([]);
   s.press(await s.deskShows('didfiring'), 'Approve');
   await s.sees(s.shown(s.home)[0].id, 'didfiring');
 });

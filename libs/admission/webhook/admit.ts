@@ -34,7 +34,8 @@ async function envelopeOf({ store, redact }: Runtime, { name, webhook, payload, 
   const messageId = key === undefined ? newId() : derivedId(key);
   const value = webhook.thread && valueAt(payload, webhook.thread);
   const sessionId = derivedId(person.id, addressKey(webhook.chat), value ?? newId());
-  const subject = value && head(withoutSecrets(redact, value).replace(/[\s\p{Cc}]+/gu, ' '), SUBJECT_CHARACTERS);
+  const subject =
+    value && head(withoutSecrets(redact, value.toWellFormed()).replace(/[\s\p{Cc}]+/gu, ' '), SUBJECT_CHARACTERS);
   const address = { ...webhook.chat, ownThread: { sessionId, title: alertTitle(name, subject) } };
   return { source: person.id, messageId, sessionId, asker: await followMove(store, { person, address, dm: false }) };
 }
