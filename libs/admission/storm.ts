@@ -72,6 +72,8 @@ const NEVER = new Date('9999-01-01');
 export async function routeEcho({ store }: Runtime, own: Envelope): Promise<Routed> {
   const { count, until } = await countAlert(store, windowKeyOf(own), own.sessionId, () => false);
   const envelope = inStormThread(own, until);
-  const isStorm = (await waitingIn(store, envelope.sessionId)).rows + 1 >= MORE_THAN_ECHOES;
+  // Posts that come together do not see each other waiting, but each has its own count.
+  const isStorm =
+    count >= MORE_THAN_ECHOES || (await waitingIn(store, envelope.sessionId)).rows + 1 >= MORE_THAN_ECHOES;
   return { envelope, count, minuteEndsAt: until, gathersUntil: isStorm ? until : NEVER };
 }

@@ -52,4 +52,6 @@ export interface IdFormats extends Record<Exclude<IdKind, 'bot'>, IdFormat> {
   normalize?(typed: string): string;
   /** A thread id that stands for the chat itself. */
   mainThread?: string;
+  /** Matches the chat id of a DM, where the id tells. */
+  dmChat?: RegExp;
 }

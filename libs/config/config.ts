@@ -231,6 +231,8 @@ export interface ScheduleConfig {
 
 export interface WebhookConfig {
   chat: Address;
+  /** Its chat is known to be a DM, and so comes under a binding for `dm`. */
+  dm: boolean;
   agent: string;
   /** What the operator wants done with each alert. */
   prompt?: string;

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
+import type { Address } from '../core/address.js';
 import { agentName } from './bindings-schema.js';
-import type { Catalog } from './catalog.js';
+import type { Catalog, MessengerSchema } from './catalog.js';
 import { destinationSchema } from './chat-ids.js';
 import type { WebhookConfig } from './config.js';
 import { credential, refuse, section, text, variableName } from './fields.js';
@@ -22,6 +23,9 @@ function secretIn(variables: Variables, name: string, context: z.RefinementCtx):
   return flaw ? refuse(context, `${name}: ${flaw}`, ['secretEnv']) : secret;
 }
 
+const messengerAt = (messengers: Catalog['messengers'], { platform }: Address): MessengerSchema | undefined =>
+  messengers.find((each) => each.platform === platform);
+
 export const webhookSchema = (
   agents: readonly string[],
   { messengers }: Catalog,
@@ -29,7 +33,7 @@ export const webhookSchema = (
 ): z.ZodType<WebhookConfig> =>
   section({
     chat: destinationSchema(messengers).refine(
-      ({ platform, thread }) => !thread || !messengers.find((each) => each.platform === platform)?.answersInThreads,
+      (chat) => !chat.thread || !messengerAt(messengers, chat)?.answersInThreads,
       'A webhook opens its own threads. Remove the part from the slash.',
     ),
     agent: agentName(agents),
@@ -40,7 +44,11 @@ export const webhookSchema = (
     thread: text(POINTER)
       .regex(/^\/([^~]|~[01])*$/, `Write ${POINTER}. It begins with a slash.`)
       .optional(),
-  }).transform((webhook, context) => ({ ...webhook, secret: secretIn(variables, webhook.secretEnv, context) }));
+  }).transform((webhook, context) => ({
+    ...webhook,
+    dm: messengerAt(messengers, webhook.chat)?.ids.dmChat?.test(webhook.chat.chat) ?? false,
+    secret: secretIn(variables, webhook.secretEnv, context),
+  }));
 
 /** What to tell the operator of a webhook that has no secret. */
 export const secretMissing = ({ secretEnv }: WebhookConfig): string =>

@@ -26,3 +26,10 @@ test.for([
   expect(problems).toEqual([expect.stringMatching(message)]);
   expect(problems[0]).not.toContain(secret);
 });
+
+test.for(['slack:D0123ABCD', 'telegram:100001'])('a webhook in %s comes under the binding for DMs', async (chat) => {
+  const bindings = [{ chat: chat.replace(/:.*/, ':dm'), users: '*', delivery: 'approve' }];
+  const yaml = JSON.stringify({ bindings, webhooks: { alerts: { chat, secretEnv: 'HOOK' } } });
+  const config = await folder().load({ 'agate.yaml': yaml }, { HOOK: SECRET });
+  expect(JSON.stringify(await checkWebhooks(config))).toContain('delivery: approve');
+});

@@ -12,7 +12,7 @@ export async function checkWebhooks(config: Config): Promise<Finding[]> {
   return Object.entries(config.webhooks).map(([name, webhook]) => {
     const subject = `webhook ${name}`;
     if (!webhook.secret) return failed(subject, secretMissing(webhook));
-    const binding = bindingOf(config, { person: webhookSender(name), address: webhook.chat, dm: false });
+    const binding = bindingOf(config, { person: webhookSender(name), address: webhook.chat, dm: webhook.dm });
     const answers = binding
       ? `with delivery: ${binding.delivery}`
       : 'which has no binding, so nobody who writes in its threads is heard';

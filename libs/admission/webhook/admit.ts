@@ -37,7 +37,12 @@ async function envelopeOf({ store, redact }: Runtime, { name, webhook, payload, 
   const subject =
     value && head(withoutSecrets(redact, value.toWellFormed()).replace(/[\s\p{Cc}]+/gu, ' '), SUBJECT_CHARACTERS);
   const address = { ...webhook.chat, ownThread: { sessionId, title: alertTitle(name, subject) } };
-  return { source: person.id, messageId, sessionId, asker: await followMove(store, { person, address, dm: false }) };
+  return {
+    source: person.id,
+    messageId,
+    sessionId,
+    asker: await followMove(store, { person, address, dm: webhook.dm }),
+  };
 }
 
 /** Resolves once the delivery is stored, or has been before. Past a limit, it throws a `Refusal`. */

@@ -32,6 +32,7 @@ export const slack: MessengerDefinition<'appToken' | 'botToken'> = {
   },
   apiRoot: { variable: 'SLACK_API_URL', default: 'https://slack.com/api', forSdk: (root) => `${root}/` },
   ids: {
+    dmChat: /^D/,
     // Capitals alone don't make an id: GENERAL is a name.
     chat: {
       pattern: /^[CGD](?=.*\d|.{8})[A-Z\d]{1,20}$/,

@@ -32,6 +32,7 @@ export const telegram: MessengerDefinition<'token'> = {
     },
     // Links call a forum's General topic 1, but the API takes no id for it.
     mainThread: '1',
+    dmChat: /^\d/,
   },
 
   commandHint: 'Each is also in the menu: type / to see them.',
