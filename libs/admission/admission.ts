@@ -10,6 +10,7 @@ import { hasSeat } from '../review/viewer.js';
 import { engagementOf } from '../store/inbox.js';
 import { queueParts } from '../store/outbox.js';
 import type { NewPart } from '../store/records.js';
+import { openRequestsOf } from '../store/reviews.js';
 import { latestConversationOf } from '../store/thread.js';
 import { accept, overhear, type Said } from './accept.js';
 import type { AdmissionContext, Envelope } from './arrival.js';
@@ -65,7 +66,8 @@ export async function admit(context: AdmissionContext, message: Incoming): Promi
     const said = { ...message, text: command?.rest ?? message.text };
     return void (await accept(context, envelope, said, { trigger, history: hasEarlier && !engagement }));
   }
-  if (!isOverheard) return;
+  // Nobody need have spoken to the bot in a webhook's thread for their words to belong on a waiting call's card.
+  if (!isOverheard && !(binding && hasEarlier && (await openRequestsOf(store, envelope.sessionId)).length > 0)) return;
   // A stranger's words go no further, but their joining in still means that the bot now needs a mention.
   await (binding ? overhear(context, envelope, message) : keep(context, envelope, 'handled'));
 }

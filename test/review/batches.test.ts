@@ -123,6 +123,15 @@ test('a process that is killed among allowed calls runs none twice', async ({ st
   expect(made(office)).toEqual(['quince', 'medlar', 'sloe']);
 });
 
+test('expiry denies every call of a card', async ({ startBot, office }) => {
+  const s = await startBot('telegram', { config: office.config(ASK), main: callsOnce(...THREE) });
+  const place = s.open('go');
+  await s.card('Allow all');
+  await s.sql('UPDATE review SET remind_at = NULL, expires_at = now()');
+  await s.sees(place, 'alldone');
+  expect([made(office), resultsIn(s)]).toEqual([[], Array(3).fill(expect.stringContaining('not approved'))]);
+});
+
 describe('a pick', () => {
   test.for([
     ['1,3', [1, 3]],

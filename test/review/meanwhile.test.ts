@@ -6,6 +6,7 @@ import { cardParts } from '../../libs/review/card.js';
 import { mayBeQuoted, withMeanwhile } from '../../libs/review/meanwhile.js';
 import { openReviews, operatorLink, signedIn, textsOf } from '../console/visitor.js';
 import { callsOnce, PLATFORMS } from '../support/bot.js';
+import { startWebhook } from '../support/webhook.js';
 import { test } from '../tools/office.js';
 
 const ASK = { allow: ['office__mail'], ask: ['office__pay'] };
@@ -62,6 +63,19 @@ test("a sub-agent's card shows what is said in its parent's conversation", async
   const place = s.open('go');
   await s.card('Allow');
   s.say(place, 'not acme');
+  expect(labels(await s.deskShows('not acme'))).toContain('Allow');
+});
+
+test("an alert's card shows what a person says in its thread", async ({ startBot, office }) => {
+  const { mcp, agents } = office.config(ASK);
+  const s = await startWebhook(startBot, 'slack', {
+    config: { mcp, agents: { oncall: agents.default } },
+    main: callsOnce(PAY),
+  });
+  await s.post({ groupKey: 'disk' });
+  await s.card('Allow');
+  const { thread } = await s.until(async () => (await s.sql('SELECT thread FROM session WHERE thread IS NOT NULL'))[0]);
+  s.say(thread, 'not acme');
   expect(labels(await s.deskShows('not acme'))).toContain('Allow');
 });
 

@@ -59,6 +59,21 @@ test.concurrent('an edit is shown as a diff, and neither typing ahead nor the en
   expect(await s.read('work/a.txt')).toBe('keep\nold\n');
 });
 
+test.concurrent('the calls of a batch are asked about one by one, and a no can carry a reason', async ({
+  desk,
+  expect,
+}) => {
+  const write = (path) => ['write_file', { path, content: 'hello' }];
+  const s = await desk({ main: callsOnce(write('a.txt'), write('b.txt')), config: withWorkspace() });
+  const pty = s.pty('chat');
+  await pty.answer(PROMPT, 'write them');
+  await pty.answer(/"a.txt".*Allow\?/s, 'No, Wrong folder');
+  await pty.answer(/"b.txt".*Allow\?/s, 'y');
+  await pty.sees(/alldone/);
+  expect(promptOf(s.asked('main')[1])).toContain('>Wrong folder</quote>');
+  expect(['a', 'b'].map((name) => existsSync(`${s.dir}/work/${name}.txt`))).toEqual([false, true]);
+});
+
 test.concurrent('a hold that `ask` has left is decided in a resumed chat, which knows what was said', async ({
   desk,
   expect,
