@@ -12,6 +12,7 @@ const LAYERS = [
     'knowledge',
     'schedules',
     'delegation',
+    'connections',
     'admission',
     'sessions',
     'health',
@@ -36,7 +37,7 @@ const LAYERS = [
     .map((name) => `libs/${name}`),
 ];
 
-const FEATURE = /^libs\/(memory|knowledge|schedules|delegation)\//;
+const FEATURE = /^libs\/(memory|knowledge|schedules|delegation|connections)\//;
 
 const SDK_HOMES = [
   [/^@slack\//, 'libs/channels/slack/'],

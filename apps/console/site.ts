@@ -1,11 +1,13 @@
 import { Hono } from 'hono';
 import { html } from 'hono/html';
 import { HTTPException } from 'hono/http-exception';
+import { CALLBACK_PATH } from '../../libs/connections/terms.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
 import type { Gateway } from '../gateway/gateway.js';
 import { assets } from './assets.js';
 import { guards } from './guards.js';
 import { agentsPage } from './pages/agents.js';
+import { callbackPage } from './pages/connect.js';
 import { judgesPage } from './pages/judges.js';
 import { overviewPage } from './pages/overview.js';
 import { reportPage } from './pages/report.js';
@@ -26,6 +28,7 @@ export function createSite(runtime: Runtime, messengers: Gateway['health']): Sit
     .use(guards(config.console))
     .route('/assets', assets())
     .route('/', signInPages(runtime))
+    .get(CALLBACK_PATH, callbackPage(runtime))
     .use(signedIn(runtime))
     .get('/', overviewPage(runtime, messengers))
     .route('/reviews', reviewPages(runtime))

@@ -23,6 +23,7 @@ export const HELP = `Ask me anything: mention me in a channel, or just write in 
 !why explains your last outcome
 !human hands your question over to a person
 !memory lists what I remember in this chat, and !memory delete ID deletes one
+!disconnect lists your sign-ins to other services, and !disconnect NAME ends one
 !console gives a reviewer a link to the console
 !help shows this`;
 

@@ -88,6 +88,8 @@ export interface Progress {
   waiting?: Waiting;
   /** Set from a provider's failure until one of its calls succeeds. */
   trouble?: ProviderTrouble;
+  /** Until when it waits for its asker to sign in to each MCP server, in milliseconds since 1970. */
+  signInsUntil?: Record<string, number>;
   /** An answer that has yet to be judged. It is stored only while the turn is parked. */
   unjudged?: Candidate;
   /** What became of other people's held answers while it was at work. These join the history when it is done. */

@@ -119,6 +119,7 @@ export const COMMANDS = {
   why: 'Explain the last outcome',
   human: 'Hand your question over to a person',
   memory: 'List or delete what is remembered in this chat',
+  disconnect: 'List or end your sign-ins to other services',
   console: 'Get a link that signs you in to the console, if you are a reviewer',
   help: 'Show what you can do here',
 } as const;

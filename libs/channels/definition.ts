@@ -16,6 +16,8 @@ export interface MessengerDefinition<Token extends string = string> extends Mess
   threadsMayBePrivate: boolean;
   /** Whether catching up reads recent history, and so may offer an old message again. */
   readsHistoryBack: boolean;
+  /** The `chat` by which `send` reaches a person's DM, where that is not the person's own id. */
+  directChat?(userId: string): string;
   /**
    * Renders a page and gives the share of one message's limits that it takes. It must count the escaped plain text
    * too, which is sent if the markup is refused.

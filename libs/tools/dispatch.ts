@@ -10,7 +10,7 @@ import { commitReceipt, prepareReceipt } from '../store/receipts.js';
 import type { Store } from '../store/store.js';
 import type { Authorized } from './authorize.js';
 import { takeLock } from './locks.js';
-import { failed, type ToolContext, ToolFailure, ToolPending, type ToolResult } from './tool.js';
+import { failed, type Tool, type ToolContext, ToolFailure, ToolPending, type ToolResult } from './tool.js';
 
 /** What it takes to run a call that has been authorized. */
 export interface Dispatcher {
@@ -25,6 +25,8 @@ export interface Dispatcher {
   /** Reads the latest /stop and /new, and throws `Interrupted` if one of them ends this turn. */
   checkInterrupts(): Promise<void>;
   timeLeftMs(): number;
+  /** Gives what to tell the model if this tool cannot be called now, or throws `Parked`. */
+  beforeCall?(tool: Tool): Promise<string | undefined>;
   redact: Redact;
   log: Log;
   signal: AbortSignal;
@@ -46,6 +48,8 @@ export async function dispatch(
 ): Promise<ToolResult | 'uncertain'> {
   const { store, lease } = dispatcher;
   const { tool, call } = authorized;
+  const refusal = await dispatcher.beforeCall?.(tool);
+  if (refusal) return failed(dispatcher.redact(refusal));
   const lock = call.lock(context);
   const unlock = lock && (await takeLock(store, lease, lock));
   if (lock && !unlock) return failed(BUSY);

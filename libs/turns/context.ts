@@ -56,6 +56,7 @@ export interface TurnContext {
   /** What the turn's judge has to see that is not in its history. */
   evidence(): Promise<Observation[]>;
   cite(candidate: string): Promise<Citing | undefined>;
+  beforeCall(tool: Tool): Promise<string | undefined>;
   folders(): Promise<Folders>;
 }
 
@@ -66,6 +67,7 @@ export interface Extensions {
   tools(context: TurnContext): Tool[];
   evidence(context: TurnContext): Promise<Observation[]>;
   cite(context: TurnContext, candidate: string): Promise<Citing | undefined>;
+  beforeCall(context: TurnContext, tool: Tool): Promise<string | undefined>;
 }
 
 /** A sub-agent's report is never judged, and a person at a terminal may skip the judge. */
@@ -170,6 +172,7 @@ export function prepareTurn(
     },
     evidence: () => extensions.evidence(context),
     cite: (candidate) => extensions.cite(context, candidate),
+    beforeCall: (tool) => extensions.beforeCall(context, tool),
     folders: () => foldersFor(claim, turn, agent),
   };
   return context;

@@ -10,6 +10,11 @@ import type { Services } from './services.js';
 /** All that a feature adds to Agate. The apps hand these to the layers below, which know none of them by name. */
 export interface Feature {
   tools?(context: TurnContext): Tool[];
+  /**
+   * Called before an authorized call takes its lock or its receipt. Gives what to tell the model if the call cannot run,
+   * or throws `Parked` if it has to wait.
+   */
+  beforeCall?(context: TurnContext, tool: Tool): Promise<string | undefined>;
   /** Chat commands, by name. Each gives its reply, and calls no model. */
   commands?: Record<string, (services: Services, sender: Sender, words: string) => Promise<string>>;
   /** Buttons, by what their data holds before its colon. Each is given what follows that. */

@@ -103,6 +103,7 @@ async function executorFor(context: TurnContext, calls: readonly BatchCall[]): P
       saveFile: (name, data) => saveFile(store, sessionId, name, data),
     },
     whyHoldBack: () => whyHoldBack(context),
+    beforeCall: context.beforeCall,
     started: (tool) => context.show({ doing: 'tool', tool }),
     report: (report) => takeReport(context, calls, report),
   };

@@ -50,6 +50,7 @@ const extensionsOf = (features: readonly Feature[]): Extensions => ({
   ],
   evidence: async (context) => (await Promise.all(features.map((feature) => feature.evidence?.(context) ?? []))).flat(),
   cite: async (context, candidate) => features.find(({ cite }) => cite)?.cite?.(context, candidate),
+  beforeCall: async (context, tool) => features.find(({ beforeCall }) => beforeCall)?.beforeCall?.(context, tool),
 });
 
 export function turnRunner(engine: Engine, features: readonly Feature[], draining: AbortSignal): TurnRunner {

@@ -108,7 +108,7 @@ function startProtected(fake, issuer) {
       );
     const isOpen = fake.listsToStrangers && !token && message.method !== 'tools/call';
     if (req.url.startsWith('/.well-known/oauth-protected-resource'))
-      return sendJson(res, 200, { resource: fake.url, authorization_servers: [issuer] });
+      return sendJson(res, 200, { resource: fake.url, authorization_servers: [issuer], scopes_supported: ['read'] });
     if (!isOpen && (!grant || grant.isRevoked)) return challenge(401, 'scope="read"');
     if (req.method !== 'POST') return res.writeHead(405).end();
 

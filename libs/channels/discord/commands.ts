@@ -20,7 +20,14 @@ const MEMORY_ACTION = {
   required: false,
 };
 
-const OPTIONS: Record<string, object[]> = { ask: [QUESTION], memory: [MEMORY_ACTION] };
+const SERVICE = {
+  type: ApplicationCommandOptionType.String,
+  name: 'service',
+  description: 'Its name, or "all"',
+  required: false,
+};
+
+const OPTIONS: Record<string, object[]> = { ask: [QUESTION], memory: [MEMORY_ACTION], disconnect: [SERVICE] };
 
 const DEFINITIONS = Object.entries(COMMANDS).map(([name, description]) => ({
   name,

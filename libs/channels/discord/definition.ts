@@ -28,6 +28,7 @@ export const discord: MessengerDefinition<'token'> = {
   },
 
   commandHint: 'Each is also a slash command: type / to see them.',
+  directChat: (userId) => `@${userId}`,
   answersInThreads: true,
   threadsMayBePrivate: true,
   readsHistoryBack: true,

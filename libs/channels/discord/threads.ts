@@ -79,6 +79,12 @@ export function createThreads(api: Api, directory: Directory, log: Log): Threads
     questions.delete(thread);
   }
 
+  /** Discord gives the DM that exists, if there is one. */
+  async function openDm(userId: string): Promise<Target> {
+    const request = { body: { recipient_id: userId }, repeatable: true };
+    return { channelId: (await api.post(Routes.userChannels(), payloads.identified, request)).id };
+  }
+
   return {
     expect({ id, place, addressed, fromBot, text }) {
       if (place === 'chat' && (fromBot ? fromBot === 'post' : addressed))
@@ -86,6 +92,7 @@ export function createThreads(api: Api, directory: Directory, log: Log): Threads
     },
     locate: async ({ chat, thread }) => (!thread || (await unopened(chat, thread)) ? chat : thread),
     async open({ chat, thread }) {
+      if (chat.startsWith('@')) return openDm(chat.slice(1));
       if (!thread) return { channelId: chat };
       const question = await unopened(chat, thread);
       if (question) {

@@ -23,12 +23,14 @@ const isCommand = (word: string): word is CommandName => Object.hasOwn(COMMANDS,
 
 const MEMORY = /^memory\s+(\d+|list|search\s.+|(?:delete|forget)\s+\S+)$/s;
 
-/** Only a word on its own, or a form of `memory`, is a command, so `/agate why is the build red` is a question. */
+/** Only a word on its own, or a form of `memory` or `disconnect`, is a command, so `/agate why is the build red` is a question. */
 export function parseCommand(text: string): Pick<SlashCommand, 'name' | 'rest'> | { question: string } {
   const word = text.trim().toLowerCase() || 'help';
   if (isCommand(word)) return { name: word === 'ask' ? 'help' : word };
   const [, rest] = MEMORY.exec(word) ?? [];
   if (rest) return { name: 'memory', rest };
+  const [, service] = /^disconnect\s+(\S+)$/.exec(word) ?? [];
+  if (service) return { name: 'disconnect', rest: service };
   return { question: text.trim().replace(/^ask\s+/i, '') };
 }
 

@@ -7,12 +7,16 @@ import { OperatorError } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
 import { repeat } from '../../core/loops.js';
 import { osUserName } from '../../core/os-user.js';
+import { absentOwners, listCredentials } from '../../store/credentials.js';
 import { loadFile } from '../../store/files.js';
 import * as rows from '../../store/personal.js';
 import { deskHoldingsOf, eraseAnswersOf, hasDeskRowsOf } from '../../store/personal-desk.js';
 import { listReviews } from '../../store/reviews.js';
+import { dropExpiredSignIns } from '../../store/sign-ins.js';
 import type { Store } from '../../store/store.js';
 import { removeFolders } from '../../tools/files/conversation.js';
+import { INSTALLATION } from '../../tools/mcp/auth/grant.js';
+import { openVault } from '../../tools/mcp/auth/vault.js';
 import { upgradeFiles } from '../../tools/upgrade/upgrade.js';
 import type { Runtime } from '../runtime.js';
 import { type TurnRecord, turnsOf } from './record.js';
@@ -26,10 +30,20 @@ const SESSIONS_PER_READ = 200;
 export const sessionsOf = async (store: Store, subject: Subject): Promise<string[]> =>
   'sessionId' in subject ? [subject.sessionId] : rows.sessionsOfPerson(store, subject);
 
+const ownerOf = ({ platform, id }: rows.PersonId): string => `${platform}:${id}`;
+
+/** Where a person is signed in. No export holds a token. */
+async function signInsOf(store: Store, subject: Subject): Promise<{ signIns?: object[] }> {
+  if ('sessionId' in subject) return {};
+  const own = await listCredentials(store, { owner: ownerOf(subject) });
+  return { signIns: own.map(({ server, connectedAt }) => ({ server, connectedAt })) };
+}
+
 /** A terminal's history outlasts its sessions. */
 export async function isKnown({ state }: Config, store: Store, person: rows.PersonId): Promise<boolean> {
   const isHere = person.platform === 'local' && person.id === osUserName();
   if (isHere && existsSync(historyFile(state.dataDir))) return true;
+  if ((await listCredentials(store, { owner: ownerOf(person) })).length > 0) return true;
   return (await rows.hasRowsOf(store, person)) || hasDeskRowsOf(store, person);
 }
 
@@ -51,7 +65,11 @@ async function handoversIn(store: Store, sessionId: string, turns: TurnRecord[])
 
 /** One JSON document, in pieces, so that no more than one session's record or one file is in memory at a time. */
 export async function* exportOf(store: Store, subject: Subject): AsyncGenerator<string> {
-  const holdings = { ...(await rows.holdingsOf(store, subject)), ...(await deskHoldingsOf(store, subject)) };
+  const holdings = {
+    ...(await rows.holdingsOf(store, subject)),
+    ...(await deskHoldingsOf(store, subject)),
+    ...(await signInsOf(store, subject)),
+  };
   yield `${JSON.stringify({ of: subject, exportedAt: new Date(), ...holdings }).slice(0, -1)},"sessions":[`;
   for (const [position, id] of (await sessionsOf(store, subject)).entries()) {
     const turns = (await turnsOf(store, id)).filter((turn) => 'sessionId' in subject || wasAskedBy(turn, subject));
@@ -95,19 +113,28 @@ export async function erase(config: Config, store: Store, log: Log, subject: Sub
   for (const sessionId of new Set([...scheduled, ...(await sessionsOf(store, subject))]))
     await eraseWhole(config, store, sessionId);
   if ('sessionId' in subject) return;
+  await openVault(store, config.state).disconnect({ owner: ownerOf(subject) });
   await eraseAnswersOf(store, subject);
   await eraseVotes(store, subject);
   await rows.erasePersonalRest(store, subject);
+}
+
+/** A person's sign-ins go with the last of their sessions. */
+async function disconnectAbsent({ state }: Config, store: Store, since: Date): Promise<void> {
+  for (const owner of await absentOwners(store, since)) {
+    if (owner !== INSTALLATION) await openVault(store, state).disconnect({ owner });
+  }
 }
 
 /** Erases the sessions that have been silent for the retention period, if there is one. Their schedules go on. */
 export function retain({ config, store, log }: Runtime, signal: AbortSignal): Promise<void> {
   return repeat({ name: 'apply the retention period', everyMs: RETAIN_EVERY_MS, log, signal }, async () => {
     await rows.dropSpentRows(store);
+    await dropExpiredSignIns(store);
     while (config.retention !== undefined && !signal.aborted) {
       const since = new Date(Date.now() - config.retention);
       const idle = await rows.sessionsIdleSince(store, since, SESSIONS_PER_READ);
-      if (idle.length === 0) return;
+      if (idle.length === 0) return disconnectAbsent(config, store, since);
       for (const sessionId of idle) await eraseWhole(config, store, sessionId, since);
       log.info({ sessions: idle.length }, 'Erased sessions that were past the retention period');
     }

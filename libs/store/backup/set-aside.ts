@@ -68,6 +68,7 @@ export function setAsideUnfinished({ prisma }: Store): Promise<SetAside> {
       });
       await transaction.gateway.updateMany({ data: { leaseUntil: now, restoredAt: now } });
       await transaction.consoleToken.deleteMany();
+      await transaction.signIn.deleteMany();
       const sessions = await transaction.session.count({ where: { chat: { not: '' } } });
       return { sessions, stopped, dropped: dropped.count, pausedSchedules: paused.map(({ id }) => id) };
     },

@@ -23,7 +23,9 @@ export function createChat(workspace, posts) {
   return {
     'chat.postMessage'(params) {
       const unfurls = !isFalse(params.unfurl_links) || !isFalse(params.unfurl_media);
-      const { channel, raw } = posts.send(params.channel, contentOf(params), { thread: params.thread_ts, unfurls });
+      // A user's id stands for their DM with the bot.
+      const to = workspace.users.has(params.channel) ? workspace.join(params.channel) : params.channel;
+      const { channel, raw } = posts.send(to, contentOf(params), { thread: params.thread_ts, unfurls });
       return { channel, ts: raw.ts, message: raw };
     },
     'chat.postEphemeral'(params) {
