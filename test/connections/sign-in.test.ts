@@ -1,8 +1,10 @@
 import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { listenForRedirect } from '../../apps/cli/connect/redirect.js';
+import { useNetwork } from '../../libs/core/network/network.js';
 import { requireSecure } from '../../libs/tools/mcp/auth/requests.js';
 import { beginSignIn, finishSignIn, revokeGrant } from '../../libs/tools/mcp/auth/sign-in.js';
+import { startProxy } from '../fakes/proxy.js';
 import { grantFrom, oauthServer, REDIRECT } from './harness.js';
 
 test('a sign-in discovers, registers, proves its PKCE and asks for the scope that the server names', async () => {
@@ -82,4 +84,20 @@ test('a pasted address is taken with quotes and without its scheme, and the link
   );
   expect((await arrival).get('code')).toBe('a/b');
   expect(complaints).toHaveBeenCalledOnce();
+});
+
+test('every request of a sign-in goes through the proxy', async () => {
+  const [fake, proxy] = await Promise.all([oauthServer(), startProxy()]);
+  onTestFinished(() => useNetwork({ noProxy: [] }).then(proxy.close));
+  await useNetwork({ httpProxy: { variable: 'HTTP_PROXY', url: proxy.url }, noProxy: [] });
+  await revokeGrant(await grantFrom(fake, 'ops'));
+  expect(proxy.passed.map((line) => line.split('?')[0].split('/').at(-1))).toEqual([
+    'mcp',
+    'metadata',
+    'oauth-authorization-server',
+    'register',
+    'authorize',
+    'token',
+    'revoke',
+  ]);
 });

@@ -75,7 +75,9 @@ test('a disconnect during a refresh stands', async () => {
   const { fake, url, say } = await signedIn();
   fake.expire();
   fake.beforeToken = async () => void (await query(url, 'DELETE FROM credential'));
-  await say('whoami');
+  // This call still runs, unless another request of the session is the one that refreshes.
+  await say('whoami').catch(() => {});
+  expect(fake.tokenRequests).toContain('refresh_token');
   expect(await refusalOf(say('whoami'))).toContain('not signed in');
 });
 
