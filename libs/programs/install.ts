@@ -43,7 +43,7 @@ async function firstWritable(folders: string[]): Promise<string | undefined> {
 async function withMicromamba({ title, conda }: Package, { places, say }: Installer): Promise<Outcome> {
   const micromamba = await findIn(places.path, 'micromamba');
   const store = micromamba && (await firstWritable(places.stores));
-  if (!micromamba || !store) return 'absent';
+  if (!conda || !micromamba || !store) return 'absent';
 
   // A conda environment cannot be moved, so each attempt has a folder of its own, and is marked once it is whole.
   const prefix = join(store, `${conda.replace(/[>=].*/, '')}-${Date.now()}-${process.pid}`);
@@ -87,10 +87,11 @@ async function withHomebrew({ title, brew: formula }: Package, installer: Instal
 
 function byHand({ apt, brew, conda }: Package): string {
   const commands = [`sudo apt-get install ${apt}`, ...(brew ? [`brew install ${brew}`] : [])];
+  const withoutRoot = `Or put micromamba on PATH and run \`agate setup\` again, which takes ${conda} from conda-forge and needs no root.`;
   return [
     'Install it with the command for your system:',
     ...commands.map((command) => `  ${command}`),
-    `Or put micromamba on PATH and run \`agate setup\` again, which takes ${conda} from conda-forge and needs no root.`,
+    ...(conda ? [withoutRoot] : []),
   ].join('\n');
 }
 

@@ -3,7 +3,7 @@ import { OLDEST_POSTGRES } from './find.js';
 /** One program, under the name that each package manager has for it. */
 export interface Package {
   title: string;
-  conda: string;
+  conda?: string;
   apt: string;
   brew?: string;
 }

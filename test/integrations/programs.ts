@@ -3,13 +3,14 @@ import { findIn, findProgram } from '../../libs/programs/find.js';
 import { ensureInstalled } from '../../libs/programs/install.js';
 import { placesHere, programFolders } from '../../libs/programs/places.js';
 
-/** Each program that these tests run, with its package. conda-forge has no Chromium, so that falls to apt. */
+/** Each program that these tests run, with its package. Where it names none of conda-forge's, it is Debian's. */
 const PACKAGES = {
   nginx: { title: 'nginx', conda: 'nginx', apt: 'nginx-light', brew: 'nginx' },
   openssl: { title: 'OpenSSL', conda: 'openssl', apt: 'openssl', brew: 'openssl' },
-  pgbouncer: { title: 'PgBouncer', conda: 'pgbouncer', apt: 'pgbouncer', brew: 'pgbouncer' },
-  tinyproxy: { title: 'tinyproxy', conda: 'tinyproxy', apt: 'tinyproxy-bin', brew: 'tinyproxy' },
-  chromium: { title: 'Chromium', conda: 'chromium', apt: 'chromium' },
+  pgbouncer: { title: 'PgBouncer', apt: 'pgbouncer', brew: 'pgbouncer' },
+  tinyproxy: { title: 'tinyproxy', apt: 'tinyproxy-bin', brew: 'tinyproxy' },
+  'prometheus-alertmanager': { title: 'Alertmanager', apt: 'prometheus-alertmanager' },
+  chromium: { title: 'Chromium', apt: 'chromium' },
 };
 
 /** Debian keeps nginx in a folder that is on root's PATH alone. */
