@@ -7,7 +7,7 @@ import { consoleUrl } from '../review/sign-in.js';
 import type { Slot } from '../store/credentials.js';
 import { joinLine } from '../store/lines.js';
 import { queueParts } from '../store/outbox.js';
-import { deliveryOfLink, findSignIn, signInLine, startSignIn } from '../store/sign-ins.js';
+import { findSignIn, linkMessageOf, signInLine, startSignIn } from '../store/sign-ins.js';
 import { tally } from '../store/tally.js';
 import type { Grant } from '../tools/mcp/auth/grant.js';
 import { beginSignIn, protectedServerOf } from '../tools/mcp/auth/sign-in.js';
@@ -75,13 +75,15 @@ async function invite(context: TurnContext, lack: Lack): Promise<number> {
     underWay.set(context, links.set(server.name, sending));
     await sending;
   }
-  const delivery = signIn ? await deliveryOfLink(store, signIn.id) : 'pending';
+  const { state = 'pending', turnId = invitation.turnId } = (signIn && (await linkMessageOf(store, signIn.id))) ?? {};
+  const linkSaysItAll = invitation.asker.dm && turnId === invitation.turnId;
   await queueParts(store, [
-    ...(invitation.asker.dm ? [] : [waitingPart(invitation)]),
-    ...(signIn && delivery === 'failed' ? [undeliveredPart(invitation, signIn.id)] : []),
+    ...(linkSaysItAll ? [] : [waitingPart(invitation)]),
+    ...(signIn && state === 'failed' ? [undeliveredPart(invitation, signIn.id)] : []),
   ]);
   const { leftMs = SIGN_IN_MS } = signIn ?? {};
-  return Math.min(leftMs, delivery === 'pending' ? Math.max(FIRST_LOOK_MS, SIGN_IN_MS - leftMs) : Infinity);
+  const isOnItsWay = state !== 'sent' && state !== 'failed';
+  return Math.min(leftMs, isOnItsWay ? Math.max(FIRST_LOOK_MS, SIGN_IN_MS - leftMs) : Infinity);
 }
 
 /**

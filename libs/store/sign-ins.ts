@@ -81,9 +81,12 @@ export async function endSignIn({ prisma }: Store, signIn: SignIn, tokens: 'keep
   return hasEnded;
 }
 
-export async function deliveryOfLink({ prisma }: Store, key: string): Promise<'sent' | 'failed' | 'pending'> {
-  const { state } = (await prisma.outbox.findUnique({ where: { key }, select: { state: true } })) ?? {};
-  return state === 'sent' || state === 'failed' ? state : 'pending';
+/** How far the message with a sign-in's link has got, and which turn sent it. */
+export async function linkMessageOf(
+  { prisma }: Store,
+  id: string,
+): Promise<{ state: string; turnId: string | null } | undefined> {
+  return (await prisma.outbox.findUnique({ where: { key: id }, select: { state: true, turnId: true } })) ?? undefined;
 }
 
 export async function dropExpiredSignIns({ prisma }: Store): Promise<void> {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { checkMcp } from '../../apps/cli/doctor/tools.js';
 import { folder } from '../config/folder.js';
 
 const entry = (keys) => ({ 'agate.yaml': `mcp:\n  tracker: { effect: read, ${keys} }` });
@@ -26,6 +27,11 @@ test.for([
   [`${URL}, auth: oauth2`, 'Did you mean "oauth"?'],
 ])('%s is refused', async ([keys, said]) => {
   expect(await folder().problems(entry(keys))).toEqual([expect.stringContaining(said)]);
+});
+
+test('before the first start, doctor says that a sign-in is needed', async () => {
+  const findings = await checkMcp(await folder().load(entry(`${URL}, auth: oauth`)));
+  expect(findings).toMatchObject([{ status: 'failed', message: expect.stringContaining('agate connect tracker') }]);
 });
 
 test('a short key is refused, and not quoted', async () => {

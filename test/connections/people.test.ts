@@ -28,10 +28,10 @@ async function start() {
   const { epoch } = await store.prisma.session.create({ data: { id: 's', platform: 'slack', chat: 'C1' } });
 
   /** Each call of what it returns is one try of a turn at a tool. That gives `parked`, `ready`, or the refusal. */
-  function turn(asker = askerOf(FIRST), mode = 'DAEMON', isQuiet = false) {
+  function turn(asker = askerOf(FIRST), mode = 'DAEMON', isQuiet = false, id = 't') {
     const context = {
       claim: { ...services, sessionId: 's', epoch, signal: new AbortController().signal },
-      turn: { opening: { id: 't', asker, principal: principalOf(asker) }, progress: {} },
+      turn: { opening: { id, asker, principal: principalOf(asker) }, progress: {} },
       scope: { mode },
       conduct: { isQuiet },
     };
@@ -105,6 +105,15 @@ test('a link and a code expire, and a turn gives up after ten minutes', async ()
   onTestFinished(() => clock.mockRestore());
   expect(await call()).toContain('They did not within 10 minutes');
   expect(await links()).toHaveLength(2);
+});
+
+test('in a DM the link is the only message, and a later turn points back to it', async () => {
+  const { turn, links, url } = await start();
+  const asker = { person: FIRST, address: { platform: 'slack', chat: 'D1' }, dm: true };
+  const senders = async () => (await query(url, 'SELECT turn_id FROM outbox ORDER BY id')).map((row) => row.turn_id);
+  for (const id of ['one', 'one', 'two', 'two']) await turn(asker, 'DAEMON', false, id)();
+  expect(await senders()).toEqual(['one', 'two']);
+  expect(await links()).toMatchObject([{ to: asker.address }]);
 });
 
 test('new links are limited', async () => {

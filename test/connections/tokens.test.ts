@@ -2,10 +2,12 @@ import { rm, stat } from 'node:fs/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { tokenKeyFile } from '../../libs/config/folders.js';
+import { pause } from '../../libs/core/time.js';
 import { sampleServers } from '../../libs/health/samples.js';
 import { cipherFor } from '../../libs/tools/mcp/auth/cipher.js';
 import { withoutEcho } from '../../libs/tools/mcp/auth/echo.js';
 import { INSTALLATION } from '../../libs/tools/mcp/auth/grant.js';
+import { slotOf } from '../../libs/tools/mcp/auth/vault.js';
 import { ToolFailure } from '../../libs/tools/tool.js';
 import { sendJson } from '../fakes/http.js';
 import { query } from '../support/postgres.js';
@@ -79,6 +81,22 @@ test('a disconnect during a refresh stands', async () => {
   await say('whoami').catch(() => {});
   expect(fake.tokenRequests).toContain('refresh_token');
   expect(await refusalOf(say('whoami'))).toContain('not signed in');
+});
+
+test('a worker that stops during a refresh stores the new token first', async () => {
+  const { fake, say, close, vault } = await signedIn();
+  const closed = new Promise((resolve) => {
+    fake.beforeToken = () => {
+      resolve(close());
+      // The reply comes well after the session has been closed.
+      return pause(100);
+    };
+  });
+  fake.expire();
+  say('whoami').catch(() => {});
+  await closed;
+  const { tokens } = await vault.at(slotOf(INSTALLATION, 'tracker', fake.url)).read();
+  expect(fake.accessTokens.has(tokens.access)).toBe(true);
 });
 
 test.for([true, false])('a revoked grant is named, and tried no more (refresh token: %s)', async (refreshes) => {

@@ -1,10 +1,13 @@
+import { existsSync } from 'node:fs';
 import type { Config } from '../../../libs/config/config.js';
-import { type Finding, warning } from '../../../libs/core/finding.js';
+import { tokenKeyFile } from '../../../libs/config/folders.js';
+import { type Finding, failed, warning } from '../../../libs/core/finding.js';
 import { silentLog } from '../../../libs/core/log.js';
 import { findCluster } from '../../../libs/store/cluster/cluster.js';
 import { reachDatabase } from '../../../libs/store/connection/reach.js';
 import { listCredentials } from '../../../libs/store/credentials.js';
 import type { Store } from '../../../libs/store/store.js';
+import { adviceToOperator } from '../../../libs/tools/mcp/auth/advice.js';
 import type { McpServers } from '../../../libs/tools/mcp/servers.js';
 
 function checkSettings({ mcp, state, console }: Config): Finding[] {
@@ -18,6 +21,13 @@ function checkSettings({ mcp, state, console }: Config): Finding[] {
     findings.push(warning('sign-ins', `People can sign in only from this machine. ${fix}`));
   }
   return findings;
+}
+
+function withoutDatabase({ mcp, state }: Config, name: string): Finding {
+  const subject = `MCP server ${name}`;
+  const hasKey = state.tokenKey !== undefined || existsSync(tokenKeyFile(state.dataDir));
+  if (!hasKey && !mcp[name]?.auth?.perUser) return failed(subject, adviceToOperator(name, 'first'));
+  return warning(subject, 'Its sign-in is in the database. Run `agate doctor` again while Agate is running.');
 }
 
 /** Nothing, if the database is stopped or lacks the tables. Its own check says what is wrong with it. */
@@ -37,12 +47,7 @@ export async function withSignIns(config: Config, servers: McpServers, report: (
   if (names.length === 0) return report();
   const store = await runningStore(config).catch(() => undefined);
   if (!store) {
-    const unchecked = (name: string): Finding =>
-      warning(
-        `MCP server ${name}`,
-        `Its sign-in can be checked only while the database is running. If you have not signed in, run: agate connect ${name}`,
-      );
-    return [...report(), ...names.map(unchecked), ...checkSettings(config)];
+    return [...report(), ...names.map((name) => withoutDatabase(config, name)), ...checkSettings(config)];
   }
   try {
     await servers.connectProtected(store, config.state);

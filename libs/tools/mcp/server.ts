@@ -164,7 +164,7 @@ export function superviseServer(
       const retired = connection;
       if (retired) setTimeout(retired.close, config.timeoutMs).unref();
       [connection, failures, stale] = [undefined, 0, true];
-      void sync();
+      void (syncing?.then(sync) ?? sync());
     },
     async close() {
       state = 'off';

@@ -3,7 +3,6 @@ import type { Log } from '../../core/log.js';
 import { pause, withDeadline } from '../../core/time.js';
 import type { Store } from '../../store/store.js';
 import type { Toolset } from '../plan.js';
-import type { GrantStore } from './auth/grant.js';
 import type { ServerStatus } from './server.js';
 
 export type { ServerStatus } from './server.js';
@@ -65,15 +64,10 @@ export async function connectServers(
     async connectProtected(store, state) {
       const first = servers.length;
       for (const [name, config] of Object.entries(configs)) {
-        if (!config.auth || config.transport.kind === 'stdio') continue;
-        const { url } = config.transport;
-        const [{ superviseProtected }, { openVault, slotOf }] = await Promise.all([
-          import('./auth/server.js'),
-          import('./auth/vault.js'),
-        ]);
-        const vault = openVault(store, state);
-        const grantsOf = (owner: string): GrantStore => vault.at(slotOf(owner, name, url));
-        servers.push(await superviseProtected(name, config, grantsOf, log.child({ mcpServer: name }), publish));
+        if (!config.auth) continue;
+        const { superviseProtected } = await import('./auth/server.js');
+        const vault = (await import('./auth/vault.js')).openVault(store, state);
+        servers.push(await superviseProtected(name, config, vault, log.child({ mcpServer: name }), publish));
       }
       await waitFor(servers.slice(first));
     },

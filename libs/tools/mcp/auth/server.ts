@@ -10,6 +10,7 @@ import { bearerFetch, unsent, unusable } from './bearer.js';
 import { AccessFailure, type Grant, type GrantStore, INSTALLATION } from './grant.js';
 import { personalSessions } from './personal.js';
 import { protectedServerOf } from './sign-in.js';
+import { slotOf, type Vault } from './vault.js';
 
 const LOOK_EVERY_MS = 2000;
 
@@ -20,11 +21,12 @@ const LOOK_EVERY_MS = 2000;
 export async function superviseProtected(
   name: string,
   config: McpServerConfig,
-  grantsOf: (owner: string) => GrantStore,
+  vault: Vault,
   log: Log,
   onChange: () => void,
 ): Promise<Server> {
   const target = protectedServerOf(config);
+  const grantsOf = (owner: string): GrantStore => vault.at(slotOf(owner, name, target.url));
   const grants = grantsOf(INSTALLATION);
   const people = config.auth?.perUser ? personalSessions(name, config, target, grantsOf) : undefined;
   const withToken = bearerFetch(target, grants, (need) => adviceToOperator(name, need));
@@ -87,6 +89,7 @@ export async function superviseProtected(
     async close() {
       closing.abort();
       await Promise.all([looking.done, supervised.close(), people?.close()]);
+      await vault.settled();
     },
   };
 }

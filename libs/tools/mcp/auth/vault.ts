@@ -22,6 +22,8 @@ export interface Vault {
   seal(slot: Slot, value: Grant | PendingSignIn): Promise<string>;
   openGrant(stored: rows.Sealed): Promise<Grant>;
   openPending(stored: rows.Sealed): Promise<PendingSignIn>;
+  /** Resolves once the updates under way have ended. A process that left before then could lose a rotated token. */
+  settled(): Promise<unknown>;
   /** Deletes an owner's grants, and then asks their authorization servers to revoke them. */
   disconnect(where: { owner: string; server?: string }): Promise<{ server: string; isRevoked: boolean }[]>;
 }
@@ -66,8 +68,11 @@ export function openVault(store: Store, state: Pick<StateConfig, 'dataDir' | 'to
     }
   }
 
+  const updating = new Set<Promise<unknown>>();
+
   return {
     seal,
+    settled: () => Promise.allSettled(updating),
     openGrant,
     async disconnect(where) {
       const revoke = async (stored: rows.Sealed): Promise<boolean> =>
@@ -83,7 +88,11 @@ export function openVault(store: Store, state: Pick<StateConfig, 'dataDir' | 'to
         const stored = await rows.findCredential(store, slot);
         return stored && openGrant(stored);
       },
-      update: (change) => update(slot, change),
+      update(change) {
+        const updated = update(slot, change).finally(() => updating.delete(updated));
+        updating.add(updated);
+        return updated;
+      },
     }),
   };
 }
