@@ -12,7 +12,7 @@ features:
   slash_commands:
     - command: /agate
       description: Ask a question, or give a command
-      usage_hint: QUESTION | stop | new | status | why | human | memory | console | help
+      usage_hint: QUESTION | stop | new | status | why | human | memory | disconnect | console | help
       should_escape: true
 oauth_config:
   scopes:
