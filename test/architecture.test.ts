@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 const LAYERS = [
   ...['cli', 'console', 'mcp', 'gateway', 'worker'].map((name) => `apps/${name}`),
   ...[
+    'improve',
     'crucible',
     'report',
     'memory',
@@ -39,6 +40,13 @@ const LAYERS = [
 
 const FEATURE = /^libs\/(memory|knowledge|schedules|delegation|connections)\//;
 
+/** Nothing in the runtime imports these. */
+const EXPERIMENTS = ['crucible', 'audit', 'improve'].flatMap((name) => [
+  `libs/${name}/`,
+  `apps/cli/${name}/`,
+  `apps/cli/commands/${name}.ts`,
+]);
+
 const SDK_HOMES = [
   [/^@slack\//, 'libs/channels/slack/'],
   [/^(discord\.js|@discordjs\/)/, 'libs/channels/discord/'],
@@ -46,7 +54,7 @@ const SDK_HOMES = [
   [/^(@anthropic-ai\/|@azure\/|google-auth-library|openai|@typesafe-ai\/)/, 'libs/models/'],
   [/^(bullmq|ioredis)/, 'libs/queue/'],
   [/^(@prisma\/|pg$|libs\/store\/generated)/, 'libs/store/'],
-  [/^libs\/crucible/, 'libs/crucible/', 'apps/cli/crucible/', 'apps/cli/commands/crucible.ts'],
+  [/^libs\/(crucible|improve)/, ...EXPERIMENTS],
   [/^@modelcontextprotocol\//, 'libs/tools/mcp/sdk.ts', 'libs/tools/mcp/auth/', 'apps/mcp/'],
 ];
 
