@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { TOOL_MANIFESTS } from '../../apps/worker/manifests.js';
 import { textOf } from '../../libs/core/messages.js';
 import { toolManifest } from '../../libs/core/tool-manifest.js';
 import { authorize } from '../../libs/tools/authorize.js';
-import { unwrapCall } from '../../libs/tools/catalog.js';
+import { MAX_DESCRIBED_TOOLS, unwrapCall } from '../../libs/tools/catalog.js';
 import { bindPlan } from '../../libs/tools/plan.js';
 import { manyTools } from './mcp/many-tools.js';
 
@@ -26,6 +27,10 @@ test('tools are described in full up to a number and a size, for which only thos
   expect(shown(planOf(small(101)))).toEqual(['find_tools', 'call_tool']);
   expect(shown(planOf(toolsOf('s', 60)))).toEqual(['find_tools', 'call_tool']);
   expect(shown(planOf(toolsOf('s', 300), { allow: ['s__get_team_*'] }))).toHaveLength(10);
+});
+
+test("with every tool of Agate's own, a request has no more than the 128 tools that OpenAI takes", () => {
+  expect(TOOL_MANIFESTS.length + MAX_DESCRIBED_TOOLS).toBeLessThanOrEqual(128);
 });
 
 test('300 tools are all named, and thousands take no more room, nor that of a small server', () => {
