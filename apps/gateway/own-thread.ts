@@ -29,7 +29,8 @@ export async function sendPart(gateway: ActiveGateway, to: Address, part: Part, 
   async function open(inPlaceOf = ''): Promise<string> {
     const doc = plainDoc(title ?? 'Alerts');
     const id = derivedId(attempt.id, 'title', inPlaceOf);
-    const root = await channel.send(place, { kind: 'message', doc }, { ...attempt, id });
+    // The address keeps its `ownThread`, by which a Discord forum knows to begin a post.
+    const root = await channel.send(to, { kind: 'message', doc }, { ...attempt, id });
     await recorded(recordRoot(store, { ...place, sessionId, messageId: root }, answersInThreads));
     return root;
   }

@@ -28,7 +28,7 @@ export function createDiscordChannel(config: DiscordConfig, log: Log, overrides:
         signal,
       ),
     health: connection.health,
-    ...createSender(api, threads),
+    ...createSender(api, directory, threads),
     async history({ chat, thread = chat }, beforeMessageId, limit) {
       if (thread === beforeMessageId) return [];
       return readHistory(api, directory, thread, beforeMessageId, limit).catch((error: unknown) => {

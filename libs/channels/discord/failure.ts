@@ -18,6 +18,7 @@ const REMEDIES: Partial<Record<number | string, string>> = {
   [Code.UnknownChannel]: 'The channel or thread was deleted, or its id in agate.yaml is wrong.',
   [Code.UnknownMessage]: 'The message, or the thread that began with it, was deleted.',
   [Code.ThreadLocked]: 'Unlock the thread, or give the bot the Manage Threads permission.',
+  [Code.TagRequiredToCreateAForumPostInThisChannel]: "Turn off Require Tags in the forum's settings.",
   [Code.CannotSendMessagesToThisUser]: CLOSED_DMS,
   [Code.CannotSendMessagesToThisUserDueToHavingNoMutualGuilds]: CLOSED_DMS,
   [Code.RequestEntityTooLarge]: "The file is over this server's upload limit.",

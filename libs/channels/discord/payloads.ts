@@ -20,6 +20,7 @@ export const channel = identified.extend({
   type: z.number(),
   name: z.string().nullish(),
   parent_id: z.string().nullish(),
+  owner_id: z.string().nullish(),
   last_message_id: z.string().nullish(),
 });
 export type ChannelInfo = z.infer<typeof channel>;

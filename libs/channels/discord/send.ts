@@ -1,14 +1,17 @@
 import { RESTJSONErrorCodes as Code, Routes } from 'discord.js';
 import { z } from 'zod';
+import type { Address } from '../../core/address.js';
 import { messageOf } from '../../core/errors.js';
 import { type Attempt, type Channel, type MessagePart, type Part, SendError } from '../channel.js';
+import { plainText } from '../markdown/plain.js';
 import type { Api } from './api.js';
 import { buttonRows, QUIET, spellings } from './content.js';
+import type { Directory } from './directory.js';
 import { hasCode, ignoring } from './failure.js';
 import { PAGE_SIZE, readPage } from './history.js';
-import { idBefore, identified, type Message } from './payloads.js';
+import { type ChannelInfo, channel, compareIds, idBefore, identified, isForum, type Message } from './payloads.js';
 import { remember } from './recent.js';
-import type { Target, Threads } from './threads.js';
+import { type Target, type Threads, titleOf } from './threads.js';
 
 /** Discord promises to know a nonce for "a few minutes". */
 const NONCE_TRUSTED_MS = 60_000;
@@ -39,7 +42,11 @@ async function write<T>(part: MessagePart, request: (body: object) => Promise<T>
   }
 }
 
-export function createSender(api: Api, threads: Threads): Pick<Channel, 'send' | 'edit' | 'remove' | 'showBusy'> {
+export function createSender(
+  api: Api,
+  directory: Directory,
+  threads: Threads,
+): Pick<Channel, 'send' | 'edit' | 'remove' | 'showBusy'> {
   /** The attempt behind each recent message, so that a search does not mistake an identical part for its own. */
   const sentBy = new Map<string, string>();
 
@@ -73,6 +80,35 @@ export function createSender(api: Api, threads: Threads): Pick<Channel, 'send' |
     return id;
   }
 
+  /**
+   * A forum takes no message but the first of a new post, with which it shares its id. Such a request has no nonce, so
+   * an earlier attempt is looked for among the posts that the gateway has told of.
+   */
+  async function createPost(forumId: string, part: MessagePart, attempt: Attempt): Promise<string> {
+    const name = titleOf(plainText(part.doc));
+    if (attempt.uncertainSince) {
+      const after = idBefore(new Date(attempt.uncertainSince.getTime() - CLOCK_SKEW_MS));
+      const botId = await api.botId();
+      const isOurs = ({ id, owner_id }: ChannelInfo): boolean =>
+        owner_id === botId && compareIds(id, after) > 0 && (sentBy.get(id) ?? attempt.id) === attempt.id;
+      const found = directory.threadsOf(new Set([forumId])).find((post) => post.name === name && isOurs(post));
+      if (found) return found.id;
+    }
+    attempt.assertLive?.();
+    const post = await write(part, (message) =>
+      api.post(Routes.threads(forumId), channel, { body: { name, message } }),
+    );
+    directory.noteChannel(post);
+    return post.id;
+  }
+
+  async function deliver(to: Address, part: Part, attempt: Attempt): Promise<string> {
+    const target = await threads.open(to);
+    const isTitle = to.ownThread && !to.thread && part.kind === 'message';
+    if (isTitle && isForum(await directory.fetch(target.channelId))) return createPost(target.channelId, part, attempt);
+    return (await search(target, part, attempt)) ?? create(target, part, attempt);
+  }
+
   /** Sending wakes an archived thread by itself, but changing a message does not. */
   async function unarchiving(channelId: string, change: () => Promise<void>): Promise<void> {
     try {
@@ -87,8 +123,7 @@ export function createSender(api: Api, threads: Threads): Pick<Channel, 'send' |
   return {
     async send(to, part, attempt) {
       try {
-        const target = await threads.open(to);
-        const id = (await search(target, part, attempt)) ?? (await create(target, part, attempt));
+        const id = await deliver(to, part, attempt);
         remember(sentBy, id, attempt.id, MAX_SENT_IDS);
         return id;
       } catch (error) {

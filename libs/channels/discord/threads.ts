@@ -36,7 +36,7 @@ interface Question {
   threadRefused?: true;
 }
 
-function titleOf(text: string): string {
+export function titleOf(text: string): string {
   const line = text.replace(/\s+/g, ' ').trim() || 'Question';
   return line.length > MAX_TITLE_LENGTH ? `${head(line, MAX_TITLE_LENGTH - 1)}…` : line;
 }

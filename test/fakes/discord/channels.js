@@ -10,8 +10,8 @@ const ONE_MESSAGE = '/channels/:channel/messages/:message';
 export function createChannels({ guild, gateway, posts }) {
   const nonces = new Map();
 
-  function addThread(id, parent, name) {
-    const fields = { id, type: CHANNEL.thread, guild_id: GUILD_ID, parent_id: parent };
+  function addThread(id, parent, name, owner) {
+    const fields = { id, type: CHANNEL.thread, guild_id: GUILD_ID, parent_id: parent, owner_id: owner };
     const thread = guild.addChannel({ ...fields, name, thread_metadata: { archived: false } });
     gateway.dispatch('THREAD_CREATE', (intents) => intents & INTENT.guilds && thread);
     return thread;
@@ -40,8 +40,18 @@ export function createChannels({ guild, gateway, posts }) {
     return thread;
   }
 
+  function startPost({ channel, name, message }) {
+    if (guild.channelOf(channel).type !== CHANNEL.forum) fail(400, 50024, 'Cannot execute action on this channel type');
+    checkLength(name?.trim(), 100, 'name', { required: true });
+    const content = posts.contentOf(message);
+    const thread = addThread(guild.nextId(), channel, name, BOT.id);
+    posts.add(thread.id, BOT.id, { ...content, id: thread.id }, { allowedMentions: message.allowed_mentions });
+    return thread;
+  }
+
   function createMessage(params) {
     const { channel, nonce, allowed_mentions: allowedMentions } = params;
+    if (guild.channelOf(channel).type === CHANNEL.forum) fail(400, 50008, 'Cannot send messages in a non-text channel');
     checkLength(nonce, 25, 'nonce');
     const earlier = nonces.get(nonce);
     if (params.enforce_nonce && Date.now() < earlier?.expiresAt) return earlier.raw;
@@ -92,6 +102,7 @@ export function createChannels({ guild, gateway, posts }) {
       getMessage: [`GET ${ONE_MESSAGE}`, (p) => posts.find(p.channel, p.message).raw],
       editMessage: [`PATCH ${ONE_MESSAGE}`, editMessage],
       deleteMessage: [`DELETE ${ONE_MESSAGE}`, (p) => posts.remove(own(p).raw.id)],
+      startPost: ['POST /channels/:channel/threads', startPost],
       startThread: [`POST ${ONE_MESSAGE}/threads`, startThread],
     },
   };
