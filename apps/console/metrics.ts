@@ -49,6 +49,7 @@ export function createMetrics(): Metrics {
     new Counter({ name, help, labelNames, registers: [...registers] });
 
   const messages = counter('agate_messages_total', 'Messages accepted.', 'platform');
+  const refusals = counter('agate_webhook_refusals_total', 'Deliveries that were not stored.', 'webhook', 'status');
   const turns = counter(
     'agate_turns_total',
     'Outcomes. A held turn is counted again when it ends.',
@@ -100,6 +101,7 @@ export function createMetrics(): Metrics {
 
   return {
     received: (platform) => messages.inc({ platform }),
+    refused: (webhook, status) => refusals.inc({ webhook, status }),
     delivered: (platform, { state }) => sends.inc({ platform, state }),
     run(_, waitedMs) {
       waits.observe(waitedMs / 1000);

@@ -51,7 +51,7 @@ function describe(event: TimelineEvent): { name: string; kind: SpanKind; attribu
   return { name: `execute_tool ${tool}`, kind: SpanKind.INTERNAL, attributes };
 }
 
-export function openTraces(endpoint: string): Telemetry & { close(): Promise<void> } {
+export function openTraces(endpoint: string): Omit<Telemetry, 'refused'> & { close(): Promise<void> } {
   const url = `${endpoint}/v1/traces`;
   const agent = httpAgentFor(url);
   const exporter = new OTLPTraceExporter({ url, timeoutMillis: 2000, httpAgentOptions: agent && (() => agent) });

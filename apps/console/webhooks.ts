@@ -1,4 +1,4 @@
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { admitDelivery, type Delivery } from '../../libs/admission/webhook/admit.js';
 import { hasBearer, hasSignature, isSigned } from '../../libs/admission/webhook/authenticate.js';
@@ -17,6 +17,8 @@ const limitBody = bodyLimit({
     throw new Refusal(413, `The body is over ${MAX_BODY_MIB} MiB.`);
   },
 });
+
+const nameIn = (c: Context): string => (c.req.param('name') ?? '').toLowerCase();
 
 async function deliveryOf({ config }: Runtime, name: string, request: Request): Promise<Delivery> {
   const { method, headers } = request;
@@ -37,7 +39,7 @@ async function deliveryOf({ config }: Runtime, name: string, request: Request): 
 
 /** `POST /hooks/NAME`. The secret is all that lets a request in, so the guards of the pages do not apply. */
 export function webhookRoutes(runtime: Runtime): Hono {
-  const { config, log, redact } = runtime;
+  const { config, log, redact, telemetry } = runtime;
   for (const [name, webhook] of Object.entries(config.webhooks)) {
     if (!webhook.secret) log.warn(`Webhook ${name}: ${secretMissing(webhook)}`);
   }
@@ -46,7 +48,7 @@ export function webhookRoutes(runtime: Runtime): Hono {
 
   return new Hono()
     .on('ALL', ['/:name', '/:name/'], limitBody, async (c) => {
-      const delivery = await deliveryOf(runtime, (c.req.param('name') ?? '').toLowerCase(), c.req.raw);
+      const delivery = await deliveryOf(runtime, nameIn(c), c.req.raw);
       // A failure is thrown outside the line, where it would be passed on to the deliveries behind it.
       const [outcome] = await ordered(delivery.name, () => Promise.allSettled([admitDelivery(runtime, delivery)]));
       if (outcome.status === 'rejected') throw outcome.reason;
@@ -56,6 +58,8 @@ export function webhookRoutes(runtime: Runtime): Hono {
       if (!(err instanceof Refusal)) log.error({ err, path: c.req.path }, 'A delivery could not be stored');
       const { status, message, retryAfterSeconds } =
         err instanceof Refusal ? err : new Refusal(503, 'The delivery could not be stored. Send it again.', 5);
+      // Anyone can make up names, and each would be a time series.
+      telemetry.refused(Object.hasOwn(config.webhooks, nameIn(c)) ? nameIn(c) : '', status);
       if (retryAfterSeconds) c.header('Retry-After', String(retryAfterSeconds));
       if (status === 401) c.header('WWW-Authenticate', 'Bearer');
       if (status === 405) c.header('Allow', 'POST');

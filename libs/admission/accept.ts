@@ -1,7 +1,7 @@
 import type { Incoming } from '../channels/channel.js';
 import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
-import { isAlert, isUnasked, type Trigger } from '../core/trigger.js';
+import { type Echo, isAlert, isUnasked, type Trigger } from '../core/trigger.js';
 import { type Accepted, hasArrived } from '../store/inbox.js';
 import { conductOf } from '../turns/conduct.js';
 import { turnIdOf } from '../turns/opening.js';
@@ -16,7 +16,7 @@ interface Start {
   trigger: Trigger;
   history: boolean;
   /** It is a bot's post that may be part of a loop. */
-  mayBeEcho?: boolean;
+  mayBeEcho?: Echo;
 }
 
 const withFileNames = ({ text, files }: Said): string =>
@@ -55,10 +55,11 @@ async function keepMessage(
 /** A bot does not send its post again, so no limit refuses one. Nothing is fetched for a post that is gathered. */
 async function acceptAlert(context: AdmissionContext, own: Envelope, message: Said, start: Start): Promise<undefined> {
   if (await hasArrived(context.store, own)) return;
-  const { envelope, gathersUntil } = await (start.mayBeEcho ? routeEcho : routeAlert)(context, own);
+  const { trigger, mayBeEcho: echo } = start;
+  const { envelope, gathersUntil, isEcho } = await (echo ? routeEcho : routeAlert)(context, own);
   const said = gathersUntil ? { ...message, text: withFileNames(message), files: [] } : message;
   await keepMessage(context, { ...envelope, gathersUntil }, said, {
-    ...start,
+    trigger: isEcho && trigger.kind === 'chat' ? { ...trigger, echo } : trigger,
     history: start.history && !gathersUntil,
   });
 }

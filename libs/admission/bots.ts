@@ -3,11 +3,14 @@
 import type { Incoming, Listener } from '../channels/channel.js';
 import { messengerOf } from '../channels/messengers.js';
 import { bindingOf, bindingsAt } from '../config/bindings.js';
-import { botSender } from '../core/principal.js';
-import { alertsAnsweredSince } from '../store/answered-alerts.js';
+import { botSender, principalKeyOf } from '../core/principal.js';
+import { type Echo, echoOf } from '../core/trigger.js';
+import { alertsAnsweredSince, releaseEchoes } from '../store/echoes.js';
 import { engagementOf } from '../store/inbox.js';
+import { tally } from '../store/tally.js';
 import { accept, overhear } from './accept.js';
 import { type AdmissionContext, askerOf, type Envelope, envelopeOf } from './arrival.js';
+import { ECHO_WAIT_MS } from './storm.js';
 
 /** A post that comes this soon after Agate has answered its bot may be that bot's answer. */
 const EXCHANGE_WINDOW_MS = 3 * 60_000;
@@ -35,18 +38,36 @@ export function botListing(context: AdmissionContext): Listener['listedAs'] {
 }
 
 /**
- * How many times in a row Agate and a bot have answered each other, if its new post is an answer. Nothing marks one at
- * the top of a chat, so only time can tell. Alerts that come together do not add up, since each counts from one that
- * has been answered.
+ * How many times in a row Agate and a bot have answered each other, if its new post is an answer, and whether that is
+ * too often. Nothing marks an answer at the top of a chat, so only time can tell. Alerts that come together do not add
+ * up, since each counts from one that has been answered.
  */
-async function exchangesBefore({ store }: AdmissionContext, { asker }: Envelope, sentAt: Date): Promise<number> {
+async function exchangesBefore(
+  { store }: AdmissionContext,
+  { asker }: Envelope,
+  sentAt: Date,
+): Promise<{ exchanges: number; mayBeEcho?: Echo }> {
   const answered = await alertsAnsweredSince(store, asker, new Date(sentAt.getTime() - EXCHANGE_WINDOW_MS));
-  return Math.max(0, ...answered.map(({ trigger }) => 1 + ((trigger.kind === 'chat' && trigger.exchanges) || 0)));
+  const triggers = answered.map(({ trigger }) => trigger);
+  const exchanges = Math.max(
+    0,
+    ...triggers.map((trigger) => 1 + ((trigger.kind === 'chat' && trigger.exchanges) || 0)),
+  );
+  if (exchanges < MAX_EXCHANGES) return { exchanges };
+  return { exchanges, mayBeEcho: triggers.some(echoOf) ? 'of_desk' : 'of_chat' };
+}
+
+async function warnOfLoop({ store, log }: AdmissionContext, { asker }: Envelope): Promise<void> {
+  const { chat } = asker.address;
+  const bot = principalKeyOf(asker);
+  if ((await tally(store, `loop ${bot} ${chat}`, ECHO_WAIT_MS)).count > 1) return;
+  const why = `It has posted soon after ${MAX_EXCHANGES} answers in a row, as it would in a loop.`;
+  log.warn({ chat, bot }, `A bot's posts are being gathered. ${why}`);
 }
 
 /** A listed bot's post starts a turn, unless it may be an answer to Agate. It is then context, or waits as an echo. */
 export async function admitBotPost(context: AdmissionContext, post: Incoming): Promise<void> {
-  const { config, store, log } = context;
+  const { config, store } = context;
   const { place, address, author } = post;
   const envelope = envelopeOf(context, { ...post, author: botSender(author) });
   if (!bindingOf(config, envelope.asker) || (post.text.trim() === '' && post.files.length === 0)) return;
@@ -58,12 +79,10 @@ export async function admitBotPost(context: AdmissionContext, post: Incoming): P
   if ((isEngaged || address.ownThread) && messengerOf(address.platform).answersInThreads)
     return overhear(context, envelope, post);
 
-  const exchanges = await exchangesBefore(context, envelope, post.sentAt);
-  const mayBeEcho = exchanges >= MAX_EXCHANGES;
-  if (mayBeEcho) {
-    const why = `It has posted soon after ${MAX_EXCHANGES} answers in a row, as it would in a loop.`;
-    log.warn({ chat: address.chat, bot: author.id }, `A bot's post starts no turn of its own. ${why}`);
-  }
+  const { exchanges, mayBeEcho } = await exchangesBefore(context, envelope, post.sentAt);
+  if (mayBeEcho) await warnOfLoop(context, envelope);
+  // A post that answers nothing shows that this bot has news of its own.
+  if (exchanges === 0) await releaseEchoes(store, envelope.asker);
   await accept(context, envelope, post, {
     trigger: { kind: 'chat', exchanges },
     history: hasEarlier && !isEngaged,

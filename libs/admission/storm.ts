@@ -26,6 +26,7 @@ export interface Routed {
   minuteEndsAt: Date;
   /** Set if it is to start no turn before then. */
   gathersUntil?: Date;
+  isEcho?: boolean;
 }
 
 const HOUR_MS = 3_600_000;
@@ -63,17 +64,18 @@ export async function routeAlert({ store, config }: Runtime, envelope: Envelope)
 
 /** No bot replies to one answer with this many posts. */
 const MORE_THAN_ECHOES = 20;
-const NEVER = new Date('9999-01-01');
+/** Long enough for a steady stream of alerts to bring one that cannot be an echo. */
+export const ECHO_WAIT_MS = 5 * 60_000;
 
 /**
- * For a post that may be a bot's reply to Agate, as each post of a storm seems to be. It waits in the storm's thread
- * and starts no turn, which ends a loop. A storm goes on all the same, and its posts are then taken together.
+ * For a post that may be a bot's reply to Agate, as each post of a storm seems to be. It waits in the storm's thread,
+ * and `isEcho` unless so many have come that they are a storm.
  */
 export async function routeEcho({ store }: Runtime, own: Envelope): Promise<Routed> {
   const { count, until } = await countAlert(store, windowKeyOf(own), own.sessionId, () => false);
   const envelope = inStormThread(own, until);
   // Posts that come together do not see each other waiting, but each has its own count.
-  const isStorm =
-    count >= MORE_THAN_ECHOES || (await waitingIn(store, envelope.sessionId)).rows + 1 >= MORE_THAN_ECHOES;
-  return { envelope, count, minuteEndsAt: until, gathersUntil: isStorm ? until : NEVER };
+  const isEcho = count < MORE_THAN_ECHOES && (await waitingIn(store, envelope.sessionId)).rows + 1 < MORE_THAN_ECHOES;
+  const gathersUntil = isEcho ? new Date(Date.now() + ECHO_WAIT_MS) : until;
+  return { envelope, count, minuteEndsAt: until, gathersUntil, isEcho };
 }

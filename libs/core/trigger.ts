@@ -8,8 +8,8 @@ import { principalOf, sendsAlerts } from './principal.js';
  * message behind it did not address the bot.
  */
 export type Trigger =
-  /** A message in a messenger. Only an experiment names its agent. Only a bot's post has `exchanges`. */
-  | { kind: 'chat'; agent?: string; unasked?: true; exchanges?: number }
+  /** A message in a messenger. Only an experiment names its agent. Only a bot's post has `exchanges` and `echo`. */
+  | { kind: 'chat'; agent?: string; unasked?: true; exchanges?: number; echo?: Echo }
   /** `preface` is fixed text that goes ahead of the answer, and says which schedule it is. */
   | { kind: 'schedule'; agent?: string; preface: string }
   /** A delivery to `POST /hooks/NAME`. Its agent and its prompt are those that the config gives that webhook. */
@@ -19,6 +19,12 @@ export type Trigger =
   | { kind: 'delegation'; agent: string; mode: Mode; parent: Parent; unasked?: true }
   /** `!human`, or the tool `ask_human` with its `summary`. A reviewer writes this turn's answer, and no model runs. */
   | { kind: 'handover'; agent?: string; summary?: string; unasked?: true };
+
+/**
+ * A bot's post that may be its reply to what Agate wrote in the chat, or even at the desk. Its turn writes nothing there,
+ * which ends a loop.
+ */
+export type Echo = 'of_chat' | 'of_desk';
 
 /** What a sub-agent inherits. */
 export interface Parent extends Folders {
@@ -49,6 +55,8 @@ export function modeOf(trigger: Trigger): Mode {
 }
 
 export const isUnasked = (trigger: Trigger): boolean => 'unasked' in trigger && trigger.unasked === true;
+
+export const echoOf = (trigger: Trigger): Echo | undefined => (trigger.kind === 'chat' ? trigger.echo : undefined);
 
 /** Whether a bot or a webhook sent this itself. A task that its turn hands on or schedules is no alert. */
 export const isAlert = ({ asker, trigger }: { asker: Asker; trigger: Trigger }): boolean =>

@@ -15,14 +15,16 @@ export interface ReviewRequest extends Pick<ReviewItem, 'asker' | 'request' | 's
   sessionId: string;
   turnId: string;
   agent: string;
+  /** It is shown in the console alone, as if there were no desk. */
+  hasNoCard?: boolean;
 }
 
 /** A review and its card, for the caller to commit together with the checkpoint that waits for it. */
 export async function draftReview(
   { config, store }: { config: Config; store: Store },
-  { id, sessionId, turnId, agent, ...asked }: ReviewRequest,
+  { id, sessionId, turnId, agent, hasNoCard, ...asked }: ReviewRequest,
 ): Promise<{ review: NewReview; parts: NewPart[] }> {
-  const cardAt = deskOf(config, asked.asker)?.chat;
+  const cardAt = hasNoCard ? undefined : deskOf(config, asked.asker)?.chat;
   const shared = cardAt && wasUnjudged(asked.subject) ? await sharedCard(store, cardAt, config.console.url) : undefined;
   const { kind } = asked.subject;
   const mayBeKept = (kind === 'answer' || kind === 'question') && !asked.personal;

@@ -2,7 +2,10 @@ import type { Asker } from '../core/address.js';
 import { readEach } from './json-column.js';
 import type { InboxBody } from './records.js';
 import { parseInboxBody } from './schemas/inbox.js';
+import { databaseNow } from './sql.js';
 import type { Store } from './store.js';
+
+// What tells a bot's alerts from its replies to Agate.
 
 const LATEST_TURNS = 200;
 const LOOK_BACK_MS = 24 * 3_600_000;
@@ -36,4 +39,26 @@ export async function alertsAnsweredSince(
     select: { sessionId: true, seq: true, body: true },
   });
   return readEach(log, rows, ({ body }) => parseInboxBody(body)).values;
+}
+
+/** Makes ordinary alerts of a bot's posts that wait as echoes in a chat. The next sweep starts their turn. */
+export async function releaseEchoes({ prisma, log }: Store, { address, person }: Asker): Promise<void> {
+  const { platform, chat } = address;
+  // Quotes in a post's own text are escaped, so only a trigger matches. A storm's other rows are never loaded.
+  const isWaitingEcho = { gathersUntil: { not: null }, body: { contains: '"echo":' } };
+  const rows = await prisma.inbox.findMany({
+    where: { platform, chat, authorId: person.id, ...isWaitingEcho },
+    select: { sessionId: true, seq: true, body: true },
+  });
+  if (rows.length === 0) return;
+  const gathersUntil = await databaseNow(prisma);
+  const { values } = readEach(log, rows, (row) => ({ ...row, body: parseInboxBody(row.body) }));
+  await prisma.$transaction(
+    values.map(({ sessionId, seq, body }) =>
+      prisma.inbox.updateMany({
+        where: { sessionId, seq, ...isWaitingEcho },
+        data: { gathersUntil, body: JSON.stringify({ ...body, trigger: { kind: 'chat' } } satisfies InboxBody) },
+      }),
+    ),
+  );
 }

@@ -1,7 +1,7 @@
 import { bindingOf } from '../config/bindings.js';
 import type { Binding, Config } from '../config/config.js';
 import type { Asker } from '../core/address.js';
-import { isAlert, isUnasked, type Trigger } from '../core/trigger.js';
+import { echoOf, isAlert, isUnasked, type Trigger } from '../core/trigger.js';
 
 /** When a turn speaks, and who sees it. */
 export interface Conduct extends Pick<Binding, 'delivery' | 'onFail' | 'feedback'> {
@@ -14,8 +14,7 @@ export interface Conduct extends Pick<Binding, 'delivery' | 'onFail' | 'feedback
 
 /**
  * Today's config decides. A schedule follows its maker's binding too, and a webhook that of its chat, or each would be
- * a way round `approve` and
- * `shadow`. An experiment names its own agent, and follows none.
+ * a way round `approve` and `shadow`. An experiment names its own agent, and follows none. An echo is always in shadow.
  */
 export function conductOf(
   config: Pick<Config, 'bindings'>,
@@ -23,7 +22,8 @@ export function conductOf(
 ): Conduct {
   const isChat = trigger.kind === 'chat';
   const binding = isChat && trigger.agent !== undefined ? undefined : bindingOf(config, asker);
-  const { respond = 'mention', delivery = 'auto', onFail = 'hold', feedback = false } = binding ?? {};
+  const { respond = 'mention', onFail = 'hold', feedback = false } = binding ?? {};
+  const delivery = echoOf(trigger) ? 'shadow' : (binding?.delivery ?? 'auto');
   const alert = isAlert({ asker, trigger });
   // An alert that could not be looked into must not pass unnoticed, so its notices are sent.
   const isOptional = isUnasked(trigger) && respond !== 'all' && !alert;

@@ -7,6 +7,7 @@ import { newId } from '../core/ids.js';
 import type { Message } from '../core/messages.js';
 import { agateNote, textPart } from '../core/messages.js';
 import type { StopReason } from '../core/termination.js';
+import { echoOf } from '../core/trigger.js';
 import type { Shortage } from '../core/waiting.js';
 import { toolsOf } from '../review/dossier.js';
 import { draftReview } from '../review/open.js';
@@ -93,10 +94,10 @@ export async function openReview(
   id: string,
   subject: ReviewSubject,
 ): Promise<void> {
-  const { id: turnId, asker, agent, request } = turn.opening;
+  const { id: turnId, asker, agent, request, trigger } = turn.opening;
   const personal = turn.progress.personalTo !== undefined;
   const quiet = !conductOf(claim.config, turn.opening).showsProgress || undefined;
-  const about = { sessionId: claim.sessionId, turnId, asker, agent, request };
+  const about = { sessionId: claim.sessionId, turnId, asker, agent, request, hasNoCard: echoOf(trigger) === 'of_desk' };
   const { review, parts } = await draftReview(claim, { ...about, id, subject, personal, quiet });
   draft.reviews.push(review);
   draft.parts.push(...parts);

@@ -4,7 +4,7 @@ import { bindingOf, webhookOf } from '../config/bindings.js';
 import type { Config } from '../config/config.js';
 import { derivedId } from '../core/ids.js';
 import { principalKey, principalOf } from '../core/principal.js';
-import { isUnasked } from '../core/trigger.js';
+import { echoOf, isUnasked } from '../core/trigger.js';
 import type { InboxRow, WorkSpan } from '../store/inbox.js';
 import type { InboxBody } from '../store/records.js';
 import type { Claim } from './claim.js';
@@ -32,8 +32,8 @@ export function openTurn({ sessionId, config }: Claim, draft: Draft, rows: reado
   const messages = rows.filter(({ kind }) => kind === 'message');
   const [first, last] = [messages[0], messages.at(-1)];
   if (!first || !last) throw new Error('A turn needs a message');
-  // If any of the messages addressed the bot, the turn has been asked for.
-  const { trigger } = (messages.findLast(({ body }) => !isUnasked(body.trigger)) ?? last).body;
+  // If any of the messages addressed the bot, the turn has been asked for. It is an echo only if all of them are.
+  const { trigger } = (messages.findLast(({ body }) => !isUnasked(body.trigger) && !echoOf(body.trigger)) ?? last).body;
   const opening = {
     ...openingOf(config, turnIdOf(sessionId, first), { ...last.body, trigger }),
     firstSeq: first.seq,

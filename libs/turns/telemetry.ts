@@ -5,6 +5,8 @@ import type { TimelineEntry } from '../store/records.js';
 export interface Telemetry {
   /** `turnId` is that of the turn which the message opens, unless it joins an earlier one's. */
   received(platform: Platform, turnId: string, startedAt: number): void;
+  /** A request to a webhook was not stored. `webhook` is empty if none has that name. */
+  refused(webhook: string, status: number): void;
   /** A session has been claimed, `waitedMs` after it became due. */
   run(sessionId: string, waitedMs: number): RunTelemetry;
   delivered(platform: Platform, part: { turnId?: string; state: string; startedAt: number }): void;
@@ -18,6 +20,9 @@ export interface RunTelemetry {
 export const toAll = (sinks: readonly Partial<Telemetry>[]): Telemetry => ({
   received(...event) {
     for (const sink of sinks) sink.received?.(...event);
+  },
+  refused(...event) {
+    for (const sink of sinks) sink.refused?.(...event);
   },
   run(...event) {
     const runs = sinks.flatMap((sink) => sink.run?.(...event) ?? []);

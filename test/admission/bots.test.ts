@@ -42,21 +42,48 @@ describe.each(PLATFORMS)('%s', (platform) => {
   });
 });
 
-test.for(['slack', 'telegram'])(
-  'on %s, a bot that posts at the top after every answer is answered five times, and again after a pause',
-  async (platform, { startBot }) => {
-    const s = await listing(startBot, platform);
-    for (let n = 1; n <= 5; n++) await s.sees(s.alert(`echo${n}`).place, `answer${n}`);
-    s.alert('echo6');
-    s.alert('echo7');
-    await s.afterRows(7);
-    expect(s.asked('main')).toHaveLength(5);
-    expect(s.bot.log()).toContain('as it would in a loop');
+/** Has five posts answered in a row, and sends two more, which then wait. */
+async function nearLoop(startBot, platform) {
+  const s = await listing(startBot, platform);
+  for (let n = 1; n <= 5; n++) await s.sees(s.alert(`echo${n}`).place, `answer${n}`);
+  s.alert('echo6');
+  s.alert('echo7');
+  await s.afterRows(7);
+  expect(s.asked('main')).toHaveLength(5);
+  expect(s.bot.log().split('as it would in a loop')).toHaveLength(2);
+  return s;
+}
 
-    await s.sql("UPDATE outbox SET claimed_at = claimed_at - interval '4 minutes'");
-    await s.sees(s.alert('a new alert').place, 'answer6');
-  },
-);
+test('a steady stream of alerts is answered in the chat, though it looks like a loop for a while', async ({
+  startBot,
+}) => {
+  const s = await nearLoop(startBot, 'telegram');
+  await s.sql("UPDATE outbox SET claimed_at = claimed_at - interval '4 minutes'");
+  const { place } = s.alert('a new alert');
+  for (const word of ['answer6', 'answer7', 'More alerts from']) await s.sees(place, word);
+  expect(allSentToModels(s)).toMatch(/echo6.*echo7/s);
+  await s.sees(s.alert('the next alert').place, 'answer8');
+});
+
+test('echoes are answered at the desk in the end, and an echo of that is answered in no chat', async ({ startBot }) => {
+  const s = await nearLoop(startBot, 'slack');
+  async function fiveMinutesLater(outcomes) {
+    await s.sql("UPDATE inbox SET gathers_until = gathers_until - interval '5 minutes'");
+    await s.until(async () => (await s.events('outcome')).length === outcomes);
+    await s.settled();
+  }
+  await fiveMinutesLater(6);
+  expect(lastPrompt(s).text).toMatch(/echo6.*echo7/s);
+  await s.deskShows('answer6');
+  expect(await s.sql('SELECT FROM thread_post')).toEqual([]);
+
+  const { length: sent } = await s.sql('SELECT FROM outbox');
+  s.alert('echo8');
+  await s.afterRows(8);
+  await fiveMinutesLater(7);
+  expect(await s.sql('SELECT FROM outbox')).toHaveLength(sent);
+  expect(await s.sql("SELECT FROM review WHERE item LIKE '%answer7%'")).toHaveLength(1);
+});
 
 test('alerts that come together are no loop, and neither is the first one in a thread', async ({ startBot }) => {
   const s = await listing(startBot, 'slack');

@@ -14,6 +14,7 @@ const mode = z.enum(MODES);
 const agent = z.string();
 const skipVerify = z.literal(true).optional();
 const unasked = z.literal(true).optional();
+const echo = z.enum(['of_chat', 'of_desk']).optional();
 
 const parent = schemaOf<Parent>()(
   z.object({
@@ -28,7 +29,7 @@ const parent = schemaOf<Parent>()(
 
 const trigger = schemaOf<Trigger>()(
   z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('chat'), agent: agent.optional(), unasked, exchanges: z.number().optional() }),
+    z.object({ kind: z.literal('chat'), agent: agent.optional(), unasked, exchanges: z.number().optional(), echo }),
     z.object({ kind: z.literal('schedule'), agent: agent.optional(), preface: z.string() }),
     z.object({ kind: z.literal('webhook') }),
     z.object({ kind: z.literal('terminal'), agent, mode: z.enum(['IPC', 'REPL']), skipVerify }),
