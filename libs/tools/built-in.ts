@@ -1,8 +1,9 @@
+import { devNull } from 'node:os';
 import type { AgentConfig, Config } from '../config/config.js';
 import type { Mode } from '../core/authority.js';
 import type { Log } from '../core/log.js';
 import { computerTool } from './computer/computer.js';
-import { openDisplay } from './computer/display.js';
+import { type Display, openDisplay } from './computer/display.js';
 import { COMPUTER } from './computer/manifests.js';
 import { listFilesTool, readFileTool } from './files/read-tools.js';
 import { type Reserved, reservedBy } from './files/reserved.js';
@@ -37,15 +38,20 @@ async function listedFolders({ shell }: AgentConfig, reserved: Reserved, log: Lo
   });
 }
 
-function webTools({ web: { internalHosts, search }, limits }: Config, log: Log): Tool[] {
-  const keyless = search?.engine === 'brave' && search.apiKey === undefined;
+function webTools({ web: { internalHosts, search }, limits }: Config, log: Log, neverRun: boolean): Tool[] {
+  const keyless = !neverRun && search?.engine === 'brave' && search.apiKey === undefined;
   if (keyless) log.warn('web_search is unavailable. Set BRAVE_API_KEY.');
   return [webFetchTool(internalHosts, limits.fileMegabytes), ...(search && !keyless ? [webSearchTool(search)] : [])];
 }
 
-async function computerTools({ computer }: Config, log: Log): Promise<Tool[]> {
+/** For tools that are shown to a model and never run. */
+const NO_SANDBOX = devNull;
+const unreachable = (): Promise<never> => Promise.reject(new Error('There is no display'));
+const NO_DISPLAY: Display = { name: '', xdotool: unreachable, capture: unreachable };
+
+async function computerTools({ computer }: Config, log: Log, neverRun: boolean): Promise<Tool[]> {
   if (!computer) return [];
-  const display = await openDisplay(computer.display);
+  const display = neverRun ? NO_DISPLAY : await openDisplay(computer.display);
   if (!('problem' in display)) return [computerTool(display)];
   log.warn(`computer is unavailable. ${display.problem}`);
   return [];
@@ -56,28 +62,29 @@ const mayUseShell = ({ tools }: AgentConfig, mode: Mode): boolean => mayUse(RUN_
 /**
  * The tools that exist for each agent in each mode; its policy decides which it may use. Heavy packages load on a
  * tool's first call. The sandbox is tried only if an agent may use the shell, as any may where this process serves a
- * `terminal`, since a person is asked there.
+ * `terminal`, since a person is asked there. With `neverRun`, a tool exists even where it could not be run.
  */
 export async function builtInTools(
   config: Config,
   log: Log,
-  { terminal = false }: { terminal?: boolean } = {},
+  { terminal = false, neverRun = false }: { terminal?: boolean; neverRun?: boolean } = {},
 ): Promise<(agent: string, mode?: Mode) => Tool[]> {
   const wantsShell = (mode: Mode): boolean => Object.values(config.agents).some((agent) => mayUseShell(agent, mode));
   const level = wantsShell('DAEMON') ? 'warn' : 'info';
-  const bwrap = wantsShell(terminal ? 'REPL' : 'DAEMON') ? await sandboxOrSay(log, level) : undefined;
+  const needsSandbox = !neverRun && wantsShell(terminal ? 'REPL' : 'DAEMON');
+  const bwrap = needsSandbox ? await sandboxOrSay(log, level) : neverRun ? NO_SANDBOX : undefined;
 
   const own = reservedBy(config);
   // Every conversation runs these programs, so none may change them, even in a workspace.
   const programs = Object.values(config.agents).flatMap(({ shell }) => shell.folders.map(wholeOf));
   const reserved = { ...own, readOnly: [...own.readOnly, ...programs] };
   const { fileMegabytes } = config.limits;
-  const common = [...FILE_TOOLS.map((tool) => tool(reserved, fileMegabytes)), ...webTools(config, log)];
-  const computer = await computerTools(config, log);
+  const common = [...FILE_TOOLS.map((tool) => tool(reserved, fileMegabytes)), ...webTools(config, log, neverRun)];
+  const computer = await computerTools(config, log, neverRun);
 
   async function toolsOf(agent: AgentConfig): Promise<(mode: Mode) => Tool[]> {
     const skills = await loadSkills(agent.skills, log);
-    const listed = bwrap ? await listedFolders(agent, reserved, log) : [];
+    const listed = bwrap && !neverRun ? await listedFolders(agent, reserved, log) : [];
     const reach = { reserved, readable: skills.map(({ folder }) => folder), listed, network: agent.shell.network };
     const always = [...common, ...(bwrap ? [runBashTool(bwrap, reach)] : [])];
     return (mode) => {

@@ -151,7 +151,8 @@ export function prepareTurn(
       const { mayStaySilent } = context.conduct;
       if (plan?.generation === generation && plannedToStaySilent === mayStaySilent) return plan;
       plannedToStaySilent = mayStaySilent;
-      const all = [...engine.builtIn(opening.agent, mode), ...extensions.tools(context), ...remote];
+      const real = [...engine.builtIn(opening.agent, mode), ...extensions.tools(context), ...remote];
+      const all = engine.standIn?.(real, scope) ?? real;
       const granted = new Set(parent?.tools);
       const tools = parent ? all.filter((tool) => isInherited(tool) && granted.has(tool.name)) : all;
       plan = bindPlan({ generation, tools }, agent.tools, mode);

@@ -2,6 +2,7 @@ import type { Config } from '../config/config.js';
 import { requireVariables } from '../config/load.js';
 import type { Mode } from '../core/authority.js';
 import type { Log } from '../core/log.js';
+import type { HookScope } from '../hooks/events.js';
 import { lineupsOf } from '../models/choose.js';
 import type { Model } from '../models/model.js';
 import { openModel } from '../models/open.js';
@@ -30,6 +31,8 @@ export interface Engine {
   transcribe?: Transcribe;
   builtIn(agent: string, mode: Mode): Tool[];
   mcp: McpServers;
+  /** Set in an audit. It is given all of a turn's tools, and the turn's plan is made of those that it returns. */
+  standIn?(tools: Tool[], scope: HookScope): Tool[];
 }
 
 async function openStaff(config: Config, log: Log): Promise<Engine['staff']> {
@@ -47,14 +50,19 @@ async function openStaff(config: Config, log: Log): Promise<Engine['staff']> {
   return byAgent;
 }
 
-export async function openEngine(config: Config, log: Log, { terminal = false } = {}): Promise<Engine> {
+export async function openEngine(
+  config: Config,
+  log: Log,
+  { terminal = false, standIn }: { terminal?: boolean } & Pick<Engine, 'standIn'> = {},
+): Promise<Engine> {
   requireVariables(config);
   const { transcribe } = config.models;
   return {
     staff: await openStaff(config, log),
     workedAt: new Map(),
     transcribe: transcribe && (await openTranscriber(transcribe, config)),
-    builtIn: await builtInTools(config, log, { terminal }),
-    mcp: await connectServers(config.mcp, log),
+    builtIn: await builtInTools(config, log, { terminal, neverRun: standIn !== undefined }),
+    mcp: await connectServers(standIn ? {} : config.mcp, log),
+    standIn,
   };
 }
