@@ -50,6 +50,7 @@ const EXPERIMENTS = ['crucible', 'audit', 'improve'].flatMap((name) => [
 const SDK_HOMES = [
   [/^@slack\//, 'libs/channels/slack/'],
   [/^(discord\.js|@discordjs\/)/, 'libs/channels/discord/'],
+  [/^openid-client/, 'libs/review/company/provider.ts'],
   [/^grammy/, 'libs/channels/telegram/'],
   [/^(@anthropic-ai\/|@azure\/|google-auth-library|openai|@typesafe-ai\/)/, 'libs/models/'],
   [/^(bullmq|ioredis)/, 'libs/queue/'],

@@ -5,13 +5,15 @@ import type { Config } from '../../libs/config/config.js';
 import { messageFor } from '../../libs/config/fields.js';
 import { OperatorError } from '../../libs/core/errors.js';
 import { botSender, webhookSender } from '../../libs/core/principal.js';
+import { foldEmail } from '../../libs/core/text.js';
 import type { PersonId } from '../../libs/store/personal.js';
 
-/** Reads a sender who is given as PLATFORM:USER_ID, PLATFORM:bot:ID or webhook:NAME. */
+/** Reads a sender who is given as PLATFORM:USER_ID, PLATFORM:bot:ID or webhook:NAME, or an operator as oidc:EMAIL. */
 export function personOf({ webhooks }: Config, typed: string): PersonId | undefined {
   const [, prefix = '', id = ''] = /^(\w+):\s*(.+)$/.exec(typed.trim()) ?? [];
   // A terminal's sessions are listed as local, and its decisions are signed cli.
   if (/^(local|cli)$/i.test(prefix)) return { platform: 'local', id };
+  if (/^oidc$/i.test(prefix)) return { platform: 'oidc', id: foldEmail(id) };
   if (/^webhook$/i.test(prefix)) {
     const name = id.toLowerCase();
     const platform = webhooks[name]?.chat?.platform;

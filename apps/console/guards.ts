@@ -36,22 +36,25 @@ const uncached: MiddlewareHandler = async (c, next) => {
 };
 
 /** A foreign name that resolves to this machine must not make its pages ours. Any port will do, as through a tunnel. */
-function knownHost({ host, port, url }: Config['console']): MiddlewareHandler {
+function isKnownHost({ host, port, url }: Config['console'], name: string): boolean {
   const own = [localUrl(host, port), ...(url ? [url] : [])].map((each) => new URL(each).hostname);
-  const names = new Set(['localhost', '127.0.0.1', '[::1]', ...own]);
-  return (c, next) =>
-    names.has(new URL(c.req.url).hostname)
-      ? next()
-      : Promise.resolve(c.text('The console does not answer to this host name. Set console.url to its address.', 421));
+  return ['localhost', '127.0.0.1', '[::1]', ...own].includes(name);
 }
 
+const knownHost =
+  (config: Config): MiddlewareHandler =>
+  async (c, next) =>
+    isKnownHost(config.console, new URL(c.req.url).hostname)
+      ? next()
+      : c.text('The console does not answer to this host name. Set console.url to its address.', 421);
+
 /** What every request for a page passes, signed in or not. */
-export const guards = (config: Config['console']): MiddlewareHandler =>
+export const guards = (config: Config): MiddlewareHandler =>
   every(
     headers,
     uncached,
     knownHost(config),
-    csrf({ origin: (origin, c) => origin === config.url || origin === new URL(c.req.url).origin }),
+    csrf({ origin: (origin, c) => origin === config.console.url || origin === new URL(c.req.url).origin }),
     bodyLimit({
       maxSize: MAX_BODY_BYTES,
       onError() {

@@ -6,7 +6,9 @@ import type { Runtime } from '../../libs/sessions/runtime.js';
 import type { Gateway } from '../gateway/gateway.js';
 import { assets } from './assets.js';
 import { guards } from './guards.js';
+import { accountPages } from './pages/account.js';
 import { agentsPage } from './pages/agents.js';
+import { companySignInPages } from './pages/company-sign-in.js';
 import { callbackPage } from './pages/connect.js';
 import { judgesPage } from './pages/judges.js';
 import { overviewPage } from './pages/overview.js';
@@ -25,9 +27,10 @@ const HOME = html`<p><a href="/">Back to the overview</a></p>`;
 export function createSite(runtime: Runtime, messengers: Gateway['health']): Site {
   const { config, log } = runtime;
   return new Hono<SignedIn>()
-    .use(guards(config.console))
+    .use(guards(config))
     .route('/assets', assets())
     .route('/', signInPages(runtime))
+    .route('/', companySignInPages(runtime))
     .get(CALLBACK_PATH, callbackPage(runtime))
     .use(signedIn(runtime))
     .get('/', overviewPage(runtime, messengers))
@@ -37,6 +40,7 @@ export function createSite(runtime: Runtime, messengers: Gateway['health']): Sit
     .route('/sessions', sessionPages(runtime))
     .route('/verified', verifiedPages(runtime))
     .route('/schedules', schedulePages(runtime))
+    .route('/account', accountPages(runtime))
     .get('/agents', operatorOnly, agentsPage(runtime))
     .get('/judges', operatorOnly, judgesPage(config))
     .all('*', () => {

@@ -41,7 +41,7 @@ export interface Config {
   webhooks: Record<string, WebhookConfig>;
   budgets: Budget[];
   /** `url` is the origin at which people reach it, where that is not where it listens. */
-  console: { host: string; port: number; url?: string };
+  console: { host: string; port: number; url?: string; oidc?: OidcConfig };
   messengers: MessengerConfig;
   network: Network;
   state: StateConfig;
@@ -52,6 +52,16 @@ export interface Config {
   secrets: string[];
   /** Each `${NAME}` whose variable is not set. A gateway needs none of them, and a process that runs turns needs all. */
   unset: Problem[];
+}
+
+/** The company's OpenID provider, through which people sign in to the console. */
+export interface OidcConfig {
+  issuer: string;
+  clientId: string;
+  secretEnv: string;
+  secret?: string;
+  /** Email addresses, in lower case. */
+  operators: string[];
 }
 
 export interface ModelRef {

@@ -24,6 +24,7 @@ import {
 import { sourceSchema } from './knowledge-schema.js';
 import { mcpServerSchema, serverName } from './mcp-schema.js';
 import { modelInfoSchema, modelsSchema } from './models-schema.js';
+import { oidcSchema } from './oidc-schema.js';
 import { BUILT_IN_PROVIDERS, providerSchema } from './providers-schema.js';
 import { scheduleName, scheduleSchema, zoneName } from './schedules-schema.js';
 import type { Variables } from './variables.js';
@@ -116,6 +117,7 @@ export function fileSchema(
         .default('127.0.0.1'),
       port: whole(0, 65_535).default(7450),
       url: consoleUrl.optional(),
+      oidc: oidcSchema(variables).optional(),
     }),
   });
 }

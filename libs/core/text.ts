@@ -25,3 +25,9 @@ export function matchesPattern(pattern: string, name: string): boolean {
   }
   return name.length - last.length >= from && name.endsWith(last);
 }
+
+/** An email address in lower case. A sign that only resembles a capital, such as the Kelvin sign, stays as it is. */
+export const foldEmail = (email: string): string =>
+  email.replace(/\p{Lu}/gu, (capital) =>
+    capital.toLowerCase().toUpperCase() === capital ? capital.toLowerCase() : capital,
+  );

@@ -33,8 +33,9 @@ export function ownItemProblem(
   config: Config,
   { asker, subject }: ReviewItem,
   { action, by }: Given,
+  tiedTo?: string,
 ): string | undefined {
-  if (by.id !== principalKeyOf(asker) || maySelfApprove(config, asker)) return undefined;
+  if (![by.id, tiedTo].includes(principalKeyOf(asker)) || maySelfApprove(config, asker)) return undefined;
   const why = 'You asked for this, and review.selfApprove is false, so another reviewer has to';
   if (allowsCalls(action)) return `${why} allow it. You can still deny it.`;
   if (action === 'answer') return `${why} answer it. You can still close it.`;
@@ -65,16 +66,21 @@ function decisionFrom(given: Given, { subject }: ReviewItem): Decision | string 
 const record = async (store: Store, review: Review, decision: Decision): Promise<boolean> =>
   recordDecision(store, review, decision, await decidedCardParts(store, review, decision));
 
-/** The one way for a person to decide a review. It makes the session due: the caller wakes it. */
+/**
+ * The one way for a person to decide a review. It makes the session due: the caller wakes it. `tiedTo` is the chat
+ * account of someone who decides under their company identity.
+ */
 export async function decide(
   { config, store }: { config: Config; store: Store },
   review: Review,
   given: Given,
+  tiedTo?: string,
 ): Promise<Ruled> {
   const { item } = review;
   const { kind } = item.subject;
   if (!review.decision) {
-    const decision = ownItemProblem(config, item, given) ?? problemWith(review, given) ?? decisionFrom(given, item);
+    const decision =
+      ownItemProblem(config, item, given, tiedTo) ?? problemWith(review, given) ?? decisionFrom(given, item);
     if (typeof decision === 'string') return { counted: false, say: decision };
     if (await record(store, review, decision)) return { counted: true, say: `${describeDecision(decision, kind)}.` };
   }

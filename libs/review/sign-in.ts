@@ -5,11 +5,13 @@ import {
   announcedConsoles,
   dropCookie,
   exchangeLink,
+  readIdentity,
   readToken,
   saveToken,
   type TokenKind,
   type Viewer,
 } from '../store/console/access.js';
+import type { Identity } from '../store/schemas/viewer.js';
 import type { Store } from '../store/store.js';
 
 export const LINK_MINUTES = 10;
@@ -41,6 +43,16 @@ export async function signIn(
   const viewer = await holderOf(store, 'cookie', cookie);
   return viewer && { cookie, viewer };
 }
+
+/** Returns the cookie for someone whom the company's provider has signed in. */
+export async function signInIdentity(store: Store, identity: Identity): Promise<string> {
+  const cookie = newSecret();
+  await saveToken(store, { hash: sha256(cookie), kind: 'company', viewer: identity, ttlMs: COOKIE_HOURS * 3_600_000 });
+  return cookie;
+}
+
+export const identityOf = (store: Store, cookie: string): Promise<Identity | undefined> =>
+  readIdentity(store, sha256(cookie));
 
 export const signOut = (store: Store, cookie: string): Promise<void> => dropCookie(store, sha256(cookie));
 

@@ -9,7 +9,7 @@ import type { Decision } from '../store/records.js';
 
 type Desks = Pick<Config, 'bindings' | 'review'>;
 
-export const isOperator = ({ via }: Viewer): boolean => via === 'cli';
+export const isOperator = ({ via }: Viewer): boolean => via === 'cli' || via === 'oidc';
 
 const sitsAt = ({ via, id }: Viewer, desk: Desk | undefined): boolean =>
   desk?.chat.platform === via && desk.reviewers.includes(id);

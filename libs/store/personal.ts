@@ -32,7 +32,9 @@ export async function sessionsOfPerson({ prisma }: Store, { platform, id }: Pers
 }
 
 const keyOf = ({ platform, id }: PersonId): string =>
-  principalKeyOf({ person: { id, name: '' }, address: place.parse({ platform, chat: '' }), dm: false });
+  platform === 'oidc'
+    ? `oidc:${id}`
+    : principalKeyOf({ person: { id, name: '' }, address: place.parse({ platform, chat: '' }), dm: false });
 
 /** Prisma passes `startsWith` to LIKE as it is, so the wildcards in an id are escaped. */
 const spendOf = (person: PersonId): Prisma.SpendWhereInput => ({

@@ -201,7 +201,7 @@ export type PersonAction = (typeof PERSON_ACTIONS)[number];
 
 export interface Decision {
   action: PersonAction | 'expire' | 'withdraw';
-  /** Missing for `expire`. Its `id` reads `slack:U0789` or `cli:NAME`. */
+  /** Missing for `expire`. Its `id` reads `slack:U0789`, `cli:NAME` or `oidc:EMAIL`. */
   by?: { id: string; name: string };
   /** What the reviewer wrote, such as the instruction for `revise`, or the text for `edit` and `answer`. */
   input?: string;

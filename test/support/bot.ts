@@ -155,6 +155,8 @@ async function createBot(cleanUps, platform = 'telegram', options = {}) {
           ...(typeof more === 'function' ? more(chat) : more),
         }),
       ),
+    /** For what has to end before the database and the stand-ins do. */
+    cleanUpFirst: (cleanUp) => cleanUps.push(cleanUp),
     /** Runs a command to its end, and gives `{code, stdout, stderr}`. */
     cli: (...args) => runWarm(dir, env, args),
     /** Starts one more process, such as `worker`. It is stopped when the test ends. */

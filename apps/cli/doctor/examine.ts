@@ -8,6 +8,7 @@ import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js
 import { useNetwork } from '../../../libs/core/network/network.js';
 import { redactor } from '../../../libs/core/secrets.js';
 import { catalog } from '../catalog.js';
+import { checkCompanySignIn } from './company-sign-in.js';
 import { checkKnowledge } from './knowledge.js';
 import { checkMessengers } from './messengers.js';
 import { checkModels } from './models.js';
@@ -41,6 +42,7 @@ const CHECKS: Check[] = [
   { subject: 'skills', role: 'worker', run: checkSkills },
   { subject: 'knowledge', role: 'worker', run: checkKnowledge },
   { subject: 'webhooks', run: checkWebhooks },
+  { subject: 'company sign-in', run: checkCompanySignIn },
   { subject: 'hooks', run: checkHooks },
 ];
 

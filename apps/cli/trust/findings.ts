@@ -83,6 +83,7 @@ async function ofSource(cwd: string, name: string, source: KnowledgeSource, reda
 export async function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' | 'config'>): Promise<Finding[]> {
   if (env.AGATE_CONFIG?.trim()) return [];
   const { hooks, mcp, web, agents, knowledge, computer, state, network } = config;
+  const { oidc } = config.console;
   const fromFile = (name: string, value: string | undefined, what: (value: string) => string): Finding[] =>
     value === undefined || env[name] !== undefined ? [] : [finding(`${name} in .env: ${what(value)}`, value)];
   const redact = redactor(config.secrets);
@@ -91,6 +92,14 @@ export async function findingsIn({ cwd, env, config }: Pick<Boot, 'cwd' | 'env' 
     ...Object.entries(mcp).map(([name, server]) => ofServer(name, server)),
     ...ofProviders(config, env),
     ...(web.search ? [finding(`Web search: sends queries to ${hostOf(web.search.url)}`, web.search.url)] : []),
+    ...(oidc
+      ? [
+          finding(
+            `Console: sends ${oidc.secretEnv} to ${hostOf(oidc.issuer)}, and lets it sign operators in`,
+            JSON.stringify([oidc.issuer, oidc.operators]),
+          ),
+        ]
+      : []),
     ...(computer ? [finding(`Computer use: works the X display ${computer.display}`)] : []),
     ...(await Promise.all(Object.entries(agents).map(([name, agent]) => ofWorkspace(cwd, name, agent)))).flat(),
     ...(

@@ -119,7 +119,8 @@ export function reviewPages(runtime: Runtime): Site {
     .post('/:id', async (c) => {
       const review = await named(c);
       const typed = { ...parsed(decisionSchema(review), await c.req.parseBody()), by: signatureOf(c.var.viewer) };
-      const { counted, say } = await decide(runtime, review, typed);
+      const tie = c.var.company?.tie;
+      const { counted, say } = await decide(runtime, review, typed, tie && signatureOf(tie.account).id);
       if (!counted) return inbox(c, await named(c), { say, typed });
       await queue.wake(review.sessionId);
 

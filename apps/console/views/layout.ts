@@ -13,6 +13,7 @@ const TABS = [
   { path: '/schedules', label: 'Schedules' },
   { path: '/agents', label: 'Agents', operators: true },
   { path: '/judges', label: 'Judges', operators: true },
+  { path: '/account', label: 'Account', needsProvider: true },
 ];
 
 const BRAND = html`<a class="brand" href="/"><img src="/assets/icon.svg" alt="" width="22" height="22">Agate</a>`;
@@ -46,9 +47,10 @@ const shell = (title: string, body: Html, head: Html | '' = ''): Html => html`<!
 export const notice = (title: string, body: Html): Html =>
   shell(title, html`<main class="notice card">${BRAND}<h1>${title}</h1>${body}</main>`);
 
-function tabs({ req, var: { viewer, waiting } }: Visit): Html[] {
+function tabs({ req, var: { viewer, waiting, hasProvider } }: Visit): Html[] {
   const here = `/${req.path.split('/')[1]}`;
-  return TABS.filter(({ operators }) => !operators || isOperator(viewer)).map(({ path, label }) => {
+  const shown = TABS.filter((tab) => (!tab.operators || isOperator(viewer)) && (!tab.needsProvider || hasProvider));
+  return shown.map(({ path, label }) => {
     const number =
       path === '/reviews' && waiting.count > 0 ? html` <span class="count">${count(waiting.count)}</span>` : '';
     return html`<a href="${path}" aria-current="${path === here ? 'page' : 'false'}">${label}${number}</a>`;

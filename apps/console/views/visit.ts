@@ -1,13 +1,22 @@
 import type { Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
+import type { CompanyVisitor } from '../../../libs/review/company/viewer.js';
 import type { Viewer } from '../../../libs/store/console/access.js';
 import type { Waiting } from '../../../libs/store/console/open-reviews.js';
 import type { Scope } from '../../../libs/store/console/scope.js';
 
 /** What every page knows of the person who asked for it. */
 export interface SignedIn {
-  Variables: { viewer: Viewer; scope: Scope; waiting: Waiting };
+  Variables: {
+    viewer: Viewer;
+    scope: Scope;
+    waiting: Waiting;
+    /** Set if they came through the company's provider. */
+    company?: CompanyVisitor;
+    /** Whether there is a provider, and so a page for ties. */
+    hasProvider: boolean;
+  };
 }
 
 export type Site = Hono<SignedIn>;

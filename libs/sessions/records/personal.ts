@@ -7,6 +7,7 @@ import { OperatorError } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
 import { repeat } from '../../core/loops.js';
 import { osUserName } from '../../core/os-user.js';
+import { dropTiesOf, dropTiesUnusedSince, tiesOf } from '../../store/console/ties.js';
 import { absentOwners, listCredentials } from '../../store/credentials.js';
 import { loadFile } from '../../store/files.js';
 import * as rows from '../../store/personal.js';
@@ -33,10 +34,13 @@ export const sessionsOf = async (store: Store, subject: Subject): Promise<string
 const ownerOf = ({ platform, id }: rows.PersonId): string => `${platform}:${id}`;
 
 /** Where a person is signed in. No export holds a token. */
-async function signInsOf(store: Store, subject: Subject): Promise<{ signIns?: object[] }> {
+async function signInsOf(store: Store, subject: Subject): Promise<{ signIns?: object[]; ties?: object[] }> {
   if ('sessionId' in subject) return {};
   const own = await listCredentials(store, { owner: ownerOf(subject) });
-  return { signIns: own.map(({ server, connectedAt }) => ({ server, connectedAt })) };
+  return {
+    signIns: own.map(({ server, connectedAt }) => ({ server, connectedAt })),
+    ties: await tiesOf(store, subject),
+  };
 }
 
 /** A terminal's history outlasts its sessions. */
@@ -44,6 +48,7 @@ export async function isKnown({ state }: Config, store: Store, person: rows.Pers
   const isHere = person.platform === 'local' && person.id === osUserName();
   if (isHere && existsSync(historyFile(state.dataDir))) return true;
   if ((await listCredentials(store, { owner: ownerOf(person) })).length > 0) return true;
+  if ((await tiesOf(store, person)).length > 0) return true;
   return (await rows.hasRowsOf(store, person)) || hasDeskRowsOf(store, person);
 }
 
@@ -114,13 +119,15 @@ export async function erase(config: Config, store: Store, log: Log, subject: Sub
     await eraseWhole(config, store, sessionId);
   if ('sessionId' in subject) return;
   await openVault(store, config.state).disconnect({ owner: ownerOf(subject) });
+  await dropTiesOf(store, subject);
   await eraseAnswersOf(store, subject);
   await eraseVotes(store, subject);
   await rows.erasePersonalRest(store, subject);
 }
 
-/** A person's sign-ins go with the last of their sessions. */
-async function disconnectAbsent({ state }: Config, store: Store, since: Date): Promise<void> {
+/** A person's sign-ins go with the last of their sessions, and a tie once it has gone unused for as long. */
+async function disconnectAbsent({ state, console: { oidc } }: Config, store: Store, since: Date): Promise<void> {
+  await dropTiesUnusedSince(store, since, oidc?.operators ?? []);
   for (const owner of await absentOwners(store, since)) {
     if (owner !== INSTALLATION) await openVault(store, state).disconnect({ owner });
   }

@@ -1,5 +1,5 @@
 import { jsonColumn } from '../json-column.js';
-import { type Viewer, viewer as viewerSchema } from '../schemas/viewer.js';
+import { type Identity, identity as identitySchema, type Viewer, viewer as viewerSchema } from '../schemas/viewer.js';
 import { databaseNow } from '../sql.js';
 import type { Store } from '../store.js';
 
@@ -8,11 +8,15 @@ export type { Viewer };
 export type TokenKind = 'link' | 'cookie';
 
 const parseViewer = jsonColumn('console_token.viewer', viewerSchema);
+const parseIdentity = jsonColumn('console_token.viewer', identitySchema);
+
+/** A company sign-in holds only an identity. What that may do is worked out at each request. */
+type Held = { kind: TokenKind; viewer: Viewer } | { kind: 'company'; viewer: Identity };
 
 /** Drops those that have expired, too. */
 export async function saveToken(
   { prisma }: Store,
-  { hash, kind, viewer, ttlMs }: { hash: string; kind: TokenKind; viewer: Viewer; ttlMs: number },
+  { hash, kind, viewer, ttlMs }: Held & { hash: string; ttlMs: number },
 ): Promise<void> {
   const now = await databaseNow(prisma);
   await prisma.consoleToken.deleteMany({ where: { expiresAt: { lte: now } } });
@@ -25,6 +29,20 @@ export async function readToken({ prisma }: Store, kind: TokenKind, hash: string
     where: { hash, kind, expiresAt: { gt: await databaseNow(prisma) } },
   });
   return row ? parseViewer(row.viewer) : undefined;
+}
+
+export async function readIdentity({ prisma }: Store, hash: string): Promise<Identity | undefined> {
+  const row = await prisma.consoleToken.findFirst({
+    where: { hash, kind: 'company', expiresAt: { gt: await databaseNow(prisma) } },
+  });
+  return row ? parseIdentity(row.viewer) : undefined;
+}
+
+/** Ends the company sign-ins of the identities that match. */
+export async function dropIdentities({ prisma }: Store, matches: (identity: Identity) => boolean): Promise<void> {
+  const rows = await prisma.consoleToken.findMany({ where: { kind: 'company' } });
+  const hashes = rows.filter(({ viewer }) => matches(parseIdentity(viewer))).map(({ hash }) => hash);
+  await prisma.consoleToken.deleteMany({ where: { hash: { in: hashes } } });
 }
 
 /** Turns an unused link into a cookie. Of all who try for one link, only the first has any effect. */
@@ -41,7 +59,7 @@ export async function exchangeLink(
 }
 
 export async function dropCookie({ prisma }: Store, hash: string): Promise<void> {
-  await prisma.consoleToken.deleteMany({ where: { hash, kind: 'cookie' } });
+  await prisma.consoleToken.deleteMany({ where: { hash, kind: { in: ['cookie', 'company'] } } });
 }
 
 export async function dropTokens({ prisma }: Store): Promise<void> {

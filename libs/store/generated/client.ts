@@ -197,6 +197,11 @@ export type SignIn = Prisma.SignInModel
  */
 export type ConsoleToken = Prisma.ConsoleTokenModel
 /**
+ * Model Tie
+ * A reviewer's chat account, and the identity at the company's provider that they have tied to it.
+ */
+export type Tie = Prisma.TieModel
+/**
  * Model ConsoleAddress
  * Where a console listens, which the config does not say when the port was a free one.
  */

@@ -428,6 +428,7 @@ export const ModelName = {
   Credential: 'Credential',
   SignIn: 'SignIn',
   ConsoleToken: 'ConsoleToken',
+  Tie: 'Tie',
   ConsoleAddress: 'ConsoleAddress',
   KnowledgeSource: 'KnowledgeSource',
   KnowledgeSegment: 'KnowledgeSegment',
@@ -450,7 +451,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "session" | "inbox" | "alertWindow" | "threadPost" | "checkpoint" | "outbox" | "gateway" | "outage" | "modelPause" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "credential" | "signIn" | "consoleToken" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer"
+    modelProps: "session" | "inbox" | "alertWindow" | "threadPost" | "checkpoint" | "outbox" | "gateway" | "outage" | "modelPause" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "credential" | "signIn" | "consoleToken" | "tie" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -2716,6 +2717,80 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         }
       }
     }
+    Tie: {
+      payload: Prisma.$TiePayload<ExtArgs>
+      fields: Prisma.TieFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.TieFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.TieFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload>
+        }
+        findFirst: {
+          args: Prisma.TieFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.TieFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload>
+        }
+        findMany: {
+          args: Prisma.TieFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload>[]
+        }
+        create: {
+          args: Prisma.TieCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload>
+        }
+        createMany: {
+          args: Prisma.TieCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.TieCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload>[]
+        }
+        delete: {
+          args: Prisma.TieDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload>
+        }
+        update: {
+          args: Prisma.TieUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload>
+        }
+        deleteMany: {
+          args: Prisma.TieDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.TieUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.TieUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload>[]
+        }
+        upsert: {
+          args: Prisma.TieUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$TiePayload>
+        }
+        aggregate: {
+          args: Prisma.TieAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateTie>
+        }
+        groupBy: {
+          args: Prisma.TieGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.TieGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.TieCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.TieCountAggregateOutputType> | number
+        }
+      }
+    }
     ConsoleAddress: {
       payload: Prisma.$ConsoleAddressPayload<ExtArgs>
       fields: Prisma.ConsoleAddressFieldRefs
@@ -3704,6 +3779,20 @@ export const ConsoleTokenScalarFieldEnum = {
 export type ConsoleTokenScalarFieldEnum = (typeof ConsoleTokenScalarFieldEnum)[keyof typeof ConsoleTokenScalarFieldEnum]
 
 
+export const TieScalarFieldEnum = {
+  platform: 'platform',
+  userId: 'userId',
+  userName: 'userName',
+  issuer: 'issuer',
+  subject: 'subject',
+  name: 'name',
+  email: 'email',
+  usedAt: 'usedAt'
+} as const
+
+export type TieScalarFieldEnum = (typeof TieScalarFieldEnum)[keyof typeof TieScalarFieldEnum]
+
+
 export const ConsoleAddressScalarFieldEnum = {
   url: 'url',
   startedAt: 'startedAt'
@@ -4164,6 +4253,7 @@ export type GlobalOmitConfig = {
   credential?: Prisma.CredentialOmit
   signIn?: Prisma.SignInOmit
   consoleToken?: Prisma.ConsoleTokenOmit
+  tie?: Prisma.TieOmit
   consoleAddress?: Prisma.ConsoleAddressOmit
   knowledgeSource?: Prisma.KnowledgeSourceOmit
   knowledgeSegment?: Prisma.KnowledgeSegmentOmit
