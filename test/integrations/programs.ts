@@ -11,6 +11,8 @@ const PACKAGES = {
   tinyproxy: { title: 'tinyproxy', apt: 'tinyproxy-bin', brew: 'tinyproxy' },
   'prometheus-alertmanager': { title: 'Alertmanager', apt: 'prometheus-alertmanager' },
   chromium: { title: 'Chromium', apt: 'chromium' },
+  helm: { title: 'Helm', conda: 'kubernetes-helm', apt: 'helm', brew: 'helm' },
+  promtool: { title: 'promtool', apt: 'prometheus', brew: 'prometheus' },
 };
 
 /** Debian keeps nginx in a folder that is on root's PATH alone. */
