@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { present, rangeArguments } from '../files/content.js';
 import { pathArgument } from '../files/paths.js';
@@ -35,6 +36,8 @@ export function readSkillTool(
       const skill = skills.find((each) => each.name === name.normalize().toLowerCase());
       if (!skill)
         throw new ToolFailure(`There is no such skill. Use one of: ${skills.map((each) => each.name).join(', ')}.`);
+      // Kubernetes replaces the whole folder when its ConfigMap changes.
+      if (!file && !existsSync(skill.folder)) return said(skill.body || skill.description);
       const folder = await openWorkspace({ workspace: skill.folder }, reserved);
       if (file) return present(await readBytes(folder, file, fileMegabytes), { name: file, range: { from } }, signal);
       const files = await fileList(folder, signal);
