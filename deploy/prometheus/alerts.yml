@@ -91,6 +91,17 @@ groups:
           summary: "{{ $labels.platform }} has refused a message of the bot."
           description: The active gateway's log has the reason.
 
+      - alert: AgateWebhookRefused
+        expr: |
+          sum by (webhook, status) (
+            increase(agate_webhook_refusals_total[10m]) > 0
+            or agate_webhook_refusals_total unless last_over_time(agate_webhook_refusals_total[1h] offset 10m)
+          )
+        labels: { severity: warning }
+        annotations:
+          summary: The webhook {{ $labels.webhook }} has refused a delivery with status {{ $labels.status }}.
+          description: A sender's alerts are not being looked into. docs/alerts.md says what each status means.
+
       - alert: AgateAnswerUndelivered
         expr: max(agate_answers_undelivered) > min(min_over_time(agate_answers_undelivered[1h]))
         labels: { severity: warning }

@@ -19,6 +19,7 @@ async function everySeries() {
     ...reason.options.map((reason) => ({ type: 'outcome', outcome: { kind: 'stopped', reason } })),
   ];
   metrics.received('slack');
+  metrics.refused('alerts', 401);
   metrics.delivered('slack', { state: 'failed' });
   metrics.run(undefined, 0).committed(events.map((event) => ({ event })));
   const text = await metrics.render({

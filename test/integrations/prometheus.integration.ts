@@ -30,6 +30,7 @@ const SLACK = 'agate_messenger_up{instance="a",platform="slack"}';
 const FAILED_SENDS = 'agate_sends_total{platform="slack",state="failed"}';
 const JUDGE_ERRORS = 'agate_verdicts_total{verdict="verification_error"}';
 const STOPS = 'agate_turns_total{outcome="stopped",detail="billing_error"}';
+const REFUSALS = 'agate_webhook_refusals_total{webhook="alerts",status="401"}';
 const LOOP = 'agate_event_loop_delay_seconds';
 
 /** A sample a minute, of a fleet with a standby gateway, and with faults that lie in the past. */
@@ -52,6 +53,7 @@ const HEALTHY = {
   [JUDGE_ERRORS]: steady(3),
   'agate_verdicts_total{verdict="fail"}': rising(1),
   [STOPS]: steady(3),
+  [REFUSALS]: steady(3),
   'agate_turns_total{outcome="stopped",detail="user_cancelled"}': BORN_AT_MINUTE_25,
   agate_cost_usd_total: rising(0.1),
 };
@@ -81,6 +83,7 @@ const CASES = [
   ['AgateReviewOverdue', { agate_review_oldest_seconds: steady(3601) }],
   ['AgateSpendingHigh', { agate_cost_usd_total: rising(2) }],
   ...counted('AgateSendsFailing', FAILED_SENDS),
+  ...counted('AgateWebhookRefused', REFUSALS),
   ...counted('AgateJudgeFailing', JUDGE_ERRORS),
   ...counted('AgateTurnsFailing', STOPS),
 ];
