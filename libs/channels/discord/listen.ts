@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { SessionInfo } from '@discordjs/ws';
 import { GatewayDispatchEvents as Event, Routes } from 'discord.js';
-import { pause } from '../../core/time.js';
+import { pause, withDeadline } from '../../core/time.js';
 import type { Connect } from '../connection.js';
 import { createArrivals, type Reporting } from './arrivals.js';
 import { catchUp, cursorsFor } from './catch-up.js';
@@ -73,10 +73,10 @@ export function createConnect(listening: Listening): Connect {
 
   /** Guilds bring the bot's role, the names of channels and the active threads. */
   async function guildsArrived(life: AbortSignal): Promise<void> {
-    const signal = AbortSignal.any([life, AbortSignal.timeout(timing.guildWaitMs)]);
-    while (!signal.aborted && !guildIds.every(directory.hasGuild)) {
-      await once(events, Event.GuildCreate, { signal }).catch(() => {});
-    }
+    // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and it then never aborts.
+    await withDeadline({ timeoutMs: timing.guildWaitMs, signal: life }, async (signal) => {
+      while (!guildIds.every(directory.hasGuild)) await once(events, Event.GuildCreate, { signal });
+    }).catch(() => {});
   }
 
   async function serve(up: () => void, signal: AbortSignal, onFailure: (error: unknown) => void): Promise<void> {
