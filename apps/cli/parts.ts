@@ -1,4 +1,5 @@
 import { openLine } from '../../libs/admission/local/conversation.js';
+import { packageVersion } from '../../libs/core/package.js';
 import { startMonitor } from '../../libs/health/monitor.js';
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import { retain } from '../../libs/sessions/records/personal.js';
@@ -89,10 +90,8 @@ export async function loadParts(boot: Boot, roles: Roles): Promise<(ground: Grou
 
     const messengers = channels.map(({ platform }) => platform);
     const queue = config.state.redisUrl ? 'redis' : 'postgres';
-    log.info(
-      { messengers, model: engine?.staff.get('default')?.models[0].name, queue, console: site.url },
-      'Agate is running',
-    );
+    const model = engine?.staff.get('default')?.models[0].name;
+    log.info({ version: packageVersion(), messengers, model, queue, console: site.url }, 'Agate is running');
     return { outdated };
   };
 }

@@ -1,5 +1,8 @@
 import { execFile } from 'node:child_process';
+import { tmpdir } from 'node:os';
 import { promisify } from 'node:util';
+import manifest from '../../package.json' with { type: 'json' };
+import { runAgate } from '../support/agate-process.js';
 import { gate, promptOf, test } from '../support/bot.js';
 
 test.concurrent('a turn cut by SIGKILL, with its Postgres, is answered once and with its history', async ({
@@ -25,6 +28,13 @@ test.concurrent('a turn cut by SIGKILL, with its Postgres, is answered once and 
 
   await s.bot.stop();
   expect(await s.bot.exited).toEqual([0, null]);
+  expect(s.bot.log()).toContain(`"version":"${manifest.version}"`);
+  // Node's own warnings, and V8's about a flag that it has dropped, are not JSON.
+  expect(s.bot.log()).not.toMatch(/^[^{\n]/m);
+});
+
+test.concurrent('--version prints the version alone', async ({ expect }) => {
+  expect(await runAgate(tmpdir(), {}, ['--version'])).toEqual({ code: 0, stdout: `${manifest.version}\n`, stderr: '' });
 });
 
 test.concurrent('a gateway with no model key and a worker with no token make one bot', async ({ startBot, expect }) => {

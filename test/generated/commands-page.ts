@@ -29,6 +29,6 @@ export const commandsPage = (program) =>
   `${[
     '# Commands',
     '<!-- Generated. To write it again: npx vitest run test/generated -u -->',
-    'Commands read `agate.yaml` and `.env` from the working folder, and each takes `--help`. In a clone, build with\n`npm run build` and run them as `npx agate`.',
+    'Commands read `agate.yaml` and `.env` from the working folder, and each takes `--help`. In a clone, build with\n`npm run build` and run them as `npx agate`. `agate --version` prints the version.',
     ...[...withDescendants(program)].flatMap(sectionOf),
   ].join('\n\n')}\n`;

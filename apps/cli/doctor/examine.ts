@@ -6,6 +6,7 @@ import { loadConfig } from '../../../libs/config/load.js';
 import { messageOf, OperatorError } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
 import { useNetwork } from '../../../libs/core/network/network.js';
+import { packageVersion } from '../../../libs/core/package.js';
 import { redactor } from '../../../libs/core/secrets.js';
 import { catalog } from '../catalog.js';
 import { checkCompanySignIn } from './company-sign-in.js';
@@ -69,6 +70,7 @@ export async function examine(where: { cwd: string; env: NodeJS.ProcessEnv }, ro
   const wanted = CHECKS.filter((check) => !role || !check.role || check.role === role);
   const findings = await Promise.all([
     checkFiles(where.cwd, config),
+    ok('version', `Agate ${packageVersion()} on Node.js ${process.versions.node}`),
     ...wanted.map(({ subject, run }) => run(config).catch((error: unknown) => failureOf(subject, error))),
   ]);
   const redact = redactor(config.secrets);

@@ -24,7 +24,7 @@ test.for(PLATFORMS)('beside a running %s bot it finds nothing, and only reads', 
   const findings = await findingsOf(s);
   expect(findings.filter(({ status }) => status !== 'ok')).toEqual([]);
   expect(findings.map(({ subject }) => subject)).toEqual(
-    expect.arrayContaining(['migrations', 'main model', 'judge', 'sandbox', `review chat ${s.review.chat}`]),
+    expect.arrayContaining(['version', 'migrations', 'main model', 'judge', 'sandbox', `review chat ${s.review.chat}`]),
   );
   const reads = /^(get(?!Updates)|auth\.test|apps\.connections\.open|conversations\.)/;
   // The bot itself may still be taking down its busy sign.
