@@ -6,7 +6,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
-import { installNode22 } from './programs.js';
+import { installNode } from './programs.js';
 
 const VERSION = '0.1.16';
 const FOLDER = join(homedir(), '.cache/agate', `mcp-conformance-${VERSION}`);
@@ -46,7 +46,7 @@ const env = { ...process.env, NODE_COMPILE_CACHE: join(FOLDER, 'compiled') };
 let node;
 
 beforeAll(async () => {
-  node = await installNode22();
+  node = await installNode(22, { orLater: true });
   const mark = join(FOLDER, '.installed');
   if (existsSync(mark)) return;
   await run('npm', ['install', '--prefix', FOLDER, '--ignore-scripts', `@modelcontextprotocol/conformance@${VERSION}`]);

@@ -28,17 +28,19 @@ const installer = {
   say: console.error,
 };
 
-async function findNode22() {
+async function findNode(fits) {
   for (const folder of await programFolders(places)) {
     const node = await findIn([folder], 'node');
-    if (node && Number.parseInt(execFileSync(node, ['-p', 'process.versions.node']), 10) >= 22) return node;
+    if (node && fits(Number.parseInt(execFileSync(node, ['-p', 'process.versions.node']), 10))) return node;
   }
 }
 
-/** Gives the path of Node 22 or later. Only one test needs it, so a machine that cannot get it still runs the rest. */
-export async function installNode22() {
-  await ensureInstalled({ title: 'Node 22', conda: 'nodejs=22', apt: 'nodejs', brew: 'node' }, findNode22, installer);
-  return findNode22();
+/** Gives the path of that major version of Node. Few tests need one, so a machine that cannot get it runs the rest. */
+export async function installNode(major, { orLater = false } = {}) {
+  const find = () => findNode((found) => found === major || (orLater && found > major));
+  const wanted = { title: `Node ${major}`, conda: `nodejs=${major}`, apt: 'nodejs', brew: 'node' };
+  await ensureInstalled(wanted, find, installer);
+  return find();
 }
 
 /** Installs those that are missing. */
