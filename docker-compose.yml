@@ -3,7 +3,10 @@
 # The passwords go into URLs, so make them with `openssl rand -hex 24`. See docs/operations.md.
 
 x-agate: &agate
-  build: .
+  build:
+    context: .
+    args:
+      SDKS: ${SDKS:-}
   init: true
   restart: unless-stopped
   stop_grace_period: 20s

@@ -1,21 +1,37 @@
-// Installs Agate from a tarball and from a git URL, with npm running no script, and has each install answer messages.
+// Installs Agate from a tarball and from a git URL, with npm running no script, and by the steps of the Dockerfile. Each
+// install then has to answer messages. To try only some, name them: `tarball`, `git` or `image`.
 // The git install takes the last commit. This needs the npm registry, so it is no part of `npm test`.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import sharp from 'sharp';
+import { tsImport } from 'tsx/esm/api';
+import { sendJson, serve } from '../test/fakes/http.js';
 import { startModel } from '../test/fakes/model/server.js';
 import { spawnAgate } from '../test/support/agate-process.js';
 import { PLATFORMS, startMessenger } from '../test/support/messengers.js';
+import { IMAGE_NODE, imageBuilder, megabytesIn } from './image-in-folder.js';
+
+const MANIFEST = JSON.parse(await readFile('package.json', 'utf8'));
+const IMAGE_MEGABYTES = 270;
+const CLOUD_SDKS = [
+  '@anthropic-ai/bedrock-sdk',
+  '@anthropic-ai/vertex-sdk',
+  'google-auth-library',
+  '@anthropic-ai/foundry-sdk',
+  '@azure/identity',
+];
 
 const PASS = JSON.stringify({ passed: true, misses: [], reflection: '', retryable: false });
 const HOOK = `import type { HookModule } from 'agate-bot/hooks';
-export default { Stop: () => ({ action: 'finalize' }) } satisfies HookModule;
+export default {
+  UserPromptSubmit: ({ text }) => ({ action: 'rewrite', text: text + ', through a hook' }),
+} satisfies HookModule;
 // @ts-expect-error
 export const wrong: HookModule = { Stop: () => ({ action: 'pass' }) };`;
 
@@ -34,16 +50,23 @@ const PICTURE = await sharp({ create: { width: 3000, height: 30, channels: 3, ba
 
 const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
 
-/** A file reaches the model only once the parser has read it. */
+/** Each file reaches the model as an image, which only the parser can make of it. */
 async function takesFiles({ server, people }, model, bot) {
   for (const [name, data] of Object.entries({ 'drawing.pdf': DRAWING, 'picture.png': PICTURE })) {
     server.pushMessage({ userId: people.asker, file: { name, data } });
-    const isAttached = () => model.requests.some(({ messages }) => messages.at(-1).text.includes(name));
-    assert(await server.waitFor(isAttached, 60_000), bot.log());
+    const sent = () => model.requests.map(({ messages }) => messages.at(-1)).find(({ text }) => text.includes(name));
+    assert(await server.waitFor(sent, 60_000), bot.log());
+    assert.equal(sent().images?.length, 1, sent().text);
   }
 }
 
-async function answersEverywhere(dir) {
+/** Runs a bot in `dir`. Gives all that its model was sent, and its log. */
+async function answersEverywhere(dir, { bin, node, hooks = [] }) {
+  let traces = 0;
+  const collector = await serve((_, response) => {
+    traces++;
+    sendJson(response, 200, {});
+  });
   const chats = await Promise.all(PLATFORMS.map(startMessenger));
   const model = await startModel({
     respond: (request) => ({ text: request.model === 'judge' ? PASS : 'checked answer' }),
@@ -51,13 +74,17 @@ async function answersEverywhere(dir) {
   const models = { main: 'anthropic/main', judge: 'anthropic/judge' };
   await writeFile(
     join(dir, 'agate.yaml'),
-    JSON.stringify({ models, bindings: chats.map(({ binding }) => binding), console: { port: 0 } }),
+    JSON.stringify({ models, hooks, bindings: chats.map(({ binding }) => binding), console: { port: 0 } }),
   );
   const env = Object.assign(
-    { ANTHROPIC_API_KEY: 'test-key-not-real', ANTHROPIC_BASE_URL: model.url },
+    {
+      ANTHROPIC_API_KEY: 'test-key-not-real',
+      ANTHROPIC_BASE_URL: model.url,
+      OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
+    },
     ...chats.map((chat) => chat.env),
   );
-  const bot = spawnAgate(dir, env, ['start'], join(dir, 'node_modules/.bin/agate'));
+  const bot = spawnAgate(dir, env, ['start'], bin, node);
   try {
     for (const chat of chats) {
       assert(await chat.server.waitFor(chat.server.connected, 60_000), bot.log());
@@ -73,8 +100,10 @@ async function answersEverywhere(dir) {
     assert.match(await page.text(), /You are not signed in/);
   } finally {
     await bot.stop();
-    await Promise.all([model.close(), ...chats.map(({ server }) => server.close())]);
+    await Promise.all([model.close(), collector.close(), ...chats.map(({ server }) => server.close())]);
   }
+  assert(traces > 0, bot.log());
+  return { heard: JSON.stringify(model.requests.map(({ messages }) => messages)), log: bot.log() };
 }
 
 async function tryInstall(root, name, source, unwanted) {
@@ -86,19 +115,73 @@ async function tryInstall(root, name, source, unwanted) {
     assert(!existsSync(join(dir, 'node_modules', path)), `${path} came with the ${name} install`);
   }
   assert.match(await run(dir, 'npx', '--no', '--', 'agate', '--help'), /crucible/);
-  await answersEverywhere(dir);
+  const bin = join(dir, 'node_modules/.bin/agate');
+  assert.equal(await run(dir, bin, '--version'), `${MANIFEST.version}\n`);
+  await answersEverywhere(dir, { bin });
   await writeFile(join(dir, 'hooks.ts'), HOOK);
   const tsc = join(process.cwd(), 'node_modules/.bin/tsc');
   await run(dir, tsc, '--noEmit', '--strict', '--module', 'nodenext', 'hooks.ts');
   console.log(`Installed from ${name}: it answered on ${PLATFORMS.join(', ')}, read files, and its hook types check.`);
 }
 
-const root = await mkdtemp(join(tmpdir(), 'agate-install-'));
-const pack = async () =>
+/** Imports each package that the built code names, also those of features that are not configured here. */
+async function loadsEveryPackage(app, node, extra) {
+  const built = (await readdir(join(app, 'dist'), { recursive: true })).filter((path) => path.endsWith('.js'));
+  const code = await Promise.all(built.map((path) => readFile(join(app, 'dist', path), 'utf8')));
+  const named = [...code.join('\n').matchAll(/(?:^import .* from |import\(|meta\.url\)\()'([@\w][^']*)'/gm)];
+  const isCloudSdk = (name) => name in MANIFEST.devDependencies;
+  const wanted = new Set([...named.map(([, name]) => name).filter((name) => !isCloudSdk(name)), ...extra]);
+  assert(wanted.has('heic-decode'), 'The search for imports no longer finds them.');
+  await run(
+    app,
+    node,
+    '-e',
+    '(async () => { for (const name of process.argv.slice(1)) await import(name); })()',
+    ...wanted,
+  );
+}
+
+async function tryImage(root) {
+  const { installNode } = await tsImport('../test/integrations/programs.ts', import.meta.url);
+  const node = await installNode(IMAGE_NODE);
+  const build = imageBuilder(root, node);
+  const image = await build('image');
+  const megabytes = await megabytesIn(image);
+  assert(megabytes < IMAGE_MEGABYTES, `The Dockerfile copies ${megabytes} MB.`);
+
+  const bin = join(image, 'app/bin/agate.js');
+  const dir = join(image, 'config');
+  assert.equal(await run(dir, node, bin, '--version'), `${MANIFEST.version}\n`);
+  await writeFile(join(dir, 'hooks.ts'), HOOK);
+  const { heard, log } = await answersEverywhere(dir, { bin, node, hooks: ['./hooks.ts'] });
+  assert.match(heard, /hello, through a hook/);
+  assert.doesNotMatch(log, /^\(node:\d+\)/m, 'Node printed a warning.');
+  await loadsEveryPackage(join(image, 'app'), node, []);
+
+  const withClouds = await build('image-with-clouds', { SDKS: CLOUD_SDKS.join(' ') });
+  await loadsEveryPackage(join(withClouds, 'app'), node, CLOUD_SDKS);
+  console.log(
+    `The Dockerfile copies ${megabytes} MB, or ${await megabytesIn(withClouds)} MB with every cloud's SDK. On Node ` +
+      `${IMAGE_NODE} that answered on ${PLATFORMS.join(', ')}, read files, sent traces and ran a TypeScript hook.`,
+  );
+}
+
+const pack = async (root) =>
   join(root, (await run('.', 'npm', 'pack', '--silent', '--pack-destination', root)).trim().split('\n').at(-1));
-const results = await Promise.allSettled([
-  pack().then((tarball) => tryInstall(root, 'tarball', tarball, 'agate-bot/libs')),
-  tryInstall(root, 'git', `git+${pathToFileURL('.')}`, 'agate-bot/dist'),
-]);
+
+const TRIALS = {
+  tarball: async (root) => tryInstall(root, 'tarball', await pack(root), 'agate-bot/libs'),
+  git: (root) => tryInstall(root, 'git', `git+${pathToFileURL('.')}`, 'agate-bot/dist'),
+  image: tryImage,
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TRIALS);
+for (const name of names) assert(name in TRIALS, `There is no install named ${name}.`);
+const root = await mkdtemp(join(tmpdir(), 'agate-install-'));
+const results = await Promise.allSettled(names.map((name) => TRIALS[name](root)));
 await rm(root, { recursive: true, force: true });
-for (const result of results) if (result.status === 'rejected') throw result.reason;
+for (const { status, reason } of results) {
+  if (status === 'fulfilled') continue;
+  console.error(reason);
+  process.exitCode = 1;
+}

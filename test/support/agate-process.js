@@ -29,8 +29,8 @@ export function treeOf(pid) {
 /** How much of the end of a process's output is kept. */
 export const LOG_CHARACTERS = 200_000;
 
-export function spawnAgate(cwd, env, args = ['start'], bin = AGATE) {
-  const child = spawn(process.execPath, [bin, ...args], {
+export function spawnAgate(cwd, env, args = ['start'], bin = AGATE, node = process.execPath) {
+  const child = spawn(node, [bin, ...args], {
     cwd,
     env: bareEnv(cwd, env),
     stdio: ['ignore', 'pipe', 'pipe'],
