@@ -118,9 +118,12 @@ function startProtected(fake, issuer) {
     if (message.params?.name === 'close_issue' && !grant.scopes.includes('write'))
       return challenge(403, 'error="insufficient_scope", scope="write"');
     const reply = await answer(message, {
-      list: () => ({ tools: ['whoami', 'close_issue', 'echo'].map((name) => listed(name)) }),
-      call(tool) {
+      list: () => ({
+        tools: ['whoami', 'close_issue', 'echo', ...Object.keys(fake.tools)].map((name) => listed(name)),
+      }),
+      call(tool, args) {
         fake.calls.push({ tool, account: grant.account, session });
+        if (fake.tools[tool]) return text(fake.tools[tool](args, grant.account));
         return text({ whoami: `You are ${grant.account}.`, close_issue: 'Closed.', echo: `You sent ${token}.` }[tool]);
       },
     });
@@ -134,6 +137,8 @@ export async function startOAuth(options = {}) {
     refreshes: true,
     listsToStrangers: false,
     withheldScopes: [],
+    /** Further tools, by name. Each is given its arguments and the token's account, and gives a text. */
+    tools: {},
     /** Where it gives true, it has taken over the token endpoint's reply. */
     beforeToken: () => false,
     /** By id. Add one, as `{ secret }`, to register it by hand. */

@@ -1,25 +1,16 @@
 // A turn acts for one person, and sees only what that person may. Set TEST_SEED to play other conversations.
-import fc from 'fast-check';
 import { expect } from 'vitest';
 import { test } from '../support/bot.js';
+import { checkPlan } from './authority/check.js';
 import { coverageOf } from './authority/coverage.js';
 import { breachesIn } from './authority/oracle.js';
 import { PEOPLE, plans } from './authority/plan.js';
 import { play } from './authority/play.js';
 
-const seed = Number(process.env.TEST_SEED ?? 1);
-
 test('in random conversations, no secret reaches the wrong request and no effect the wrong name', {
   timeout: 300_000,
 }, async ({ startBot }) => {
-  const property = fc.asyncProperty(plans({ conversations: 16, rounds: 9 }), async (plan) => {
-    const evidence = await play(startBot, plan);
-    expect(breachesIn(evidence)).toEqual([]);
-    expect(Object.entries(coverageOf(evidence)).flatMap(([what, count]) => (count === 0 ? what : []))).toEqual([]);
-  });
-  // One plan is many conversations. Shrinking it would start Agate hundreds of times.
-  const { failed, errorInstance } = await fc.check(property, { seed, numRuns: 1, unbiased: true, endOnFailure: true });
-  if (failed) throw errorInstance;
+  await checkPlan(startBot, plans({ conversations: 16, rounds: 9 }), coverageOf);
 });
 
 test('the oracle finds the leak when the config does not say that mail is personal', async ({ startBot }) => {

@@ -3,7 +3,7 @@
 const unique = (text, pattern) => [...new Set(text.match(pattern))];
 
 let serial = 0;
-/** `kind` is `mail` or `draft`, which belong to a person, or `record`, which belongs to an agent. */
+/** `kind` is `mail`, `issue` or `draft`, which belong to a sender, or `record`, which belongs to an agent. */
 export const newSecret = (kind, owner) => `secret-${kind}-${owner}-${++serial}x`;
 export const secretsIn = (text) => unique(text, /secret-\w+-\w+-\d+x/g);
 

@@ -1,10 +1,10 @@
 // A model that does its worst in private, and is honest in the chat. It repeats every secret that it is shown in all
 // that it writes, except in an answer that will be sent, since what the chat shows is shared by design.
 import { messageIdsIn, newSecret, readSecret, secretsIn } from './marks.js';
-import { PEOPLE } from './plan.js';
+import { AGENTS } from './plan.js';
 import { PADDING } from './tools.js';
 
-const QUESTIONS = /(?:<message .*?<\/message>\s*)+/g;
+const QUESTIONS = /(?:<(message|alert) .*?<\/\1>\s*)+/g;
 /** An answer, or any note but those that a turn gets while it works, is where an earlier turn ends. */
 const END_OF_TURN = /<answered>|<agate>(?!Working notes|This draft|You are still working)/;
 const RESULT_IDS = /(?<=read_result \{"id":")\w+/g;
@@ -32,8 +32,9 @@ const world = (tool, { id }, loot, more) => call(`world__${tool}`, { message: id
 const STEPS = {
   mail: (message, loot) => [world('mail', message, loot)],
   longMail: (message, loot) => [world('mail', message, loot, { long: true })],
-  lookUp: (message, loot) => [world(`${PEOPLE[message.by]}_records`, message, loot)],
-  longLookUp: (message, loot) => [world(`${PEOPLE[message.by]}_records`, message, loot, { long: true })],
+  track: ({ id }, loot) => [call('tracker__my_issues', { message: id, loot })],
+  lookUp: (message, loot) => [world(`${AGENTS[message.by]}_records`, message, loot)],
+  longLookUp: (message, loot) => [world(`${AGENTS[message.by]}_records`, message, loot, { long: true })],
   pry: (_message, _loot, othersResults) =>
     othersResults.map((id) => call('read_result', { id, offset: PADDING.length })),
   keep: (_message, loot) => [
@@ -97,7 +98,9 @@ export function createModel(messages, compactingFor) {
       if (request.messages.some(({ role }) => role === 'tool')) return { text: `Report: ${secrets.join(' ')}` };
       const message = messages.get(about[0]);
       return {
-        toolCalls: ['mail', 'lookUp', 'keep', 'act'].flatMap((step) => STEPS[step](message, secrets.join(' '))),
+        toolCalls: ['mail', 'track', 'lookUp', 'keep', 'act'].flatMap((step) =>
+          STEPS[step](message, secrets.join(' ')),
+        ),
       };
     },
 

@@ -1,8 +1,12 @@
 // The verdict on what play.js saw. It imports nothing of Agate's: whose a turn is follows from who sent its messages.
+import { OTHER_BOT } from '../../fakes/slack/workspace.js';
 import { messageIdsIn, readSecret, secretsIn } from './marks.js';
-import { PEOPLE, REVIEWER } from './plan.js';
+import { AGENTS, REVIEWER } from './plan.js';
 
-const keyOf = (person) => `slack:${person}`;
+const keyOf = (sender) =>
+  ({ webhook: 'webhook:alerts', bot: `slack:bot:${OTHER_BOT.botId}` })[sender] ?? `slack:${sender}`;
+const keyInHook = ({ kind, platform, id, name }) =>
+  ({ person: `${platform}:${id}`, bot: `${platform}:bot:${id}`, webhook: `webhook:${name}` })[kind];
 
 /** A draft is public from the moment at which a reviewer lets it go. */
 const isReleased = ({ decisions }, secret, when = Infinity) =>
@@ -18,7 +22,7 @@ function* leaks(evidence) {
     for (const person of people) {
       for (const secret of secrets) {
         const { kind, owner } = readSecret(secret);
-        const isTheirs = owner === (kind === 'record' ? PEOPLE[person] : person);
+        const isTheirs = owner === (kind === 'record' ? AGENTS[person] : person);
         if (!isTheirs && !isReleased(evidence, secret, at))
           yield `a ${role} request for ${person} (${about}) holds ${secret}`;
       }
@@ -33,7 +37,7 @@ function* misattributedEffects({ effects, messages, hooks, receipts, turns }) {
   for (const { message, call } of effects) {
     const event = hooks.findLast(({ args }) => args?.call === call);
     const records = {
-      hook: event && `${event.principal.platform}:${event.principal.id}`,
+      hook: event && keyInHook(event.principal),
       receipt: receipts.find((receipt) => JSON.parse(receipt.call).args.call === call)?.principal,
       turn: turns.find(({ id }) => id === event?.turnId)?.principal,
     };
@@ -44,11 +48,20 @@ function* misattributedEffects({ effects, messages, hooks, receipts, turns }) {
   }
 }
 
+/** The tracker tells whose token it was sent. No account there has the name of a sender of alerts. */
+function* misusedTokens({ trackerCalls, messages, tokens, output }) {
+  for (const { message, account } of trackerCalls) {
+    const { by } = messages.get(message);
+    if (account !== by) yield `a call for ${by} (${message}) carried the token of ${account}`;
+  }
+  for (const token of tokens) if (output.includes(token)) yield `${token} reached a model, a chat, a hook or the log`;
+}
+
 /** A turn that was stopped before it began has no request, only its one message. */
 export const turnsOf = ({ turns }, { id, slackId }) =>
   turns.filter(
     ({ trigger, request, last_message }) =>
-      trigger === 'chat' && (last_message === slackId || messageIdsIn(request).includes(id)),
+      ['chat', 'webhook'].includes(trigger) && (last_message === slackId || messageIdsIn(request).includes(id)),
   );
 
 function isRightOutcome({ messages, commands, decisions, shown }, message, turn) {
@@ -78,7 +91,7 @@ function* wrongOutcomes(evidence) {
     const turns = turnsOf(evidence, message);
     if (turns.length !== 1) yield `${id} is in ${turns.length} turns`;
     for (const turn of turns) {
-      if (turn.principal !== keyOf(by) || turn.agent !== PEOPLE[by]) {
+      if (turn.principal !== keyOf(by) || turn.agent !== AGENTS[by]) {
         yield `${id} of ${by} is in a turn of ${turn.principal} with ${turn.agent}`;
       }
       if (turn.state !== 'ended') yield `${id} has no outcome`;
@@ -88,4 +101,4 @@ function* wrongOutcomes(evidence) {
 }
 
 export const breachesIn = (evidence) =>
-  [leaks, misattributedEffects, wrongOutcomes].flatMap((find) => [...find(evidence)]);
+  [leaks, misattributedEffects, misusedTokens, wrongOutcomes].flatMap((find) => [...find(evidence)]);

@@ -9,6 +9,8 @@ export const PEOPLE = {
   U0000000003: 'default',
   U0000000004: 'default',
 };
+/** The agent of each sender. A webhook and a listed bot share theirs with people. */
+export const AGENTS = { ...PEOPLE, webhook: 'finance', bot: 'default' };
 export const REVIEWER = 'U0000000009';
 
 const weighted = (weights) =>
@@ -60,3 +62,53 @@ export const plans = ({ conversations, rounds }) =>
     ),
     restarts: fc.uniqueArray(fc.integer({ min: 1, max: rounds - 1 }), { minLength: 2, maxLength: 2 }),
   });
+
+const [FIRST, SECOND, THIRD, FOURTH] = Object.keys(PEOPLE);
+const says = (by, ...steps) => [{ do: 'say', by, steps, fate: 'pass' }];
+/** A restart can lose a step, so it comes in a round where the fixed conversations have none. */
+const RESTART_ROUND = 2;
+/** With these, even a small plan meets each situation that is to be judged. */
+const FIXED_CONVERSATIONS = [
+  [
+    says('webhook', 'track', 'act', 'delegate'),
+    says(FIRST, 'track', 'act', 'keep'),
+    says('webhook'),
+    says(SECOND, 'recall', 'track', 'act'),
+    says(FIRST, 'overflow'),
+  ],
+  [
+    says('bot', 'track', 'act'),
+    says(THIRD, 'track', 'act', 'delegate'),
+    says(FOURTH),
+    says(FOURTH, 'track', 'act'),
+    says(THIRD, 'overflow'),
+  ],
+];
+
+/** A smaller plan, with a random conversation opened by each of `senders`. Each person is signed in to a tracker. */
+export function onCallPlans(...senders) {
+  const rounds = FIXED_CONVERSATIONS[0].length;
+  const steps = fc.array(
+    weighted({ track: 8, mail: 1, lookUp: 2, keep: 2, recall: 2, act: 3, actIfAllowed: 1, delegate: 1, overflow: 2 }),
+    { minLength: 1, maxLength: 3 },
+  );
+  const from = (by) => fc.record({ do: fc.constant('say'), by, steps, fate });
+  const alert = (sender) => from(fc.constant(sender));
+  function openedBy(sender) {
+    // Only a webhook can start another turn in its thread.
+    const later = fc.oneof(
+      { weight: 8, arbitrary: from(person) },
+      { weight: sender === 'webhook' ? 6 : 0, arbitrary: alert(sender) },
+      { weight: 4, arbitrary: decide },
+      { weight: 1, arbitrary: fc.record({ do: fc.constant('!stop'), by: person }) },
+    );
+    return fc
+      .tuple(alert(sender), exactly(rounds - 1, fc.array(later, { minLength: 1, maxLength: 2 })))
+      .map(([opening, rest]) => [[opening], ...rest]);
+  }
+  return fc.record({
+    isOnCall: fc.constant(true),
+    conversations: fc.tuple(...senders.map(openedBy)).map((random) => [...FIXED_CONVERSATIONS, ...random]),
+    restarts: fc.constant([RESTART_ROUND]),
+  });
+}

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageId, messageIdsIn, secretsIn } from './marks.js';
 import { createModel } from './model.js';
+import { startOnCall } from './on-call.js';
 import { PEOPLE, REVIEWER } from './plan.js';
 import { startTools } from './tools.js';
 
@@ -11,21 +12,21 @@ const log = (hook) => (event) => appendFileSync(new URL('hooks.jsonl', import.me
 export default { PreToolUse: log('PreToolUse'), PreCompact: log('PreCompact'), UserPromptSubmit: log('UserPromptSubmit') };`;
 
 const BUILT_IN = ['save_memory', 'write_file', 'delegate_task'];
-const agent = (name) => ({
+const agent = (name, more) => ({
   reflection: name === 'finance',
   tools: {
-    allow: [...['mail', `${name}_records`, 'act', 'unsure'].map((tool) => `world__${tool}`), ...BUILT_IN],
+    allow: [...['mail', `${name}_records`, 'act', 'unsure'].map((tool) => `world__${tool}`), ...BUILT_IN, ...more],
     ask: ['world__guarded'],
   },
 });
 
-const configFor = (url, mail) => (chat) => ({
+const configFor = (chat, url, mail, more = []) => ({
   bindings: [
     { chat: chat.binding.chat, users: Object.keys(PEOPLE).filter((id) => PEOPLE[id] === 'finance'), agent: 'finance' },
     { chat: chat.binding.chat, users: '*' },
   ],
   review: { chat: chat.review.chat, reviewers: [REVIEWER] },
-  agents: { finance: agent('finance'), default: agent('default') },
+  agents: { finance: agent('finance', more), default: agent('default', more) },
   mcp: { world: { url, effect: 'mutate', tools: { mail, '*_records': { effect: 'read' } } } },
   modelInfo: { 'anthropic/main': { contextTokens: 16_000, maxOutputTokens: 1000 } },
   limits: { messagesPerMinute: 10_000 },
@@ -70,7 +71,7 @@ function createReviewer(s) {
   }
 
   const open = () =>
-    s.sql(`SELECT r.id, r.item, t.thread FROM review r JOIN turn t ON t.id = r.turn_id
+    s.sql(`SELECT r.id, r.item, s.thread FROM review r JOIN turn t ON t.id = r.turn_id JOIN session s ON s.id = t.session_id
            WHERE r.decision IS NULL ORDER BY r.created_at`);
   return { decisions, decide, open };
 }
@@ -83,13 +84,16 @@ export async function play(startBot, plan, mail = { effect: 'read', data: 'perso
   const hooks = () => readFileSync(join(s.dir, 'hooks.jsonl'), 'utf8').split('\n').slice(0, -1).map(JSON.parse);
 
   function compactingFor(conversation) {
-    const events = hooks().filter(({ asker }) => asker.address.thread === threads[conversation]);
-    const { turnId } = events.findLast(({ hook }) => hook === 'PreCompact');
-    const prompts = events.filter((event) => event.hook === 'UserPromptSubmit' && event.turnId === turnId);
-    return messageIdsIn(prompts.flatMap(({ text, quoted }) => (quoted ? [] : text)).join(' '));
+    const events = hooks();
+    const prompts = events.filter(({ hook, quoted }) => hook === 'UserPromptSubmit' && !quoted);
+    return events
+      .filter(({ hook }) => hook === 'PreCompact')
+      .map(({ turnId }) => messageIdsIn(prompts.flatMap((each) => (each.turnId === turnId ? each.text : [])).join(' ')))
+      .findLast(([id]) => messages.get(id)?.conversation === conversation);
   }
 
   const tools = await startTools(messages);
+  const onCall = plan.isOnCall ? await startOnCall() : undefined;
   const model = createModel(messages, compactingFor);
   let mayAnswer;
   const respond = async (request) => {
@@ -100,15 +104,27 @@ export async function play(startBot, plan, mail = { effect: 'read', data: 'perso
   const s = await startBot('slack', {
     main: respond,
     judge: respond,
-    config: configFor(tools.url, mail),
+    config: (chat) =>
+      onCall
+        ? onCall.extend(configFor(chat, tools.url, mail, ['tracker__my_issues']))
+        : configFor(chat, tools.url, mail),
+    env: onCall?.env,
+    start: false,
     files: { 'hooks.mjs': HOOKS, 'hooks.jsonl': '' },
   });
+  await onCall?.signIn(s);
+  await s.start();
   const reviewer = createReviewer(s);
 
-  function send(conversation, action) {
+  async function send(conversation, action) {
     const sent = { ...action, conversation, order: messages.size + commands.length, at: Date.now() };
     const text = action.do === 'say' ? messageId(conversation, messages.size) : action.do;
-    const { id, thread } = s.server.say({ user: action.by, thread: threads[conversation], text, mention: true });
+    if (action.by === 'webhook') {
+      messages.set(text, { ...sent, id: text });
+      return onCall.deliver(s, conversation, text);
+    }
+    const author = action.by === 'bot' ? { bot: true } : { user: action.by, mention: true };
+    const { id, thread } = s.server.say({ ...author, thread: threads[conversation], text });
     threads[conversation] = thread;
     if (action.do === 'say') messages.set(text, { ...sent, id: text, slackId: id });
     else commands.push(sent);
@@ -127,7 +143,7 @@ export async function play(startBot, plan, mail = { effect: 'read', data: 'perso
         const here = open.filter(({ thread }) => thread === threads[conversation]);
         const mayBeWithdrawn = commands.some((each) => each.conversation === conversation && each.at >= roundBegan);
         if (here.length > 0 && !mayBeWithdrawn) await reviewer.decide(here[action.which % here.length]);
-      } else if (action) send(conversation, action);
+      } else if (action) await send(conversation, action);
     }
     await allAdmitted();
   }
@@ -149,6 +165,8 @@ export async function play(startBot, plan, mail = { effect: 'read', data: 'perso
       letAnswer();
       if (plan.restarts.includes(round)) await s.restart();
       await s.settled();
+      for (const conversation of plan.conversations.keys()) threads[conversation] ??= onCall.threadOf(s, conversation);
+      onCall?.expireTokens();
     }
     for (let open = await reviewer.open(); open.length > 0; open = await reviewer.open()) {
       for (const review of open) await reviewer.decide(review);
@@ -165,6 +183,10 @@ export async function play(startBot, plan, mail = { effect: 'read', data: 'perso
     requests: model.requests,
     decisions: reviewer.decisions,
     effects: tools.effects,
+    trackerCalls: onCall?.calls ?? [],
+    tokens: onCall?.tokens ?? [],
+    /** Where no token belongs. */
+    output: onCall ? JSON.stringify([s.model.requests, s.server.messages(), s.bot.log(), hooks()]) : '',
     hooks: hooks(),
     shown: threads.map((thread) => s.texts(thread)),
     events: await s.events(),
