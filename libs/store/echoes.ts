@@ -41,13 +41,12 @@ export async function alertsAnsweredSince(
   return readEach(log, rows, ({ body }) => parseInboxBody(body)).values;
 }
 
-/** Makes ordinary alerts of a bot's posts that wait as echoes in a chat. The next sweep starts their turn. */
+/** Makes ordinary alerts of a bot's posts that wait as echoes, in any chat. The next sweep starts their turn. */
 export async function releaseEchoes({ prisma, log }: Store, { address, person }: Asker): Promise<void> {
-  const { platform, chat } = address;
   // Quotes in a post's own text are escaped, so only a trigger matches. A storm's other rows are never loaded.
   const isWaitingEcho = { gathersUntil: { not: null }, body: { contains: '"echo":' } };
   const rows = await prisma.inbox.findMany({
-    where: { platform, chat, authorId: person.id, ...isWaitingEcho },
+    where: { platform: address.platform, authorId: person.id, ...isWaitingEcho },
     select: { sessionId: true, seq: true, body: true },
   });
   if (rows.length === 0) return;
