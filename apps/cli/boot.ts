@@ -44,17 +44,18 @@ export async function createBoot({
   await useNetwork(config.network);
   const redact = redactor(config.secrets);
   const log = createLog(logLevel ?? config.logLevel, redact, logTo);
+  return withOwnCleanUps({ cwd, env, config, redact, log });
+}
+
+/** A boot whose clean-ups are its own, for work that ends before the command does. */
+export function withOwnCleanUps(base: Omit<Boot, 'defer' | 'close'>): Boot {
   const closers: (() => Promise<unknown>)[] = [];
   return {
-    cwd,
-    env,
-    config,
-    redact,
-    log,
+    ...base,
     defer: (close) => void closers.push(close),
     async close() {
       for (const close of closers.splice(0).reverse())
-        await close().catch((err: unknown) => log.warn({ err }, 'A clean-up failed'));
+        await close().catch((err: unknown) => base.log.warn({ err }, 'A clean-up failed'));
     },
   };
 }

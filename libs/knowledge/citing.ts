@@ -27,7 +27,7 @@ const numbered = (passages: Passage[], numbers: ReadonlyMap<string, number>): Ci
   });
 
 /** A document can hold no line that passes for the start of another passage, or for a note from Agate. */
-const passageText = (passage: Citation): string =>
+export const passageText = (passage: Citation): string =>
   `${markOf(passage.number)} ${defuse(disarmMarks(`${describePassage(passage)}\n${passage.text}`))}`;
 
 export async function findPassages(context: TurnContext, query: string): Promise<ToolResult> {
@@ -54,7 +54,11 @@ export async function lookUpMarks(context: TurnContext, candidate: string): Prom
   const passages = await passagesByKey(store, scopeOf(config, context.turn.opening.agent), [...numbers.keys()]);
   const citations = numbered(passages, numbers).sort((a, b) => marks.indexOf(a.number) - marks.indexOf(b.number));
   await recordCited(store, at, citations);
+  return citingOf(marks, citations);
+}
 
+/** Objects to each of an answer's marks for which no passage was found. */
+export function citingOf(marks: readonly number[], citations: Citation[]): Citing {
   const unknown = marks.filter((mark) => !citations.some(({ number }) => number === mark)).map(markOf);
   if (unknown.length === 0) return { citations };
   const badMarks = `The answer cites ${unknown.join(', ')}, which no search has returned or which has changed since. Cite only what search_knowledge gives.`;

@@ -7,18 +7,10 @@ import { agentTasksOf } from '../../../libs/crucible/agent/task.js';
 import type { Assay, Sample, Setup } from '../../../libs/crucible/assay.js';
 import { loadHooks } from '../../../libs/hooks/load.js';
 import { openModel } from '../../../libs/models/open.js';
-import { startCluster } from '../../../libs/store/cluster/cluster.js';
-import { migrate } from '../../../libs/store/migrate.js';
 import { openEngine } from '../../../libs/turns/engine.js';
-import { startGateway } from '../../gateway/gateway.js';
-import { startWorker } from '../../worker/worker.js';
 import { type BootOptions, createBoot, withBoot } from '../boot.js';
-import { openRuntime } from '../runtime.js';
 import { agentOf, groundOf } from './arm-config.js';
-import { sinkInto } from './sink.js';
-
-/** The database is thrown away, so nothing in it has to survive a crash. */
-const THROW_AWAY = { fsync: 'off', full_page_writes: 'off' };
+import { startStage, startThrowAwayDatabase } from './stage.js';
 
 /**
  * The built-in assay: a real worker and gateway on a database of their own. Providers, hooks and MCP servers come from
@@ -50,9 +42,7 @@ export async function openAgateAssay(
     for (const ref of [ground.models.main, ground.models.judge]) if (ref) await openModel(ref, ground);
     const userModel = played && models.user ? await openModel(refOf(models.user), ground) : undefined;
     const hooks = await loadHooks(ground.hooks);
-    const { url, stop } = await startCluster(ground.state, base.log, { settings: THROW_AWAY });
-    base.defer(stop);
-    await migrate(url, base.log);
+    const url = await startThrowAwayDatabase(base, ground);
 
     const run = (sample: Sample): Promise<void> => {
       const { checkout, logFile } = sample;
@@ -66,10 +56,10 @@ export async function openAgateAssay(
         const absent = engine.mcp.status().find(({ state }) => state !== 'ready');
         if (absent) throw new Error(`The MCP server ${absent.name} is not ready.`);
 
-        const runtime = await openRuntime({ ...boot, config, redact: base.redact }, url, hooks);
-        const received = new Map<string, string>();
-        boot.defer(startGateway(runtime, [sinkInto(received)]).stop);
-        boot.defer((await startWorker(runtime, engine)).stop);
+        const { runtime, received } = await startStage(
+          { ...boot, config, redact: base.redact },
+          { url, hooks, engine },
+        );
         const stage = { runtime, agent: terms.agent, userModel, received: (id: string) => received.get(id) };
         await runPack(stage, tasks, contract, sample);
       });

@@ -8,6 +8,7 @@ import { OperatorError } from '../../../libs/core/errors.js';
 import type { Contract } from '../../../libs/crucible/contract.js';
 import { readText } from '../../../libs/crucible/input.js';
 import { jevRoute } from '../../../libs/models/jev/jev.js';
+import { isolated } from './stage.js';
 
 /** The baseline's config, with the contract's models, and cut off from the operator's database, queue and chats. */
 export function groundOf(config: Config, { models }: Contract, dataDir: string): Config {
@@ -17,7 +18,7 @@ export function groundOf(config: Config, { models }: Contract, dataDir: string):
   }
   const modelOf = (name?: string): ModelRef | undefined => (name === undefined ? undefined : refOf(name));
   return {
-    ...config,
+    ...isolated(config, dataDir),
     models: {
       retryForMs: config.models.retryForMs,
       main: modelOf(models.main),
@@ -25,12 +26,6 @@ export function groundOf(config: Config, { models }: Contract, dataDir: string):
       fallbacks: [],
     },
     verify: { ...config.verify, engine: isJev ? 'jev' : 'llm' },
-    review: { selfApprove: true, expireAfterMs: config.review.expireAfterMs, sample: 0 },
-    state: { dataDir, postgresBin: config.state.postgresBin },
-    messengers: {},
-    bindings: [],
-    budgets: [],
-    schedules: {},
   };
 }
 

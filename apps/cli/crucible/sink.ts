@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { type Channel, DownloadError } from '../../../libs/channels/channel.js';
 import { plainText } from '../../../libs/channels/markdown/plain.js';
+import type { Platform } from '../../../libs/core/address.js';
 import { newId } from '../../../libs/core/ids.js';
-import { PLATFORM } from '../../../libs/crucible/agent/conversation.js';
 
 /** The far end of the real outbox and gateway: a chat that keeps what it is sent, by message id, in `received`. */
-export const sinkInto = (received: Map<string, string>): Channel => ({
-  platform: PLATFORM,
+export const sinkInto = (platform: Platform, received: Map<string, string>): Channel => ({
+  platform,
   async run(_, signal) {
     if (!signal.aborted) await once(signal, 'abort');
   },

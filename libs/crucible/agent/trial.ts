@@ -3,19 +3,16 @@ import { dirname, join } from 'node:path';
 import { privateWorkspace } from '../../config/folders.js';
 import { readTextFile } from '../../config/text-file.js';
 import { messageOf } from '../../core/errors.js';
-import type { StopReason } from '../../core/termination.js';
 import type { Model } from '../../models/model.js';
 import type { TurnRecord } from '../../sessions/records/record.js';
 import type { Runtime } from '../../sessions/runtime.js';
 import type { TimelineEvent } from '../../store/records.js';
 import { type Row, usageOf } from '../evidence.js';
 import { type Conversation, openConversation } from './conversation.js';
+import { outageIn, usageIn } from './events.js';
 import type { AgentTask } from './task.js';
 import { type Exchange, type Move, nextMove } from './user.js';
 import { faultsIn, type Work } from './verifier.js';
-
-/** These say nothing about the agent. */
-const OUTAGES: readonly StopReason[] = ['provider_error', 'billing_error', 'internal_error'];
 
 /** A running Agate, with one arm's agent in it. */
 export interface Stage {
@@ -51,7 +48,7 @@ async function talk(stage: Stage, conversation: Conversation, task: AgentTask, s
       const move = await nextMove(task.user, talked.chat, stage.userModel, signal);
       talked.moves.push(move);
       if (move.text === undefined) break;
-      talked.last = await conversation.send(move.text, signal);
+      talked.last = await conversation.send({ text: move.text }, signal);
       const texts = talked.last.deliveries.flatMap(({ messageId = '' }) => stage.received(messageId) ?? []);
       talked.chat.push({ you: move.text, assistant: texts.join('\n') });
     } while (wasDelivered(talked.last));
@@ -60,16 +57,6 @@ async function talk(stage: Stage, conversation: Conversation, task: AgentTask, s
     await conversation.stop();
   }
   return talked;
-}
-
-function outageIn({ last, problem }: Talk, events: readonly TimelineEvent[]): string | undefined {
-  if (problem !== undefined || !last) return problem ?? 'The user said nothing.';
-  for (const event of events) {
-    if (event.type === 'candidate' && event.verdict.kind === 'verification_error') return event.verdict.problem;
-    const outcome = event.type === 'outcome' ? event.outcome : undefined;
-    if (outcome?.kind === 'stopped' && OUTAGES.includes(outcome.reason)) return `A turn ended as ${outcome.reason}.`;
-  }
-  return undefined;
 }
 
 async function workOf(last: TurnRecord, events: TimelineEvent[], task: AgentTask, workspace: string): Promise<Work> {
@@ -106,12 +93,9 @@ export async function runTrial(stage: Stage, task: AgentTask, signal: AbortSigna
 
   const talked = await talk(stage, conversation, task, signal);
   const events = await conversation.events();
-  const calls = events
-    .filter((event) => event.type === 'model_call')
-    .map(({ inputTokens, outputTokens, usd }) => ({ usage: { calls: 1, tokens: inputTokens + outputTokens, usd } }));
-  const usage = usageOf([...calls, ...talked.moves]);
+  const usage = usageOf([{ usage: usageIn(events) }, ...talked.moves]);
   const { chat, last } = talked;
-  const transcript = { chat, events, problem: outageIn(talked, events) };
+  const transcript = { chat, events, problem: talked.problem ?? (last ? outageIn(events) : 'The user said nothing.') };
   if (!last || transcript.problem !== undefined)
     return { result: { status: 'infrastructure_error', usage }, transcript };
 

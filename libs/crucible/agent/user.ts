@@ -1,6 +1,7 @@
 import { textOf, textPart } from '../../core/messages.js';
 import type { Model } from '../../models/model.js';
 import type { Usage } from '../evidence.js';
+import { usageOfCall } from './events.js';
 import type { AgentTask } from './task.js';
 
 const DONE = 'DONE';
@@ -33,7 +34,6 @@ export async function nextMove(
   const messages = [{ role: 'user' as const, content: [textPart(JSON.stringify({ part: plays, chat }))] }];
   const { content, usage } = await model.complete({ system: ROLE, messages, tools: [] }, signal);
   const text = textOf(content).trim();
-  const tokens = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens + usage.outputTokens;
   const isDone = text === '' || text.replace(/\.$/, '') === DONE;
-  return { text: isDone ? undefined : text, usage: { calls: 1, tokens, usd: usage.usd ?? 0 } };
+  return { text: isDone ? undefined : text, usage: usageOfCall(usage) };
 }
