@@ -50,13 +50,23 @@ const PICTURE = await sharp({ create: { width: 3000, height: 30, channels: 3, ba
 
 const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
 
+/** The judge passes every answer, and the agent opens any PDF that it is sent. */
+function respond({ model, messages }) {
+  if (model === 'judge') return { text: PASS };
+  const path = /Attached: (\S+\.pdf)/.exec(messages.at(-1).text)?.[1];
+  return path ? { toolCalls: [{ name: 'read_file', input: { path } }] } : { text: 'checked answer' };
+}
+
 /** Each file reaches the model as an image, which only the parser can make of it. */
 async function takesFiles({ server, people }, model, bot) {
-  for (const [name, data] of Object.entries({ 'drawing.pdf': DRAWING, 'picture.png': PICTURE })) {
+  for (const [name, data, sign] of [
+    ['drawing.pdf', DRAWING, 'Page 1 of 1'],
+    ['picture.png', PICTURE, 'picture.png'],
+  ]) {
     server.pushMessage({ userId: people.asker, file: { name, data } });
-    const sent = () => model.requests.map(({ messages }) => messages.at(-1)).find(({ text }) => text.includes(name));
-    assert(await server.waitFor(sent, 60_000), bot.log());
-    assert.equal(sent().images?.length, 1, sent().text);
+    const shows = ({ text, images }) => text.includes(sign) && images?.length === 1;
+    const isShown = () => model.requests.some((request) => request.model === 'main' && request.messages.some(shows));
+    assert(await server.waitFor(isShown, 60_000), `The model was not shown ${name}.\n${bot.log()}`);
   }
 }
 
@@ -68,9 +78,7 @@ async function answersEverywhere(dir, { bin, node, hooks = [] }) {
     sendJson(response, 200, {});
   });
   const chats = await Promise.all(PLATFORMS.map(startMessenger));
-  const model = await startModel({
-    respond: (request) => ({ text: request.model === 'judge' ? PASS : 'checked answer' }),
-  });
+  const model = await startModel({ respond });
   const models = { main: 'anthropic/main', judge: 'anthropic/judge' };
   await writeFile(
     join(dir, 'agate.yaml'),
