@@ -1,4 +1,5 @@
 import { MIMEType } from 'node:util';
+import { stringify as stableStringify } from 'safe-stable-stringify';
 import { messageOf } from '../../core/errors.js';
 import type { Json } from '../../core/json.js';
 import { Refusal } from './refusal.js';
@@ -94,14 +95,6 @@ export function readPayload(body: Uint8Array, headers: Headers): Payload {
   return ifJson(text) ?? (isForm ? readForm(text) : { text });
 }
 
-/** Equal values give equal text, in whatever order their keys were written. */
-const canonical = (value: Json): string =>
-  JSON.stringify(value, (_, each: Json) =>
-    typeof each === 'object' && each !== null && !Array.isArray(each)
-      ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : each,
-  );
-
 /** The value at a JSON pointer (RFC 6901), as text. Gives nothing if it is missing, null or empty. */
 export function valueAt({ fields }: Payload, pointer: string): string | undefined {
   let value = fields;
@@ -110,5 +103,5 @@ export function valueAt({ fields }: Payload, pointer: string): string | undefine
     value = typeof value === 'object' && value !== null ? new Map(Object.entries(value)).get(key) : undefined;
   }
   if (value === undefined || value === null || value === '') return undefined;
-  return typeof value === 'string' ? value : canonical(value);
+  return typeof value === 'string' ? value : stableStringify(value);
 }

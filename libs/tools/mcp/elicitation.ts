@@ -1,10 +1,11 @@
 // A server may ask for input in the middle of a call. No call waits for a person, since it would hold a worker, a lock
 // and a receipt in doubt meanwhile. The question is declined and passed to the model, which asks the person and makes
 // the call again with their answer.
+import { stringify as stableStringify } from 'safe-stable-stringify';
 import { z } from 'zod';
 import { messageOf } from '../../core/errors.js';
 import { derivedId } from '../../core/ids.js';
-import type { Json, JsonObject } from '../../core/json.js';
+import type { JsonObject } from '../../core/json.js';
 import { defuse } from '../../core/messages.js';
 import { principalKeyOf, principalOf } from '../../core/principal.js';
 import { clip } from '../../core/text.js';
@@ -75,14 +76,6 @@ function isOpen(key: string, { observations }: ToolContext): boolean {
 const canAnswer = ({ asker, mode }: HookScope): boolean =>
   principalOf(asker).kind === 'person' && mode !== 'SCHEDULER' && mode !== 'HEADLESS';
 
-/** The same text for the same value, in whatever order its keys were written. */
-const canonical = (value: Json): string =>
-  JSON.stringify(value, (_, each: Json) =>
-    typeof each === 'object' && each !== null && !Array.isArray(each)
-      ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : each,
-  );
-
 /** The person's values, and the form's defaults for the fields that they left out. Throws if they do not fit. */
 function fillIn({ requestedSchema }: Form, values: JsonObject): JsonObject {
   const defaults = Object.entries(requestedSchema.properties).flatMap(([name, field]) =>
@@ -123,7 +116,7 @@ export function elicitorFor(context: ToolContext, tool: string, args: JsonObject
     if (!form) return decline(NOT_A_FORM);
     if (!canAnswer(scope)) return decline(`${declined(form)}\n${NOBODY_TO_ASK}`);
 
-    const subject = canonical([tool, args, form.message, form.requestedSchema]);
+    const subject = stableStringify([tool, args, form.message, form.requestedSchema]);
     const keyFor = (tag: string): string => tag + derivedId(tag, scope.sessionId, principalKeyOf(scope.asker), subject);
     const fits = (key: string): boolean => key === keyFor(key.slice(0, TURN_TAG_LENGTH)) && isOpen(key, context);
     const [key, values] = [...unused].find(([each]) => fits(each)) ?? [];
