@@ -167,3 +167,20 @@ test('in a Discord forum, a thread is a post, which a lost response does not dou
   ]);
   expect(await s.sql('SELECT DISTINCT session_id FROM turn')).toHaveLength(1);
 });
+
+test('a webhook that has spent its budget says so in its thread, and people are still answered', async ({
+  startBot,
+}) => {
+  const s = await startWebhook(startBot, 'slack', {
+    main: (_, n) => ({ text: `answer${n}`, usage: { input: n === 1 ? 200_000 : 10 } }),
+    config: { budgets: [{ per: 'user', period: 'month', tokens: 100_000 }] },
+  });
+  await s.post({ groupKey: 'disk' });
+  await s.until(async () => (await s.events('outcome')).length === 1);
+  await s.post({ groupKey: 'cpu' });
+  const { id: thread } = await s.until(() => s.shown(s.home).find(({ text }) => text.endsWith(': cpu')));
+  await s.sees(thread, 'budget');
+  s.server.say({ user: s.people.asker, thread, text: 'What now?', mention: true });
+  await s.sees(thread, 'answer2');
+  expect(s.asked('main')).toHaveLength(2);
+});
