@@ -11,6 +11,7 @@ const WITH_DATABASE = [
   'test/tools/{approvals,crash,pipeline,uncertain}.test.ts',
   'test/tools/files/{conversations,old-layouts}.test.ts',
   'test/report/*.test.ts',
+  'test/reload/{requests,bot,rights}.test.ts',
 ];
 
 /** A module can be replaced only in a process that has not loaded it yet. */

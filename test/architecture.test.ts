@@ -9,6 +9,7 @@ const LAYERS = [
     'improve',
     'crucible',
     'report',
+    'reload',
     'memory',
     'knowledge',
     'schedules',

@@ -1,12 +1,11 @@
 import { closeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DestinationStream } from 'pino';
-import type { Config } from '../../libs/config/config.js';
-import { loadConfig } from '../../libs/config/load.js';
+import { type Reading, readConfig } from '../../libs/config/load.js';
 import { OperatorError } from '../../libs/core/errors.js';
 import { createLog, type Log, type LogLevel } from '../../libs/core/log.js';
 import { useNetwork } from '../../libs/core/network/network.js';
-import { type Redact, redactor } from '../../libs/core/secrets.js';
+import { liveRedactor, type Redact } from '../../libs/core/secrets.js';
 import { type ClusterOptions, findCluster, startCluster } from '../../libs/store/cluster/cluster.js';
 import { layoutOf } from '../../libs/store/cluster/layout.js';
 import { tryLock } from '../../libs/store/cluster/lock.js';
@@ -14,11 +13,10 @@ import { catalog } from './catalog.js';
 import { joinSharedCluster, shareCluster } from './keeper/tenancy.js';
 
 /** What every command starts from. */
-export interface Boot {
+export interface Boot extends Reading {
   cwd: string;
   /** The real environment, without `.env`. */
   env: NodeJS.ProcessEnv;
-  config: Config;
   redact: Redact;
   log: Log;
   /** Registers a clean-up. They run last first. */
@@ -40,11 +38,11 @@ export async function createBoot({
   logLevel,
   logTo,
 }: BootOptions): Promise<Boot> {
-  const config = await loadConfig({ cwd, env, catalog });
+  const { config, written } = await readConfig({ cwd, env, catalog });
   await useNetwork(config.network);
-  const redact = redactor(config.secrets);
+  const redact = liveRedactor(config);
   const log = createLog(logLevel ?? config.logLevel, redact, logTo);
-  return withOwnCleanUps({ cwd, env, config, redact, log });
+  return withOwnCleanUps({ cwd, env, config, written, redact, log });
 }
 
 /** A boot whose clean-ups are its own, for work that ends before the command does. */

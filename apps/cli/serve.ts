@@ -9,6 +9,7 @@ import { messageOf, OperatorError } from '../../libs/core/errors.js';
 import { loadHooks } from '../../libs/hooks/load.js';
 import { chooseModels } from '../../libs/models/choose.js';
 import { type Boot, openDatabase, withBoot } from './boot.js';
+import { watchHangUps } from './hang-up.js';
 import type { Running } from './parts.js';
 import type { Roles } from './roles.js';
 
@@ -41,9 +42,11 @@ function advise({ config, log }: Boot): void {
 export function serve(roles: Roles): Promise<void> {
   // Loading code would grow V8's young generation by about 24 MiB, which it then keeps. Only traffic should.
   setFlagsFromString('--semi-space-growth-factor=1');
-  const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  const hangUps = watchHangUps();
+  const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT'), hangUps.terminalClosed]);
   return withBoot({}, async (boot) => {
-    const { outdated } = await startRoles(boot, roles);
+    const { outdated, reloadNow } = await startRoles(boot, roles);
+    hangUps.onReload(() => reloadNow('SIGHUP'));
     setFlagsFromString('--semi-space-growth-factor=2');
     // A turn runs much code a few times each, which V8 would interpret. From here on, it compiles each function at once.
     setFlagsFromString('--always-sparkplug');
@@ -69,7 +72,7 @@ export async function startRoles(boot: Boot, roles: Roles): Promise<Running> {
   });
   const database = openDatabase(boot, roles.gateway && roles.worker ? 'own' : 'join', { onCreating });
   const loading = Promise.race([creating, database]).then(async () =>
-    (await import('./parts.js')).loadParts(boot, roles),
+    (await import('./parts.js')).loadParts(boot, roles, (next) => checkReady(next, roles)),
   );
   await Promise.allSettled([database, loading]);
   const start = await loading;

@@ -7,6 +7,7 @@ import { withDeadline } from '../../libs/core/time.js';
 import { localUrl } from '../../libs/review/sign-in.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
 import { announceConsole, withdrawConsole } from '../../libs/store/console/access.js';
+import type { HashFiles } from './pages/config.js';
 import { type Probed, probes } from './probes.js';
 import type { Site } from './views/visit.js';
 
@@ -17,16 +18,21 @@ export interface Console {
 
 const WITHDRAW_TIMEOUT_MS = 1000;
 
-export async function startConsole(runtime: Runtime, probed: Probed): Promise<Console> {
+export async function startConsole(runtime: Runtime, probed: Probed, hashFiles: HashFiles): Promise<Console> {
   const { config, store, log } = runtime;
   const { host, port } = config.console;
   // The pages cost no time and no memory until someone asks for one.
   let site: Promise<Site> | undefined;
   const app = new Hono().route('/', probes(runtime, probed));
-  if (Object.keys(config.webhooks).length > 0)
-    app.route('/hooks', (await import('./webhooks.js')).webhookRoutes(runtime));
+  let hooks: Promise<Hono> | undefined;
+  const hasWebhooks = (): boolean => Object.keys(config.webhooks).length > 0;
+  const loadHooks = (): Promise<Hono> =>
+    (hooks ??= import('./webhooks.js').then(({ webhookRoutes }) => new Hono().route('/hooks', webhookRoutes(runtime))));
+  if (hasWebhooks()) await loadHooks();
+  // A reload may bring the first webhook.
+  app.all('/hooks/*', async (c, next) => (hooks || hasWebhooks() ? (await loadHooks()).fetch(c.req.raw) : next()));
   app.all('*', async (c) => {
-    site ??= import('./site.js').then(({ createSite }) => createSite(runtime, probed.messengers));
+    site ??= import('./site.js').then(({ createSite }) => createSite(runtime, probed.messengers, hashFiles));
     return (await site).fetch(c.req.raw);
   });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));

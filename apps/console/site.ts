@@ -9,6 +9,7 @@ import { guards } from './guards.js';
 import { accountPages } from './pages/account.js';
 import { agentsPage } from './pages/agents.js';
 import { companySignInPages } from './pages/company-sign-in.js';
+import { configPage, type HashFiles } from './pages/config.js';
 import { callbackPage } from './pages/connect.js';
 import { judgesPage } from './pages/judges.js';
 import { overviewPage } from './pages/overview.js';
@@ -24,7 +25,7 @@ import { notFound, type SignedIn, type Site } from './views/visit.js';
 
 const HOME = html`<p><a href="/">Back to the overview</a></p>`;
 
-export function createSite(runtime: Runtime, messengers: Gateway['health']): Site {
+export function createSite(runtime: Runtime, messengers: Gateway['health'], hashFiles: HashFiles): Site {
   const { config, log } = runtime;
   return new Hono<SignedIn>()
     .use(guards(config))
@@ -33,7 +34,7 @@ export function createSite(runtime: Runtime, messengers: Gateway['health']): Sit
     .route('/', companySignInPages(runtime))
     .get(CALLBACK_PATH, callbackPage(runtime))
     .use(signedIn(runtime))
-    .get('/', overviewPage(runtime, messengers))
+    .get('/', overviewPage(runtime, messengers, hashFiles))
     .route('/reviews', reviewPages(runtime))
     .post('/turns/:id{[0-9a-f]+}/resend', operatorOnly, resendPage(runtime))
     .get('/report', reportPage(runtime))
@@ -42,6 +43,7 @@ export function createSite(runtime: Runtime, messengers: Gateway['health']): Sit
     .route('/schedules', schedulePages(runtime))
     .route('/account', accountPages(runtime))
     .get('/agents', operatorOnly, agentsPage(runtime))
+    .get('/config', operatorOnly, configPage(runtime, hashFiles))
     .get('/judges', operatorOnly, judgesPage(config))
     .all('*', () => {
       throw notFound('page');

@@ -15,7 +15,6 @@ export async function publishFoundTools(
   mcp: McpServers,
   signal: AbortSignal,
 ): Promise<void> {
-  if (mcp.status().length === 0) return;
   const published = new Map<string, string>();
   await repeat({ name: 'store the list of MCP tools', everyMs: LOOK_EVERY_MS, log, signal }, async () => {
     for (const { name: server } of mcp.status().filter(({ state }) => state === 'ready')) {

@@ -88,7 +88,7 @@ async function setStage(dir, options, plan, defer) {
   const envs = { gatewayEnv: chats.env, workerEnv: script.env };
   const fleet = await startFleet({ dist, program, dir, workerCount: options.workers, ...envs, kills, defer });
   const reviewer = createReviewer(chats, effects.entries);
-  return { chats, script, effects: effects.entries, kills: kills.entries, fleet, reviewer };
+  return { dir, chats, script, effects: effects.entries, kills: kills.entries, fleet, reviewer };
 }
 
 const evidenceOf = ({ chats, script, reviewer, effects, kills }) => ({

@@ -1,5 +1,7 @@
 // What goes wrong. Each fault is given the world and three seeded numbers below 1, and resolves once it has passed.
 // Faults overlap, but `world.alone` gives each process or server one at a time.
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { PLATFORMS } from '../../test/support/messengers.js';
 import { killOwn } from './fleet.js';
 
@@ -96,6 +98,17 @@ const providerDown =
       await sleep(lastsMs).finally(end);
     });
 
+/** Changes a limit that no turn comes near, and sends SIGHUP to every process that is up. */
+function reloadConfig({ dir, fleet }, which) {
+  const file = join(dir, 'agate.yaml');
+  const config = JSON.parse(readFileSync(file, 'utf8'));
+  config.agents.default.limits = { ...config.agents.default.limits, rounds: between(100, 1000, which) };
+  // A process that is starting must not read half a file.
+  writeFileSync(`${file}.new`, JSON.stringify(config));
+  renameSync(`${file}.new`, file);
+  for (const member of fleet.members) if (member.isRunning()) member.signal('SIGHUP');
+}
+
 /** The faults that are people, or bring some: this many new conversations at once, each with one message of this kind. */
 export const RUSHES = {
   'lock queue': { kind: 'queued', count: 24 },
@@ -159,6 +172,7 @@ export const FAULTS = {
     discord.server.dropSocket({ resumable: resumable < 0.5 });
     telegram.server.outage()();
   },
+  'config reloaded': async (world, which) => reloadConfig(world, which),
   'requests lost': sendsFail({ drop: 'before' }),
   'responses lost': sendsFail({ drop: 'after' }),
   'rate limits': sendsFail({ status: 429, retryAfter: 1 }),

@@ -1,3 +1,4 @@
+import type { ToolPolicy } from '../config/config.js';
 import type { Asker } from '../core/address.js';
 import type { StoredFile } from '../core/content.js';
 import type { Message } from '../core/messages.js';
@@ -86,6 +87,8 @@ export interface Progress {
   /** The model has chosen to send nothing. */
   staysSilent?: true;
   waiting?: Waiting;
+  /** Missing for a turn that an earlier release began. */
+  grant?: Grant;
   /** Set from a provider's failure until one of its calls succeeds. */
   trouble?: ProviderTrouble;
   /** Until when it waits for its asker to sign in to each MCP server, in milliseconds since 1970. */
@@ -94,6 +97,16 @@ export interface Progress {
   unjudged?: Candidate;
   /** What became of other people's held answers while it was at work. These join the history when it is done. */
   meanwhile?: HistoryMessage[];
+}
+
+/** The most that a turn may do: its agent's rights when it began. A later config can only narrow them. */
+export interface Grant {
+  tools: ToolPolicy;
+  /** By `addressKey`. */
+  sendTo: string[];
+  knowledge: string[];
+  /** The names of the MCP servers. */
+  servers: string[];
 }
 
 export interface Candidate {

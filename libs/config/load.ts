@@ -23,11 +23,19 @@ export interface ConfigSources {
   catalog: Catalog;
 }
 
+export interface Reading {
+  config: Config;
+  /** `agate.yaml` as it is written, with no default and no variable filled in. */
+  written: unknown;
+}
+
+export const loadConfig = async (sources: ConfigSources): Promise<Config> => (await readConfig(sources)).config;
+
 /**
  * Reads `agate.yaml` (or AGATE_CONFIG) and `.env` from `cwd`. `env` wins over `.env`, and neither it nor
  * `process.env` is changed. Every mistake found is listed in one `OperatorError`.
  */
-export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<Config> {
+export async function readConfig({ cwd, env, catalog }: ConfigSources): Promise<Reading> {
   const problems: Problem[] = [];
   const envFile = resolve(cwd, '.env');
   const variables = variablesOf(env, envFile, await textIfPresent(envFile, problems));
@@ -72,7 +80,7 @@ export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<
     const message = `The variable ${name} is not set. Set it in .env or the environment.`;
     (server?.unset ?? unsetElsewhere).push({ ...yaml.placeOf(path), message });
   }
-  return {
+  const config = {
     file,
     ...data.file,
     providers,
@@ -82,6 +90,7 @@ export async function loadConfig({ cwd, env, catalog }: ConfigSources): Promise<
     secrets: [...variables.secrets],
     unset: unsetElsewhere,
   };
+  return { config, written: yaml.value };
 }
 
 /** The network's settings alone, for a folder that has no configuration yet. */

@@ -13,3 +13,13 @@ export function redactor(secrets: readonly string[]): Redact {
   const longestFirst = [...new Set(spellings)].sort((a, b) => b.length - a.length);
   return (text) => longestFirst.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
 }
+
+/** As `redactor`, for a list of secrets that may be replaced. */
+export function liveRedactor(holder: { readonly secrets: readonly string[] }): Redact {
+  let known = holder.secrets;
+  let redact = redactor(known);
+  return (text) => {
+    if (known !== holder.secrets) [known, redact] = [holder.secrets, redactor(holder.secrets)];
+    return redact(text);
+  };
+}

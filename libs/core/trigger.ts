@@ -36,6 +36,8 @@ export interface Parent extends Folders {
   /** Its share of what was left of the parent's budget. */
   budget: { usd: number; tokens: number };
   personalTo?: string;
+  /** Its authority comes from its asker's binding, and ends with that. */
+  needsBinding?: true;
 }
 
 export function modeOf(trigger: Trigger): Mode {

@@ -9,20 +9,23 @@ import type { Tool } from '../tools/tool.js';
 import { defineTool, said, ToolPending } from '../tools/tool.js';
 import type { TurnContext } from '../turns/context.js';
 import { spentBy } from '../turns/draft.js';
+import { stricterRuling } from '../turns/rights.js';
 import { childIdOf, MAX_CHILDREN, sendToChild } from './children.js';
 import { DELEGATE_TASK } from './manifests.js';
 
 const taskList = z.strictObject({ tasks: z.array(z.string().min(1).max(20_000)).min(1).max(MAX_CHILDREN) });
 
-function inheritance({ claim, turn, limit, plan }: TurnContext, folders: Folders, children: number): Parent {
+function inheritance(context: TurnContext, folders: Folders, children: number): Parent {
+  const { claim, turn, limit, plan } = context;
   const tools = [...plan().entries.values()]
-    .filter(({ tool, ruling }) => ruling.verdict === 'allow' && isInherited(tool))
+    .filter(({ tool, ruling }) => ruling.verdict === 'allow' && isInherited(tool) && !stricterRuling(context, tool))
     .map(({ tool }) => tool.name);
   // The parent keeps a share too, to read their reports and to have its answer judged.
   const left = minus(limit, spentBy(turn));
   const budget = { usd: left.usd / (children + 1), tokens: Math.floor(left.tokens / (children + 1)) };
   const { personalTo } = turn.progress;
-  return { sessionId: claim.sessionId, turnId: turn.opening.id, tools, ...folders, budget, personalTo };
+  const needsBinding = turn.opening.trigger.agent === undefined || undefined;
+  return { sessionId: claim.sessionId, turnId: turn.opening.id, tools, ...folders, budget, personalTo, needsBinding };
 }
 
 const reportOf = (outcome: Outcome): string =>

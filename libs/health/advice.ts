@@ -48,7 +48,10 @@ const keyOf = (model: string, { providers }: AdviceConfig): string =>
   Object.entries(providers).find(([name]) => model.startsWith(`${name}/`))?.[1].apiKeyEnv ?? "its provider's key";
 
 const modelFaults = (key: string): Record<ModelCause | 'no_verdict', [state: string, remedy: string]> => ({
-  key: ['is down: its key was refused', `Set ${key} to a key that may use this model, and restart Agate.`],
+  key: [
+    'is down: its key was refused',
+    `Set ${key} to a key that may use this model. Then run "agate reload", or restart Agate if it is not in .env.`,
+  ],
   credit: ['is down: its account is out of credit', 'Add credit to the account, or raise its spending limit.'],
   request: [
     'is down: its provider refuses the requests',
@@ -113,7 +116,7 @@ export function adviceOn(failure: Failure, config: AdviceConfig, open: readonly 
         return advice('needs a sign-in', effect, `Run "agate connect ${failure.name}". It needs no restart.`);
       const entry = 'its entry under mcp in agate.yaml';
       return failure.cause === 'not_started'
-        ? advice('was not started', effect, `Correct ${entry} as "agate doctor" says, and restart Agate.`)
+        ? advice('was not started', effect, `Correct ${entry} as "agate doctor" says, and run "agate reload".`)
         : advice('is down', effect, `Check that it runs, and ${entry}. Agate reconnects by itself.`);
     }
     case 'disk':

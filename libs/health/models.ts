@@ -64,11 +64,24 @@ const watchStaff = ({ models: [main, ...fallbacks], critics }: Staff, report: Re
   critics: watchCritics(critics, report),
 });
 
-/** The same engine, whose models and judges report how each of their calls went. */
-export const watchEngine = (engine: Engine, report: Report): Engine => ({
-  ...engine,
-  staff: new Map([...engine.staff].map(([agent, staff]) => [agent, watchStaff(staff, report)])),
-});
+/** The same engine, also after a reload, whose models and judges report how each of their calls went. */
+export function watchEngine(engine: Engine, report: Report): Engine {
+  const watched = new WeakMap<Engine['staff'], Engine['staff']>();
+  return {
+    ...engine,
+    builtIn: (agent, mode) => engine.builtIn(agent, mode),
+    get transcribe() {
+      return engine.transcribe;
+    },
+    get staff() {
+      const staff =
+        watched.get(engine.staff) ??
+        new Map([...engine.staff].map(([agent, each]) => [agent, watchStaff(each, report)]));
+      watched.set(engine.staff, staff);
+      return staff;
+    },
+  };
+}
 
 /** One small call to a model or a judge. */
 export interface Trial extends Subject {

@@ -39,8 +39,9 @@ export function startMonitor(services: Pick<Services, 'config' | 'store' | 'reda
   const { signal } = stopping;
   const startedAt = performance.now();
   const noted = new Map<string, { sighting: Sighting; at: number }>();
-  const trying = new Map<Trial, Promise<unknown>>();
-  let isFirst = true;
+  const trying = new Map<string, Promise<unknown>>();
+  /** As of the last look. A reload replaces this object. */
+  let seenAgents: unknown;
 
   function note(sighting: Sighting): void {
     const safe = sighting.cause && sighting.detail ? { ...sighting, detail: redact(sighting.detail) } : sighting;
@@ -48,10 +49,10 @@ export function startMonitor(services: Pick<Services, 'config' | 'store' | 'reda
   }
 
   const engine = own.engine && watchEngine(own.engine, note);
-  const trials = engine ? trialsOf(engine) : [];
+  const trials = (): Trial[] => (engine ? trialsOf(engine) : []);
   const served = Object.keys(config.messengers);
   // A process that runs the whole bot has the tokens of every messenger that is on.
-  const expected: Platform[] = engine && served.length > 0 ? [] : platformsIn(config);
+  const expected = (): Platform[] => (engine && served.length > 0 ? [] : platformsIn(config));
 
   /** False for what has been taken out of the config. Only a worker knows the models. */
   function isInUse(outage: Outage): boolean {
@@ -59,9 +60,9 @@ export function startMonitor(services: Pick<Services, 'config' | 'store' | 'reda
       case 'model':
       case 'fallback':
       case 'judge':
-        return !engine || trials.some((trial) => subjectKey(trial) === subjectKey(outage));
+        return !engine || trials().some((trial) => subjectKey(trial) === subjectKey(outage));
       case 'messenger':
-        return [...served, ...expected].includes(outage.name);
+        return [...served, ...expected()].includes(outage.name);
       case 'mcp':
         return Object.hasOwn(config.mcp, outage.name);
       case 'disk':
@@ -72,16 +73,17 @@ export function startMonitor(services: Pick<Services, 'config' | 'store' | 'reda
   /** How long an open outage has gone unseen is held against it only for the time that this process has watched. */
   function isForgotten(outage: Outage, now: Date): boolean {
     const unseenMs = Math.min(now.getTime() - outage.seenAt.getTime(), performance.now() - startedAt);
-    return !outage.endedAt && (unseenMs > FORGET_AFTER_MS || (isFirst && !isInUse(outage)));
+    return !outage.endedAt && (unseenMs > FORGET_AFTER_MS || (seenAgents !== config.agents && !isInUse(outage)));
   }
 
   /** Writes down what has been noted, and gives the outages as they then are. */
   async function update(): Promise<Outages> {
     const known = await readOutages(store);
     const readAt = performance.now();
+    const { agents } = config;
     const forgotten = known.outages.filter((outage) => isForgotten(outage, known.now));
     for (const outage of forgotten) await dropOutage(store, outage);
-    isFirst = false;
+    seenAgents = agents;
 
     let hasChanged = forgotten.length > 0;
     for (const [key, entry] of [...noted]) {
@@ -95,20 +97,20 @@ export function startMonitor(services: Pick<Services, 'config' | 'store' | 'reda
   /** Calls each failing model that nobody has called lately, so that its recovery is seen without an asker. */
   function tryFailingModels({ now, outages }: Outages): void {
     const idle = outages.filter((each) => !each.endedAt && now.getTime() - each.seenAt.getTime() >= TRY_AGAIN_AFTER_MS);
-    for (const trial of trials) {
+    for (const trial of idle.length > 0 ? trials() : []) {
       const key = subjectKey(trial);
-      if (trying.has(trial) || noted.has(key) || !idle.some((outage) => subjectKey(outage) === key)) continue;
+      if (trying.has(key) || noted.has(key) || !idle.some((outage) => subjectKey(outage) === key)) continue;
       const done = withDeadline({ timeoutMs: TRIAL_TIMEOUT_MS, signal }, trial.run)
         .catch((err: unknown) => log.debug({ err }, 'A model still fails'))
-        .finally(() => trying.delete(trial));
-      trying.set(trial, done);
+        .finally(() => trying.delete(key));
+      trying.set(key, done);
     }
   }
 
   const checker = repeat({ name: 'check for outages', everyMs: CHECK_EVERY_MS, log, signal }, async () => {
     const links = await connections(store);
     const samples = [
-      ...sampleMessengers(own.messengers(), links, expected),
+      ...sampleMessengers(own.messengers(), links, expected()),
       ...sampleServers(engine?.mcp.status() ?? []),
       ...(await sampleDisk(config.state.dataDir)),
     ];

@@ -6,7 +6,7 @@ import { parentOf } from '../core/trigger.js';
 import { findMarks, markPassages, recordCited, type TurnAt } from '../store/marks.js';
 import { said, type ToolResult } from '../tools/tool.js';
 import type { Citing, TurnContext } from '../turns/context.js';
-import { passagesByKey, scopeOf, searchKnowledge, unsyncedSources } from './search.js';
+import { passagesByKey, type Scope, scopeOf, searchKnowledge, unsyncedSources } from './search.js';
 
 // A search gives each passage a mark. Before an answer is judged, each of its marks is traced back to its passage.
 
@@ -30,9 +30,15 @@ const numbered = (passages: Passage[], numbers: ReadonlyMap<string, number>): Ci
 export const passageText = (passage: Citation): string =>
   `${markOf(passage.number)} ${defuse(disarmMarks(`${describePassage(passage)}\n${passage.text}`))}`;
 
+/** The agent's sources, but for those that it was given after the turn began. */
+function scopeOfTurn({ claim, turn, agent }: TurnContext): Scope {
+  const scope = scopeOf(claim.config, turn.opening.agent);
+  return { ...scope, sources: scope.sources.filter(({ name }) => agent.knowledge.includes(name)) };
+}
+
 export async function findPassages(context: TurnContext, query: string): Promise<ToolResult> {
-  const { store, config } = context.claim;
-  const scope = scopeOf(config, context.turn.opening.agent);
+  const { store } = context.claim;
+  const scope = scopeOfTurn(context);
   const [passages, unsynced] = await Promise.all([
     searchKnowledge(store, scope, query, PASSAGES_FOUND),
     unsyncedSources(store, scope),
@@ -45,13 +51,13 @@ export async function findPassages(context: TurnContext, query: string): Promise
 
 /** A mark holds only while its passage is still among the agent's own, so nothing that was removed is cited again. */
 export async function lookUpMarks(context: TurnContext, candidate: string): Promise<Citing> {
-  const { store, config } = context.claim;
+  const { store } = context.claim;
   const at = turnAt(context);
   const marks = await marksOf(candidate, context.claim);
   if (marks.length > MAX_CITED) return { citations: [], badMarks: `The answer cites over ${MAX_CITED} passages.` };
 
   const numbers = marks.length > 0 ? await findMarks(store, at.sessionId, marks) : new Map<string, number>();
-  const passages = await passagesByKey(store, scopeOf(config, context.turn.opening.agent), [...numbers.keys()]);
+  const passages = await passagesByKey(store, scopeOfTurn(context), [...numbers.keys()]);
   const citations = numbered(passages, numbers).sort((a, b) => marks.indexOf(a.number) - marks.indexOf(b.number));
   await recordCited(store, at, citations);
   return citingOf(marks, citations);

@@ -25,6 +25,7 @@ export const knowledge: Feature = {
   cite: async (context, candidate) =>
     hasSources(context) ? (await import('./citing.js')).lookUpMarks(context, candidate) : undefined,
   buttons: { [KEEP]: async (...pressed) => (await import('./keep.js')).answerKeepPress(...pressed) },
+  runsWith: ['knowledge'],
   async run(services, signal) {
     if (Object.keys(services.config.knowledge).length > 0)
       await (await import('./syncer.js')).keepInSync(services, signal);

@@ -8,6 +8,7 @@ import { scheduleTools } from './tools.js';
 export const schedules: Feature = {
   tools: scheduleTools,
   run: runSchedules,
+  runsWith: ['schedules', 'timezone'],
 
   /** Counts the runs in a row that failed. Silence is no failure. One that a person stopped says nothing about the schedule. */
   async onTurnEnd({ opening, outcome }, { store, sessionId }, draft) {

@@ -6,8 +6,8 @@ import { connect } from './connection/connect.js';
 import { HOLDER_LOCKS } from './holders.js';
 import type { Store } from './store.js';
 
-/** Raised by triggers when a transaction commits. `outbox` carries a platform, `interrupt` a session id, and `alarm` nothing. */
-export type Topic = 'outbox' | 'interrupt' | 'alarm';
+/** Raised when a transaction commits. `outbox` carries a platform, `interrupt` a session id, and the others nothing. */
+export type Topic = 'outbox' | 'interrupt' | 'alarm' | 'reload';
 
 export interface Signals {
   /** Returns the function that ends the subscription. A signal can be missed, so nothing may depend on one. */
@@ -40,7 +40,7 @@ export function listenForSignals(store: Store, log: Log, signal: AbortSignal): S
     });
     // The lock is shared, since an earlier connection of this process may linger on the server.
     await fresh.query(`
-      LISTEN agate_outbox; LISTEN agate_interrupt; LISTEN agate_alarm;
+      LISTEN agate_outbox; LISTEN agate_interrupt; LISTEN agate_alarm; LISTEN agate_reload;
       SELECT pg_advisory_lock_shared(${HOLDER_LOCKS}, ${holder})`);
     client = fresh;
   }

@@ -5,6 +5,7 @@ import type { ToolUse } from '../hooks/events.js';
 import type { Decider } from '../hooks/hooks.js';
 import type { HookBlock } from '../store/records.js';
 import type { ToolPlan } from './plan.js';
+import type { Ruling } from './policy.js';
 import type { BoundCall, Tool } from './tool.js';
 
 export interface Proposal {
@@ -55,6 +56,12 @@ function check(plan: ToolPlan, { name, input }: Proposal): Authorized | Refusal 
     return { status: 'invalid', rule: 'schema', advice: `${advice}\n${clip(call.problem, 2000)}` };
   }
   return { tool, call, ask: ruling.verdict === 'ask', rule: ruling.rule };
+}
+
+/** Applies a ruling that has become stricter since the plan was made. */
+export function tightened(ruled: Authorized, stricter: Ruling | undefined): Authorized | Refusal {
+  if (stricter?.verdict === 'deny') return denied(stricter.rule, `You are not allowed to use ${ruled.tool.name} now.`);
+  return stricter && !ruled.ask ? { ...ruled, ask: true, rule: stricter.rule } : ruled;
 }
 
 const lowers = (from: Tool, to: Tool): boolean =>

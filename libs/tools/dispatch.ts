@@ -10,6 +10,7 @@ import { commitReceipt, prepareReceipt } from '../store/receipts.js';
 import type { Store } from '../store/store.js';
 import type { Authorized } from './authorize.js';
 import { takeLock } from './locks.js';
+import type { Ruling } from './policy.js';
 import { failed, type Tool, type ToolContext, ToolFailure, ToolPending, type ToolResult } from './tool.js';
 
 /** What it takes to run a call that has been authorized. */
@@ -25,6 +26,10 @@ export interface Dispatcher {
   /** Reads the latest /stop and /new, and throws `Interrupted` if one of them ends this turn. */
   checkInterrupts(): Promise<void>;
   timeLeftMs(): number;
+  /** Only reads may run. */
+  isShadow(): boolean;
+  /** Today's ruling on a tool, if the config has made it stricter than that of the plan. */
+  stricterRuling(tool: Tool): Ruling | undefined;
   /** Gives what to tell the model if this tool cannot be called now, or throws `Parked`. */
   beforeCall?(tool: Tool): Promise<string | undefined>;
   redact: Redact;
@@ -37,6 +42,8 @@ const GRACE_MS = 1000;
 
 const BUSY = 'Another conversation kept what this call needs for too long, so it was not run. Try again later.';
 const OUT_OF_TIME = 'There is no time left for tools in this turn, so it was not run. Answer with what you have.';
+export const WITHDRAWN =
+  'Your rights changed just before this call, so it was not run. Make it again if it is still wanted.';
 export const BLOCKED =
   'An earlier action in this conversation has an unknown outcome. No other may run until a reviewer settles it. Tell the person so.';
 
@@ -123,12 +130,21 @@ async function record(
   }
 }
 
+/** Whether a reload has taken away the right to make a call since it was authorized. */
+export function isWithdrawn(
+  rights: Pick<Dispatcher, 'isShadow' | 'stricterRuling'>,
+  tool: Tool,
+  approved: boolean,
+): boolean {
+  const verdict = rights.stricterRuling(tool)?.verdict;
+  return verdict === 'deny' || (verdict === 'ask' && !approved) || (tool.effect !== 'read' && rights.isShadow());
+}
+
 /** Rejects unless the tool knows what came of the call. */
-function run(
-  { signal, timeLeftMs }: Dispatcher,
-  { tool, call }: Authorized,
-  context: ToolContext,
-): Promise<ToolResult> {
+async function run(dispatcher: Dispatcher, { tool, call, ask }: Authorized, context: ToolContext): Promise<ToolResult> {
+  // The call may have waited for its neighbours, its lock and its receipt. Nothing is awaited between this and its start.
+  if (isWithdrawn(dispatcher, tool, ask)) return failed(WITHDRAWN);
+  const { signal, timeLeftMs } = dispatcher;
   const timeoutMs = Math.min(tool.timeoutMs, timeLeftMs());
   return withDeadline({ timeoutMs, signal, graceMs: GRACE_MS }, async (deadline) => {
     try {

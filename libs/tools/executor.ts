@@ -8,7 +8,7 @@ import { findReceipts, preparedCalls, type Receipt } from '../store/receipts.js'
 import type { AskedCall, ExactCall, HookBlock, ToolRequest, ToolStatus, UncertainEffect } from '../store/records.js';
 import { findReview, listReviews } from '../store/reviews.js';
 import { type Approval, approvalOf, canShareRequest, denialText, requestFor } from './approval.js';
-import { type Authorized, authorize, type Proposal, type Refusal, useOf } from './authorize.js';
+import { type Authorized, authorize, type Proposal, type Refusal, tightened, useOf } from './authorize.js';
 import { BLOCKED, type Dispatcher, dispatch } from './dispatch.js';
 import type { LongResults } from './long-result.js';
 import { shorten } from './long-result.js';
@@ -34,8 +34,6 @@ export interface Executor extends Dispatcher {
   hooks: Hooks;
   context: Omit<ToolContext, 'operationId' | 'approved'>;
   results: LongResults;
-  /** Only reads may run. */
-  isShadow: boolean;
   /** What to tell the model in place of beginning an effect, while the asker has said something that it has not read. */
   whyHoldBack(): Promise<string | undefined>;
   started(tool: string): void;
@@ -108,6 +106,11 @@ export async function runBatch(
   }
 }
 
+async function authorizeNow(executor: Executor, plan: ToolPlan, proposal: Proposal): Promise<Authorized | Refusal> {
+  const ruled = await authorize(plan, executor.hooks.deciders('PreToolUse'), proposal);
+  return 'advice' in ruled ? ruled : tightened(ruled, executor.stricterRuling(ruled.tool));
+}
+
 /** Authorizes a call, and looks up its approval. Gives an `AskedCall` if it has none yet, and nothing if it is refused. */
 async function permit(
   executor: Executor,
@@ -115,17 +118,17 @@ async function permit(
   proposal: Proposed,
   resumed: boolean,
 ): Promise<Authorized | AskedCall | undefined> {
-  const { hooks, redact, report } = executor;
+  const { redact, report } = executor;
   const { operationId, name, input, index } = proposal;
   const refuse = (
     call: Pick<Report, 'operationId' | 'tool' | 'args'>,
     { status, rule, advice, block }: Refusal,
   ): undefined => void report({ ...call, status, rule, result: failed(redact(advice)), block });
 
-  const ruled = index < MAX_CALLS_PER_BATCH ? await authorize(plan, hooks.deciders('PreToolUse'), proposal) : TOO_MANY;
+  const ruled = index < MAX_CALLS_PER_BATCH ? await authorizeNow(executor, plan, proposal) : TOO_MANY;
   if ('advice' in ruled) return refuse({ operationId, tool: name, args: input }, ruled);
   const call = { operationId, tool: ruled.tool.name, args: ruled.call.args };
-  if (ruled.tool.effect !== 'read' && executor.isShadow) return refuse(call, IN_SHADOW);
+  if (ruled.tool.effect !== 'read' && executor.isShadow()) return refuse(call, IN_SHADOW);
   if (ruled.tool.effect !== 'read' && (await isInDoubt(executor, resumed && ruled.tool.repeatable)))
     return refuse(call, IN_DOUBT);
 
@@ -157,8 +160,8 @@ async function askAbout(executor: Executor, plan: ToolPlan, first: AskedCall, la
   const isAtTerminal = plan.mode === 'IPC' || plan.mode === 'REPL';
   const more: AskedCall[] = [];
   for (const proposal of isAtTerminal ? [] : later.filter(({ index }) => index < MAX_CALLS_PER_BATCH)) {
-    const ruled = await authorize(plan, executor.hooks.deciders('PreToolUse'), proposal);
-    if ('advice' in ruled || !ruled.ask || (ruled.tool.effect !== 'read' && executor.isShadow)) continue;
+    const ruled = await authorizeNow(executor, plan, proposal);
+    if ('advice' in ruled || !ruled.ask || (ruled.tool.effect !== 'read' && executor.isShadow())) continue;
     const call = { operationId: proposal.operationId, tool: ruled.tool.name, args: ruled.call.args };
     if (await findApproval(executor, call)) continue;
     if (!canShareRequest([first, ...more, call])) break;

@@ -34,8 +34,10 @@ export interface TurnContext {
   claim: Claim;
   engine: Engine;
   turn: OpenTurn;
+  /** These three are as they were when the turn took up its work. `rights.ts` holds them against today's config. */
   agent: AgentConfig;
   staff: Staff;
+  builtIn: { tools: Tool[]; internalHosts: string[] };
   conduct: Conduct;
   scope: HookScope;
   hooks: Hooks;
@@ -115,6 +117,7 @@ export function prepareTurn(
     turn,
     agent,
     staff,
+    builtIn: { tools: engine.builtIn(opening.agent, mode), internalHosts: config.web.internalHosts },
     conduct: conductOf(config, opening),
     scope,
     limit,
@@ -151,7 +154,10 @@ export function prepareTurn(
       const { mayStaySilent } = context.conduct;
       if (plan?.generation === generation && plannedToStaySilent === mayStaySilent) return plan;
       plannedToStaySilent = mayStaySilent;
-      const real = [...engine.builtIn(opening.agent, mode), ...extensions.tools(context), ...remote];
+      const known = remote.filter(
+        ({ server }) => !server || !progress.grant || progress.grant.servers.includes(server.name),
+      );
+      const real = [...context.builtIn.tools, ...extensions.tools(context), ...known];
       const all = engine.standIn?.(real, scope) ?? real;
       const granted = new Set(parent?.tools);
       const tools = parent ? all.filter((tool) => isInherited(tool) && granted.has(tool.name)) : all;

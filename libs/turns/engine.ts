@@ -50,19 +50,35 @@ async function openStaff(config: Config, log: Log): Promise<Engine['staff']> {
   return byAgent;
 }
 
-export async function openEngine(
-  config: Config,
-  log: Log,
-  { terminal = false, standIn }: { terminal?: boolean } & Pick<Engine, 'standIn'> = {},
-): Promise<Engine> {
+type Options = { terminal?: boolean } & Pick<Engine, 'standIn'>;
+
+/** The part of an engine that a reload replaces. */
+type Derived = Pick<Engine, 'staff' | 'transcribe' | 'builtIn'>;
+
+async function derive(config: Config, log: Log, { terminal, standIn }: Options): Promise<Derived> {
   requireVariables(config);
   const { transcribe } = config.models;
   return {
     staff: await openStaff(config, log),
-    workedAt: new Map(),
     transcribe: transcribe && (await openTranscriber(transcribe, config)),
     builtIn: await builtInTools(config, log, { terminal, neverRun: standIn !== undefined }),
-    mcp: await connectServers(standIn ? {} : config.mcp, log),
-    standIn,
+  };
+}
+
+export const openEngine = async (config: Config, log: Log, options: Options = {}): Promise<Engine> => ({
+  ...(await derive(config, log, options)),
+  workedAt: new Map(),
+  mcp: await connectServers(options.standIn ? {} : config.mcp, log),
+  standIn: options.standIn,
+});
+
+/** Builds the models and tools of another config. Gives the function that puts them in the engine. */
+export async function prepareEngine(engine: Engine, next: Config, log: Log, options: Options): Promise<() => void> {
+  const derived = await derive(next, log, options);
+  // This comes last, since it starts programs, and nothing may fail after that.
+  const switchServers = await engine.mcp.prepare(next.mcp);
+  return () => {
+    Object.assign(engine, derived);
+    switchServers();
   };
 }

@@ -1,4 +1,5 @@
 import type { Press, PressReply } from '../channels/channel.js';
+import type { Config } from '../config/config.js';
 import type { Asker } from '../core/address.js';
 import type { Observation } from '../core/verdict.js';
 import type { Tool } from '../tools/tool.js';
@@ -27,6 +28,8 @@ export interface Feature {
   onTurnEnd?(turn: EndedTurn, claim: Claim, draft: Draft): void | Promise<void>;
   /** What a worker does for it besides turns, until the signal aborts. */
   run?(services: Services, signal: AbortSignal): Promise<void>;
+  /** The sections of the config that `run` reads only as it starts. It starts afresh when a reload changes one. */
+  runsWith?: (keyof Config)[];
 }
 
 /** Who gave a command, and the agent that answers them. */

@@ -4,7 +4,7 @@ import { bindingOf, webhookOf } from '../config/bindings.js';
 import type { Config } from '../config/config.js';
 import { derivedId } from '../core/ids.js';
 import { principalKey, principalOf } from '../core/principal.js';
-import { echoOf, isUnasked } from '../core/trigger.js';
+import { echoOf, isUnasked, parentOf } from '../core/trigger.js';
 import type { InboxRow, WorkSpan } from '../store/inbox.js';
 import type { InboxBody } from '../store/records.js';
 import type { Claim } from './claim.js';
@@ -15,8 +15,11 @@ export const turnIdOf = (sessionId: string, firstMessage: { seq: number }): stri
   derivedId(sessionId, firstMessage.seq);
 
 /** Today's config decides, so that a message gets no authority that its sender has lost since. */
-export const agentFor = (config: Config, { asker, trigger }: Pick<Opening, 'asker' | 'trigger'>): string | undefined =>
-  trigger.agent ?? (principalOf(asker).kind === 'webhook' ? webhookOf : bindingOf)(config, asker)?.agent;
+export function agentFor(config: Config, { asker, trigger }: Pick<Opening, 'asker' | 'trigger'>): string | undefined {
+  const bound = (principalOf(asker).kind === 'webhook' ? webhookOf : bindingOf)(config, asker)?.agent;
+  if (parentOf(trigger)?.needsBinding && bound !== trigger.agent) return undefined;
+  return trigger.agent ?? bound;
+}
 
 export const openingOf = (config: Config, id: string, { asker, trigger }: InboxBody): Opening => ({
   id,

@@ -18,6 +18,7 @@ import type { TurnContext } from './context.js';
 import { record, redacted } from './draft.js';
 import { reflect } from './judging.js';
 import { pausableModel } from './provider-trouble.js';
+import { rightsOf } from './rights.js';
 import { takeCorrections, whyHoldBack } from './steering.js';
 
 const RECORDED_RESULT_CHARACTERS = 2000;
@@ -89,7 +90,7 @@ async function executorFor(context: TurnContext, calls: readonly BatchCall[]): P
     seenInterrupt,
     checkInterrupts,
     results: context.results,
-    isShadow: context.conduct.delivery === 'shadow',
+    ...rightsOf(context),
     timeLeftMs: () => context.time().toolsMs,
     redact,
     log,

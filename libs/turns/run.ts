@@ -27,6 +27,7 @@ import { stopNotice } from './notices.js';
 import { agentFor, openTurn } from './opening.js';
 import { type Lane, portsOf } from './ports.js';
 import { waitOut } from './provider-trouble.js';
+import { deliveryOf, grantOf, withinGrant } from './rights.js';
 import { sendMessageTool } from './send-message.js';
 import { staySilentTool } from './stay-silent.js';
 
@@ -62,9 +63,12 @@ export function turnRunner(engine: Engine, features: readonly Feature[], drainin
       forgetHistory(draft.state);
     const turn = start.from === 'inbox' ? openTurn(claim, draft, start.rows) : turnIn(draft, start.turnId);
     const { id, agent: name } = turn.opening;
-    const agent = agentFor(config, turn.opening) === name ? config.agents[name] : undefined;
+    const configured = agentFor(config, turn.opening) === name ? config.agents[name] : undefined;
     const staff = engine.staff.get(name);
-    if (!agent || !staff) return stop(claim, id, 'input_blocked');
+    if (!configured || !staff) return stop(claim, id, 'input_blocked');
+    // A reviewer who sends an answer back starts the work afresh, with the rights that the agent has today.
+    if (!turn.progress.grant || 'held' in start) turn.progress.grant = grantOf(config, configured);
+    const agent = withinGrant(configured, turn.progress.grant);
 
     const context = prepareTurn({ claim, engine, turn, agent, staff }, extensionsOf(features));
     if (start.from === 'inbox' && !(await takeInput(context, start.rows))) return stop(claim, id, 'input_blocked');
@@ -153,14 +157,14 @@ async function complete(context: TurnContext, { reason, text }: Candidate): Prom
     sendBack(context, text, `It failed its check:\n${completion.instruction}`);
     return undefined;
   }
-  if (conduct.delivery === 'shadow') return shadow(claim, opening.id, forReview());
+  const delivery = deliveryOf(context);
+  if (delivery === 'shadow') return shadow(claim, opening.id, forReview());
   if (completion.next === 'hold') {
     // A reviewer who has sent the answer back is waiting for it.
     if (conduct.onFail === 'decline' && !progress.revisions) return decline(claim, opening.id);
     return hold(claim, opening.id, { kind: 'answer', ...forReview(), escalation: completion.escalation });
   }
-  if (conduct.delivery === 'approve')
-    return hold(claim, opening.id, { kind: 'answer', ...forReview(), needsApproval: true });
+  if (delivery === 'approve') return hold(claim, opening.id, { kind: 'answer', ...forReview(), needsApproval: true });
   const sources = given.citations?.map(referenceTo);
   return async (draft) => {
     if (isSampled(claim)) await openReview(claim, draft, turn, newId(), { kind: 'sample', ...forReview() });

@@ -9,6 +9,7 @@ import type { Telemetry } from './telemetry.js';
 
 /** What every process of Agate is connected to. */
 export interface Services {
+  /** One object for the life of the process. A reload replaces its sections, so read them when they are needed. */
   config: Config;
   store: Store;
   queue: WakeQueue;

@@ -8,6 +8,7 @@ import type { TurnContext } from './context.js';
 import { record } from './draft.js';
 import { addRows } from './input.js';
 import { spanOfTurn } from './opening.js';
+import { deliveryOf } from './rights.js';
 
 // What a person says while their turn is at work is a correction, and joins that turn.
 
@@ -81,7 +82,7 @@ export async function takeCorrections(context: TurnContext): Promise<void> {
   };
   claim.workFor(spanOfTurn(turn));
   // A turn that nobody had asked for may have been addressed by now.
-  context.conduct = conductOf(claim.config, turn.opening);
+  context.conduct = { ...conductOf(claim.config, turn.opening), delivery: deliveryOf(context) };
   progress.streak = newProgress().streak;
   record(claim.draft, turn, { type: 'corrected', text: request ?? '', blocks });
 }

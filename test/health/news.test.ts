@@ -27,7 +27,7 @@ test('the news gives the time, the effect and the remedy, and none of the detail
   expect(news(outage(0, { cause: 'key', detail: 'for the operator' }))[0].text).toBe(
     'The model anthropic/main is down: its key was refused. Since 2030-01-01 10:00 UTC.\n' +
       'Askers get a notice in place of an answer.\n' +
-      'What to do: Set ANTHROPIC_API_KEY to a key that may use this model, and restart Agate.',
+      'What to do: Set ANTHROPIC_API_KEY to a key that may use this model. Then run "agate reload", or restart Agate if it is not in .env.',
   );
 });
 

@@ -39,6 +39,11 @@ export function openPty(cwd, env, args) {
     sees,
     type,
     answer: (question, keys = '') => sees(question).then(() => type(keys + KEYS.enter)),
+    /** As when its window is closed. */
+    close() {
+      child.kill('SIGKILL');
+      return exited;
+    },
     /** Ctrl-C, as a person would end it. */
     stop() {
       type(KEYS.interrupt);

@@ -105,7 +105,7 @@ export function define(command: Command): Command {
     withStore(async (store, { config }) => {
       const schedule = await scheduleOf(store, id);
       if (schedule.source === 'config') {
-        throw new OperatorError(`${schedule.id} comes from ${config.file}. Remove it there and restart, or pause it.`);
+        throw new OperatorError(`${schedule.id} comes from ${config.file}. Remove it there and reload, or pause it.`);
       }
       await removeSchedule(store, schedule.id);
       show(options, viewOf(schedule), (view) => `Schedule ${view.id} is removed.`);

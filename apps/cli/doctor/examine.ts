@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../../../libs/config/config.js';
-import { loadConfig } from '../../../libs/config/load.js';
+import { type Reading, readConfig } from '../../../libs/config/load.js';
 import { messageOf, OperatorError } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
 import { useNetwork } from '../../../libs/core/network/network.js';
@@ -14,6 +14,7 @@ import { checkKnowledge } from './knowledge.js';
 import { checkMessengers } from './messengers.js';
 import { checkModels } from './models.js';
 import { checkNetwork, checkPassages } from './network.js';
+import { checkProcesses } from './processes.js';
 import { checkReviewers } from './reviewers.js';
 import { checkDisk, checkPostgres, checkRedis } from './state.js';
 import { checkHooks, checkMcp, checkSandbox, checkSkills } from './tools.js';
@@ -60,18 +61,20 @@ function failureOf(subject: string, error: unknown): Finding {
 
 /** Runs every check at once, or those that one role needs. The findings come in a fixed order, and hold no secret. */
 export async function examine(where: { cwd: string; env: NodeJS.ProcessEnv }, role?: Role): Promise<Finding[]> {
-  let config: Config;
+  let reading: Reading;
   try {
-    config = await loadConfig({ ...where, catalog });
-    await useNetwork(config.network);
+    reading = await readConfig({ ...where, catalog });
+    await useNetwork(reading.config.network);
   } catch (error) {
     return [failureOf('config', error)];
   }
+  const { config } = reading;
   const wanted = CHECKS.filter((check) => !role || !check.role || check.role === role);
   const findings = await Promise.all([
     checkFiles(where.cwd, config),
     ok('version', `Agate ${packageVersion()} on Node.js ${process.versions.node}`),
     ...wanted.map(({ subject, run }) => run(config).catch((error: unknown) => failureOf(subject, error))),
+    checkProcesses(reading).catch((error: unknown) => failureOf('processes', error)),
   ]);
   const redact = redactor(config.secrets);
   return findings.flat().map((finding) => ({ ...finding, message: redact(finding.message) }));

@@ -48,7 +48,7 @@ export function configText({ model, server, platform, audience, documents }: Dra
     ? `review:\n  chat: "${addressKey(desk.chat)}"\n  reviewers: ${listOf(desk.reviewers)}`
     : `# With no chat here, that is done with \`agate review\`.\n# review: { chat: "${platform}:CHAT_ID", reviewers: ${listOf(users)} }`;
   return `# yaml-language-server: $schema=${schema}
-# Keys and tokens are in .env, and the agent's instructions in AGENT.md. After a change, restart Agate.
+# Keys and tokens are in .env, and the agent's instructions in AGENT.md. After a change, run "agate reload".
 
 # An agent may name its own model, judge and effort in place of these.
 models:

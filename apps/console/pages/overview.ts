@@ -30,6 +30,8 @@ import { operatorStatus, reviewerStatus } from '../views/status.js';
 import { OUTCOME_TONES } from '../views/turn.js';
 import { parsed, type SignedIn } from '../views/visit.js';
 
+import { configStatus, type HashFiles } from './config.js';
+
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 
@@ -150,17 +152,18 @@ function charts(labels: string[], turns: TurnFigures[], waits: { step: number; m
 }
 
 export const overviewPage =
-  (runtime: Runtime, messengers: Gateway['health']): Handler<SignedIn> =>
+  (runtime: Runtime, messengers: Gateway['health'], hashFiles: HashFiles): Handler<SignedIn> =>
   async (c) => {
     const { viewer, scope, waiting } = c.var;
     const { period } = parsed(querySchema, c.req.query());
     const { steps, stepMs } = PERIODS[period];
     const from = new Date((Math.floor(Date.now() / stepMs) + 1 - steps) * stepMs);
     const labels = range(steps).map((step) => labelOf(new Date(from.getTime() + step * stepMs), stepMs));
-    const [turns, waits, fleet] = await Promise.all([
+    const [turns, waits, fleet, config] = await Promise.all([
       turnFigures(runtime.store, scope, { from, stepMs }),
       reviewWaits(runtime.store, scope, { from, stepMs }),
       health(runtime, viewer, messengers()),
+      isOperator(viewer) ? configStatus(runtime, hashFiles) : undefined,
     ]);
 
     const total = (key: keyof TurnFigures): number => sum(turns, (row) => row[key]);
@@ -181,7 +184,7 @@ export const overviewPage =
         <nav class="switch" aria-label="Period">${periods}</nav>
       </header>
       <div id="now" class="stack" data-live>
-        ${fleet}
+        ${fleet}${config?.warnings}
         <dl class="tiles">
           ${tile('Turns', count(all), html`${count(total('answered'))} answered${silent}${undelivered || ''}`)}
           ${tile('Hold rate', couldBeHeld ? percent(total('wasHeld') / couldBeHeld) : '–', `${count(total('wasHeld'))} went to a reviewer`)}

@@ -236,3 +236,13 @@ export type KnowledgePostings = Prisma.KnowledgePostingsModel
  * An answer that a reviewer has kept. It outlives its session, and so has no foreign key to it.
  */
 export type VerifiedAnswer = Prisma.VerifiedAnswerModel
+/**
+ * Model Process
+ * A gateway or a worker. One that was killed leaves its row behind.
+ */
+export type Process = Prisma.ProcessModel
+/**
+ * Model ConfigChange
+ * 
+ */
+export type ConfigChange = Prisma.ConfigChangeModel

@@ -24,6 +24,7 @@ const parent = schemaOf<Parent>()(
     workspace: z.string(),
     budget: z.object({ usd: z.number(), tokens: z.number() }),
     personalTo: z.string().optional(),
+    needsBinding: z.literal(true).optional(),
   }),
 );
 

@@ -3,6 +3,7 @@ import type { Log } from '../../core/log.js';
 import { pause, withDeadline } from '../../core/time.js';
 import type { Store } from '../../store/store.js';
 import type { Toolset } from '../plan.js';
+import type { Tool } from '../tool.js';
 import type { ServerStatus } from './server.js';
 
 export type { ServerStatus } from './server.js';
@@ -11,6 +12,7 @@ type Supervised = ReturnType<typeof import('./server.js').superviseServer>;
 
 const START_WAIT_MS = 5000;
 const LOOK_EVERY_MS = 100;
+const RETIRE_GRACE_MS = 2000;
 
 export interface McpServers {
   /** The same value until a server's list changes. A server that is down keeps the tools that it last listed. */
@@ -20,8 +22,18 @@ export interface McpServers {
   listed(toolNames: readonly string[], signal: AbortSignal): Promise<void>;
   /** Connects the servers that have `auth`. They start later than the rest, since their tokens are in the database. */
   connectProtected(store: Store, state: StateConfig): Promise<void>;
+  /**
+   * Starts the servers whose entries are new or changed. Gives the function that puts them in use, and retires those
+   * whose entries have changed or gone. The others keep their connections.
+   */
+  prepare(configs: Record<string, McpServerConfig>): Promise<() => void>;
+  /** Whether this tool's server has been retired, and so must be given no new call. */
+  isRetired(tool: Tool): boolean;
   close(): Promise<void>;
 }
+
+/** A server, and the entry of the config that it was started from. */
+type Entry = Supervised & { name: string; config: McpServerConfig };
 
 /** Never rejects. A server that is not ready after `waitMs` goes on connecting, and joins in a later generation. */
 export async function connectServers(
@@ -30,16 +42,23 @@ export async function connectServers(
   waitMs: number = START_WAIT_MS,
 ): Promise<McpServers> {
   let toolset: Toolset = { generation: 0, tools: [] };
-  const servers: Supervised[] = [];
-  for (const [name, config] of Object.entries(configs)) {
-    if (config.auth) continue;
-    // The SDK is loaded only if there is a server.
-    const { superviseServer } = await import('./server.js');
-    servers.push(superviseServer(name, config, log.child({ mcpServer: name }), publish));
-  }
+  let servers: Entry[] = [];
+  /** Also those that a reload has started and not yet put in use, or has retired. */
+  const open = new Set<Entry>();
+  const retiredTools = new WeakSet<Tool>();
+  let database: { store: Store; state: StateConfig } | undefined;
 
   function publish(): void {
     toolset = { generation: toolset.generation + 1, tools: servers.flatMap((server) => server.tools()) };
+  }
+
+  // The SDK is loaded only if there is a server.
+  async function supervise(name: string, config: McpServerConfig): Promise<Supervised | undefined> {
+    const own = log.child({ mcpServer: name });
+    if (!config.auth) return (await import('./server.js')).superviseServer(name, config, own, publish);
+    if (!database) return undefined;
+    const vault = (await import('./auth/vault.js')).openVault(database.store, database.state);
+    return (await import('./auth/server.js')).superviseProtected(name, config, vault, own, publish);
   }
 
   const waitFor = (starting: Supervised[]): Promise<unknown> =>
@@ -50,7 +69,34 @@ export async function connectServers(
         'Starting without these MCP servers. They join when ready.',
       );
     });
-  await waitFor(servers);
+
+  /** It is closed once any call that is under way has had all its time. */
+  function retire(server: Entry): void {
+    for (const tool of server.tools()) retiredTools.add(tool);
+    setTimeout(() => {
+      open.delete(server);
+      server.close().catch((err: unknown) => log.warn({ err }, 'An MCP server could not be closed'));
+    }, server.config.timeoutMs + RETIRE_GRACE_MS).unref();
+  }
+
+  async function prepare(wanted: Record<string, McpServerConfig>): Promise<() => void> {
+    // The order of an entry's patterns matters, so entries are compared as text.
+    const kept = servers.filter(({ name, config }) => JSON.stringify(wanted[name]) === JSON.stringify(config));
+    const started: Entry[] = [];
+    for (const [name, config] of Object.entries(wanted)) {
+      const server = kept.some((each) => each.name === name) ? undefined : await supervise(name, config);
+      if (server) started.push({ ...server, name, config });
+    }
+    for (const server of started) open.add(server);
+    await waitFor(started);
+    return () => {
+      if (started.length === 0 && kept.length === servers.length) return;
+      for (const server of servers.filter((each) => !kept.includes(each))) retire(server);
+      servers = [...kept, ...started];
+      publish();
+    };
+  }
+  (await prepare(configs))();
 
   return {
     current: () => toolset,
@@ -62,17 +108,13 @@ export async function connectServers(
         await pause(LOOK_EVERY_MS, signal);
     },
     async connectProtected(store, state) {
-      const first = servers.length;
-      for (const [name, config] of Object.entries(configs)) {
-        if (!config.auth) continue;
-        const { superviseProtected } = await import('./auth/server.js');
-        const vault = (await import('./auth/vault.js')).openVault(store, state);
-        servers.push(await superviseProtected(name, config, vault, log.child({ mcpServer: name }), publish));
-      }
-      await waitFor(servers.slice(first));
+      database = { store, state };
+      (await prepare(configs))();
     },
+    prepare,
+    isRetired: (tool) => retiredTools.has(tool),
     async close() {
-      await Promise.all(servers.map((server) => server.close()));
+      await Promise.all([...open].map((server) => server.close()));
     },
   };
 }

@@ -435,7 +435,9 @@ export const ModelName = {
   KnowledgeDocument: 'KnowledgeDocument',
   KnowledgePassage: 'KnowledgePassage',
   KnowledgePostings: 'KnowledgePostings',
-  VerifiedAnswer: 'VerifiedAnswer'
+  VerifiedAnswer: 'VerifiedAnswer',
+  Process: 'Process',
+  ConfigChange: 'ConfigChange'
 } as const
 
 export type ModelName = (typeof ModelName)[keyof typeof ModelName]
@@ -451,7 +453,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "session" | "inbox" | "alertWindow" | "threadPost" | "checkpoint" | "outbox" | "gateway" | "outage" | "modelPause" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "credential" | "signIn" | "consoleToken" | "tie" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer"
+    modelProps: "session" | "inbox" | "alertWindow" | "threadPost" | "checkpoint" | "outbox" | "gateway" | "outage" | "modelPause" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "credential" | "signIn" | "consoleToken" | "tie" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer" | "process" | "configChange"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -3309,6 +3311,154 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         }
       }
     }
+    Process: {
+      payload: Prisma.$ProcessPayload<ExtArgs>
+      fields: Prisma.ProcessFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.ProcessFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.ProcessFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload>
+        }
+        findFirst: {
+          args: Prisma.ProcessFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.ProcessFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload>
+        }
+        findMany: {
+          args: Prisma.ProcessFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload>[]
+        }
+        create: {
+          args: Prisma.ProcessCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload>
+        }
+        createMany: {
+          args: Prisma.ProcessCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.ProcessCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload>[]
+        }
+        delete: {
+          args: Prisma.ProcessDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload>
+        }
+        update: {
+          args: Prisma.ProcessUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload>
+        }
+        deleteMany: {
+          args: Prisma.ProcessDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.ProcessUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.ProcessUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload>[]
+        }
+        upsert: {
+          args: Prisma.ProcessUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ProcessPayload>
+        }
+        aggregate: {
+          args: Prisma.ProcessAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateProcess>
+        }
+        groupBy: {
+          args: Prisma.ProcessGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.ProcessGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.ProcessCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.ProcessCountAggregateOutputType> | number
+        }
+      }
+    }
+    ConfigChange: {
+      payload: Prisma.$ConfigChangePayload<ExtArgs>
+      fields: Prisma.ConfigChangeFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.ConfigChangeFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.ConfigChangeFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload>
+        }
+        findFirst: {
+          args: Prisma.ConfigChangeFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.ConfigChangeFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload>
+        }
+        findMany: {
+          args: Prisma.ConfigChangeFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload>[]
+        }
+        create: {
+          args: Prisma.ConfigChangeCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload>
+        }
+        createMany: {
+          args: Prisma.ConfigChangeCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.ConfigChangeCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload>[]
+        }
+        delete: {
+          args: Prisma.ConfigChangeDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload>
+        }
+        update: {
+          args: Prisma.ConfigChangeUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload>
+        }
+        deleteMany: {
+          args: Prisma.ConfigChangeDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.ConfigChangeUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.ConfigChangeUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload>[]
+        }
+        upsert: {
+          args: Prisma.ConfigChangeUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$ConfigChangePayload>
+        }
+        aggregate: {
+          args: Prisma.ConfigChangeAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateConfigChange>
+        }
+        groupBy: {
+          args: Prisma.ConfigChangeGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.ConfigChangeGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.ConfigChangeCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.ConfigChangeCountAggregateOutputType> | number
+        }
+      }
+    }
   }
 } & {
   other: {
@@ -3881,6 +4031,33 @@ export const VerifiedAnswerScalarFieldEnum = {
 export type VerifiedAnswerScalarFieldEnum = (typeof VerifiedAnswerScalarFieldEnum)[keyof typeof VerifiedAnswerScalarFieldEnum]
 
 
+export const ProcessScalarFieldEnum = {
+  id: 'id',
+  name: 'name',
+  holder: 'holder',
+  configHash: 'configHash',
+  seenAt: 'seenAt',
+  asked: 'asked',
+  askedBy: 'askedBy',
+  answered: 'answered',
+  outcome: 'outcome'
+} as const
+
+export type ProcessScalarFieldEnum = (typeof ProcessScalarFieldEnum)[keyof typeof ProcessScalarFieldEnum]
+
+
+export const ConfigChangeScalarFieldEnum = {
+  id: 'id',
+  at: 'at',
+  by: 'by',
+  process: 'process',
+  configHash: 'configHash',
+  keys: 'keys'
+} as const
+
+export type ConfigChangeScalarFieldEnum = (typeof ConfigChangeScalarFieldEnum)[keyof typeof ConfigChangeScalarFieldEnum]
+
+
 export const SortOrder = {
   asc: 'asc',
   desc: 'desc'
@@ -4261,6 +4438,8 @@ export type GlobalOmitConfig = {
   knowledgePassage?: Prisma.KnowledgePassageOmit
   knowledgePostings?: Prisma.KnowledgePostingsOmit
   verifiedAnswer?: Prisma.VerifiedAnswerOmit
+  process?: Prisma.ProcessOmit
+  configChange?: Prisma.ConfigChangeOmit
 }
 
 /* Types for Logging */
