@@ -12,6 +12,7 @@ const WITH_DATABASE = [
   'test/tools/files/{conversations,old-layouts}.test.ts',
   'test/report/*.test.ts',
   'test/reload/{requests,bot,rights}.test.ts',
+  'test/improve/search/gather.test.ts',
 ];
 
 /** A module can be replaced only in a process that has not loaded it yet. */

@@ -17,7 +17,7 @@ export const pathFrom = (folder: string): z.ZodType<string, string> =>
   );
 
 /** Spaces that an editor leaves behind would change the prompt, and with it the provider's cache. */
-const tidyInstructions = (instructions: string): string =>
+export const tidyInstructions = (instructions: string): string =>
   instructions
     .split('\n')
     .map((line) => line.trimEnd())

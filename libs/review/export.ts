@@ -12,7 +12,10 @@ const LABELS: Partial<Record<Decision['action'], CaseLine['label']>> = {
 };
 
 /** A vote against an answer stands as its label until a reviewer gives one, or the vote is taken back. */
-function labelOf({ item: { subject, asker }, decision }: Review): Pick<CaseLine, 'label' | 'labelledBy'> | undefined {
+export function labelOf({
+  item: { subject, asker },
+  decision,
+}: Review): Pick<CaseLine, 'label' | 'labelledBy'> | undefined {
   const label = decision && LABELS[decision.action];
   if (label) return { label, labelledBy: decision.by?.id };
   if (subject.kind !== 'complaint' || decision?.action === 'withdraw') return undefined;

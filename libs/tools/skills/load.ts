@@ -15,7 +15,7 @@ export interface Skill extends SkillFile {
 
 type Skip = (file: string, problem: string) => void;
 
-const isSkillFile = (name: string): boolean => name.toLowerCase() === 'skill.md';
+export const isSkillFile = (name: string): boolean => name.toLowerCase() === 'skill.md';
 
 /** The folder's own SKILL.md, or else that of each folder in it. */
 async function skillFilesIn(folder: string, skip: Skip, nested = false): Promise<string[]> {
