@@ -165,18 +165,17 @@ test('the rendered pods answer, stand by, and stop with no answer lost', async (
     'skills/refunds/SKILL.md': '---\nname: refunds\ndescription: How to refund.\n---\nRefund within 30 days.',
     'skills/refunds/form.md': 'Form 7',
   };
-  // These pods share one network, so each has a port of its own.
-  const release = (port) => {
+  const port = await freePort();
+  const release = () => {
     const agateYaml = JSON.stringify({ ...settings, console: { ...parse(GUIDE.config.agateYaml).console, port } });
     return render({ port, config: { agateYaml, files } });
   };
   async function start(role) {
-    const port = await freePort();
-    const pod = await startPod(cluster, await release(port), role);
+    const pod = await startPod(cluster, await release(), role);
     onTestFinished(pod.kill);
     for (const probe of ['startupProbe', 'readinessProbe', 'livenessProbe'])
       await s.until(async () => (await pod.probe(probe)) === 200, `the ${role}'s ${probe}`);
-    return { ...pod, upgrade: async () => pod.update((await release(port)).ConfigMap) };
+    return { ...pod, upgrade: async () => pod.update((await release()).ConfigMap) };
   }
   /** Has the model make these calls in a thread, and gives their results. */
   async function resultsOf(place, ...calls) {
@@ -218,6 +217,13 @@ test('the rendered pods answer, stand by, and stop with no answer lost', async (
   await worker.upgrade();
   expect((await worker.exec('cat', 'AGENT.md')).output).toBe(files['AGENT.md']);
   expect(await resultsOf(place, ['read_skill', { name: 'refunds' }])).toContain('within 30 days');
+  await Promise.all([gateway.upgrade(), standby.upgrade()]);
+  expect(await standby.exec('agate', 'reload')).toMatchObject({
+    code: 0,
+    output: expect.stringContaining('3 processes'),
+  });
+  expect(await resultsOf(place, ['read_skill', { name: 'refunds', file: 'form.md' }])).toContain('Form 7');
+  expect(s.asked('main').at(-1).system).toContain('lighthouse keeper');
 
   // The worker is deleted in a call that never ends, and the active gateway with it.
   const [stuck, calls] = [gate(), s.asked('main').length];

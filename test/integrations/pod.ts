@@ -17,13 +17,15 @@ const IMAGE = [
   ...['--ro-bind', process.execPath, '/image/node', '--symlink', '/app/bin/agate.js', '/image/agate'],
 ];
 
+let pods = 0;
+
 /** Lays a ConfigMap out as a kubelet does: each version in a new folder, behind the link `..data`. */
 async function project(folder, { data }, items = Object.keys(data).map((key) => ({ key, path: key }))) {
   const version = await mkdtemp(join(folder, '..version'));
   for (const { key, path } of items) {
     await mkdir(dirname(join(version, path)), { recursive: true });
-    // Here a pod has no network of its own, so it listens on loopback alone.
-    await writeFile(join(version, path), data[key].replace('0.0.0.0', '127.0.0.1'));
+    // Here a pod has no network of its own, so it listens on the loopback address that its /etc/hosts gives.
+    await writeFile(join(version, path), data[key].replace('0.0.0.0', 'this-pod'));
   }
   const former = await readlink(join(folder, '..data')).catch(() => undefined);
   await symlink(basename(version), join(folder, '..next'));
@@ -42,7 +44,9 @@ export async function startPod(cluster, { Deployment: deployments, ConfigMap: co
   const folderOf = ({ name, persistentVolumeClaim: claim }) =>
     claim ? join(cluster.dir, claim.claimName) : join(own, name);
 
-  const mounts = [];
+  const address = `127.0.1.${++pods + 1}`;
+  await writeFile(join(own, 'hosts'), `127.0.0.1 localhost\n${address} this-pod\n`);
+  const mounts = ['--ro-bind', join(own, 'hosts'), '/etc/hosts'];
   for (const { name, mountPath, readOnly } of container.volumeMounts) {
     const folder = folderOf(spec.volumes.find((volume) => volume.name === name));
     await mkdir(folder, { recursive: true });
@@ -82,15 +86,15 @@ export async function startPod(cluster, { Deployment: deployments, ConfigMap: co
   const exec = (...command) => run(command).ended;
 
   /** A kubelet and a Service name the pod by its address, which the config does not know. */
-  const request = (path, port = 'http', host = '192.0.2.7') =>
+  const request = (path, port = 'http', host = address) =>
     new Promise((resolve) => {
-      get({ host: '127.0.0.1', port: portOf(port), path, headers: { host }, agent: false }, (response) =>
+      get({ host: address, port: portOf(port), path, headers: { host }, agent: false }, (response) =>
         resolve(response.resume().statusCode),
       ).on('error', ({ code }) => resolve(code));
     });
 
   return {
-    url: `http://127.0.0.1:${portOf('http')}`,
+    url: `http://${address}:${portOf('http')}`,
     log: main.log,
     exec,
     request,
