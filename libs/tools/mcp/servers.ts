@@ -49,7 +49,9 @@ export async function connectServers(
   let database: { store: Store; state: StateConfig } | undefined;
 
   function publish(): void {
-    toolset = { generation: toolset.generation + 1, tools: servers.flatMap((server) => server.tools()) };
+    const tools = servers.flatMap((server) => server.tools());
+    const isSame = tools.length === toolset.tools.length && tools.every((tool, at) => tool === toolset.tools[at]);
+    if (!isSame) toolset = { generation: toolset.generation + 1, tools };
   }
 
   // The SDK is loaded only if there is a server.
@@ -90,7 +92,6 @@ export async function connectServers(
     for (const server of started) open.add(server);
     await waitFor(started);
     return () => {
-      if (started.length === 0 && kept.length === servers.length) return;
       for (const server of servers.filter((each) => !kept.includes(each))) retire(server);
       servers = [...kept, ...started];
       publish();
