@@ -8,7 +8,7 @@ models:
 # Who is heard, and where. The first match wins, and everyone else is ignored.
 bindings:
   - chat: slack:C0123ABCD
-    users: "*"
+    users: members
   - chat: slack:dm
     users: [U0123ABCD]
     agent: operations

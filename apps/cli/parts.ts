@@ -88,7 +88,7 @@ export async function loadParts(
     }
     const gateway = startGateway(runtime, channels);
     defer(gateway.stop);
-    const monitor = startMonitor(runtime, { engine, messengers: gateway.health });
+    const monitor = startMonitor(runtime, { engine, messengers: gateway.health, groups: gateway.groups });
     defer(monitor.stop);
     if (engine) await upgradeFiles(config, runtime.store, log);
     // The worker stops before the gateway, which then still delivers what the last turns answer.

@@ -1,6 +1,7 @@
 import type { Log } from '../../libs/core/log.js';
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import type { WakeQueue } from '../../libs/queue/queue.js';
+import { followMemberships } from '../../libs/sessions/memberships.js';
 import { createQuarantine } from '../../libs/sessions/quarantine.js';
 import { openLedger } from '../../libs/sessions/records/evidence.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
@@ -32,9 +33,10 @@ export async function openRuntime(
   const closing = new AbortController();
   const signals = listenForSignals(store, log, closing.signal);
   const ledger = openLedger(store, redact, log, closing.signal);
+  const following = followMemberships({ config, store, log }, closing.signal);
   defer(() => {
     closing.abort();
-    return Promise.all([signals.closed, ledger.closed]);
+    return Promise.all([signals.closed, ledger.closed, following]);
   });
 
   const urls = { databaseUrl, redisUrl: config.state.redisUrl };

@@ -2,11 +2,13 @@ import type { Channel, Health } from '../../libs/channels/channel.js';
 import type { Platform } from '../../libs/core/address.js';
 import { holdLease, type LeaseTerms } from '../../libs/core/lease.js';
 import { repeat } from '../../libs/core/loops.js';
+import type { Sighting } from '../../libs/health/sighting.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
 import { claimGateway, movedChats, renewGateway } from '../../libs/store/gateways.js';
 import type { ActiveGateway } from './active.js';
 import { deliverOutbox } from './delivery.js';
 import { wakeFairly } from './fairness.js';
+import { checkGroups, type GroupChecker } from './groups.js';
 import { listenerFor } from './listener.js';
 import { prepareMessages } from './prepare.js';
 import { showProgress } from './progress.js';
@@ -15,6 +17,8 @@ export type MessengerHealth = Health | { state: 'standby' };
 
 export interface Gateway {
   health(): Partial<Record<Platform, MessengerHealth>>;
+  /** Whether the groups of the messengers that it serves can be read. */
+  groups(): Sighting[];
   stop(): Promise<void>;
 }
 
@@ -24,7 +28,7 @@ const STANDBY_EVERY_MS = 500;
 /** Serves each bot whose lease this process can get, and stands by for the others. */
 export function startGateway(runtime: Runtime, channels: readonly Channel[]): Gateway {
   const stopping = new AbortController();
-  const active = new Set<Channel>();
+  const active = new Map<Channel, GroupChecker>();
 
   async function serve(channel: Channel): Promise<void> {
     const { store } = runtime;
@@ -41,12 +45,19 @@ export function startGateway(runtime: Runtime, channels: readonly Channel[]): Ga
     const wakeFor = wakeFairly(runtime.queue);
     const gateway: ActiveGateway = { ...runtime, log, channel, lease, signal, assertLive: held.assertLive, wakeFor };
     log.info('This gateway is now the active one');
-    active.add(channel);
+    const groups = checkGroups(gateway);
+    active.set(channel, groups);
 
     const preparer = prepareMessages(gateway);
     const progress = showProgress(gateway);
-    const listener = listenerFor(gateway, moved, { toFetch: preparer.poke, busy: progress.expect });
-    await Promise.allSettled([channel.run(listener, signal), deliverOutbox(gateway), preparer.done, progress.done]);
+    const listener = listenerFor(gateway, moved, groups, { toFetch: preparer.poke, busy: progress.expect });
+    await Promise.allSettled([
+      channel.run(listener, signal),
+      deliverOutbox(gateway),
+      preparer.done,
+      progress.done,
+      groups.done,
+    ]);
 
     active.delete(channel);
     held.stop();
@@ -71,6 +82,7 @@ export function startGateway(runtime: Runtime, channels: readonly Channel[]): Ga
       Object.fromEntries(
         channels.map((each) => [each.platform, active.has(each) ? each.health() : { state: 'standby' }]),
       ),
+    groups: () => [...active.values()].flatMap((each) => each.sightings()),
     async stop() {
       stopping.abort();
       await Promise.all(standbys.map(({ done }) => done));

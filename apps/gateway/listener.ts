@@ -3,14 +3,18 @@ import type { AdmissionContext } from '../../libs/admission/arrival.js';
 import { askerOf, isInShadow, sessionOf } from '../../libs/admission/arrival.js';
 import { botListing } from '../../libs/admission/bots.js';
 import { admitDeletion } from '../../libs/admission/changes.js';
+import { BRIEF_CHECK_MS } from '../../libs/admission/groups.js';
 import { inOwnThread } from '../../libs/admission/join.js';
 import type { Gap, Listener, Press, PressReply } from '../../libs/channels/channel.js';
-import { bindingOf } from '../../libs/config/bindings.js';
+import { CANNOT_CHECK } from '../../libs/channels/groups.js';
+import { bindingOf, isUndecided } from '../../libs/config/bindings.js';
 import { inOrder } from '../../libs/core/loops.js';
-import { answerPress } from '../../libs/review/press.js';
+import { answerPress, NOT_A_REVIEWER, viewerOf } from '../../libs/review/press.js';
+import { mayHaveSeat } from '../../libs/review/viewer.js';
 import { advance } from '../../libs/sessions/advance.js';
 import { lastHeardAt, recentConversations, recordMove, restoredAt } from '../../libs/store/gateways.js';
 import type { ActiveGateway } from './active.js';
+import type { GroupChecker } from './groups.js';
 
 /** A connection can be deaf for a while before that is noticed. Reading too much is harmless. */
 const GAP_MARGIN_MS = 5 * 60_000;
@@ -20,6 +24,7 @@ const GAP_CONVERSATIONS = 200;
 export function listenerFor(
   gateway: ActiveGateway,
   moved: Map<string, string>,
+  groups: GroupChecker,
   nudge: { toFetch(): void; busy(): void },
 ): Listener {
   const { config, store, wakeFor, channel, signal } = gateway;
@@ -32,6 +37,7 @@ export function listenerFor(
   const admission: AdmissionContext = {
     ...gateway,
     moved,
+    checkGroups: groups.check,
     stored(sessionId, what, personId) {
       if (what === 'control') return applyNow(sessionId);
       nudge.busy();
@@ -46,11 +52,15 @@ export function listenerFor(
     return write();
   }
 
-  function takePress(press: Press): Promise<PressReply> {
+  async function takePress(press: Press): Promise<PressReply> {
+    await groups.check(press.user.id, BRIEF_CHECK_MS);
     const [action, id = ''] = press.data.split(':');
     const [, handle] =
       gateway.features.flatMap(({ buttons = {} }) => Object.entries(buttons)).find(([name]) => name === action) ?? [];
-    return handle ? handle(gateway, press, id) : answerPress({ config, store, decided: applyNow }, press);
+    const reply = await (handle
+      ? handle(gateway, press, id)
+      : answerPress({ config, store, decided: applyNow }, press));
+    return reply === NOT_A_REVIEWER && mayHaveSeat(config, viewerOf(press)) ? { say: CANNOT_CHECK } : reply;
   }
 
   return {
@@ -61,8 +71,11 @@ export function listenerFor(
     command: (command) => ifLive(async () => admitCommand(admission, await inOwnThread(gateway, command))),
     deleted: (message) => ifLive(() => admitDeletion(admission, message)),
     press: (press) => ifLive(() => takePress(press)),
-    hears(origin) {
+    groupChanged: (group, userIds) => ifLive(() => groups.changed(group, userIds)),
+    async hears(origin) {
+      await groups.check(origin.author.id, BRIEF_CHECK_MS);
       const asker = askerOf(admission, origin);
+      if (isUndecided(config, asker)) return undefined;
       return bindingOf(config, asker) !== undefined && !isInShadow(admission, asker);
     },
     listedAs: botListing(admission),

@@ -1,12 +1,13 @@
 import type { Incoming, Origin, SlashCommand } from '../channels/channel.js';
+import { CANNOT_CHECK } from '../channels/groups.js';
 import { partsFor } from '../channels/parts.js';
 import { setupCodeIn } from '../channels/setup-code.js';
-import { bindingOf } from '../config/bindings.js';
+import { bindingOf, isUndecided, possibleBindings } from '../config/bindings.js';
 import type { Binding } from '../config/config.js';
 import { derivedId } from '../core/ids.js';
 import type { Trigger } from '../core/trigger.js';
 import { asksForConsole, ONLY_REVIEWERS, replyToConsole, signInText } from '../review/console-command.js';
-import { hasSeat } from '../review/viewer.js';
+import { hasSeat, mayHaveSeat } from '../review/viewer.js';
 import { engagementOf } from '../store/inbox.js';
 import { queueParts } from '../store/outbox.js';
 import type { NewPart } from '../store/records.js';
@@ -18,6 +19,7 @@ import { askerOf, envelopeOf, isAtTop, keep } from './arrival.js';
 import { admitBotPost } from './bots.js';
 import { envelopeOfEdit } from './changes.js';
 import { type Control, commandIn, replyTo } from './commands.js';
+import { BRIEF_CHECK_MS, checkSender, turnAway } from './groups.js';
 import { admitHuman } from './human.js';
 import { HANDING_OVER, NOT_HEARD, NOTHING_TO_HAND_OVER, STOPPING, stranger } from './notices.js';
 import { admitStop } from './stop.js';
@@ -30,12 +32,17 @@ export async function admit(context: AdmissionContext, message: Incoming): Promi
   const own = envelopeOf(context, message);
   const envelope = message.edited ? await envelopeOfEdit(context, own, message.sentAt) : own;
   if (!envelope) return;
+  await checkSender(context, envelope, message);
   const binding = bindingOf(config, envelope.asker);
+  const undecided = isUndecided(config, envelope.asker);
   const isAnswered = binding !== undefined && binding.delivery !== 'shadow';
   // It was meant for `agate init`, and a catch-up has found it.
   if (setupCodeIn(message.text)) return;
   if (asksForConsole(message.text) && (isAnswered || place === 'dm')) {
-    const reply = (await replyToConsole(context, message, place === 'dm')) ?? (isAnswered && ONLY_REVIEWERS);
+    const reply =
+      (await replyToConsole(context, message, place === 'dm')) ??
+      whyUnsure(context, message) ??
+      (isAnswered && ONLY_REVIEWERS);
     const seed = derivedId(address.platform, envelope.source, address.chat, message.id);
     if (reply) {
       const parts =
@@ -48,6 +55,7 @@ export async function admit(context: AdmissionContext, message: Incoming): Promi
   // In shadow it gets no reply, but it is no question for the model either.
   if (binding && asksForConsole(message.text)) return;
   if (!binding && place === 'dm') {
+    if (undecided) return turnAway(context, envelope);
     const today = new Date().toISOString().slice(0, 10);
     return queueParts(store, partsFor(address, stranger(author.id), derivedId(address.platform, author.id, today)));
   }
@@ -66,11 +74,18 @@ export async function admit(context: AdmissionContext, message: Incoming): Promi
     const said = { ...message, text: command?.rest ?? message.text };
     return void (await accept(context, envelope, said, { trigger, history: hasEarlier && !engagement }));
   }
+  const isOwedAnswer = (each?: Binding): boolean => each?.respond === 'all' && startsUnasked(each, message);
+  if (undecided && (isAsked || possibleBindings(config, envelope.asker).some(isOwedAnswer)))
+    return turnAway(context, envelope);
   // Nobody need have spoken to the bot in a webhook's thread for their words to belong on a waiting call's card.
   if (!isOverheard && !(binding && hasEarlier && (await openRequestsOf(store, envelope.sessionId)).length > 0)) return;
   // A stranger's words go no further, but their joining in still means that the bot now needs a mention.
   await (binding ? overhear(context, envelope, message) : keep(context, envelope, 'handled'));
 }
+
+/** What someone is told who asks for the console and may or may not be a reviewer. */
+const whyUnsure = ({ config }: AdmissionContext, { author, address }: Origin): string | undefined =>
+  mayHaveSeat(config, { ...author, via: address.platform }) ? CANNOT_CHECK : undefined;
 
 /** Whether a message that does not address the bot starts a turn all the same. */
 function startsUnasked({ respond }: Binding, { text, files, addressesOthers }: Incoming): boolean {
@@ -80,12 +95,16 @@ function startsUnasked({ respond }: Binding, { text, files, addressesOthers }: I
 
 /** Answers a slash command, in words that only its sender sees. */
 export async function admitCommand(context: AdmissionContext, command: SlashCommand): Promise<string> {
+  await context.checkGroups(command.author.id, BRIEF_CHECK_MS);
   if (command.name === 'console') {
-    const reply = (await replyToConsole(context, command, true)) ?? ONLY_REVIEWERS;
+    const reply = (await replyToConsole(context, command, true)) ?? whyUnsure(context, command) ?? ONLY_REVIEWERS;
     return typeof reply === 'string' ? reply : signInText(context.store, reply);
   }
-  if (!mayGive(context, askerOf(context, command), command.name))
+  const asker = askerOf(context, command);
+  if (!mayGive(context, asker, command.name)) {
+    if (isUndecided(context.config, asker)) return CANNOT_CHECK;
     return command.place === 'dm' ? stranger(command.author.id) : NOT_HEARD;
+  }
   const said = { ...command, sentAt: new Date(), text: command.rest ?? '', files: [] };
   return (await control(context, said, command.name, 'slash')) ?? STOPPING;
 }

@@ -14,6 +14,8 @@ import { conductOf } from '../turns/conduct.js';
 export interface AdmissionContext extends Runtime {
   /** Each moved chat's first id, by its present one. */
   moved: ReadonlyMap<string, string>;
+  /** Brings a person's groups up to date, and waits at most this long for the messenger. */
+  checkGroups(userId: string, waitMs: number): Promise<void>;
   stored(sessionId: string, what: 'message' | 'to_fetch' | 'control', personId: string): void;
 }
 

@@ -27,6 +27,11 @@ export interface Channel {
 
   /** The last `limit` messages of a thread before the given one, oldest first. Where they cannot be read, at most its title. */
   history(thread: Address, beforeMessageId: string, limit: number): Promise<Quote[]>;
+  /**
+   * Says for each group whether this person is in it, or why that cannot be read. It never rejects, and takes a bounded
+   * time. A messenger that has guests also takes `MEMBERS` as a group.
+   */
+  isMember(userId: string, groups: readonly string[]): Promise<Map<string, boolean | SendError>>;
   /** Rejects with a `DownloadError`, and reads no further than `maxBytes`. */
   download(file: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
 }
@@ -46,8 +51,10 @@ export interface Listener {
   /** A message has been deleted, by anyone. Of the address only the chat counts. */
   deleted(message: Pick<Incoming, 'account' | 'address' | 'id'>): Promise<void>;
   press(press: Press): Promise<PressReply>;
-  /** Whether this person may talk to the bot there. `/ask` checks it before it opens a thread. */
-  hears(origin: Origin): boolean;
+  /** Whether this person may talk to the bot there, if that can be told. `/ask` checks it before it opens a thread. */
+  hears(origin: Origin): Promise<boolean | undefined>;
+  /** These people have joined or left a group. Not every messenger says so. */
+  groupChanged(group: string, userIds: string[]): Promise<void>;
   /** The id under which another bot is listed for a chat. Without one, its post is not reported. */
   listedAs(bot: OtherBot, where: Pick<Origin, 'address' | 'place'>): string | undefined;
   /** Where to look for messages that came while nobody was listening. Nothing, on the very first start. */

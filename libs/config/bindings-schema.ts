@@ -4,21 +4,24 @@ import type { Catalog } from './catalog.js';
 import { addressSchema, parseId } from './chat-ids.js';
 import type { Binding, Desk, ReviewConfig } from './config.js';
 import { durationMs, flag, list, oneOf, refuse, section, share, text } from './fields.js';
+import { meansMembers, parsePerson, people } from './people-schema.js';
 import { suggest } from './problems.js';
-
-const people = list(text('a user id'));
 
 /** Checks the ids under `key` against the format of the messenger that `chat` is on. */
 function idsUnder(
   { messengers }: Catalog,
   chat: Address,
-  key: 'users' | 'reviewers' | 'bots',
+  key: 'users' | 'except' | 'reviewers' | 'bots',
   typed: string[],
   context: z.RefinementCtx,
 ): string[] {
   const messenger = messengers.find(({ platform }) => platform === chat.platform);
-  const kind = key === 'bots' ? 'bot' : 'user';
-  return messenger ? typed.map((id, index) => parseId(messenger, kind, id, context, [key, index])) : typed;
+  if (!messenger) return typed;
+  return typed.map((id, index) =>
+    key === 'bots'
+      ? parseId(messenger, 'bot', id, context, [key, index])
+      : parsePerson(messenger, id, context, [key, index]),
+  );
 }
 
 const deskChat = ({ messengers }: Catalog): z.ZodType<Address> =>
@@ -28,7 +31,7 @@ const deskChat = ({ messengers }: Catalog): z.ZodType<Address> =>
   );
 
 function deskOf(catalog: Catalog, chat: Address, reviewers: string[], context: z.RefinementCtx): Desk {
-  if (reviewers.length === 0 || reviewers.includes('*')) {
+  if (reviewers.length === 0 || reviewers.includes('*') || reviewers.some(meansMembers)) {
     return refuse(context, 'A review chat needs named reviewers. List the user ids of those who may decide.', [
       'reviewers',
     ]);
@@ -56,6 +59,11 @@ function audienceOf(catalog: Catalog, chat: Address, users: string[], context: z
   return users.length === 1 ? '*' : refuse(context, '"*" means everyone. Remove either it or the ids.', ['users']);
 }
 
+function barredOf(catalog: Catalog, chat: Address, except: string[], context: z.RefinementCtx): string[] {
+  if (!except.includes('*')) return idsUnder(catalog, chat, 'except', except, context);
+  return refuse(context, '"*" would bar everyone. List user ids or groups, or remove the binding.', ['except']);
+}
+
 function botsOf(catalog: Catalog, chat: Address, bots: string[], context: z.RefinementCtx): string[] {
   if (!bots.includes('*')) return idsUnder(catalog, chat, 'bots', bots, context);
   return refuse(context, '"*" cannot stand for bots. List the id of each one whose posts should start turns.', [
@@ -77,6 +85,7 @@ export const bindingSchema = (agents: readonly string[], catalog: Catalog): z.Zo
       'A binding covers a whole chat. Remove the part from the slash.',
     ),
     users: people,
+    except: people,
     bots: list(text("a bot's id")),
     agent: agentName(agents),
     review: section({ chat: deskChat(catalog), reviewers: people, selfApprove: flag.optional() })
@@ -86,10 +95,11 @@ export const bindingSchema = (agents: readonly string[], catalog: Catalog): z.Zo
     delivery: oneOf(['auto', 'approve', 'shadow']).default('auto'),
     onFail: oneOf(['hold', 'decline']).default('hold'),
     feedback: flag.default(false),
-  }).transform(({ chat, users, bots, ...rest }, context) => ({
+  }).transform(({ chat, users, except, bots, ...rest }, context) => ({
     ...chat,
     // A binding may be for bots alone, to give them an agent or a desk of their own.
     users: users.length === 0 && bots.length > 0 ? [] : audienceOf(catalog, chat, users, context),
+    ...(except.length > 0 && { except: barredOf(catalog, chat, except, context) }),
     bots: botsOf(catalog, chat, bots, context),
     ...rest,
   }));

@@ -1,12 +1,28 @@
 import type { Asker } from '../core/address.js';
 import { principalOf } from '../core/principal.js';
 import type { Binding, Config, Desk, WebhookConfig } from './config.js';
+import { isListed } from './groups.js';
 
-/** A webhook is heard because the config names it. Its chat's binding only gives it a desk and a way of delivery. */
-function covers({ users, bots }: Binding, asker: Asker): boolean {
+/** What decides who is heard. */
+export type Hearing = Pick<Config, 'bindings' | 'memberships'>;
+/** What decides that, and who reviews. */
+export type Desks = Hearing & Pick<Config, 'review'>;
+
+/**
+ * It is undefined if that depends on a membership that is not known. A webhook is heard because the config names it.
+ * Its chat's binding only gives it a desk and a way of delivery.
+ */
+function covers({ memberships }: Hearing, binding: Binding, asker: Asker): boolean | undefined {
+  const { platform, users, except = [], bots } = binding;
   const principal = principalOf(asker);
   if (principal.kind === 'bot') return bots.includes(principal.id);
-  return principal.kind === 'webhook' || users === '*' || users.includes(asker.person.id);
+  if (principal.kind === 'webhook') return true;
+  // The operator is in no group.
+  if (principal.kind === 'operator') return users === '*';
+  const isUser = users === '*' || isListed(memberships, users, platform, principal.id);
+  const isBarred = isListed(memberships, except, platform, principal.id);
+  if (isUser === false || isBarred) return false;
+  return isUser && isBarred === false ? true : undefined;
 }
 
 /** The bindings of a chat, whomever they cover. */
@@ -19,9 +35,28 @@ export const bindingsAt = (
       platform === address.platform && (chat === 'dm' ? dm : chat === address.chat || chat === formerChat),
   );
 
-/** The first binding that covers this sender in this chat. Without one, they are not heard. */
-export const bindingOf = (config: Pick<Config, 'bindings'>, asker: Asker): Binding | undefined =>
-  bindingsAt(config, asker).find((binding) => covers(binding, asker));
+/**
+ * The first binding that covers this sender in this chat, or `undefined` for none. While a membership is not known,
+ * there are several that it could be, and all of them are given.
+ */
+export function possibleBindings(config: Hearing, asker: Asker): (Binding | undefined)[] {
+  const possible: Binding[] = [];
+  for (const binding of bindingsAt(config, asker)) {
+    const isCovered = covers(config, binding, asker);
+    if (isCovered) return [...possible, binding];
+    if (isCovered === undefined) possible.push(binding);
+  }
+  return [...possible, undefined];
+}
+
+/** Whether this sender's binding depends on a membership that is not known. */
+export const isUndecided = (config: Hearing, asker: Asker): boolean => possibleBindings(config, asker).length > 1;
+
+/** The sender's binding. Without one, or while it is undecided, they are not heard. */
+export function bindingOf(config: Hearing, asker: Asker): Binding | undefined {
+  const [binding, ...others] = possibleBindings(config, asker);
+  return others.length === 0 ? binding : undefined;
+}
 
 /** The settings of the webhook that this sender is, if it is one and the config still has it. */
 export function webhookOf({ webhooks }: Pick<Config, 'webhooks'>, asker: Asker): WebhookConfig | undefined {
@@ -29,15 +64,21 @@ export function webhookOf({ webhooks }: Pick<Config, 'webhooks'>, asker: Asker):
   return principal.kind === 'webhook' ? webhooks[principal.name] : undefined;
 }
 
-/** Where this person's reviews go. What is asked at a terminal is decided there. */
-export function deskOf(config: Pick<Config, 'bindings' | 'review'>, asker: Asker): Desk | undefined {
-  if (asker.address.platform === 'local') return undefined;
-  return bindingOf(config, asker)?.review ?? config.review.desk;
+/** The desk of each of `possibleBindings`. What is asked at a terminal is decided there. */
+export const possibleDesks = (config: Desks, asker: Asker): (Desk | undefined)[] =>
+  asker.address.platform === 'local'
+    ? [undefined]
+    : possibleBindings(config, asker).map((binding) => binding?.review ?? config.review.desk);
+
+/** Where this person's reviews go. They go to no chat while it could be either of two. */
+export function deskOf(config: Desks, asker: Asker): Desk | undefined {
+  const [desk, ...others] = possibleDesks(config, asker);
+  return others.every((other) => other === desk) ? desk : undefined;
 }
 
 /** Whether this person, if they are a reviewer, may allow their own calls and release their own answers. */
-export const maySelfApprove = (config: Pick<Config, 'bindings' | 'review'>, asker: Asker): boolean =>
-  bindingOf(config, asker)?.review?.selfApprove ?? config.review.selfApprove;
+export const maySelfApprove = (config: Desks, asker: Asker): boolean =>
+  possibleBindings(config, asker).every((binding) => binding?.review?.selfApprove ?? config.review.selfApprove);
 
 /** A binding's chat as the config writes it, such as `slack:C0123` or `slack:dm`. */
 export const chatOf = ({ platform, chat }: Binding): string => `${platform}:${chat}`;

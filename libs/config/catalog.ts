@@ -18,6 +18,8 @@ export interface MessengerSchema<Token extends string = string> {
   ids: IdFormats;
   /** Whether a message at the top of a channel is answered in a new thread, so that the top is no conversation. */
   answersInThreads: boolean;
+  /** Whether a chat can hold guests and people of other organisations, whom `users: members` leaves out. */
+  hasGuests?: boolean;
 }
 
 export interface TokenVariable {
@@ -38,16 +40,18 @@ export interface ApiRootVariable {
   forSdk?(root: string): string;
 }
 
-export type IdKind = 'chat' | 'thread' | 'user' | 'bot';
+export type IdKind = 'chat' | 'thread' | 'user' | 'bot' | 'group';
 
 export interface IdFormat {
   pattern: RegExp;
   howToFind: string;
 }
 
-export interface IdFormats extends Record<Exclude<IdKind, 'bot'>, IdFormat> {
+export interface IdFormats extends Record<Exclude<IdKind, 'bot' | 'group'>, IdFormat> {
   /** Missing if the messenger does not deliver the posts of other bots. */
   bot?: IdFormat;
+  /** Missing if the messenger has nothing that `group:ID` could name. */
+  group?: IdFormat;
   /** Corrects a harmless slip in a typed id, before it is matched. */
   normalize?(typed: string): string;
   /** A thread id that stands for the chat itself. */

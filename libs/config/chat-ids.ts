@@ -4,10 +4,11 @@ import type { IdKind, MessengerSchema } from './catalog.js';
 import { refuse, text } from './fields.js';
 import { suggest } from './problems.js';
 
-export const HOW_TO_FIND_IDS = 'See "Finding ids" in docs/configuration.md.';
+export const HOW_TO_FIND_IDS = 'See "Finding ids" in docs/access.md.';
 
 function complaint({ platform, label, ids }: MessengerSchema, kind: IdKind, id: string): string {
   const format = ids[kind];
+  if (!format && kind === 'group') return `${label} has no groups. List user ids.`;
   if (!format) return `${label} does not deliver the posts of other bots. Remove this key.`;
   if (/^[^,;\s]+[,;\s]+\S*\d/.test(id)) return 'This looks like several ids in one value. A list is written [A, B].';
   const rounded = /^-?\d[\d.]*e\+?\d+$/i.test(id);

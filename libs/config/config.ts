@@ -22,6 +22,8 @@ export interface Config {
   modelInfo: Record<string, ModelOverrides>;
   bindings: Binding[];
   review: ReviewConfig;
+  /** No file sets this. `refreshMemberships` does, from the database, while the bindings or the desks name a group. */
+  memberships?: Memberships;
   verify: VerifyConfig;
   /** Always holds `default`. */
   agents: Record<string, AgentConfig>;
@@ -136,7 +138,10 @@ export interface Binding {
   platform: Platform;
   /** A chat id, or `dm` for direct messages. */
   chat: string;
+  /** User ids, `group:ID` and `members`. */
   users: '*' | string[];
+  /** Those whom it does not cover, although `users` has them. */
+  except?: string[];
   /** The other bots whose posts start turns. */
   bots: string[];
   agent: string;
@@ -150,6 +155,14 @@ export interface Binding {
   onFail: 'hold' | 'decline';
   /** Whether people can vote on an answer. */
   feedback: boolean;
+}
+
+/** What the messengers have said about who is in which group, as of one read. */
+export interface Memberships {
+  /** By `performance.now()`. */
+  readAt: number;
+  /** By `groupKey`, and then by user id. Whoever is missing may or may not be a member. */
+  groups: ReadonlyMap<string, ReadonlyMap<string, boolean>>;
 }
 
 /** Where cards are posted, and who may press their buttons. */

@@ -6,10 +6,11 @@ export type Fault =
   | { component: 'model' | 'fallback'; cause: ModelCause }
   | { component: 'judge'; cause: ModelCause | 'no_verdict' }
   | { component: 'messenger'; cause: 'disconnected' | 'no_gateway' }
+  | { component: 'group'; cause: 'unreadable' }
   | { component: 'mcp'; cause: 'disconnected' | 'not_started' | 'signed_out' }
   | { component: 'disk'; cause: 'nearly_full' };
 
-/** `name` is that of a model, a messenger or an MCP server, or the path of a data folder. */
+/** `name` is that of a model, a messenger or an MCP server, the key of a group, or the path of a data folder. */
 export interface Subject {
   component: Fault['component'];
   name: string;

@@ -2,7 +2,8 @@ import type { Asker, Person, Place, Platform } from './address.js';
 
 /** On whose behalf a turn acts. A schedule and a sub-agent act for whoever made them. */
 export type Principal =
-  | ({ kind: 'person'; platform: Place['platform'] } & Person)
+  /** `groups` has the ids of those that they are in, among the groups that the config names on their messenger. */
+  | ({ kind: 'person'; platform: Place['platform']; groups?: string[] } & Person)
   /** Another bot, which a binding lists by this id. */
   | ({ kind: 'bot'; platform: Platform } & Person)
   | { kind: 'webhook'; name: string }

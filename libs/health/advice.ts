@@ -1,5 +1,6 @@
 import { messengerOf } from '../channels/messengers.js';
 import type { Config } from '../config/config.js';
+import { MEMBERSHIP_LASTS_MINUTES } from '../config/groups.js';
 import { tokensToSet } from '../config/messengers-schema.js';
 import { namesJev } from '../config/models-schema.js';
 import type { Failure, ModelCause, Outage, Subject } from '../core/outage.js';
@@ -37,6 +38,8 @@ export function titleOf({ component, name }: Subject): string {
       return `The judge ${name}`;
     case 'messenger':
       return messenger(name).label;
+    case 'group':
+      return `The group ${name}`;
     case 'mcp':
       return `The MCP server ${name}`;
     case 'disk':
@@ -110,6 +113,12 @@ export function adviceOn(failure: Failure, config: AdviceConfig, open: readonly 
         ? advice('is down: no gateway serves it', effect, start)
         : advice('is down', effect, `Check the network and ${tokens}. The command "agate doctor" names the fix.`);
     }
+    case 'group':
+      return advice(
+        'cannot be read',
+        `Nobody gains access through it. Those whose access depends on it lose that within ${MEMBERSHIP_LASTS_MINUTES} minutes, and are told so when they write.`,
+        'The command "agate doctor" names the missing scope or right, or the wrong id.',
+      );
     case 'mcp': {
       const effect = 'Askers are answered without its tools.';
       if (failure.cause === 'signed_out')

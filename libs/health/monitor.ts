@@ -1,3 +1,4 @@
+import { groupKey, groupsOf } from '../config/groups.js';
 import type { Platform } from '../core/address.js';
 import { repeat } from '../core/loops.js';
 import { type Outage, subjectKey } from '../core/outage.js';
@@ -21,6 +22,7 @@ const FORGET_AFTER_MS = 600_000;
 export interface Watched {
   engine?: Engine;
   messengers(): OwnMessengers;
+  groups?(): Sighting[];
 }
 
 export interface Monitor {
@@ -63,6 +65,8 @@ export function startMonitor(services: Pick<Services, 'config' | 'store' | 'reda
         return !engine || trials().some((trial) => subjectKey(trial) === subjectKey(outage));
       case 'messenger':
         return [...served, ...expected()].includes(outage.name);
+      case 'group':
+        return groupsOf(config).some((group) => groupKey(group) === outage.name);
       case 'mcp':
         return Object.hasOwn(config.mcp, outage.name);
       case 'disk':
@@ -111,6 +115,7 @@ export function startMonitor(services: Pick<Services, 'config' | 'store' | 'reda
     const links = await connections(store);
     const samples = [
       ...sampleMessengers(own.messengers(), links, expected()),
+      ...(own.groups?.() ?? []),
       ...sampleServers(engine?.mcp.status() ?? []),
       ...(await sampleDisk(config.state.dataDir)),
     ];

@@ -2,8 +2,7 @@ import type { BlockContent } from 'mdast';
 import type { Doc } from '../channels/channel.js';
 import { code, paragraph, strong } from '../channels/markdown/build.js';
 import { paginate } from '../channels/paginate.js';
-import { bindingOf, deskOf } from '../config/bindings.js';
-import type { Config } from '../config/config.js';
+import { bindingOf, type Desks, deskOf, isUndecided } from '../config/bindings.js';
 import { type Asker, addressKey } from '../core/address.js';
 import { newId } from '../core/ids.js';
 import { principalOf } from '../core/principal.js';
@@ -19,8 +18,8 @@ import { meanwhileSection } from './dossier.js';
 const CHARACTERS_IN_CHAT = 300;
 
 /** Whether the speaker is a person who is heard there, and whose own cards would reach all who read the asker's. */
-export function mayBeQuoted(config: Pick<Config, 'bindings' | 'review'>, speaker: Asker, asker: Asker): boolean {
-  if (principalOf(speaker).kind !== 'person' || !bindingOf(config, speaker)) return false;
+export function mayBeQuoted(config: Desks, speaker: Asker, asker: Asker): boolean {
+  if (principalOf(speaker).kind !== 'person' || !bindingOf(config, speaker) || isUndecided(config, asker)) return false;
   const [own, desk] = [deskOf(config, speaker), deskOf(config, asker)];
   if (!own || !desk) return desk === undefined;
   return addressKey(own.chat) === addressKey(desk.chat) && desk.reviewers.every((id) => own.reviewers.includes(id));

@@ -1,5 +1,6 @@
-import { deskOf } from '../config/bindings.js';
-import type { Config, Desk } from '../config/config.js';
+import { type Desks, possibleDesks } from '../config/bindings.js';
+import type { Desk } from '../config/config.js';
+import { isListed } from '../config/groups.js';
 import type { Asker } from '../core/address.js';
 import type { Viewer } from '../store/console/access.js';
 import type { Scope } from '../store/console/scope.js';
@@ -7,25 +8,35 @@ import type { Decision } from '../store/records.js';
 
 // Today's config says who may see and decide, whatever it said when a card was posted or a link was made.
 
-type Desks = Pick<Config, 'bindings' | 'review'>;
-
 export const isOperator = ({ via }: Viewer): boolean => via === 'cli' || via === 'oidc';
 
-const sitsAt = ({ via, id }: Viewer, desk: Desk | undefined): boolean =>
-  desk?.chat.platform === via && desk.reviewers.includes(id);
+const sitsAt = ({ memberships }: Desks, { via, id }: Viewer, desk: Desk | undefined): boolean =>
+  desk?.chat.platform === via && isListed(memberships, desk.reviewers, desk.chat.platform, id) === true;
 
-export const hasSeat = ({ bindings, review }: Desks, viewer: Viewer): boolean =>
-  isOperator(viewer) || sitsAt(viewer, review.desk) || bindings.some((binding) => sitsAt(viewer, binding.review));
+export const hasSeat = (config: Desks, viewer: Viewer): boolean =>
+  isOperator(viewer) ||
+  sitsAt(config, viewer, config.review.desk) ||
+  config.bindings.some((binding) => sitsAt(config, viewer, binding.review));
 
+/** Whether a seat of theirs depends on a membership that is not known. */
+export const mayHaveSeat = ({ bindings, review, memberships }: Desks, { via, id }: Viewer): boolean =>
+  [review.desk, ...bindings.map((binding) => binding.review)].some(
+    (desk) =>
+      desk?.chat.platform === via && isListed(memberships, desk.reviewers, desk.chat.platform, id) === undefined,
+  );
+
+/** While the asker's binding is undecided, the viewer has to sit at every desk that could be theirs. */
 export const covers = (config: Desks, viewer: Viewer, asker: Asker): boolean =>
-  isOperator(viewer) || sitsAt(viewer, deskOf(config, asker));
+  isOperator(viewer) || possibleDesks(config, asker).every((desk) => sitsAt(config, viewer, desk));
 
 /** `covers`, for the database to apply. */
-export function scopeOf({ bindings, review }: Desks, viewer: Viewer): Scope {
+export function scopeOf(config: Desks, viewer: Viewer): Scope {
   if (isOperator(viewer)) return 'all';
+  const { bindings, review, memberships } = config;
   return {
-    bindings: bindings.map((binding) => ({ binding, covered: sitsAt(viewer, binding.review ?? review.desk) })),
-    otherwise: sitsAt(viewer, review.desk),
+    bindings: bindings.map((binding) => ({ binding, covered: sitsAt(config, viewer, binding.review ?? review.desk) })),
+    otherwise: sitsAt(config, viewer, review.desk),
+    memberships,
   };
 }
 

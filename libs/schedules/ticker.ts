@@ -1,8 +1,9 @@
 import { partsFor } from '../channels/parts.js';
-import { bindingOf } from '../config/bindings.js';
+import { bindingOf, isUndecided } from '../config/bindings.js';
 import { derivedId } from '../core/ids.js';
 import { repeat } from '../core/loops.js';
 import { followMove } from '../store/gateways.js';
+import { requestCheck } from '../store/memberships.js';
 import type { InboxBody } from '../store/records.js';
 import {
   type DueSchedule,
@@ -44,11 +45,15 @@ function prefaceOf({ id, definition, nextAt: dueAt, now }: DueSchedule): string 
   return `${due}, is running late${following && following <= now ? ', once for all the runs that it missed' : ''}:`;
 }
 
-async function fire({ store, queue, redact }: Services, schedule: DueSchedule): Promise<void> {
+async function fire({ config, store, queue, redact }: Services, schedule: DueSchedule): Promise<void> {
   const { definition, nextAt: dueAt, now, sessionId } = schedule;
   const { asker, agent, prompt, zone } = definition;
+  const owner = await followMove(store, asker);
+  // It stays due, and runs late once the gateway has learnt its owner's groups.
+  if (agent === undefined && isUndecided(config, owner))
+    return requestCheck(store, { platform: asker.address.platform, id: asker.person.id });
   const body: InboxBody = {
-    asker: await followMove(store, asker),
+    asker: owner,
     sentAt: now.toISOString(),
     text: `[Scheduled earlier for ${localTime(dueAt, zone)}. Do it now.]\n${redact(prompt)}`,
     trigger: { kind: 'schedule', agent, preface: prefaceOf(schedule) },

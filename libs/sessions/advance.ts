@@ -22,6 +22,7 @@ import { interrupt } from './interrupt.js';
 import type { LeasedSession } from './lease.js';
 import { leaseSession } from './lease.js';
 import { tellReviewers } from './meanwhile.js';
+import { refreshMemberships } from './memberships.js';
 import type { Action, KeptWaiting, TurnAction } from './next-action.js';
 import { MAX_ATTEMPTS, nextAction, SUSPECT_ATTEMPTS } from './next-action.js';
 import type { Runtime } from './runtime.js';
@@ -60,6 +61,8 @@ export async function advance(
 /** Carries out the next action, commits it and ends the lease. Gives whether the session is still due. */
 async function act(session: LeasedSession, features: readonly Feature[], runTurn?: TurnRunner): Promise<boolean> {
   const { damaged, attempts } = session;
+  // This comes after the claim, so it has the memberships by which each message in the inbox was admitted.
+  await refreshMemberships(session);
   const reviews = await readReviews(session);
   const action = nextAction({ damaged, attempts, ...factsOf(session, session.draft, reviews) });
   try {

@@ -49,6 +49,7 @@ export async function hasRowsOf({ prisma }: Store, person: PersonId): Promise<bo
     prisma.schedule.count({ where: { platform, ownerId: id } }),
     prisma.session.count({ where: { platform, speaker: id } }),
     prisma.spend.count({ where: spendOf(person) }),
+    prisma.knownPerson.count({ where: { platform, userId: id } }),
   ]);
   return counts.some((count) => count > 0);
 }
@@ -173,6 +174,7 @@ export async function erasePersonalRest(store: Store, { platform, id }: PersonId
     prisma.session.updateMany({ where: { platform, speaker: id }, data: { speaker: null } }),
     prisma.session.updateMany({ where: { principal: keyOf({ platform, id }) }, data: { principal: null } }),
     prisma.spend.deleteMany({ where: spendOf({ platform, id }) }),
+    prisma.knownPerson.deleteMany({ where: { platform, userId: id } }),
   ]);
 }
 

@@ -1,5 +1,5 @@
-import { bindingOf } from '../config/bindings.js';
-import type { Binding, Config } from '../config/config.js';
+import { bindingOf, type Hearing } from '../config/bindings.js';
+import type { Binding } from '../config/config.js';
 import type { Asker } from '../core/address.js';
 import { echoOf, isAlert, isUnasked, type Trigger } from '../core/trigger.js';
 
@@ -16,10 +16,7 @@ export interface Conduct extends Pick<Binding, 'delivery' | 'onFail' | 'feedback
  * Today's config decides. A schedule follows its maker's binding too, and a webhook that of its chat, or each would be
  * a way round `approve` and `shadow`. An experiment names its own agent, and follows none. An echo is always in shadow.
  */
-export function conductOf(
-  config: Pick<Config, 'bindings'>,
-  { asker, trigger }: { asker: Asker; trigger: Trigger },
-): Conduct {
+export function conductOf(config: Hearing, { asker, trigger }: { asker: Asker; trigger: Trigger }): Conduct {
   const isChat = trigger.kind === 'chat';
   const binding = isChat && trigger.agent !== undefined ? undefined : bindingOf(config, asker);
   const { respond = 'mention', onFail = 'hold', feedback = false } = binding ?? {};

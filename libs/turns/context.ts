@@ -4,6 +4,7 @@ import type { History } from '../agent/history.js';
 import { historyFor } from '../agent/history.js';
 import type { Opening, OpenTurn } from '../agent/state.js';
 import type { AgentConfig } from '../config/config.js';
+import { principalWithGroups } from '../config/groups.js';
 import type { Folders } from '../core/folders.js';
 import { isInherited } from '../core/tool-manifest.js';
 import { modeOf, parentOf } from '../core/trigger.js';
@@ -102,7 +103,11 @@ export function prepareTurn(
   const { config, store, draft, log, signal } = claim;
   const { opening, progress } = turn;
   const parent = parentOf(opening.trigger);
-  const scope = hookScopeOf(claim.sessionId, opening);
+  // The asker's groups may have changed while the turn waited.
+  const scope = {
+    ...hookScopeOf(claim.sessionId, opening),
+    principal: principalWithGroups(claim.config, opening.asker),
+  };
   const { mode } = scope;
   const budgetMs = mode === 'IPC' || mode === 'REPL' ? Number.POSITIVE_INFINITY : agent.limits.seconds * 1000;
   const limit = parent?.budget ?? { usd: agent.limits.usd, tokens: agent.limits.tokens };

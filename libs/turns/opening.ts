@@ -2,6 +2,7 @@ import type { Opening, OpenTurn } from '../agent/state.js';
 import { newProgress } from '../agent/state.js';
 import { bindingOf, webhookOf } from '../config/bindings.js';
 import type { Config } from '../config/config.js';
+import { principalWithGroups } from '../config/groups.js';
 import { derivedId } from '../core/ids.js';
 import { principalKey, principalOf } from '../core/principal.js';
 import { echoOf, isUnasked, parentOf } from '../core/trigger.js';
@@ -24,7 +25,7 @@ export function agentFor(config: Config, { asker, trigger }: Pick<Opening, 'aske
 export const openingOf = (config: Config, id: string, { asker, trigger }: InboxBody): Opening => ({
   id,
   trigger,
-  principal: principalOf(asker),
+  principal: principalWithGroups(config, asker),
   asker,
   agent: agentFor(config, { asker, trigger }) ?? '',
   request: '',

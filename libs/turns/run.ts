@@ -1,6 +1,7 @@
 import { addShared, addWork, askedIn, forgetHistory, markWhatItSees } from '../agent/history.js';
 import { runLoop } from '../agent/loop.js';
 import type { Candidate } from '../agent/state.js';
+import { isUndecided } from '../config/bindings.js';
 import { newId } from '../core/ids.js';
 import { agateNote, textOf, textPart } from '../core/messages.js';
 import { referenceTo } from '../core/passage.js';
@@ -23,7 +24,7 @@ import { shareLanes } from './fair-share.js';
 import type { Feature } from './feature.js';
 import { takeInput } from './input.js';
 import { caseFor, judged, verifierFor } from './judging.js';
-import { stopNotice } from './notices.js';
+import { ACCESS_UNKNOWN, stopNotice } from './notices.js';
 import { agentFor, openTurn } from './opening.js';
 import { type Lane, portsOf } from './ports.js';
 import { waitOut } from './provider-trouble.js';
@@ -65,6 +66,8 @@ export function turnRunner(engine: Engine, features: readonly Feature[], drainin
     const { id, agent: name } = turn.opening;
     const configured = agentFor(config, turn.opening) === name ? config.agents[name] : undefined;
     const staff = engine.staff.get(name);
+    if (!configured && isUndecided(config, turn.opening.asker))
+      return stop(claim, id, 'input_blocked', { notice: ACCESS_UNKNOWN });
     if (!configured || !staff) return stop(claim, id, 'input_blocked');
     // A reviewer who sends an answer back starts the work afresh, with the rights that the agent has today.
     if (!turn.progress.grant || 'held' in start) turn.progress.grant = grantOf(config, configured);

@@ -6,6 +6,7 @@ import type { Address } from '../../libs/core/address.js';
 import type { Log } from '../../libs/core/log.js';
 import { describeBots } from './conformance/bots.js';
 import { describeConnection } from './conformance/connection.js';
+import { describeGroups } from './conformance/groups.js';
 import { describePresses } from './conformance/presses.js';
 import { describeReceiving } from './conformance/receiving.js';
 import { describeSending } from './conformance/sending.js';
@@ -25,11 +26,15 @@ export interface Harness {
   /** The ids by which the bot itself, and the other bot that writes, would be listed. */
   bots: { own: string[]; other: string };
   can: Capabilities;
+  /** A group that starts empty, and an id of the same form that names none. */
+  groups: { known: string; unknown: string };
 
   /** The person writes. The message reaches a running channel, and a later one by the platform's own means. */
   say(message: Saying): Said | Promise<Said>;
   /** A new thread or topic that has a first message. Saying things in it may report that message too. */
   openThread(): Address | Promise<Address>;
+  /** The person joins or leaves the known group, which the bot may read from then on. */
+  setMember(isMember: boolean): unknown;
   /** The person edits a message of theirs. */
   editMessage(message: Said, text: string): unknown;
   /** The person presses a button of a message that the bot sent. */
@@ -66,6 +71,8 @@ export interface Capabilities {
   replies: boolean;
   /** A message at the top level of a channel has the address of a thread. */
   opensThreads: boolean;
+  /** The listener is told when someone joins or leaves a group. */
+  announcesMembers: boolean;
 }
 
 export interface Saying {
@@ -122,6 +129,7 @@ export function describeChannel(name: string, startHarness: StartHarness) {
   describe(`${name} as a Channel`, () => {
     describeReceiving(startHarness);
     describeBots(startHarness);
+    describeGroups(startHarness);
     describeSending(startHarness);
     describePresses(startHarness);
     describeConnection(startHarness);

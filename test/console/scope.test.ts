@@ -10,7 +10,7 @@ import { createDatabase, query } from '../support/postgres.js';
 
 const PLATFORMS = ['slack', 'telegram'];
 const ASKERS = [...PLATFORMS, 'local'].flatMap((platform) =>
-  ['a', 'b', 'bot:a', 'webhook:a'].flatMap((id) =>
+  ['a', 'b', 'bot:a', 'webhook:a', 'operator'].flatMap((id) =>
     [{ chat: 'c' }, { chat: 'd', formerChat: 'c' }, { chat: 'd' }, { chat: 'e', dm: true }].map(
       ({ chat, formerChat, dm = false }) => ({ person: { id, name: id }, address: { platform, chat }, dm, formerChat }),
     ),
@@ -18,16 +18,21 @@ const ASKERS = [...PLATFORMS, 'local'].flatMap((platform) =>
 );
 
 const platform = fc.constantFrom(...PLATFORMS);
-const people = fc.subarray(['a', 'b'], { minLength: 1 });
+const people = fc.subarray(['a', 'b', 'group:g', 'members'], { minLength: 1 });
+const answers = fc.dictionary(fc.constantFrom('a', 'b'), fc.boolean()).map((each) => new Map(Object.entries(each)));
+const memberships = fc
+  .dictionary(fc.constantFrom('slack:g', 'slack:members', 'telegram:g'), answers)
+  .map((groups) => ({ groups: new Map(Object.entries(groups)) }));
 const desk = fc.option(fc.record({ chat: fc.record({ platform }), reviewers: people }), { nil: undefined, freq: 3 });
 const binding = fc.record({
   platform,
   chat: fc.constantFrom('c', 'd', 'dm'),
   users: fc.oneof(fc.constant('*'), people),
+  except: fc.subarray(['b', 'group:g']),
   bots: fc.subarray(['a']),
   review: desk,
 });
-const config = fc.record({ bindings: fc.array(binding, { maxLength: 4 }), review: fc.record({ desk }) });
+const config = fc.record({ bindings: fc.array(binding, { maxLength: 4 }), review: fc.record({ desk }), memberships });
 const viewer = fc.record({ via: fc.constantFrom('cli', ...PLATFORMS), id: fc.constantFrom('a', 'b') });
 
 test('the database shows a viewer exactly the turns that their desks cover', async () => {
@@ -58,6 +63,6 @@ test('the database shows a viewer exactly the turns that their desks cover', asy
       const covered = ASKERS.flatMap((asker, at) => (covers(config, viewer, asker) ? String(at + 1) : []));
       expect(found.map(({ id }) => id).sort()).toEqual(covered.sort());
     }),
-    { seed: 9, numRuns: 200 },
+    { seed: 9, numRuns: 400 },
   );
 });

@@ -32,7 +32,7 @@ export const define = (command: Command): Command =>
     )
     .option('--user <id...>', 'who may talk to the bot')
     .option('--chat <id...>', 'channels or groups in which it answers, besides direct messages')
-    .option('--everyone', 'let everyone in those chats talk to it')
+    .option('--everyone', 'let everyone in those chats talk to it (on Slack, members only)')
     .option('--review-chat <id>', 'where held answers go')
     .option('--reviewer <id...>', 'who may decide on them, if not the users')
     .option('--knowledge <folder>', 'a folder of documents to answer from')

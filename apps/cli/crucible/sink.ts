@@ -20,5 +20,6 @@ export const sinkInto = (platform: Platform, received: Map<string, string>): Cha
   remove: async (_, id) => void received.delete(id),
   showBusy: async () => {},
   history: async () => [],
+  isMember: async () => new Map(),
   download: () => Promise.reject(new DownloadError('unreadable', 'The user of a trial sends no files.')),
 });

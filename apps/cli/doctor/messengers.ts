@@ -1,9 +1,11 @@
 import type { MessengerDefinition } from '../../../libs/channels/definition.js';
 import { MESSENGERS } from '../../../libs/channels/messengers.js';
 import { type ChatUse, subjectOf } from '../../../libs/channels/probe.js';
+import { chatOf } from '../../../libs/config/bindings.js';
 import type { Config } from '../../../libs/config/config.js';
+import { groupIdsOn, MEMBERS } from '../../../libs/config/groups.js';
 import { tokensToSet } from '../../../libs/config/messengers-schema.js';
-import { type Address, addressKey } from '../../../libs/core/address.js';
+import { type Address, addressKey, type Platform } from '../../../libs/core/address.js';
 import { type Finding, failed, isFailure, warning } from '../../../libs/core/finding.js';
 import { checkPassage } from '../../../libs/core/network/probe.js';
 
@@ -22,6 +24,13 @@ function chatsOf({ bindings, review, schedules, webhooks, agents }: Config): Use
     ...Object.values(agents).flatMap(({ sendTo }) => sendTo.map((address): UsedChat => ({ address, use: 'sendTo' }))),
   ];
   return [...new Map(all.map((each) => [`${each.use} ${addressKey(each.address)}`, each])).values()];
+}
+
+const GUESTS = `"*" also admits guests, and people of other organisations in a shared channel. Write users: ${MEMBERS} to leave them out.`;
+
+function openToGuests({ bindings }: Config, platform: Platform): Finding[] {
+  const open = bindings.filter((binding) => binding.platform === platform && binding.users === '*');
+  return [...new Set(open.map(chatOf))].map((chat) => warning(`users of ${chat}`, GUESTS));
 }
 
 async function checkMessenger(messenger: MessengerDefinition, config: Config): Promise<Finding[]> {
@@ -45,6 +54,8 @@ async function checkMessenger(messenger: MessengerDefinition, config: Config): P
   }
   // One at a time, to stay clear of the rate limits that a running bot shares.
   for (const { address, use } of chats) if (address.chat !== 'dm') findings.push(await probe.chat(address, use));
+  for (const id of groupIdsOn(config, platform)) if (probe.group) findings.push(await probe.group(id));
+  if (messenger.hasGuests) findings.push(...openToGuests(config, platform));
   const bots = config.bindings.flatMap((binding) => (binding.platform === platform ? binding.bots : []));
   if (bots.length > 0) findings.push(...(probe.bots?.(bots) ?? []));
   return findings;

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { MESSENGERS, messengerOf } from '../../../libs/channels/messengers.js';
-import { addressSchema, parseId } from '../../../libs/config/chat-ids.js';
+import { addressSchema } from '../../../libs/config/chat-ids.js';
 import type { Desk } from '../../../libs/config/config.js';
+import { meansMembers, parsePerson } from '../../../libs/config/people-schema.js';
 import type { Address, Platform } from '../../../libs/core/address.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { isFailure, ok } from '../../../libs/core/finding.js';
@@ -17,7 +18,7 @@ export interface Audience {
   /** They are heard in direct messages, and in `chats`. */
   users: string[];
   chats: Address[];
-  /** Everyone in `chats` is heard there. */
+  /** Everyone in `chats` is heard there, guests apart. */
   everyone: boolean;
   desk?: Desk;
 }
@@ -48,7 +49,10 @@ function requireComplete({ user, chat, everyone, reviewChat, reviewer }: InitFla
 }
 
 function fromFlags(platform: Platform, flags: InitFlags): Audience {
-  const user = z.string().transform((typed, context) => parseId(messengerOf(platform), 'user', typed, context));
+  const user = z
+    .string()
+    .refine((typed) => !meansMembers(typed), 'To let all members talk to the bot, pass --everyone.')
+    .transform((typed, context) => parsePerson(messengerOf(platform), typed, context));
   const chat = z
     .preprocess((typed) => (String(typed).includes(':') ? typed : `${platform}:${typed}`), addressSchema(MESSENGERS))
     .refine((each) => each.platform === platform && each.chat !== 'dm', `Write the id of one chat on ${platform}.`);
@@ -74,7 +78,12 @@ async function interview(dialogue: Dialogue, find: (purpose: string) => Promise<
   const { person, chat, dm } = await find('Now show the bot who you are, from the chat where it should answer.');
   const audiences = [
     { value: 'me', label: 'Only I' },
-    { value: 'everyone', label: 'Everyone in it' },
+    {
+      value: 'everyone',
+      label: messengerOf(chat.platform).hasGuests
+        ? 'Everyone in it but guests and other organisations'
+        : 'Everyone in it',
+    },
   ];
   const everyone = !dm && (await dialogue.choose('Who may talk to it in that chat?', audiences, '')) === 'everyone';
 

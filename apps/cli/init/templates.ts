@@ -1,4 +1,6 @@
 import { stringify } from 'yaml';
+import { messengerOf } from '../../../libs/channels/messengers.js';
+import { MEMBERS } from '../../../libs/config/groups.js';
 import { addressKey, type Platform } from '../../../libs/core/address.js';
 import { nameOf } from '../../../libs/models/catalog.js';
 import type { Audience } from './audience.js';
@@ -40,9 +42,10 @@ agents:
 /** `schema` is the path of agate.schema.json, for editors. */
 export function configText({ model, server, platform, audience, documents }: Draft, schema: string): string {
   const { users, chats, everyone, desk } = audience;
+  const all = messengerOf(platform).hasGuests ? MEMBERS : '"*"';
   const bindings = [
     `  - { chat: "${platform}:dm", users: ${listOf(users)} }`,
-    ...chats.map((chat) => `  - { chat: "${addressKey(chat)}", users: ${everyone ? '"*"' : listOf(users)} }`),
+    ...chats.map((chat) => `  - { chat: "${addressKey(chat)}", users: ${everyone ? all : listOf(users)} }`),
   ];
   const review = desk
     ? `review:\n  chat: "${addressKey(desk.chat)}"\n  reviewers: ${listOf(desk.reviewers)}`

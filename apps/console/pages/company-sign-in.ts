@@ -1,3 +1,4 @@
+import { isSeated } from '../../../libs/sessions/memberships.js';
 import { type Context, Hono } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { html } from 'hono/html';
@@ -17,7 +18,7 @@ import {
 import type { Arrival } from '../../../libs/review/company/claims.js';
 import { visitorFor } from '../../../libs/review/company/viewer.js';
 import { holderOf, signInIdentity, signOut } from '../../../libs/review/sign-in.js';
-import { hasSeat, signatureOf } from '../../../libs/review/viewer.js';
+import { signatureOf } from '../../../libs/review/viewer.js';
 import type { Runtime } from '../../../libs/sessions/runtime.js';
 import { saveTie, touchTie } from '../../../libs/store/console/ties.js';
 import { isChatViewer } from '../../../libs/store/schemas/viewer.js';
@@ -77,7 +78,7 @@ export async function beginAttempt(runtime: Runtime, c: Context, purpose: Purpos
 
 async function signIn({ config, store, log }: Runtime, c: Context, { identity, doubt }: Arrival): Promise<Response> {
   const { viewer } = (await visitorFor(config, store, identity)) ?? {};
-  if (!viewer || !hasSeat(config, viewer)) {
+  if (!viewer || !(await isSeated({ config, store }, viewer))) {
     const notOperator = doubt ?? `${identity.email} is not listed in console.oidc.operators.`;
     const notReviewer = viewer ? `${signatureOf(viewer).id} is no longer a reviewer.` : HOW_TO_TIE;
     log.info({ subject: identity.subject }, 'Someone who is neither an operator nor a reviewer was not signed in');
@@ -91,7 +92,7 @@ async function signIn({ config, store, log }: Runtime, c: Context, { identity, d
 
 async function tie({ config, store, log }: Runtime, c: Context, { identity }: Arrival): Promise<Response> {
   const viewer = await holderOf(store, 'cookie', signInCookie(c));
-  if (!viewer || !isChatViewer(viewer) || !hasSeat(config, viewer))
+  if (!viewer || !isChatViewer(viewer) || !(await isSeated({ config, store }, viewer)))
     throw refusal(401, 'Your sign-in by link has ended, so nothing was tied.');
   if (!(await saveTie(store, viewer, identity)))
     throw refusal(409, 'That company account is tied to another chat account. Sign in with it, and untie it first.');

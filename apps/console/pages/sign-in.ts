@@ -5,7 +5,8 @@ import { z } from 'zod';
 import type { Config } from '../../../libs/config/config.js';
 import { visitorFor } from '../../../libs/review/company/viewer.js';
 import { holderOf, identityOf, LINK_MINUTES, newSecret, signIn, signOut } from '../../../libs/review/sign-in.js';
-import { hasSeat, isOperator, scopeOf } from '../../../libs/review/viewer.js';
+import { isOperator, scopeOf } from '../../../libs/review/viewer.js';
+import { isSeated } from '../../../libs/sessions/memberships.js';
 import type { Runtime } from '../../../libs/sessions/runtime.js';
 import { countOpenReviews } from '../../../libs/store/console/open-reviews.js';
 import { forgetPage, rememberPage } from '../return-path.js';
@@ -74,7 +75,7 @@ export const signedIn =
     const identity = token && hasProvider ? await identityOf(store, token) : undefined;
     const company = identity && (await visitorFor(config, store, identity));
     const viewer = company?.viewer ?? (token && (await holderOf(store, 'cookie', token)));
-    if (!viewer || !hasSeat(config, viewer)) {
+    if (!viewer || !(await isSeated({ config, store }, viewer))) {
       rememberPage(c, cookieOptions(config));
       return signedOut(c, config);
     }

@@ -6,6 +6,7 @@ import type { DiscordConfig } from './api.js';
 import { createApi } from './api.js';
 import { createAttachments } from './attachments.js';
 import { createDirectory } from './directory.js';
+import { createIsMember } from './groups.js';
 import { readHistory } from './history.js';
 import { createConnect } from './listen.js';
 import { createSender } from './send.js';
@@ -36,6 +37,7 @@ export function createDiscordChannel(config: DiscordConfig, log: Log, overrides:
         return [];
       });
     },
+    isMember: createIsMember(api, directory),
     download: attachments.download,
   };
 }

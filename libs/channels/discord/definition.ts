@@ -24,6 +24,7 @@ export const discord: MessengerDefinition<'token'> = {
     chat: snowflake('right-click the channel and choose Copy Channel ID'),
     thread: snowflake('right-click the thread and choose Copy Thread ID'),
     user: snowflake('right-click the person and choose Copy User ID'),
+    group: snowflake('open Server Settings, Roles, right-click the role and choose Copy Role ID'),
     bot: snowflake("right-click the bot and choose Copy User ID. A webhook's id follows /webhooks/ in its URL"),
   },
 

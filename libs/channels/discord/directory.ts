@@ -18,6 +18,7 @@ export interface Directory {
   clear(): void;
   hasGuild(id: string): boolean;
   role(id: string): Role | undefined;
+  guildOfRole(id: string): string | undefined;
   known(channelId: string): ChannelInfo | undefined;
   /** Whether it is known as a guild's channel, as opposed to a thread or a DM. */
   isTopLevel(channelId: string): boolean;
@@ -26,12 +27,12 @@ export interface Directory {
   threadsOf(channelIds: ReadonlySet<string>): ChannelInfo[];
 }
 
-const roleEvent = z.object({ role: payloads.role });
+const roleEvent = z.object({ role: payloads.role, guild_id: z.string().optional() });
 const threadList = z.object({ threads: z.array(payloads.channel) });
 
 export function createDirectory(api: Api): Directory {
   const guilds = new Set<string>();
-  const roles = new Map<string, Role>();
+  const roles = new Map<string, Role & { guildId?: string }>();
   const channels = new Map<string, ChannelInfo>();
 
   const noteChannel = (channel: ChannelInfo): void => remember(channels, channel.id, channel, MAX_CHANNELS);
@@ -42,13 +43,13 @@ export function createDirectory(api: Api): Directory {
         const guild = payloads.guild.parse(data);
         guilds.add(guild.id);
         for (const channel of [...guild.threads, ...guild.channels]) noteChannel(channel);
-        for (const role of guild.roles) roles.set(role.id, role);
+        for (const role of guild.roles) roles.set(role.id, { ...role, guildId: guild.id });
         break;
       }
       case Event.GuildRoleCreate:
       case Event.GuildRoleUpdate: {
-        const { role } = roleEvent.parse(data);
-        roles.set(role.id, role);
+        const { role, guild_id: guildId } = roleEvent.parse(data);
+        roles.set(role.id, { ...role, guildId });
         break;
       }
       case Event.ChannelCreate:
@@ -75,6 +76,7 @@ export function createDirectory(api: Api): Directory {
     },
     hasGuild: (id) => guilds.has(id),
     role: (id) => roles.get(id),
+    guildOfRole: (id) => roles.get(id)?.guildId,
     known: (id) => channels.get(id),
     isTopLevel(id) {
       const channel = channels.get(id);

@@ -1,6 +1,7 @@
 import { InteractionType } from 'discord.js';
 import type { Log } from '../../core/log.js';
 import type { Incoming, Listener, Origin, Press, PressReply } from '../channel.js';
+import { CANNOT_CHECK } from '../groups.js';
 import type { Api } from './api.js';
 import { isCommand } from './commands.js';
 import type { Directory } from './directory.js';
@@ -42,7 +43,12 @@ export async function handleInteraction(interaction: Interaction, needs: Interac
   }
 
   async function ask(): Promise<void> {
-    if (!listener.hears(origin)) {
+    const isHeard = await listener.hears(origin).catch((err: unknown) => {
+      log.error({ err, interaction: id }, "A sender's groups could not be checked");
+      return undefined;
+    });
+    if (isHeard === undefined) return answer(() => ({ say: CANNOT_CHECK }));
+    if (!isHeard) {
       return answer(() => ({ say: `I can't answer you here. An operator can add your user id, ${origin.author.id}.` }));
     }
     const text = readable(String(data.options[0]?.value ?? ''), Object.values(data.resolved?.users ?? {}), directory);

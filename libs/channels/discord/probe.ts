@@ -4,9 +4,10 @@ import type { Address } from '../../core/address.js';
 import { messageOf } from '../../core/errors.js';
 import { type Finding, failed, ok, warning } from '../../core/finding.js';
 import { checkPassage } from '../../core/network/probe.js';
-import { type ChatUse, type Probe, subjectOf } from '../probe.js';
+import { type ChatUse, type Probe, subjectOf, subjectOfGroup } from '../probe.js';
 import type { DiscordConfig } from './api.js';
 import { type Api, createApi } from './api.js';
+import { listRoles, UNKNOWN_ROLE } from './groups.js';
 import { checkIdentifyAllowance } from './identify.js';
 import { gatewayInfo, isDm } from './payloads.js';
 import { NEEDED, PERMISSIONS, permissionsOf } from './permissions.js';
@@ -88,8 +89,19 @@ async function checkChat(api: Api, address: Address, use: ChatUse): Promise<Find
 
 export function discordProbe(config: DiscordConfig, timeoutMs: number): Probe {
   const api = createApi(config, timeoutMs);
+  let roles: ReturnType<typeof listRoles> | undefined;
   return {
     tokens: { DISCORD_BOT_TOKEN: () => checkToken(api).catch((error: unknown) => [failed(TOKEN, explain(error))]) },
+    async group(id) {
+      const subject = subjectOfGroup('discord', id);
+      roles ??= listRoles(api);
+      try {
+        const role = (await roles).get(id);
+        return role ? ok(subject, `the role ${role.name}`) : failed(subject, UNKNOWN_ROLE);
+      } catch (error) {
+        return failed(subject, explain(error));
+      }
+    },
     chat: (address, use) =>
       checkChat(api, address, use).catch((error: unknown) => failed(subjectOf(address, use), explain(error))),
   };

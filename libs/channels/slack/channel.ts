@@ -8,6 +8,7 @@ import { createBusy } from './busy.js';
 import type { Slack } from './context.js';
 import { failSend, toSendError } from './failures.js';
 import { download } from './files.js';
+import { createGroups } from './groups.js';
 import { readHistory } from './history.js';
 import { listen } from './listen.js';
 import { createNames } from './names.js';
@@ -18,7 +19,8 @@ export function createSlackChannel(config: SlackConfig, log: Log, overrides: Par
   const timing = { ...TIMING, ...overrides };
   const web = new WebClient(config.botToken, oneAttempt(config.apiUrl, timing.callMs, log));
   const names = createNames(web, timing.nameMs, log);
-  const slack: Slack = { config, web, names, timing, log };
+  const groups = createGroups(web);
+  const slack: Slack = { config, web, names, groups, timing, log };
   const connection = createConnection(log, timing.backoff);
   const showBusy = createBusy(web);
 
@@ -35,6 +37,7 @@ export function createSlackChannel(config: SlackConfig, log: Log, overrides: Par
         log.warn(thread, `The thread's earlier messages cannot be read. ${toSendError(error).message}`);
         return [];
       }),
+    isMember: groups.isMember,
     download: (file, maxBytes, signal) => download(slack, file, maxBytes, signal),
   };
 }

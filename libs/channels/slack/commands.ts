@@ -1,6 +1,7 @@
 import { clip } from '../../core/text.js';
 import { withDeadline } from '../../core/time.js';
 import { COMMANDS, type CommandName, type Origin, type SlashCommand } from '../channel.js';
+import { CANNOT_CHECK } from '../groups.js';
 import { doc, paragraph, strong } from '../markdown/build.js';
 import { timeOf } from './api.js';
 import { literal } from './content.js';
@@ -38,7 +39,9 @@ export function parseCommand(text: string): Pick<SlashCommand, 'name' | 'rest'> 
 async function ask(listening: Listening, origin: Origin, written: string): Promise<string | undefined> {
   const { web, names, listener, log } = listening;
   const { address, author } = origin;
-  if (!listener.hears(origin)) return `${NOT_HEARD}: your id is ${author.id}, and this chat's is ${address.chat}.`;
+  const isHeard = await listener.hears(origin);
+  if (isHeard === undefined) return `${CANNOT_CHECK}\nYou asked: ${await readable(written, names)}`;
+  if (!isHeard) return `${NOT_HEARD}: your id is ${author.id}, and this chat's is ${address.chat}.`;
   const text = await readable(written, names);
   const shown = clip(text, MAX_SHOWN_QUESTION);
   const giveBack = (why: string): string => `${why}\nYou asked: ${text}`;

@@ -2,6 +2,7 @@ import type { WebClient } from '@slack/web-api';
 import type { Log } from '../../core/log.js';
 import type { Listener } from '../channel.js';
 import type { SlackConfig } from './api.js';
+import type { Groups } from './groups.js';
 import type { Identity } from './identity.js';
 import type { Names } from './names.js';
 import type { Timing } from './timing.js';
@@ -11,6 +12,7 @@ export interface Slack {
   config: SlackConfig;
   web: WebClient;
   names: Names;
+  groups: Groups;
   timing: Timing;
   log: Log;
 }

@@ -52,12 +52,18 @@ export const slack: MessengerDefinition<'appToken' | 'botToken'> = {
       pattern: /^[BAUW](?=.*\d|.{8})[A-Z\d]{1,20}$/,
       howToFind: `Write its bot id (B0123ABCD), its app's id (A0123ABCD) or its member id. ${BOT_IDS_ARE_LOGGED}`,
     },
+    group: {
+      pattern: /^S(?=.*\d|.{8})[A-Z\d]{1,20}$/,
+      howToFind:
+        'In Slack, open the user group and choose ⋮, then Copy group ID, such as S0123ABCD. Write it in capitals.',
+    },
     // `c0123` can only be an id, whereas `design2024` may be a name and is left to be refused.
     normalize: (typed) => (/^[a-z]\d/i.test(typed) ? typed.toUpperCase() : typed),
   },
 
   commandHint: 'Outside threads you can also use /agate QUESTION, /agate stop and so on.',
   answersInThreads: true,
+  hasGuests: true,
   threadsMayBePrivate: false,
   readsHistoryBack: true,
   fill: (page) =>

@@ -23,6 +23,8 @@ const REMEDIES = new Map([
   ['not_in_channel', INVITE],
   ['channel_not_found', `Check the channel's id. ${INVITE}`],
   ['is_archived', 'The channel is archived. Unarchive it, or use another.'],
+  ['no_such_subteam', 'There is no such user group. Check its id, and that it is not disabled.'],
+  ['plan_upgrade_required', "The workspace's plan has no user groups. List user ids, or write members."],
   ['thread_not_found', 'The thread was deleted.'],
   ['restricted_action', "Let the bot post, in the channel's posting permissions."],
   ['restricted_action_read_only_channel', 'The channel is read-only. Use another.'],

@@ -10,7 +10,7 @@ import { createInOrder } from './in-order.js';
 import { isEditForBot, locate, newsOf, toIncoming } from './incoming.js';
 import { onInteraction } from './presses.js';
 import { type Envelope, holdSocket } from './socket.js';
-import { type Event, type Message, Payload } from './wire.js';
+import { type Event, type GroupChange, type Message, Payload } from './wire.js';
 
 /** Listens on one socket, and catches up behind it, so that nothing falls between the two. */
 async function listenOnce(listening: Listening, up: () => void, outer: AbortSignal): Promise<void> {
@@ -81,12 +81,19 @@ async function listenOnce(listening: Listening, up: () => void, outer: AbortSign
     });
   }
 
+  function onGroupChange({ subteam_id: group, added_users, removed_users }: GroupChange): Promise<void> {
+    listening.groups.forget(group);
+    return listener.groupChanged(group, [...added_users, ...removed_users]);
+  }
+
   async function handle({ type, body, ack }: Envelope): Promise<void> {
     const { data: payload } = Payload.safeParse({ type, body });
     switch (payload?.type) {
-      case 'events_api':
-        await onEvent(payload.body.event);
+      case 'events_api': {
+        const { event } = payload.body;
+        await (event.type === 'subteam_members_changed' ? onGroupChange(event) : onEvent(event));
         return ack();
+      }
       case 'slash_commands':
         return onCommand(listening, payload.body, ack);
       case 'interactive':

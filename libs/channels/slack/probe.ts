@@ -1,8 +1,9 @@
 import { WebClient } from '@slack/web-api';
-import { type Finding, failed, ok } from '../../core/finding.js';
+import { MEMBERS } from '../../config/groups.js';
+import { type Finding, failed, ok, warning } from '../../core/finding.js';
 import { silentLog } from '../../core/log.js';
 import { checkPassage } from '../../core/network/probe.js';
-import { type Probe, subjectOf } from '../probe.js';
+import { type Probe, subjectOf, subjectOfGroup } from '../probe.js';
 import type { SlackConfig } from './api.js';
 import { oneAttempt } from './api.js';
 import { allowing, isBadToken, refusalOf, toSendError } from './failures.js';
@@ -46,6 +47,15 @@ async function checkChat(web: WebClient, subject: string, chat: string): Promise
   return ok(subject, `the bot is in ${name ? `#${name}` : 'it'}`);
 }
 
+async function checkGroup(web: WebClient, subject: string, usergroup: string): Promise<Finding> {
+  // It needs only users:read, which is checked with the token.
+  if (usergroup === MEMBERS) return ok(subject, 'guests and people of other organisations are left out');
+  const { users = [] } = await web.usergroups.users.list({ usergroup });
+  return users.length > 0
+    ? ok(subject, `members: ${users.length}`)
+    : warning(subject, 'It is empty. Add people to it.');
+}
+
 export function slackProbe(config: SlackConfig, timeoutMs: number): Probe {
   const clientFor = (token: string): WebClient => new WebClient(token, oneAttempt(config.apiUrl, timeoutMs, silentLog));
   const web = clientFor(config.botToken);
@@ -53,6 +63,10 @@ export function slackProbe(config: SlackConfig, timeoutMs: number): Probe {
     tokens: {
       SLACK_APP_TOKEN: () => checkAppToken(clientFor(config.appToken)),
       SLACK_BOT_TOKEN: () => checkBotToken(web).catch((error: unknown) => [failed(BOT, explain(error))]),
+    },
+    group(id) {
+      const subject = subjectOfGroup('slack', id);
+      return checkGroup(web, subject, id).catch((error: unknown) => failed(subject, explain(error)));
     },
     chat(address, use) {
       const subject = subjectOf(address, use);

@@ -109,6 +109,14 @@ export const Event = z.discriminatedUnion('type', [
 ]);
 export type Event = z.infer<typeof Event>;
 
+const GroupChange = z.object({
+  type: z.literal('subteam_members_changed'),
+  subteam_id: z.string(),
+  added_users: z.array(z.string()).default([]),
+  removed_users: z.array(z.string()).default([]),
+});
+export type GroupChange = z.infer<typeof GroupChange>;
+
 export const Command = z.object({
   channel_id: z.string(),
   user_id: z.string(),
@@ -140,7 +148,7 @@ export const Interaction = z.discriminatedUnion('type', [
 export type Interaction = z.infer<typeof Interaction>;
 
 export const Payload = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('events_api'), body: z.object({ event: Event }) }),
+  z.object({ type: z.literal('events_api'), body: z.object({ event: z.union([Event, GroupChange]) }) }),
   z.object({ type: z.literal('slash_commands'), body: Command }),
   z.object({ type: z.literal('interactive'), body: Interaction }),
 ]);

@@ -4,9 +4,11 @@ import { withDeadline } from '../../core/time.js';
 import { type Channel, DownloadError, type Listener } from '../channel.js';
 import { type Backoff, createConnection } from '../connection.js';
 import { fetchFile } from '../download.js';
+import { answerEach } from '../groups.js';
 import { createClient, type TelegramConfig } from './client.js';
-import { explain, refusedWith } from './errors.js';
+import { explain, refusedWith, toSendError } from './errors.js';
 import { createForums } from './forums.js';
+import { isInChat } from './groups.js';
 import { createPoller, type PollTiming } from './poll.js';
 import { createReceiver } from './receive.js';
 import { createSender } from './send.js';
@@ -45,6 +47,8 @@ export function createTelegramChannel(config: TelegramConfig, log: Log, override
       const title = forums.titleOf(thread);
       return title ? [title] : [];
     },
+
+    isMember: (userId, groups) => answerEach(groups, (chat) => isInChat(client, chat, userId).catch(toSendError)),
 
     async download({ ref }, maxBytes, signal) {
       try {

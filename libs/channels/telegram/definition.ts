@@ -30,6 +30,10 @@ export const telegram: MessengerDefinition<'token'> = {
       pattern: /^-?[1-9]\d{0,15}$/,
       howToFind: `A bot's id is the number before the colon in its token, and what is posted in a channel has that channel's id. ${BOT_IDS_ARE_LOGGED}`,
     },
+    group: {
+      pattern: /^-[1-9]\d{0,15}$/,
+      howToFind: 'Write the id of a group or a channel, with its minus sign: t.me/c/1234567890/5 is in -1001234567890.',
+    },
     // Links call a forum's General topic 1, but the API takes no id for it.
     mainThread: '1',
     dmChat: /^\d/,

@@ -10,6 +10,7 @@ const REMEDIES: [cause: RegExp, remedy: string][] = [
   [/can't initiate conversation/i, 'The person has to open the bot and press Start.'],
   [/kicked|not a member/i, 'Add the bot to the group again.'],
   [/chat not found/i, "Check the chat's id, and that the bot is in that chat."],
+  [/member list is inaccessible|CHAT_ADMIN_REQUIRED/i, 'Make the bot an administrator of that chat.'],
   [/rights|CHAT_WRITE_FORBIDDEN/i, "Let the bot send messages and files, in the group's permissions."],
   [/TOPIC_CLOSED/, 'Reopen the topic.'],
   [/thread not found|TOPIC_DELETED/i, 'The topic is gone. Ask again in another one.'],

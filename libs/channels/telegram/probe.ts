@@ -1,9 +1,10 @@
 import type { ChatFullInfo, ChatMember } from 'grammy/types';
 import type { Address } from '../../core/address.js';
 import { type Finding, failed, isFailure, ok, warning } from '../../core/finding.js';
-import { type ChatUse, type Probe, subjectOf } from '../probe.js';
+import { type ChatUse, type Probe, subjectOf, subjectOfGroup } from '../probe.js';
 import { type Client, createClient, type TelegramConfig } from './client.js';
 import { explain, movedTo, refusedWith } from './errors.js';
+import { standingIn } from './groups.js';
 import { isGroup } from './update.js';
 
 const TOKEN = 'Telegram token';
@@ -67,11 +68,23 @@ async function probeChat(client: Client, address: Address, use: ChatUse): Promis
   }
 }
 
+async function probeGroup(client: Client, chat: string): Promise<Finding> {
+  const subject = subjectOfGroup('telegram', chat);
+  try {
+    const { status } = await standingIn(client, chat, client.account);
+    if (status === 'administrator') return ok(subject, 'the bot can see who is in it');
+    return failed(subject, 'Telegram tells only an administrator reliably who is in a chat. Make the bot one there.');
+  } catch (error) {
+    return failed(subject, explain(error));
+  }
+}
+
 export function telegramProbe(config: TelegramConfig, timeoutMs: number): Probe {
   const client = createClient(config, timeoutMs);
   return {
     tokens: { TELEGRAM_BOT_TOKEN: () => checkToken(client).catch((error: unknown) => [failed(TOKEN, explain(error))]) },
     chat: (address, use) => probeChat(client, address, use),
+    group: (id) => probeGroup(client, id),
     // A channel's posts come without it.
     bots: (ids) => (ids.every((id) => id.startsWith('-')) ? [] : [warning('Telegram bots', BOT_TO_BOT)]),
   };

@@ -116,7 +116,8 @@ export function createReceiver(
   return async (updates, bot) => {
     noteAlbums(updates, bot);
     const calls: Promise<void>[] = [];
-    for (const { channel_post: post, message = post, edited_message: edited, callback_query: query } of updates) {
+    for (const update of updates) {
+      const { channel_post: post, message = post, edited_message: edited, callback_query: query } = update;
       const seen = message ?? edited;
       if (seen) forums.learnFrom(seen);
       const move = message && moveIn(message);
@@ -124,6 +125,11 @@ export function createReceiver(
         // What came before belongs under the old id, and what follows is heard only under the new one.
         await Promise.all(calls);
         await listener.moved(String(bot.id), move.from, move.to);
+      } else if (update.chat_member) {
+        // What follows is heard by the new membership.
+        const { chat, new_chat_member: member } = update.chat_member;
+        await Promise.all(calls);
+        await listener.groupChanged(String(chat.id), [String(member.user.id)]);
       } else if (message) calls.push(onMessage(message, bot));
       else if (edited) calls.push(onEdit(edited, bot));
       else if (query) calls.push(onPress(query));

@@ -185,8 +185,17 @@ const post = z.object({
 const message = post.extend({ reply_to_message: post.optional() });
 const callbackQuery = z.object({ id: z.string(), from: user, message: post.optional(), data: z.string().optional() });
 
+/** Only an administrator of the chat is sent these. */
+const memberChange = z.object({ chat: z.object({ id: z.number() }), new_chat_member: z.object({ user }) });
+
 export const updateSchema = z
-  .object({ message, edited_message: message, channel_post: message, callback_query: callbackQuery })
+  .object({
+    message,
+    edited_message: message,
+    channel_post: message,
+    callback_query: callbackQuery,
+    chat_member: memberChange,
+  })
   .partial();
 
 /** Telegram sends only the kinds of update that a poll asks for. */

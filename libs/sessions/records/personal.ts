@@ -10,6 +10,7 @@ import { osUserName } from '../../core/os-user.js';
 import { dropTiesOf, dropTiesUnusedSince, tiesOf } from '../../store/console/ties.js';
 import { absentOwners, listCredentials } from '../../store/credentials.js';
 import { loadFile } from '../../store/files.js';
+import { forgetAbsent, membershipsOf } from '../../store/memberships.js';
 import * as rows from '../../store/personal.js';
 import { deskHoldingsOf, eraseAnswersOf, hasDeskRowsOf } from '../../store/personal-desk.js';
 import { listReviews } from '../../store/reviews.js';
@@ -26,6 +27,8 @@ import { eraseVotes } from './votes.js';
 export type Subject = rows.PersonId | { sessionId: string };
 
 const RETAIN_EVERY_MS = 3_600_000;
+/** How long the gateway goes on asking about the groups of someone who has been silent. */
+const KEEP_GROUPS_MS = 30 * 86_400_000;
 const SESSIONS_PER_READ = 200;
 
 export const sessionsOf = async (store: Store, subject: Subject): Promise<string[]> =>
@@ -74,6 +77,7 @@ export async function* exportOf(store: Store, subject: Subject): AsyncGenerator<
     ...(await rows.holdingsOf(store, subject)),
     ...(await deskHoldingsOf(store, subject)),
     ...(await signInsOf(store, subject)),
+    ...('platform' in subject && { groups: await membershipsOf(store, subject) }),
   };
   yield `${JSON.stringify({ of: subject, exportedAt: new Date(), ...holdings }).slice(0, -1)},"sessions":[`;
   for (const [position, id] of (await sessionsOf(store, subject)).entries()) {
@@ -138,6 +142,7 @@ export function retain({ config, store, log }: Runtime, signal: AbortSignal): Pr
   return repeat({ name: 'apply the retention period', everyMs: RETAIN_EVERY_MS, log, signal }, async () => {
     await rows.dropSpentRows(store);
     await dropExpiredSignIns(store);
+    await forgetAbsent(store, Math.min(KEEP_GROUPS_MS, config.retention ?? KEEP_GROUPS_MS));
     while (config.retention !== undefined && !signal.aborted) {
       const since = new Date(Date.now() - config.retention);
       const idle = await rows.sessionsIdleSince(store, since, SESSIONS_PER_READ);

@@ -1,14 +1,34 @@
-import type { Binding } from '../../config/config.js';
-import { ALERT_SENDER_ID, botSender, webhookSender } from '../../core/principal.js';
+import type { Binding, Memberships } from '../../config/config.js';
+import { groupIn, groupKey } from '../../config/groups.js';
+import type { Platform } from '../../core/address.js';
+import { ALERT_SENDER_ID, botSender, OPERATOR, webhookSender } from '../../core/principal.js';
 import { type Sql, sql } from '../sql.js';
 
 /** Whose turns someone may see. The first binding that matches an asker decides, and `otherwise` where none does. */
-export type Scope = 'all' | { bindings: { binding: Binding; covered: boolean }[]; otherwise: boolean };
+export type Scope =
+  'all' | { bindings: { binding: Binding; covered: boolean }[]; otherwise: boolean; memberships?: Memberships };
 
-/** Whether a binding covers the asker of the nearest `turn`. */
-export function matches({ platform, chat, users, bots }: Binding): Sql {
+/** `isListed` in SQL, for the asker of the nearest `turn`. NULL stands for "not known". */
+function listed(entries: string[], platform: Platform, memberships: Memberships | undefined): Sql {
+  const userIds = entries.filter((entry) => groupIn(entry) === undefined);
+  return entries
+    .flatMap((entry) => groupIn(entry) ?? [])
+    .reduce((earlier, id) => {
+      const answers = [...(memberships?.groups.get(groupKey({ platform, id })) ?? [])];
+      const those = (wanted: boolean): string[] => answers.flatMap(([user, isIn]) => (isIn === wanted ? user : []));
+      return sql`${earlier} OR CASE
+          WHEN author_id = ANY (${those(true)}::text[]) THEN true
+          WHEN author_id = ANY (${[...those(false), OPERATOR.id]}::text[]) THEN false
+        END`;
+    }, sql`author_id = ANY (${userIds}::text[])`);
+}
+
+/** Whether a binding covers the asker of the nearest `turn`. `ifUnknown` holds where a membership is not known. */
+export function matches(binding: Binding, memberships?: Memberships, ifUnknown = true): Sql {
+  const { platform, chat, users, except = [], bots } = binding;
   const place = chat === 'dm' ? sql`dm` : sql`${chat} IN (chat, former_chat)`;
-  const person = users === '*' ? sql`true` : sql`author_id = ANY (${users}::text[])`;
+  const isUser = users === '*' ? sql`true` : listed(users, platform, memberships);
+  const person = sql`coalesce((${isUser}) AND NOT (${listed(except, platform, memberships)}), ${ifUnknown})`;
   const botIds = bots.map((id) => botSender({ id, name: '' }).id);
   const sender = sql`CASE
     WHEN author_id !~ ${ALERT_SENDER_ID} THEN ${person}
@@ -18,13 +38,15 @@ export function matches({ platform, chat, users, bots }: Binding): Sql {
 }
 
 /**
- * A condition on the nearest `turn`. It is `deskOf` in SQL, and a test holds the two together. The console's figures
+ * A condition on the nearest `turn`. It is `covers` in SQL, and a test holds the two together. The console's figures
  * need raw SQL, so its lists are raw too, and who may see a turn is written only here.
  */
 export function within(scope: Scope): Sql {
   if (scope === 'all') return sql`true`;
+  // A membership that is not known counts against the viewer.
   const cases = scope.bindings.reduce(
-    (earlier, { binding, covered }) => sql`${earlier} WHEN ${matches(binding)} THEN ${covered}`,
+    (earlier, { binding, covered }) =>
+      sql`${earlier} WHEN ${matches(binding, scope.memberships, !covered)} THEN ${covered}`,
     sql`WHEN platform = 'local' THEN false`,
   );
   return sql`CASE ${cases} ELSE ${scope.otherwise} END`;

@@ -82,6 +82,16 @@ export type Gateway = Prisma.GatewayModel
  */
 export type Outage = Prisma.OutageModel
 /**
+ * Model KnownPerson
+ * Someone whose groups the gateway keeps up to date.
+ */
+export type KnownPerson = Prisma.KnownPersonModel
+/**
+ * Model Membership
+ * A messenger's last answer to whether a person is in a group.
+ */
+export type Membership = Prisma.MembershipModel
+/**
  * Model ModelPause
  * A model that has failed, and that no worker calls for a while. The row goes when a call succeeds.
  */

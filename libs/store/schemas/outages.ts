@@ -7,6 +7,7 @@ export const fault = schemaOf<Fault>()(
     z.object({ component: z.enum(['model', 'fallback']), cause: z.enum(MODEL_CAUSES) }),
     z.object({ component: z.literal('judge'), cause: z.enum([...MODEL_CAUSES, 'no_verdict']) }),
     z.object({ component: z.literal('messenger'), cause: z.enum(['disconnected', 'no_gateway']) }),
+    z.object({ component: z.literal('group'), cause: z.literal('unreadable') }),
     z.object({ component: z.literal('mcp'), cause: z.enum(['disconnected', 'not_started', 'signed_out']) }),
     z.object({ component: z.literal('disk'), cause: z.literal('nearly_full') }),
   ]),

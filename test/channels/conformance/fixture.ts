@@ -19,6 +19,7 @@ export function recordingListener() {
     stored: [],
     presses: [],
     moves: [],
+    groupChanges: [],
     store: async (_message) => {},
     reply: async (_press) => ({ say: 'Noted.' }),
     missed: undefined,
@@ -40,7 +41,10 @@ export function recordingListener() {
       listener.moves.push(move);
     },
     command: async () => 'Done.',
-    hears: () => true,
+    hears: async () => true,
+    async groupChanged(group, userIds) {
+      listener.groupChanges.push({ group, userIds });
+    },
     listedAs: ({ ids }) => ids.find((id) => listener.bots.includes(id)),
     gap: async () => listener.missed,
   };

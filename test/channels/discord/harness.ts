@@ -41,7 +41,9 @@ export async function startHarness(timing = {}) {
     account: discord.bot.id,
     user,
     bots: { own: [discord.bot.id], other: OTHER_BOT.id },
-    can: { history: true, exactlyOnce: true, replies: true, opensThreads: true },
+    can: { history: true, exactlyOnce: true, replies: true, opensThreads: true, announcesMembers: false },
+    groups: { known: discord.group, unknown: '404' },
+    setMember: (isMember) => discord.setMember(user, isMember),
 
     say({ in: where, file, ...message }) {
       const said = discord.say({ ...message, dm: where === 'dm', thread: where.thread, files: file && [file] });

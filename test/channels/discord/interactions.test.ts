@@ -117,7 +117,7 @@ describe('/ask', () => {
 
   test("a stranger's question is not shown, and they learn their id", async () => {
     const { discord, listener } = await connectDiscord();
-    listener.hears = () => false;
+    listener.hears = async () => false;
     discord.command({ name: 'ask', text: 'let me in' });
     await whispered(discord, discord.users[0]);
     expect([discord.messages().length, listener.offered]).toEqual([1, []]);

@@ -37,7 +37,12 @@ export async function startHarness({ timing = {}, tokens = {} } = {}) {
     account: TEAM.id,
     user: slack.users[0],
     bots: { own: [BOT.botId, BOT.appId, BOT.id], other: OTHER_BOT.botId },
-    can: { history: true, exactlyOnce: true, replies: false, opensThreads: true },
+    can: { history: true, exactlyOnce: true, replies: false, opensThreads: true, announcesMembers: true },
+    groups: { known: slack.group, unknown: 'S0000000404' },
+    setMember(isMember) {
+      slack.scopes.add('usergroups:read');
+      slack.setMember(slack.users[0], isMember);
+    },
 
     say,
     openThread: () => say({ text: 'a new topic', in: 'chat' }).address,

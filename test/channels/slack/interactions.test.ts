@@ -69,7 +69,7 @@ describe('/agate', () => {
 
   test("a stranger's question is not posted, and they learn their id", async () => {
     const { slack, listener, agate, whispered } = await connect();
-    listener.hears = () => false;
+    listener.hears = async () => false;
     agate('let me in');
     await whispered(slack.users[0]);
     expect(listener.offered).toEqual([]);

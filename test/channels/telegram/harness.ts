@@ -1,6 +1,6 @@
 import { createTelegramChannel } from '../../../libs/channels/telegram/channel.js';
 import { buttonsOf, pingsOf } from '../../fakes/telegram/content.js';
-import { BOT_TOKEN, startTelegram } from '../../fakes/telegram/server.js';
+import { BOT_TOKEN, startTelegram, UNKNOWN_CHAT } from '../../fakes/telegram/server.js';
 import { connect } from '../conformance/fixture.js';
 import type { Harness } from '../conformance.js';
 
@@ -41,7 +41,9 @@ export async function startHarness(timing = {}) {
     account: String(server.bot.id),
     user: String(USER),
     bots: { own: [String(server.bot.id)], other: String(OTHER_BOT.id) },
-    can: { history: false, exactlyOnce: false, replies: true, opensThreads: false },
+    can: { history: false, exactlyOnce: false, replies: true, opensThreads: false, announcesMembers: true },
+    groups: { known: String(server.group), unknown: String(UNKNOWN_CHAT) },
+    setMember: (isMember) => server.setMember(USER, isMember),
 
     say({ text, in: where, mention, bot, replyTo, file }) {
       const address = typeof where === 'object' ? where : at(where === 'dm' ? USER : GROUP);

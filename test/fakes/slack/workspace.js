@@ -11,6 +11,7 @@ export const OTHER_BOT = { id: 'U00000OTHER', botId: 'B00000OTHER', appId: 'A000
 export const WEBHOOK = { botId: 'B000WEBHOOK', appId: 'A000WEBHOOK', name: 'Alertmanager' };
 export const USERS = { U0000000001: 'alice', U0000000002: 'bob', U0000000003: 'carol' };
 export const CHANNELS = { C0000000001: 'general', C0000000002: 'random' };
+export const GROUP = 'S0000000001';
 export const [DEFAULT_USER] = Object.keys(USERS);
 export const [DEFAULT_CHANNEL] = Object.keys(CHANNELS);
 
@@ -22,6 +23,7 @@ const SCOPES = {
   files: 'files:write',
   'files.info': 'files:read',
   reactions: 'reactions:write',
+  usergroups: 'usergroups:read',
   users: 'users:read',
 };
 
@@ -38,11 +40,15 @@ export function createWorkspace() {
   const users = new Map([...Object.entries(USERS), [BOT.id, BOT.name], [OTHER_BOT.id, OTHER_BOT.name]]);
   const channels = new Map(Object.entries(CHANNELS).map(([id, name]) => [id, { id, name, is_im: false }]));
   const scopes = new Set(MANIFEST.oauth_config.scopes.bot);
+  const group = new Set();
+  const standings = new Map();
   const channelOf = (id) => channels.get(id) ?? fail('channel_not_found');
 
   return {
     users,
     scopes,
+    group,
+    standings,
     channelOf,
 
     /** A user who is new joins the workspace. Returns the id of their DM with the bot. */
@@ -65,11 +71,21 @@ export function createWorkspace() {
     methods: {
       'auth.test': () => ({ team: TEAM.domain, team_id: TEAM.id, user: BOT.name, user_id: BOT.id, bot_id: BOT.botId }),
       'conversations.info': ({ channel }) => ({ channel: channelOf(channel) }),
+      'usergroups.users.list': ({ usergroup }) =>
+        usergroup === GROUP ? { users: [...group] } : fail('no_such_subteam'),
       'users.info'({ user: id }) {
         const name = users.get(id) ?? fail('user_not_found');
         const isBot = [BOT.id, OTHER_BOT.id].includes(id);
         return {
-          user: { id, team_id: TEAM.id, name, real_name: name, is_bot: isBot, profile: { display_name: name } },
+          user: {
+            id,
+            team_id: TEAM.id,
+            name,
+            real_name: name,
+            is_bot: isBot,
+            profile: { display_name: name },
+            ...standings.get(id),
+          },
         };
       },
     },

@@ -405,6 +405,8 @@ export const ModelName = {
   Outbox: 'Outbox',
   Gateway: 'Gateway',
   Outage: 'Outage',
+  KnownPerson: 'KnownPerson',
+  Membership: 'Membership',
   ModelPause: 'ModelPause',
   MovedChat: 'MovedChat',
   Receipt: 'Receipt',
@@ -453,7 +455,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "session" | "inbox" | "alertWindow" | "threadPost" | "checkpoint" | "outbox" | "gateway" | "outage" | "modelPause" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "credential" | "signIn" | "consoleToken" | "tie" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer" | "process" | "configChange"
+    modelProps: "session" | "inbox" | "alertWindow" | "threadPost" | "checkpoint" | "outbox" | "gateway" | "outage" | "knownPerson" | "membership" | "modelPause" | "movedChat" | "receipt" | "resourceLock" | "review" | "file" | "timeline" | "evidence" | "tally" | "spend" | "reservation" | "schedule" | "memory" | "exchange" | "passageMark" | "lookup" | "ballot" | "vote" | "turn" | "foundTools" | "credential" | "signIn" | "consoleToken" | "tie" | "consoleAddress" | "knowledgeSource" | "knowledgeSegment" | "knowledgeDocument" | "knowledgePassage" | "knowledgePostings" | "verifiedAnswer" | "process" | "configChange"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -1046,6 +1048,154 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         count: {
           args: Prisma.OutageCountArgs<ExtArgs>
           result: runtime.Types.Utils.Optional<Prisma.OutageCountAggregateOutputType> | number
+        }
+      }
+    }
+    KnownPerson: {
+      payload: Prisma.$KnownPersonPayload<ExtArgs>
+      fields: Prisma.KnownPersonFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.KnownPersonFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.KnownPersonFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload>
+        }
+        findFirst: {
+          args: Prisma.KnownPersonFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.KnownPersonFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload>
+        }
+        findMany: {
+          args: Prisma.KnownPersonFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload>[]
+        }
+        create: {
+          args: Prisma.KnownPersonCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload>
+        }
+        createMany: {
+          args: Prisma.KnownPersonCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.KnownPersonCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload>[]
+        }
+        delete: {
+          args: Prisma.KnownPersonDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload>
+        }
+        update: {
+          args: Prisma.KnownPersonUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload>
+        }
+        deleteMany: {
+          args: Prisma.KnownPersonDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.KnownPersonUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.KnownPersonUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload>[]
+        }
+        upsert: {
+          args: Prisma.KnownPersonUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$KnownPersonPayload>
+        }
+        aggregate: {
+          args: Prisma.KnownPersonAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateKnownPerson>
+        }
+        groupBy: {
+          args: Prisma.KnownPersonGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnownPersonGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.KnownPersonCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.KnownPersonCountAggregateOutputType> | number
+        }
+      }
+    }
+    Membership: {
+      payload: Prisma.$MembershipPayload<ExtArgs>
+      fields: Prisma.MembershipFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.MembershipFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.MembershipFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload>
+        }
+        findFirst: {
+          args: Prisma.MembershipFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.MembershipFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload>
+        }
+        findMany: {
+          args: Prisma.MembershipFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload>[]
+        }
+        create: {
+          args: Prisma.MembershipCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload>
+        }
+        createMany: {
+          args: Prisma.MembershipCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.MembershipCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload>[]
+        }
+        delete: {
+          args: Prisma.MembershipDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload>
+        }
+        update: {
+          args: Prisma.MembershipUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload>
+        }
+        deleteMany: {
+          args: Prisma.MembershipDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.MembershipUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.MembershipUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload>[]
+        }
+        upsert: {
+          args: Prisma.MembershipUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$MembershipPayload>
+        }
+        aggregate: {
+          args: Prisma.MembershipAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateMembership>
+        }
+        groupBy: {
+          args: Prisma.MembershipGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.MembershipGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.MembershipCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.MembershipCountAggregateOutputType> | number
         }
       }
     }
@@ -3639,6 +3789,28 @@ export const OutageScalarFieldEnum = {
 export type OutageScalarFieldEnum = (typeof OutageScalarFieldEnum)[keyof typeof OutageScalarFieldEnum]
 
 
+export const KnownPersonScalarFieldEnum = {
+  platform: 'platform',
+  userId: 'userId',
+  seenAt: 'seenAt',
+  askedAt: 'askedAt',
+  askedAbout: 'askedAbout'
+} as const
+
+export type KnownPersonScalarFieldEnum = (typeof KnownPersonScalarFieldEnum)[keyof typeof KnownPersonScalarFieldEnum]
+
+
+export const MembershipScalarFieldEnum = {
+  platform: 'platform',
+  userId: 'userId',
+  groupId: 'groupId',
+  isMember: 'isMember',
+  checkedAt: 'checkedAt'
+} as const
+
+export type MembershipScalarFieldEnum = (typeof MembershipScalarFieldEnum)[keyof typeof MembershipScalarFieldEnum]
+
+
 export const ModelPauseScalarFieldEnum = {
   model: 'model',
   failures: 'failures',
@@ -4407,6 +4579,8 @@ export type GlobalOmitConfig = {
   outbox?: Prisma.OutboxOmit
   gateway?: Prisma.GatewayOmit
   outage?: Prisma.OutageOmit
+  knownPerson?: Prisma.KnownPersonOmit
+  membership?: Prisma.MembershipOmit
   modelPause?: Prisma.ModelPauseOmit
   movedChat?: Prisma.MovedChatOmit
   receipt?: Prisma.ReceiptOmit

@@ -1,0 +1,73 @@
+import type { Asker, Platform } from '../core/address.js';
+import { type Principal, principalOf } from '../core/principal.js';
+import type { Config, Memberships } from './config.js';
+
+// A list of people holds user ids, `group:ID` and `members`. Whether it has someone is true, false or not known.
+
+/** The full members of a workspace. In a list of people and in the store, it is one more group. */
+export const MEMBERS = 'members';
+export const GROUP_PREFIX = 'group:';
+
+/** How long the messenger's answer stays in force when it cannot be had again. */
+export const MEMBERSHIP_LASTS_MINUTES = 30;
+
+/** The group that an entry of a list names, if it names one. */
+export function groupIn(entry: string): string | undefined {
+  if (entry === MEMBERS) return MEMBERS;
+  return entry.startsWith(GROUP_PREFIX) ? entry.slice(GROUP_PREFIX.length) : undefined;
+}
+
+export interface Group {
+  platform: Platform;
+  id: string;
+}
+
+export const groupKey = ({ platform, id }: Group): string => `${platform}:${id}`;
+
+/** Every group that the config names, once each. */
+export function groupsOf({ bindings, review }: Pick<Config, 'bindings' | 'review'>): Group[] {
+  const desks = [review.desk, ...bindings.map((binding) => binding.review)].flatMap((desk) => desk ?? []);
+  const named = (platform: Platform, entries: string[]): Group[] =>
+    entries.flatMap((entry) => groupIn(entry) ?? []).map((id) => ({ platform, id }));
+  const all = [
+    ...bindings.flatMap(({ platform, users, except = [] }) =>
+      named(platform, users === '*' ? except : [...users, ...except]),
+    ),
+    ...desks.flatMap(({ chat, reviewers }) => named(chat.platform, reviewers)),
+  ];
+  return [...new Map(all.map((group) => [groupKey(group), group])).values()];
+}
+
+/** The ids of the groups that the config names on one messenger, sorted. */
+export const groupIdsOn = (config: Pick<Config, 'bindings' | 'review'>, platform: string): string[] =>
+  groupsOf(config)
+    .flatMap((group) => (group.platform === platform ? group.id : []))
+    .sort();
+
+/** Whether a list has this user. It is undefined if that depends on a membership that is not known. */
+export function isListed(
+  memberships: Memberships | undefined,
+  entries: readonly string[],
+  platform: Platform,
+  userId: string,
+): boolean | undefined {
+  const answers = entries.map((entry) => {
+    const id = groupIn(entry);
+    return id === undefined ? entry === userId : memberships?.groups.get(groupKey({ platform, id }))?.get(userId);
+  });
+  if (answers.includes(true)) return true;
+  return answers.includes(undefined) ? undefined : false;
+}
+
+/** The sender's principal. A person's has their groups, if the config names any on their messenger. */
+export function principalWithGroups(
+  config: Pick<Config, 'bindings' | 'review' | 'memberships'>,
+  asker: Asker,
+): Principal {
+  const principal = principalOf(asker);
+  if (principal.kind !== 'person' || principal.platform === 'local') return principal;
+  const { platform } = principal;
+  const named = groupIdsOn(config, platform);
+  const groups = named.filter((id) => config.memberships?.groups.get(groupKey({ platform, id }))?.get(principal.id));
+  return named.length > 0 ? { ...principal, groups } : principal;
+}
