@@ -1,7 +1,7 @@
-import { hasSeat } from '../review/viewer.js';
-import type { Viewer } from '../store/console/access.js';
 import { groupIdsOn, groupsOf } from '../config/groups.js';
 import { repeat } from '../core/loops.js';
+import { hasSeat } from '../review/viewer.js';
+import type { Viewer } from '../store/console/access.js';
 import { readMemberships, requestCheck } from '../store/memberships.js';
 import type { Services } from '../turns/services.js';
 

@@ -1,4 +1,3 @@
-import { isSeated } from '../../../libs/sessions/memberships.js';
 import { type Context, Hono } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { html } from 'hono/html';
@@ -19,6 +18,7 @@ import type { Arrival } from '../../../libs/review/company/claims.js';
 import { visitorFor } from '../../../libs/review/company/viewer.js';
 import { holderOf, signInIdentity, signOut } from '../../../libs/review/sign-in.js';
 import { signatureOf } from '../../../libs/review/viewer.js';
+import { isSeated } from '../../../libs/sessions/memberships.js';
 import type { Runtime } from '../../../libs/sessions/runtime.js';
 import { saveTie, touchTie } from '../../../libs/store/console/ties.js';
 import { isChatViewer } from '../../../libs/store/schemas/viewer.js';

@@ -96,7 +96,7 @@ describe.concurrent('at a terminal', () => {
     expect(await s.written()).toMatchObject({
       bindings: [
         { chat: 'dm', users: [asker] },
-        { chat: home, users: '*' },
+        { chat: home, users: platform === 'slack' ? ['members'] : '*' },
       ],
       review: { desk: { chat: { chat: desk }, reviewers: [asker, reviewer] } },
     });
