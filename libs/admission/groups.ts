@@ -1,8 +1,9 @@
 import type { Incoming } from '../channels/channel.js';
 import { CANNOT_CHECK } from '../channels/groups.js';
 import { partsFor } from '../channels/parts.js';
-import { bindingsAt, isUndecided, possibleBindings } from '../config/bindings.js';
+import { bindingsAt, isUndecided } from '../config/bindings.js';
 import { derivedId } from '../core/ids.js';
+import { conductOf } from '../turns/conduct.js';
 import { type AdmissionContext, type Envelope, keep } from './arrival.js';
 
 /** Slack and Discord want the reply to a press or a command within three seconds. */
@@ -22,7 +23,7 @@ export async function checkSender(context: AdmissionContext, { asker }: Envelope
 /** Tells a sender whose binding is undecided to try again: at most once a minute in a conversation, and not in shadow. */
 export async function turnAway(context: AdmissionContext, envelope: Envelope): Promise<void> {
   const { asker, sessionId } = envelope;
-  const isSilent = possibleBindings(context.config, asker).some((binding) => binding?.delivery === 'shadow');
+  const { isQuiet } = conductOf(context.config, { asker, trigger: { kind: 'chat' } });
   const seed = derivedId(sessionId, asker.person.id, 'undecided', Math.floor(Date.now() / 60_000));
-  await keep(context, envelope, 'handled', {}, isSilent ? [] : partsFor(asker.address, CANNOT_CHECK, seed));
+  await keep(context, envelope, 'handled', {}, isQuiet ? [] : partsFor(asker.address, CANNOT_CHECK, seed));
 }

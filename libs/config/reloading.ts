@@ -3,7 +3,7 @@ import type { Config } from './config.js';
 /** The sections whose keys do not all take effect in the same way. */
 type Mixed = 'lanes' | 'console' | 'state';
 /** These are found out, and not set. */
-type Notes = 'secrets' | 'unset' | 'memberships' | 'memberships';
+type Notes = 'secrets' | 'unset' | 'memberships';
 
 export type Setting =
   Exclude<keyof Config, Mixed | Notes> | { [Section in Mixed]: `${Section}.${keyof Config[Section] & string}` }[Mixed];

@@ -1,4 +1,4 @@
-import { bindingOf, type Hearing } from '../config/bindings.js';
+import { bindingOf, type Hearing, possibleBindings } from '../config/bindings.js';
 import type { Binding } from '../config/config.js';
 import type { Asker } from '../core/address.js';
 import { echoOf, isAlert, isUnasked, type Trigger } from '../core/trigger.js';
@@ -12,13 +12,17 @@ export interface Conduct extends Pick<Binding, 'delivery' | 'onFail' | 'feedback
   showsProgress: boolean;
 }
 
+/** While the asker's binding is undecided, nothing may be said to them if it could be one in shadow. */
+const bindingToFollow = (config: Hearing, asker: Asker): Binding | undefined =>
+  bindingOf(config, asker) ?? possibleBindings(config, asker).find((binding) => binding?.delivery === 'shadow');
+
 /**
  * Today's config decides. A schedule follows its maker's binding too, and a webhook that of its chat, or each would be
  * a way round `approve` and `shadow`. An experiment names its own agent, and follows none. An echo is always in shadow.
  */
 export function conductOf(config: Hearing, { asker, trigger }: { asker: Asker; trigger: Trigger }): Conduct {
   const isChat = trigger.kind === 'chat';
-  const binding = isChat && trigger.agent !== undefined ? undefined : bindingOf(config, asker);
+  const binding = isChat && trigger.agent !== undefined ? undefined : bindingToFollow(config, asker);
   const { respond = 'mention', onFail = 'hold', feedback = false } = binding ?? {};
   const delivery = echoOf(trigger) ? 'shadow' : (binding?.delivery ?? 'auto');
   const alert = isAlert({ asker, trigger });

@@ -4,6 +4,7 @@ import { checkReviewers } from '../../apps/cli/doctor/reviewers.js';
 import { bindingOf, deskOf, maySelfApprove } from '../../libs/config/bindings.js';
 import { groupsOf } from '../../libs/config/groups.js';
 import { covers, hasSeat } from '../../libs/review/viewer.js';
+import { conductOf } from '../../libs/turns/conduct.js';
 import { folder } from './folder.js';
 
 const file = (yaml) => ({ 'agate.yaml': yaml });
@@ -61,6 +62,11 @@ test.for([
   ];
   const memberships = knowing(isMember === undefined ? [] : [['g', 'a', isMember]]);
   expect(bindingOf({ bindings, memberships }, asker)?.agent).toBe(agent);
+});
+
+test('nothing is said to someone whose binding may be one in shadow', () => {
+  const bindings = [{ platform: 'slack', chat: 'c', users: ['group:g'], delivery: 'shadow' }];
+  expect(conductOf({ bindings }, { asker, trigger: { kind: 'chat' } }).isQuiet).toBe(true);
 });
 
 test('whatever is granted on less knowledge is granted on all of it too', () => {

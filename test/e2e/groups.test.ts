@@ -7,7 +7,8 @@ import { erase, exportOf } from '../../libs/sessions/records/personal.js';
 import { forgetAbsent } from '../../libs/store/memberships.js';
 import { openStore } from '../../libs/store/store.js';
 import { askForLink, signedIn } from '../console/visitor.js';
-import { FINAL_FAIL, PLATFORMS, test } from '../support/bot.js';
+import { reload } from '../reload/support.js';
+import { FINAL_FAIL, gate, PLATFORMS, test } from '../support/bot.js';
 import { calling } from '../support/tool-calls.js';
 
 const groupOf = (chat) => `group:${chat.server.group}`;
@@ -71,13 +72,55 @@ describe.concurrent('groups', () => {
       config: (chat) => ({ review: { ...chat.review, reviewers: [groupOf(chat)] } }),
     });
     s.server.scopes?.add('usergroups:read');
+    s.server.setMember(s.people.reviewer, true);
+    await openAsNewcomer(s, '!help', s.people.reviewer);
     const place = s.open('a question');
     const card = await s.card('Approve');
+    await change(s, s.people.reviewer, false);
     s.press(card, 'Approve');
     await s.until(() => s.toldToPressers().some((text) => text.includes('Only a listed reviewer')));
     await change(s, s.people.reviewer, true);
     s.press(card, 'Approve');
     await s.sees(place, 'answer1');
+  });
+
+  test('after a reload to members, a guest on Slack is not heard, and no new scope is needed', async ({ startBot }) => {
+    const s = await startBot('slack', { config: (chat) => ({ bindings: [{ ...chat.binding, users: '*' }] }) });
+    const { stranger: guest } = s.people;
+    s.server.standings.set(guest, { is_restricted: true });
+    await s.sees(s.open('as a guest', guest), 'answer1');
+    await reload(s, (chat) => ({ bindings: [{ ...chat.binding, users: 'members' }] }));
+    await openAsNewcomer(s, 'shut out', guest);
+    await s.sees(s.open('as a member'), 'answer2');
+    await s.settled();
+    expect(JSON.stringify(s.model.requests)).not.toContain('shut out');
+  });
+
+  test('a removal holds back the next effect of a turn at work, and the message behind it', async ({ startBot }) => {
+    const thinking = gate();
+    const write = { toolCalls: [{ name: 'write_file', input: { path: 'a.txt', content: 'x' } }] };
+    const s = await startBot('telegram', {
+      main: (_request, n) => (n === 1 ? thinking.after(write) : { text: 'over' }),
+      config: (chat) => ({
+        bindings: [{ chat: 'telegram:-1000777', users: [groupOf(chat)] }],
+        review: { ...chat.review, reviewers: [groupOf(chat)] },
+        agents: { default: { tools: { allow: ['write_file'] } } },
+      }),
+    });
+    const { asker, reviewer } = s.people;
+    const ask = (userId, text) => s.server.pushMessage({ userId, chatId: -1_000_777, text: `/ask ${text}` });
+    for (const user of [asker, reviewer]) s.server.setMember(user, true);
+    ask(asker, 'write it');
+    await s.until(() => answers(s) === 1);
+    ask(reviewer, 'behind it');
+    await s.until(async () => (await s.sql("SELECT FROM inbox WHERE kind = 'message'")).length === 2);
+    for (const user of [asker, reviewer]) await change(s, user, false);
+    // Any message to the bot has this process read the memberships again.
+    await s.sees(s.open('hello', s.people.stranger), 'on my list');
+    thinking.open();
+    await s.sees(-1_000_777, "the operator's rules block it");
+    expect(await s.sql('SELECT FROM receipt')).toEqual([]);
+    expect(JSON.stringify(s.model.requests)).not.toContain('behind it');
   });
 
   test('a removal ends a console sign-in and stops a schedule, and hooks see the groups', async ({ startBot }) => {
