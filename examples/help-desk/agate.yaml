@@ -12,7 +12,7 @@ agents:
 
 bindings:
   - chat: "slack:C0123ABCD" # where people ask
-    users: "*"
+    users: members
     respond: auto
     delivery: shadow # then approve, and then auto
     feedback: true
