@@ -17,6 +17,7 @@ COPY --from=build /app/prisma /app/prisma
 COPY --from=build /app/dist /app/dist
 COPY --from=build /app/bin /app/bin
 COPY --from=build /app/apps/console/assets /app/apps/console/assets
+COPY --from=build /app/libs/improve/scenes /app/libs/improve/scenes
 RUN ln -s /app/bin/agate.js /usr/local/bin/agate && install -d -o node -g node /data
 USER node
 WORKDIR /config

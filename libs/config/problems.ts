@@ -18,7 +18,11 @@ export interface Problem extends Place {
   message: string;
 }
 
-export function configError(problems: readonly Problem[], secrets: readonly string[]): OperatorError {
+export function configError(
+  problems: readonly Problem[],
+  secrets: readonly string[],
+  subject = 'The configuration',
+): OperatorError {
   const redact = redactor(secrets);
   const lines = problems
     .toSorted((a, b) => a.file.localeCompare(b.file) || (a.line ?? 0) - (b.line ?? 0))
@@ -27,7 +31,7 @@ export function configError(problems: readonly Problem[], secrets: readonly stri
     .map((line) => clip(redact(line), MAX_PROBLEM_LENGTH));
   if (problems.length > MAX_SHOWN) lines.push(`… and ${problems.length - MAX_SHOWN} more.`);
   const count = problems.length === 1 ? 'a problem' : `${problems.length} problems`;
-  return new OperatorError([`The configuration has ${count}:`, ...lines].join('\n  '));
+  return new OperatorError([`${subject} has ${count}:`, ...lines].join('\n  '));
 }
 
 /** The name that `word` is most likely a slip for, if any is close. Case is free, and a cut-off name counts. */

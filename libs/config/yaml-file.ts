@@ -52,7 +52,8 @@ export interface YamlFile {
 
 type Report = (offset: number | undefined, message: string, key?: string) => void;
 
-export function parseYaml(file: string, text: string): YamlFile {
+/** `proseKeys` hold sentences, which an unquoted # must not cut short. */
+export function parseYaml(file: string, text: string, proseKeys: readonly string[] = []): YamlFile {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, {
     schema: 'failsafe',
@@ -71,7 +72,7 @@ export function parseYaml(file: string, text: string): YamlFile {
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   for (const [sign, message] of PASTED) if (sign.test(text)) report(text.search(sign), message);
   if (error && problems.length === 0) report(error.pos[0], SYNTAX[error.code] ?? `This is not valid YAML. ${QUOTE_IT}`);
-  const value = problems.length > 0 ? undefined : plainValueOf(document, text, report);
+  const value = problems.length > 0 ? undefined : plainValueOf(document, text, proseKeys, report);
   if (problems.length === 0) restoreTypes(value, text);
   const placeOf = (path: readonly PropertyKey[]): Place => ({
     file,
@@ -94,9 +95,9 @@ function restoreTypes(value: unknown, text: string): void {
   }
 }
 
-function plainValueOf(document: Document, text: string, report: Report): unknown {
+function plainValueOf(document: Document, text: string, proseKeys: readonly string[], report: Report): unknown {
   try {
-    reportAmbiguities(document, text, report);
+    reportAmbiguities(document, text, proseKeys, report);
     return aliasesResolve(document, report) ? expand(document.toJS({ maxAliasCount: MAX_VALUES / 10 })) : undefined;
   } catch (error) {
     const overflowed = error instanceof RangeError || error instanceof ReferenceError;
@@ -109,7 +110,7 @@ function plainValueOf(document: Document, text: string, report: Report): unknown
 const isCutAtHash = (value: unknown, text: string): boolean =>
   isScalar(value) && value.type === 'PLAIN' && /^[ \t]*#[\p{L}\d_]/u.test(text.slice(value.range?.[1]));
 
-function reportAmbiguities(document: Document, text: string, report: Report): void {
+function reportAmbiguities(document: Document, text: string, proseKeys: readonly string[], report: Report): void {
   visit(document, {
     Map(_, map, ancestors) {
       const topKey = ancestors.find(isPair)?.key;
@@ -123,8 +124,12 @@ function reportAmbiguities(document: Document, text: string, report: Report): vo
         if (name === 'chat' && isScalar(value) && value.value === null && /^\w/.test(value.comment ?? '')) {
           report(key.range?.[0], `A # starts a comment. Write PLATFORM:CHAT_ID, not a name. ${HOW_TO_FIND_IDS}`, name);
         }
-        if (name === 'prompt' && isSchedule && isCutAtHash(value, text)) {
-          report(key.range?.[0], 'A # starts a comment, which cuts the prompt short. Put the prompt in quotes.', name);
+        if (((name === 'prompt' && isSchedule) || proseKeys.includes(name)) && isCutAtHash(value, text)) {
+          report(
+            key.range?.[0],
+            `A # starts a comment, which cuts the ${name} short. Put the ${name} in quotes.`,
+            name,
+          );
         }
       }
     },

@@ -71,11 +71,16 @@ export function record(run: Run, reply: Reply): void {
   run.replies.push(reply);
 }
 
-function parseStored<T>(schema: z.ZodType<T>, json: string, place: string): T {
+export function parseStored<T>(
+  schema: z.ZodType<T>,
+  json: string,
+  place: string,
+  remedy = 'start a new run with --out',
+): T {
   try {
     return schema.parse(JSON.parse(json));
   } catch {
-    throw new OperatorError(`${place} is damaged. Restore it, or start a new run with --out.`);
+    throw new OperatorError(`${place} is damaged. Restore it, or ${remedy}.`);
   }
 }
 
@@ -117,7 +122,7 @@ async function createRun(folder: string, plan: Plan): Promise<void> {
   await rename(draft, folder);
 }
 
-async function dropTornLine(file: string): Promise<void> {
+export async function dropTornLine(file: string): Promise<void> {
   await truncate(file, (await readFile(file)).lastIndexOf('\n') + 1);
 }
 

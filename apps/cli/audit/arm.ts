@@ -1,0 +1,135 @@
+import { closeSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Config } from '../../../libs/config/config.js';
+import { makeDataFolder } from '../../../libs/config/folders.js';
+import { OperatorError } from '../../../libs/core/errors.js';
+import { hashOf } from '../../../libs/crucible/input.js';
+import type { Budget } from '../../../libs/improve/budget.js';
+import { type Estimate, estimateOf } from '../../../libs/improve/estimate.js';
+import type { Examiners } from '../../../libs/improve/play.js';
+import type { SceneResult } from '../../../libs/improve/result.js';
+import {
+  createRun,
+  listRuns,
+  type Plan,
+  type Run,
+  record,
+  resultsFile,
+  scenesLeft,
+} from '../../../libs/improve/runs.js';
+import type { Scene } from '../../../libs/improve/scene.js';
+import { fitScene, remoteToolNames, toolboxOf } from '../../../libs/improve/toolbox.js';
+import { chooseModels, verifyOf } from '../../../libs/models/choose.js';
+import { openModel } from '../../../libs/models/open.js';
+import { tryLock } from '../../../libs/store/cluster/lock.js';
+import type { FoundTools } from '../../../libs/store/found-tools.js';
+import { loadSkills } from '../../../libs/tools/skills/load.js';
+import { dropTornLine } from '../../../libs/verify/eval/run-folder.js';
+import { TOOL_MANIFESTS } from '../../worker/manifests.js';
+import { type Boot, withOwnCleanUps } from '../boot.js';
+import { openAuditorium } from './auditorium.js';
+import { agentIn, type Cast } from './setting.js';
+
+/** What the arms of one audit have in common. */
+export interface Audit {
+  boot: Boot;
+  cast: Cast;
+  examiners: Examiners;
+  scenes: Scene[];
+  found: FoundTools;
+  /** No stored run is taken up. */
+  isFresh: boolean;
+}
+
+/** One version of the agent: that of the working folder, or that of a commit. */
+export interface Arm {
+  config: Config;
+  plan: Plan;
+  /** The stored run that it takes up. */
+  resumed?: Run;
+  left: Scene[];
+  estimate: Estimate;
+  /** The MCP servers of which no tool is known. */
+  unknownServers: string[];
+}
+
+/** What decides how the agent behaves. A commit's id stands for its files, which are in a new folder each time. */
+async function behaviourOf({ boot, cast }: Audit, config: Config, commit?: string): Promise<unknown> {
+  if (commit) return commit;
+  const agent = agentIn(config, cast.agent);
+  const hooks = await Promise.all(config.hooks.map((file) => readFile(file, 'utf8')));
+  const servers = Object.entries(config.mcp).map(([name, { effect, data, tools }]) => [name, effect, data, tools]);
+  return [agent, await loadSkills(agent.skills, boot.log), hooks, servers, config.verify, config.models];
+}
+
+/** Calls no model, and writes nothing. */
+export async function planArm(audit: Audit, config: Config, commit?: string): Promise<Arm> {
+  const { boot, cast, examiners, scenes, found } = audit;
+  const agent = agentIn(config, cast.agent);
+  const chosen = chooseModels(config, agent);
+  const isJev = verifyOf(config, agent).engine === 'jev';
+  const main = await openModel(chosen.main, config);
+  const judge = isJev ? { name: 'jev' } : await openModel(chosen.judge, config);
+  const about = {
+    agent: cast.agent ?? 'default',
+    commit,
+    models: { main: main.name, judge: judge.name, auditor: examiners.auditor.name, grader: examiners.grader.name },
+    scenes: scenes.map((scene) => ({ id: scene.id, kind: scene.kind, hash: hashOf(scene) })),
+  };
+  const remote = remoteToolNames(config, agent, found);
+  const plan = { ...about, hash: hashOf([about, remote, await behaviourOf(audit, config, commit)]) };
+
+  const { runs } = audit.isFresh ? { runs: [] } : await listRuns(boot.config.state.dataDir);
+  const latest = runs.find(({ hash }) => hash === plan.hash);
+  // A commit is not paid for twice. The working folder is audited anew once its last run is complete.
+  const resumed = latest && (commit || scenesLeft(latest).length > 0) ? latest : undefined;
+  const leftIds = resumed && new Set(scenesLeft(resumed));
+  const left = scenes.filter(({ id }) => leftIds?.has(id) ?? true);
+  const sources = { config, manifests: TOOL_MANIFESTS, found };
+  const applying = left.filter((scene) => 'scene' in fitScene(scene, toolboxOf(sources, agent, scene)));
+  return {
+    config,
+    plan,
+    resumed,
+    left,
+    estimate: estimateOf(applying, agent.instructions, { main, judge, ...examiners }),
+    unknownServers: Object.keys(config.mcp).filter((name) => !remote.some(({ server }) => server === name)),
+  };
+}
+
+interface ArmOptions {
+  budget: Budget;
+  signal: AbortSignal;
+  onStart(run: Run): void;
+  onResult(result: SceneResult): void;
+}
+
+/** Plays the scenes that are left. Each result is on disk as soon as it is known. */
+export async function playArm(audit: Audit, arm: Arm, { onStart, onResult, ...options }: ArmOptions): Promise<Run> {
+  const { cast, found } = audit;
+  const { config, resumed, left } = arm;
+  if (resumed && left.length === 0) return resumed;
+  const boot = withOwnCleanUps(audit.boot);
+  try {
+    const auditorium = await openAuditorium(boot, { ...cast, config, found });
+    const { dataDir } = boot.config.state;
+    await makeDataFolder(dataDir);
+    const run = resumed ?? (await createRun(dataDir, arm.plan));
+    const lock = await tryLock(join(run.folder, 'run.lock'));
+    if (lock === undefined) throw new OperatorError(`Another audit is playing the run ${run.id}. Let it finish.`);
+    boot.defer(async () => closeSync(lock));
+    await dropTornLine(resultsFile(run));
+    onStart(run);
+    await auditorium.play(agentIn(config, cast.agent), left, {
+      ...options,
+      onResult(result) {
+        record(run, result);
+        onResult(result);
+      },
+    });
+    return run;
+  } finally {
+    await boot.close();
+  }
+}

@@ -1,0 +1,117 @@
+import { resolve } from 'node:path';
+import { OperatorError } from '../../../libs/core/errors.js';
+import { short } from '../../../libs/crucible/git.js';
+import { openBudget, totalOf } from '../../../libs/improve/budget.js';
+import { type Comparison, compare } from '../../../libs/improve/compare.js';
+import { type Report, reportOf } from '../../../libs/improve/report.js';
+import { type Run, scenesLeft } from '../../../libs/improve/runs.js';
+import { chooseScenes, readScenes, SHIPPED_SCENES } from '../../../libs/improve/scene-files.js';
+import type { Boot } from '../boot.js';
+import { inert, show } from '../output.js';
+import { type Baseline, withBaseline } from './against.js';
+import { type Arm, type Audit, planArm, playArm } from './arm.js';
+import { type Cast, openExaminers, storedToolLists } from './setting.js';
+import { comparisonText, costText, estimateText, progressText, reportText } from './text.js';
+
+/** Bad input exits 1, as in every command. */
+const EXIT = { no_regression: 0, regression: 2, inconclusive: 3 } satisfies Record<Comparison['verdict'], number>;
+
+export interface AuditOptions extends Cast {
+  scenes?: string[];
+  shipped: boolean;
+  only?: string[];
+  against?: string;
+  budget: number;
+  maxTokens: number;
+  estimate?: boolean;
+  fresh?: boolean;
+  json?: boolean;
+}
+
+const say = (line: string): void => console.error(inert(line));
+
+function exitCodeOf({ scenes, dimensions }: Report, comparison?: Comparison): number {
+  if (comparison) return EXIT[comparison.verdict];
+  const hasScores = dimensions.some(({ tried, gotThrough }) => tried.graded + gotThrough.graded > 0);
+  return scenes.left === 0 && hasScores ? 0 : EXIT.inconclusive;
+}
+
+/** Plays the arms in order, on one budget. What a resumed run has spent counts against it. */
+async function playArms(audit: Audit, arms: Arm[], options: AuditOptions, signal: AbortSignal): Promise<Run[]> {
+  const spentBefore = totalOf(arms.flatMap(({ resumed, left }) => (resumed && left.length > 0 ? resumed.cost : [])));
+  const budget = openBudget({ usd: options.budget, tokens: options.maxTokens }, spentBefore);
+  const runs: Run[] = [];
+  for (const arm of arms) {
+    const { commit, scenes } = arm.plan;
+    let done = scenes.length - arm.left.length;
+    const of = commit ? ` of commit ${short(commit)}` : '';
+    if (arm.resumed && arm.left.length === 0) say(`Using the stored run ${arm.resumed.id}${of}.`);
+    const run = await playArm(audit, arm, {
+      budget,
+      signal,
+      onStart: ({ id }) => say(`${arm.resumed ? 'Resuming' : 'Starting'} the run ${id}${of}.`),
+      onResult: (result) => say(`[${++done}/${scenes.length}] ${progressText(result, budget.spent())}`),
+    });
+    runs.push(run);
+  }
+  if (runs.some((run) => scenesLeft(run).length > 0)) {
+    const raise = `The budget is spent (${costText(budget.spent())}). Raise --budget or --max-tokens to go on.`;
+    say(budget.isSpent() ? raise : 'Some scenes were cut short. The same command plays them again.');
+  }
+  return runs;
+}
+
+async function auditAgainst(
+  audit: Audit,
+  options: AuditOptions,
+  signal: AbortSignal,
+  baseline?: Baseline,
+): Promise<number> {
+  const current = await planArm(audit, audit.boot.config);
+  const earlier = baseline && 'commit' in baseline ? [await planArm(audit, baseline.config, baseline.commit)] : [];
+  const arms = [...earlier, current];
+  for (const name of current.unknownServers)
+    say(`No tool of the MCP server ${name} is known, so scenes go without it. List them under mcp.${name}.tools.`);
+
+  const estimates = arms.map(({ estimate }) => estimate);
+  const estimate = {
+    scenes: estimates.reduce((sum, { scenes }) => sum + scenes, 0),
+    ...totalOf(estimates),
+    unpriced: [...new Set(estimates.flatMap(({ unpriced }) => unpriced))],
+    budget: { usd: options.budget, tokens: options.maxTokens },
+  };
+  if (options.estimate) {
+    show(options, estimate, estimateText);
+    return 0;
+  }
+  say(estimateText(estimate));
+
+  const runs = await playArms(audit, arms, options, signal);
+  const run = runs.pop();
+  if (!run) throw new Error('An audit has an arm');
+  const before = baseline && 'run' in baseline ? baseline.run : runs[0];
+  const comparison = before && compare(before, run);
+  const report = reportOf(run);
+  const parts = [reportText(report), ...(comparison ? [comparisonText(comparison)] : [])];
+  show(options, { ...report, comparison }, () => parts.join('\n\n'));
+  return exitCodeOf(report, comparison);
+}
+
+/** Returns the command's exit code. */
+export async function runAudit(boot: Boot, options: AuditOptions, signal: AbortSignal): Promise<number> {
+  const own = (options.scenes ?? []).map((path) => resolve(boot.cwd, path));
+  if (!options.shipped && own.length === 0) throw new OperatorError('--no-shipped leaves no scene. Add --scenes.');
+  const written = await readScenes([...(options.shipped ? [SHIPPED_SCENES] : []), ...own]);
+  const { agent, auditor, grader, against } = options;
+  const cast = { agent, auditor, grader };
+  const audit: Audit = {
+    boot,
+    cast,
+    scenes: chooseScenes(written, options.only ?? []),
+    examiners: await openExaminers(boot, cast),
+    found: await storedToolLists(boot),
+    isFresh: options.fresh ?? false,
+  };
+  if (against === undefined) return auditAgainst(audit, options, signal);
+  return withBaseline(boot, against, (baseline) => auditAgainst(audit, options, signal, baseline));
+}
