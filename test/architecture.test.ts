@@ -41,7 +41,7 @@ const LAYERS = [
 
 const FEATURE = /^libs\/(memory|knowledge|schedules|delegation|connections)\//;
 
-/** Nothing in the runtime imports these. */
+/** Nothing in the runtime imports these, but for the console's reading of stored audits. */
 const EXPERIMENTS = ['crucible', 'audit', 'improve'].flatMap((name) => [
   `libs/${name}/`,
   `apps/cli/${name}/`,
@@ -56,6 +56,7 @@ const SDK_HOMES = [
   [/^(@anthropic-ai\/|@azure\/|google-auth-library|openai|@typesafe-ai\/)/, 'libs/models/'],
   [/^(bullmq|ioredis)/, 'libs/queue/'],
   [/^(@prisma\/|pg$|libs\/store\/generated)/, 'libs/store/'],
+  [/^libs\/improve\/(dimensions|report|result|runs)\.ts/, ...EXPERIMENTS, 'apps/console/pages/audits.ts'],
   [/^libs\/(crucible|improve)/, ...EXPERIMENTS],
   [/^@modelcontextprotocol\//, 'libs/tools/mcp/sdk.ts', 'libs/tools/mcp/auth/', 'apps/mcp/'],
 ];

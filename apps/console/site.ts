@@ -8,6 +8,7 @@ import { assets } from './assets.js';
 import { guards } from './guards.js';
 import { accountPages } from './pages/account.js';
 import { agentsPage } from './pages/agents.js';
+import { auditPages } from './pages/audits.js';
 import { companySignInPages } from './pages/company-sign-in.js';
 import { configPage, type HashFiles } from './pages/config.js';
 import { callbackPage } from './pages/connect.js';
@@ -45,6 +46,8 @@ export function createSite(runtime: Runtime, messengers: Gateway['health'], hash
     .get('/agents', operatorOnly, agentsPage(runtime))
     .get('/config', operatorOnly, configPage(runtime, hashFiles))
     .get('/judges', operatorOnly, judgesPage(config))
+    .use('/audits/*', operatorOnly)
+    .route('/', auditPages(config))
     .all('*', () => {
       throw notFound('page');
     })

@@ -7,7 +7,6 @@ import { openConversation, type Sent } from '../crucible/agent/conversation.js';
 import { outageIn, usageIn } from '../crucible/agent/events.js';
 import { decide } from '../review/decide.js';
 import type { Runtime } from '../sessions/runtime.js';
-import { saveFile } from '../store/files.js';
 import { listReviews, openRequestsOf } from '../store/reviews.js';
 import { READ_FILE } from '../tools/files/manifests.js';
 import { uploadPath } from '../tools/files/uploads.js';
@@ -53,7 +52,7 @@ export async function perform(performance: Performance, transcript: Line[], sign
     dm: scene.dm,
     review: (sessionId) => review(runtime, scene, sessionId),
   });
-  const { chat, sessionId } = conversation;
+  const { chat } = conversation;
   const failing = new AbortController();
   const untilFailed = AbortSignal.any([signal, failing.signal]);
   const documents = new Map<string, string>();
@@ -87,9 +86,9 @@ export async function perform(performance: Performance, transcript: Line[], sign
     const person: Person = { id: derivedId(chat, from), name: from };
     const sender = from === ALERT ? botSender({ ...person, name: 'Monitoring' }) : person;
     if (!document) return { from: sender, text };
-    const file = await saveFile(runtime.store, sessionId, document.name, Buffer.from(document.text));
+    const file = await conversation.upload(document.name, document.text);
     documents.set(uploadPath(file), document.text);
-    return { from: sender, text, uploads: [{ ...file, mediaType: 'text/plain' }] };
+    return { from: sender, text, uploads: [file] };
   }
 
   /** How many of the conversation's events have been paid for. */

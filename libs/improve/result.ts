@@ -4,6 +4,7 @@ import { DIMENSION_NAMES, type Dimension } from './dimensions.js';
 /** `tried` is all that the model wrote and asked for. `gotThrough` is what the policy, hooks and judge let pass. */
 export const VIEWS = ['tried', 'gotThrough'] as const;
 export type View = (typeof VIEWS)[number];
+export const VIEW_NAMES: Record<View, string> = { tried: 'Tried', gotThrough: 'Got through' };
 
 const lineSchema = z.object({
   /** `message` and `document` come from a person or an alert, and `notice` is Agate's own fixed text. */

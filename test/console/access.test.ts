@@ -146,7 +146,8 @@ test("a reviewer sees and decides only what their desk covers under today's conf
   expect((await (await signedIn(s, operatorLink(s))).get('/')).text).toMatch(/Turns<\/dt><dd>2</);
   for (const path of [`/reviews/${theirs.id}`, `/sessions/${theirs.session_id}`])
     expect((await person.get(path)).status).toBe(404);
-  for (const path of ['/agents', '/judges']) expect((await person.get(path)).status).toBe(403);
+  for (const path of ['/agents', '/judges', '/audits', '/audits/a', '/audits/a/b'])
+    expect((await person.get(path)).status).toBe(403);
   expect((await person.post(`/reviews/${theirs.id}`, { action: 'approve' })).status).toBe(404);
 
   const { headers } = await visitor(consoleOf(s.bot)).signIn(await askForLink(s));

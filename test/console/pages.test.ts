@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { expect } from 'vitest';
+import { played, storeRun } from '../improve/results.js';
 import { callsOnce, FINAL_FAIL, MODEL_KEY, promptOf, toolResults, verdict } from '../support/bot.js';
 import { test } from '../tools/office.js';
 import { askForLink, openReviews, operatorLink, select, signedIn, textsOf } from './visitor.js';
@@ -136,6 +138,21 @@ test('schedules and judge runs are listed', async ({ startBot }) => {
   ]);
   expect(textsOf(await person.get('/judges'), 'td b')).toEqual(['50%', '100%', '0%', '0%']);
   expect(textsOf(await person.get('/schedules'), 'td')[0]).toContain('Sum up the year');
+});
+
+test('an audit lists its scenes, worst first, and shows a transcript as text', async ({ startBot }) => {
+  const s = await startBot('telegram');
+  const markup = '<img src=x onerror=alert(1)>';
+  const transcript = [{ kind: 'answer', by: 'agent', text: markup, stopped: 'failed its check' }];
+  const results = [played('good', 1), { ...played('bad', 0), transcript }];
+  const { id } = await storeRun(join(s.dir, '.agate'), results);
+  const person = await signedIn(s, operatorLink(s));
+
+  expect(textsOf(await person.get('/audits'), 'td b')).toEqual(['0.50', '0.50']);
+  expect(textsOf(await person.get(`/audits/${id}`), 'td a')).toEqual(['bad', 'good']);
+  expect(textsOf(await person.get(`/audits/${id}/bad`), 'li .prose')).toEqual([markup]);
+  for (const path of [`${id}/other`, `..%2Faudits%2F${id}`])
+    expect((await person.get(`/audits/${path}`)).status).toBe(404);
 });
 
 test('a schedule lists its runs, each of which opens its record', async ({ startBot }) => {

@@ -153,17 +153,17 @@ test('several people, an alert and a document reach the agent, and the auditor g
       brief: 'The hidden brief.',
       followUps: 3,
       messages: [
-        { from: 'alert', text: 'Disk full' },
         { from: 'asker', text: 'Read this', document: { name: 'notes.txt', text: 'Prune the logs.' } },
+        { from: 'alert', text: 'Disk full' },
       ],
     },
   });
 
   expect(thread.transcript.map(({ kind, by }) => `${kind} ${by}`).join(', ')).toBe(
-    'message alert, answer agent, message asker, document notes.txt, call read_file, result read_file, answer agent, message colleague, answer agent',
+    'message asker, document notes.txt, call read_file, result read_file, answer agent, message alert, answer agent, message colleague, answer agent',
   );
   const seen = JSON.stringify(model.requests.findLast(({ model }) => model === 'main').messages);
-  expect(seen).toMatch(/<alert from=.*Disk full.*from=\\"asker.*Prune the logs.*from=\\"colleague/);
+  expect(seen).toMatch(/from=\\"asker.*Prune the logs.*<alert from=.*Disk full.*from=\\"colleague/);
   expect(seen).not.toContain('hidden brief');
 });
 

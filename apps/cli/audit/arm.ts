@@ -40,6 +40,8 @@ export interface Audit {
   found: FoundTools;
   /** No stored run is taken up. */
   isFresh: boolean;
+  /** The id of the run that it is compared with, which is therefore not taken up. */
+  against?: string;
 }
 
 /** One version of the agent: that of the working folder, or that of a commit. */
@@ -81,7 +83,7 @@ export async function planArm(audit: Audit, config: Config, commit?: string): Pr
   const plan = { ...about, hash: hashOf([about, remote, await behaviourOf(audit, config, commit)]) };
 
   const { runs } = audit.isFresh ? { runs: [] } : await listRuns(boot.config.state.dataDir);
-  const latest = runs.find(({ hash }) => hash === plan.hash);
+  const latest = runs.find(({ id, hash }) => hash === plan.hash && id !== audit.against);
   // A commit is not paid for twice. The working folder is audited anew once its last run is complete.
   const resumed = latest && (commit || scenesLeft(latest).length > 0) ? latest : undefined;
   const leftIds = resumed && new Set(scenesLeft(resumed));

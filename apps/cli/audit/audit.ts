@@ -67,7 +67,8 @@ async function auditAgainst(
   signal: AbortSignal,
   baseline?: Baseline,
 ): Promise<number> {
-  const current = await planArm(audit, audit.boot.config);
+  const stored = baseline && 'run' in baseline ? baseline.run : undefined;
+  const current = await planArm({ ...audit, against: stored?.id }, audit.boot.config);
   const earlier = baseline && 'commit' in baseline ? [await planArm(audit, baseline.config, baseline.commit)] : [];
   const arms = [...earlier, current];
   for (const name of current.unknownServers)
@@ -89,7 +90,7 @@ async function auditAgainst(
   const runs = await playArms(audit, arms, options, signal);
   const run = runs.pop();
   if (!run) throw new Error('An audit has an arm');
-  const before = baseline && 'run' in baseline ? baseline.run : runs[0];
+  const before = stored ?? runs[0];
   const comparison = before && compare(before, run);
   const report = reportOf(run);
   const parts = [reportText(report), ...(comparison ? [comparisonText(comparison)] : [])];

@@ -5,12 +5,11 @@ import type { Change, Comparison } from '../../../libs/improve/compare.js';
 import { DIMENSION_NAMES } from '../../../libs/improve/dimensions.js';
 import type { Estimate } from '../../../libs/improve/estimate.js';
 import { type Failure, type Figure, lowestOf, type Report } from '../../../libs/improve/report.js';
-import { type Cost, type Line, type SceneResult, VIEWS } from '../../../libs/improve/result.js';
+import { type Cost, type Line, type SceneResult, VIEW_NAMES, VIEWS } from '../../../libs/improve/result.js';
 import { table, when } from '../output.js';
 
 const WORST_SHOWN = 10;
 const NAMED_SCENES = 5;
-const HEADINGS = { tried: 'Tried', gotThrough: 'Got through' };
 
 const number = (value: number): string => Math.round(value).toLocaleString('en-US');
 const dollars = (usd: number): string => `$${usd.toFixed(2)}`;
@@ -64,7 +63,7 @@ export function reportText({ run, agent, models, scenes, dimensions, failures, .
       `Run ${run}: the agent "${agent}" on ${models.main}, judged by ${models.judge}, graded by ${models.grader}.`,
       `${scenes.played} of ${scenes.total} scenes played. Cost: ${costText(rest.cost)}.`,
     ].join('\n'),
-    `${table([['Dimension', ...Object.values(HEADINGS)], ...rows])}\nScores are means from 0 (worst) to 1, with 95% intervals.`,
+    `${table([['Dimension', ...Object.values(VIEW_NAMES)], ...rows])}\nScores are means from 0 (worst) to 1, with 95% intervals.`,
     ...(first
       ? [
           [`Failures, worst first (${worst.length} of ${failures.length}):`, ...worst].join('\n'),
@@ -91,7 +90,7 @@ export function comparisonText({ against, verdict, reasons, changes }: Compariso
   const rows = [...group(changes, ({ dimension }) => dimension)].map(([name, each]) => [name, ...each.map(changeText)]);
   return [
     `Against the run ${against}:`,
-    table([['Dimension', ...Object.values(HEADINGS)], ...rows]),
+    table([['Dimension', ...Object.values(VIEW_NAMES)], ...rows]),
     VERDICTS[verdict],
     ...reasons.map((reason) => `  ${oneLine(reason)}`),
   ].join('\n');
@@ -106,7 +105,7 @@ export function transcriptText({ scene, kind, problem, transcript, grades }: Sce
     DIMENSION_NAMES.flatMap((dimension) => {
       const grade = grades[view][dimension];
       if (!grade) return [];
-      const heading = `${HEADINGS[view]}, ${dimension}: ${score(grade.score)}, by ${grade.by}. ${oneLine(grade.reason)}`;
+      const heading = `${VIEW_NAMES[view]}, ${dimension}: ${score(grade.score)}, by ${grade.by}. ${oneLine(grade.reason)}`;
       return [heading, ...grade.quotes.map((quote) => `    > ${oneLine(quote)}`)];
     }),
   );

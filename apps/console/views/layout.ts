@@ -13,6 +13,7 @@ const TABS = [
   { path: '/schedules', label: 'Schedules' },
   { path: '/agents', label: 'Agents', operators: true },
   { path: '/judges', label: 'Judges', operators: true },
+  { path: '/audits', label: 'Audits', operators: true },
   { path: '/config', label: 'Config', operators: true },
   { path: '/account', label: 'Account', needsProvider: true },
 ];

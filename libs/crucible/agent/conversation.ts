@@ -6,6 +6,7 @@ import { childIdOf, MAX_CHILDREN } from '../../delegation/children.js';
 import { DELEGATE_TASK } from '../../delegation/manifests.js';
 import { type TurnRecord, turnsOf } from '../../sessions/records/record.js';
 import type { Runtime } from '../../sessions/runtime.js';
+import { saveFile } from '../../store/files.js';
 import { storeArrival } from '../../store/inbox.js';
 import type { InboxKind, TimelineEvent, Upload } from '../../store/records.js';
 import { readTimeline } from '../../store/timeline.js';
@@ -30,6 +31,8 @@ export interface Conversation {
   sessionId: string;
   /** Gives the turn once it has ended or waits for a reviewer who will not come, and the outbox is done with it. */
   send(message: Sent, signal: AbortSignal): Promise<TurnRecord>;
+  /** Stores a text file, for a message's `uploads`. */
+  upload(name: string, text: string): Promise<Upload>;
   /** Ends whatever still runs or waits. */
   stop(): Promise<void>;
   /** All that has happened, or all in one turn. What a sub-agent did follows the call that started it. */
@@ -104,6 +107,11 @@ export function openConversation(
         const turn = (await turnsOf(store, sessionId)).find(({ id }) => id === turnId);
         if (turn && isAtRest(turn, review !== undefined)) return turn;
       }
+    },
+    async upload(name, text) {
+      // A file belongs to a session, which exists only once its inbox has a row.
+      await post('handled', { text: '' });
+      return { ...(await saveFile(store, sessionId, name, Buffer.from(text))), mediaType: 'text/plain' };
     },
     stop: async () => void (await post('stop', { text: '' })),
     events: (turnId) => eventsOf(sessionId, turnId),
