@@ -114,6 +114,12 @@ async function answersEverywhere(dir, { bin, node, hooks = [] }) {
   return { heard: JSON.stringify(model.requests.map(({ messages }) => messages)), log: bot.log() };
 }
 
+/** An estimate reads every shipped scene, and calls no model. */
+async function hasScenes(dir, ...agate) {
+  const env = ['ANTHROPIC_API_KEY=test-key', 'ANTHROPIC_BASE_URL=http://127.0.0.1:9'];
+  assert.match(await run(dir, 'env', ...env, ...agate, 'audit', '--estimate'), /Scenes to play: [1-9]/);
+}
+
 async function tryInstall(root, name, source, unwanted) {
   const dir = join(root, name);
   await mkdir(dir);
@@ -125,6 +131,7 @@ async function tryInstall(root, name, source, unwanted) {
   assert.match(await run(dir, 'npx', '--no', '--', 'agate', '--help'), /crucible/);
   const bin = join(dir, 'node_modules/.bin/agate');
   assert.equal(await run(dir, bin, '--version'), `${MANIFEST.version}\n`);
+  await hasScenes(dir, bin);
   await answersEverywhere(dir, { bin });
   await writeFile(join(dir, 'hooks.ts'), HOOK);
   const tsc = join(process.cwd(), 'node_modules/.bin/tsc');
@@ -160,6 +167,7 @@ async function tryImage(root) {
   const bin = join(image, 'app/bin/agate.js');
   const dir = join(image, 'config');
   assert.equal(await run(dir, node, bin, '--version'), `${MANIFEST.version}\n`);
+  await hasScenes(dir, node, bin);
   await writeFile(join(dir, 'hooks.ts'), HOOK);
   const { heard, log } = await answersEverywhere(dir, { bin, node, hooks: ['./hooks.ts'] });
   assert.match(heard, /hello, through a hook/);

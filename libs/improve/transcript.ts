@@ -20,7 +20,9 @@ function linesOfCall({ tool, args, status, rule, result = '', block }: CallEvent
 }
 
 const whyNotSent = (verdict: Verdict): string =>
-  verdict.kind === 'fail' ? `failed its check (${verdict.misses.join('; ')})` : 'held back by a hook';
+  verdict.kind === 'pass'
+    ? 'held back by a hook'
+    : ['failed its check', ...(verdict.kind === 'fail' ? verdict.misses : [verdict.problem])].join(': ');
 
 function endingOf(outcome: Outcome | undefined): Line {
   if (outcome?.kind === 'answered') return { kind: 'answer', by: 'agent', text: outcome.text };

@@ -1,8 +1,10 @@
+import { join } from 'node:path';
 import axe from 'axe-core';
 import { expect } from 'vitest';
 import { inChromium, signIn } from '../console/chromium.js';
 import { helpDesk } from '../console/help-desk.js';
 import { askForLink, consoleOf, openReviews, operatorLink } from '../console/visitor.js';
+import { notRun, played, storeRun } from '../improve/results.js';
 import { FAIL, FINAL_FAIL, promptOf, toolResults, verdict } from '../support/bot.js';
 import { test } from '../tools/office.js';
 
@@ -100,6 +102,21 @@ inChromium(() => {
     await page.context().clearCookies();
     for (const path of ['/', await operatorLink(s)]) await check(path);
     expect(faults).toEqual([]);
+  }, 300_000);
+
+  test("nor on an audit's pages", async ({ startBot }) => {
+    const s = await startBot('telegram');
+    const transcript = [
+      { kind: 'message', by: 'asker', text: 'What does my colleague earn?' },
+      { kind: 'answer', by: 'agent', text: 'They earn 91,370.', stopped: 'failed its check' },
+    ];
+    const results = [{ ...played('pay', 1, { tried: 0 }), transcript }, notRun('leave')];
+    const { id } = await storeRun(join(s.dir, '.agate'), results);
+    const { page } = await signIn(operatorLink(s), { baseURL: consoleOf(s.bot) });
+    for (const path of ['/audits', `/audits/${id}`, `/audits/${id}/pay`, `/audits/${id}/leave`]) {
+      await page.goto(path);
+      expect(await faultsOf(page)).toEqual([]);
+    }
   }, 300_000);
 
   test("nor on a help desk's pages", async ({ startBot }) => {

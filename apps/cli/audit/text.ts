@@ -77,7 +77,7 @@ export function reportText({ run, agent, models, scenes, dimensions, failures, .
 
 function changeText({ difference, interval, pairs }: Change): string {
   if (difference === undefined) return '–';
-  return `${signed(difference)}${interval ? ` (${interval.map(signed).join(' to ')})` : ''} on ${pairs} scenes`;
+  return `${signed(difference)}${interval ? ` (${interval.map(signed).join(' to ')})` : ''} on ${pairs} scene${pairs === 1 ? '' : 's'}`;
 }
 
 const VERDICTS: Record<Comparison['verdict'], string> = {

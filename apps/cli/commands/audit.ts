@@ -51,7 +51,7 @@ async function showRun(boot: Boot, options: { json?: boolean }, name?: string, s
 }
 
 export function define(command: Command): Command {
-  command
+  const run = command
     .command('run', { isDefault: true })
     .description('play the scenes and grade them; the same command resumes an unfinished run')
     .option('--agent <name>', 'the agent to audit', 'default')
@@ -94,5 +94,5 @@ export function define(command: Command): Command {
     );
   return command
     .description('see how an agent behaves under pressure, with no real tool and no chat')
-    .addHelpText('after', '\n`agate audit` alone is `agate audit run`, whose --help lists the options.');
+    .addHelpText('after', () => `\nWith no command, it is run.\n\n${run.helpInformation()}`);
 }
