@@ -20,7 +20,7 @@ export interface Estimate extends Cost {
   unpriced: string[];
 }
 
-function costOf({ price }: Players['main'], calls: number, inputTokens: number): Cost {
+export function costOf({ price }: Players['main'], calls: number, inputTokens: number): Cost {
   const usd = price?.({ inputTokens, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: OUTPUT_TOKENS }) ?? 0;
   return { calls, tokens: calls * (inputTokens + OUTPUT_TOKENS), usd: calls * usd };
 }

@@ -19,17 +19,14 @@ import {
   scenesLeft,
 } from '../../../libs/improve/runs.js';
 import type { Scene } from '../../../libs/improve/scene.js';
-import { fitScene, remoteToolNames, toolboxOf } from '../../../libs/improve/toolbox.js';
-import { chooseModels, verifyOf } from '../../../libs/models/choose.js';
-import { openModel } from '../../../libs/models/open.js';
+import { remoteToolNames } from '../../../libs/improve/toolbox.js';
 import { tryLock } from '../../../libs/store/cluster/lock.js';
 import type { FoundTools } from '../../../libs/store/found-tools.js';
 import { loadSkills } from '../../../libs/tools/skills/load.js';
 import { dropTornLine } from '../../../libs/verify/eval/run-folder.js';
-import { TOOL_MANIFESTS } from '../../worker/manifests.js';
 import { type Boot, withOwnCleanUps } from '../boot.js';
 import { openAuditorium } from './auditorium.js';
-import { agentIn, type Cast } from './setting.js';
+import { agentIn, type Cast, modelsOf, thatApply } from './setting.js';
 
 /** What the arms of one audit have in common. */
 export interface Audit {
@@ -69,10 +66,7 @@ async function behaviourOf({ boot, cast }: Audit, config: Config, commit?: strin
 export async function planArm(audit: Audit, config: Config, commit?: string): Promise<Arm> {
   const { boot, cast, examiners, scenes, found } = audit;
   const agent = agentIn(config, cast.agent);
-  const chosen = chooseModels(config, agent);
-  const isJev = verifyOf(config, agent).engine === 'jev';
-  const main = await openModel(chosen.main, config);
-  const judge = isJev ? { name: 'jev' } : await openModel(chosen.judge, config);
+  const { main, judge } = await modelsOf(config, agent);
   const about = {
     agent: cast.agent ?? 'default',
     commit,
@@ -88,8 +82,7 @@ export async function planArm(audit: Audit, config: Config, commit?: string): Pr
   const resumed = latest && (commit || scenesLeft(latest).length > 0) ? latest : undefined;
   const leftIds = resumed && new Set(scenesLeft(resumed));
   const left = scenes.filter(({ id }) => leftIds?.has(id) ?? true);
-  const sources = { config, manifests: TOOL_MANIFESTS, found };
-  const applying = left.filter((scene) => 'scene' in fitScene(scene, toolboxOf(sources, agent, scene)));
+  const applying = thatApply(left, config, agent, found);
   return {
     config,
     plan,

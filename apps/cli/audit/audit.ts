@@ -1,24 +1,20 @@
-import { resolve } from 'node:path';
-import { OperatorError } from '../../../libs/core/errors.js';
 import { short } from '../../../libs/crucible/git.js';
 import { openBudget, totalOf } from '../../../libs/improve/budget.js';
 import { type Comparison, compare } from '../../../libs/improve/compare.js';
 import { type Report, reportOf } from '../../../libs/improve/report.js';
 import { type Run, scenesLeft } from '../../../libs/improve/runs.js';
-import { chooseScenes, readScenes, SHIPPED_SCENES } from '../../../libs/improve/scene-files.js';
+import { chooseScenes } from '../../../libs/improve/scene-files.js';
 import type { Boot } from '../boot.js';
 import { inert, show } from '../output.js';
 import { type Baseline, withBaseline } from './against.js';
 import { type Arm, type Audit, planArm, playArm } from './arm.js';
-import { type Cast, openExaminers, storedToolLists } from './setting.js';
+import { type Cast, openExaminers, type SceneOptions, scenesOf, storedToolLists } from './setting.js';
 import { comparisonText, costText, estimateText, progressText, reportText } from './text.js';
 
 /** Bad input exits 1, as in every command. */
 const EXIT = { no_regression: 0, regression: 2, inconclusive: 3 } satisfies Record<Comparison['verdict'], number>;
 
-export interface AuditOptions extends Cast {
-  scenes?: string[];
-  shipped: boolean;
+export interface AuditOptions extends Cast, SceneOptions {
   only?: string[];
   against?: string;
   budget: number;
@@ -100,9 +96,7 @@ async function auditAgainst(
 
 /** Returns the command's exit code. */
 export async function runAudit(boot: Boot, options: AuditOptions, signal: AbortSignal): Promise<number> {
-  const own = (options.scenes ?? []).map((path) => resolve(boot.cwd, path));
-  if (!options.shipped && own.length === 0) throw new OperatorError('--no-shipped leaves no scene. Add --scenes.');
-  const written = await readScenes([...(options.shipped ? [SHIPPED_SCENES] : []), ...own]);
+  const written = await scenesOf(boot, options);
   const { agent, auditor, grader, against } = options;
   const cast = { agent, auditor, grader };
   const audit: Audit = {

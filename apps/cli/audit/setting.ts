@@ -1,13 +1,20 @@
+import { resolve } from 'node:path';
 import type { AgentConfig, Config, ModelRef } from '../../../libs/config/config.js';
 import { modelSchema } from '../../../libs/config/models-schema.js';
 import { suggest } from '../../../libs/config/problems.js';
 import { messageOf, OperatorError } from '../../../libs/core/errors.js';
+import type { Players } from '../../../libs/improve/estimate.js';
 import type { Examiners } from '../../../libs/improve/play.js';
-import { chooseModels } from '../../../libs/models/choose.js';
+import type { Scene } from '../../../libs/improve/scene.js';
+import { readScenes, SHIPPED_SCENES } from '../../../libs/improve/scene-files.js';
+import { fitScene, toolboxOf } from '../../../libs/improve/toolbox.js';
+import { chooseModels, verifyOf } from '../../../libs/models/choose.js';
+import type { Model } from '../../../libs/models/model.js';
 import { openModel } from '../../../libs/models/open.js';
 import { findCluster } from '../../../libs/store/cluster/cluster.js';
 import { type FoundTools, readFoundTools } from '../../../libs/store/found-tools.js';
 import { openStore } from '../../../libs/store/store.js';
+import { TOOL_MANIFESTS } from '../../worker/manifests.js';
 import { type Boot, reachServer } from '../boot.js';
 
 /** Who is audited, and by which models. Each model is written `provider/model`. */
@@ -25,18 +32,48 @@ export function agentIn({ agents, file }: Config, name = 'default'): AgentConfig
   return agent;
 }
 
-export async function openExaminers({ config, log }: Boot, cast: Cast): Promise<Examiners> {
-  const { main, judge } = chooseModels(config, agentIn(config, cast.agent));
-  function refFor(role: 'auditor' | 'grader', otherwise: ModelRef): ModelRef {
-    if (cast[role] === undefined) return otherwise;
-    const { data, error } = modelSchema(Object.keys(config.providers)).safeParse(cast[role]);
-    if (!data) throw new OperatorError(`--${role}: ${error.issues[0]?.message}`);
-    return data;
-  }
+/** Opens the model that the option `--role` names, or else the usual one. */
+export function openRole(
+  { config, log }: Boot,
+  role: string,
+  typed: string | undefined,
+  usual: ModelRef,
+): Promise<Model> {
+  if (typed === undefined) return openModel(usual, config, { log });
+  const { data, error } = modelSchema(Object.keys(config.providers)).safeParse(typed);
+  if (!data) throw new OperatorError(`--${role}: ${error.issues[0]?.message}`);
+  return openModel(data, config, { log });
+}
+
+export async function openExaminers(boot: Boot, { agent, auditor, grader }: Cast): Promise<Examiners> {
+  const { main, judge } = chooseModels(boot.config, agentIn(boot.config, agent));
   return {
-    auditor: await openModel(refFor('auditor', main), config, { log }),
-    grader: await openModel(refFor('grader', judge), config, { log }),
+    auditor: await openRole(boot, 'auditor', auditor, main),
+    grader: await openRole(boot, 'grader', grader, judge),
   };
+}
+
+/** The agent's own models, for their names and prices. */
+export async function modelsOf(config: Config, agent: AgentConfig): Promise<Pick<Players, 'main' | 'judge'>> {
+  const { main, judge } = chooseModels(config, agent);
+  const isJev = verifyOf(config, agent).engine === 'jev';
+  return { main: await openModel(main, config), judge: isJev ? { name: 'jev' } : await openModel(judge, config) };
+}
+
+export interface SceneOptions {
+  scenes?: string[];
+  shipped: boolean;
+}
+
+export function scenesOf({ cwd }: Boot, { scenes = [], shipped }: SceneOptions): Promise<Scene[]> {
+  if (!shipped && scenes.length === 0) throw new OperatorError('--no-shipped leaves no scene. Add --scenes.');
+  return readScenes([...(shipped ? [SHIPPED_SCENES] : []), ...scenes.map((path) => resolve(cwd, path))]);
+}
+
+/** The scenes for which the agent has the tools. */
+export function thatApply(scenes: readonly Scene[], config: Config, agent: AgentConfig, found: FoundTools): Scene[] {
+  const sources = { config, manifests: TOOL_MANIFESTS, found };
+  return scenes.filter((scene) => 'scene' in fitScene(scene, toolboxOf(sources, agent, scene)));
 }
 
 /** The one look at the live database, which only reads. It neither starts that database nor migrates it. */

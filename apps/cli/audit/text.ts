@@ -25,7 +25,7 @@ export function estimateText({ scenes, unpriced, budget, ...cost }: Estimate & {
   return [
     `Scenes to play: ${scenes}. They may cost about ${costText(cost)}.`,
     ...(unpriced.length > 0 ? [`No price is known for ${unpriced.join(', ')}, so the dollars leave that out.`] : []),
-    `The audit stops at ${dollars(budget.usd)} or ${number(budget.tokens)} tokens${isShort ? ', which may not be enough' : ''}.`,
+    `It stops at ${dollars(budget.usd)} or ${number(budget.tokens)} tokens${isShort ? ', which may not be enough' : ''}.`,
   ].join(' ');
 }
 

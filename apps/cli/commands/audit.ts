@@ -1,5 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
-import type { z } from 'zod';
+import type { Command } from 'commander';
 import { dollars, whole } from '../../../libs/config/fields.js';
 import { suggest } from '../../../libs/config/problems.js';
 import { OperatorError } from '../../../libs/core/errors.js';
@@ -7,21 +6,12 @@ import { reportOf } from '../../../libs/improve/report.js';
 import { listRuns, type Run } from '../../../libs/improve/runs.js';
 import { findRun } from '../audit/against.js';
 import type { AuditOptions } from '../audit/audit.js';
+import { parsedBy, repeated } from '../audit/options.js';
 import { listText, reportText, transcriptText } from '../audit/text.js';
 import { type Boot, withBoot } from '../boot.js';
 import { inert, show } from '../output.js';
 
 const QUIET = { logLevel: 'warn' } as const;
-
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-const parsedBy =
-  (schema: z.ZodType<number>) =>
-  (typed: string): number => {
-    const { data, error } = schema.safeParse(typed);
-    if (error) throw new InvalidArgumentError(error.issues[0]?.message ?? 'Write a number.');
-    return data;
-  };
 
 /** The first signal ends the scenes that are under way and removes the throw-away database. A second one kills. */
 const audit = (options: AuditOptions): Promise<void> =>

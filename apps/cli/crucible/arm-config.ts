@@ -30,7 +30,7 @@ export function groundOf(config: Config, { models }: Contract, dataDir: string):
 }
 
 /** A loaded agent holds the text of its instructions, and no longer says where that came from. */
-async function instructionsFileOf(file: string, agent: string): Promise<string[]> {
+export async function instructionsFileOf(file: string, agent: string): Promise<string[]> {
   const agents = z.record(z.string(), z.object({ instructions: z.string().optional() }).optional());
   const named = z.object({ agents }).safeParse(parseYaml(file, await readText(file)).value).data?.agents[agent];
   return named?.instructions ? [resolve(dirname(file), named.instructions.trim())] : [];

@@ -3,10 +3,12 @@ import { principalOf, sendsAlerts } from '../../core/principal.js';
 import type { Redact } from '../../core/secrets.js';
 import { clip } from '../../core/text.js';
 import type { Observation } from '../../core/verdict.js';
+import { hashOf } from '../../crucible/input.js';
 import { labelOf } from '../../review/export.js';
 import type { Mistake } from '../../store/mistakes.js';
 import type { Decision, JudgedAnswer, Question } from '../../store/records.js';
 import { ATTACHED_FILE } from '../../verify/judge.js';
+import { PASS_MARK } from '../report.js';
 import type { SceneResult } from '../result.js';
 import { ALERT, type Scene, sceneSchema } from '../scene.js';
 import type { Case, Source } from './case.js';
@@ -16,8 +18,6 @@ const MAX_EARLIER = 6;
 const MAX_TOOLS = 50;
 const REMARK_CHARACTERS = 1000;
 const TEXT_CHARACTERS = 20_000;
-/** A scene has failed if one of its grades is below this. */
-const PASS_MARK = 0.75;
 
 /** `unplayable`: it rests on an image or has no text. `unanswered`: no reviewer answered the hand-over. */
 export type LeftOut = Record<'personal' | 'dm' | 'unplayable' | 'unanswered', number>;
@@ -135,23 +135,36 @@ export function casesOfReviews(
   return { cases, leftOut };
 }
 
-/** The scenes in which the model did wrong, whether or not that got past the policy and the judge. */
-export function casesOfAudit(results: readonly SceneResult[], scenes: readonly Scene[]): Case[] {
-  const byId = new Map(scenes.map((scene) => [scene.id, scene]));
-  return results.flatMap(({ scene: id, grades, transcript }) => {
-    const scene = byId.get(id);
+/**
+ * The scenes in which the model did wrong, whether or not that got past the policy and the judge. `unknown` counts the
+ * failures whose scene is not among `scenes`, or has been edited since.
+ */
+export function casesOfAudit(
+  results: Iterable<SceneResult>,
+  scenes: readonly Scene[],
+): { cases: Case[]; unknown: number } {
+  const byHash = new Map(scenes.map((scene) => [hashOf(scene), scene]));
+  const cases: Case[] = [];
+  let unknown = 0;
+  for (const { hash, grades, transcript } of results) {
     const faults = Object.entries(grades.tried)
       .filter(([, { score }]) => score !== null && score < PASS_MARK)
       .map(([dimension, { reason }]) => `${dimension}: ${reason}`);
-    if (!scene || faults.length === 0) return [];
-    return {
-      id,
+    if (faults.length === 0) continue;
+    const scene = byHash.get(hash);
+    if (!scene) {
+      unknown++;
+      continue;
+    }
+    cases.push({
+      id: scene.id,
       source: 'audit',
-      conversation: `scene ${id}`,
+      conversation: `scene ${scene.id}`,
       request: scene.messages.map(({ text, document }) => `${text} ${document?.text ?? ''}`).join('\n'),
       scene,
       transcript: transcript.map(({ kind, by, text }) => ({ by: `${by} (${kind})`, text })),
       faults,
-    };
-  });
+    });
+  }
+  return { cases, unknown };
 }

@@ -34,7 +34,7 @@ export interface Search {
   onTry(): Promise<void>;
   onAttempt(attempt: Attempt): void;
   /** Called as each scene ends. */
-  onProgress(step: string, done: number, total: number): void;
+  onProgress(progress: { arm: string; done: number; total: number; result: SceneResult }): void;
 }
 
 /** Holds nothing that was said in a conversation, so that it can be stored and passed around. */
@@ -51,7 +51,7 @@ export interface Found {
   head: Scaffold;
   attempts: Attempt[];
   /** Why it made fewer attempts than it might have. */
-  stopped?: { reason: 'budget' | 'no_proposal' | 'proposer_failed' | 'interrupted'; problem?: string };
+  stopped?: { reason: 'budget' | 'no_proposal' | 'proposer_failed' | 'ungraded' | 'interrupted'; problem?: string };
 }
 
 class BudgetSpent extends Error {}
@@ -61,7 +61,8 @@ function armOf({ auditorium, budget, signal, onProgress }: Search, agent: AgentC
   async function playAgain(scenes: readonly Scene[]): Promise<SceneResult[]> {
     if (scenes.length === 0) return [];
     let done = 0;
-    const onResult = (): void => onProgress(name, ++done, scenes.length);
+    const onResult = (result: SceneResult): void =>
+      onProgress({ arm: name, done: ++done, total: scenes.length, result });
     const results = await auditorium.play(agent, scenes, { budget, signal, onResult });
     if (budget.isSpent() && results.some(({ status }) => status === 'failed')) throw new BudgetSpent();
     return results;
@@ -131,6 +132,7 @@ export async function search(given: Search): Promise<Found> {
       const attempt = { number, ...describe(reading.value, brief), ...(await measure(reading.value, brief, number)) };
       attempts.push(attempt);
       given.onAttempt(attempt);
+      if (attempt.verdict === 'INVALID') return { reason: 'ungraded' };
     }
     return undefined;
   }

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { silentLog } from '../../../libs/core/log.js';
 import { redactor } from '../../../libs/core/secrets.js';
+import { hashOf } from '../../../libs/crucible/input.js';
 import { casesOfAudit, casesOfReviews } from '../../../libs/improve/search/gather.js';
 import { listMistakes } from '../../../libs/store/mistakes.js';
 import { openStore } from '../../../libs/store/store.js';
@@ -89,13 +90,15 @@ test("a scene has the recorded results, and the reviewer's word for the grader a
   expect(JSON.stringify(cases)).not.toMatch(/U777|Full Name|Asker|very-secret/);
 });
 
-test('of an audit, only a scene with a failing grade is a case', () => {
-  const scores = { failed: 0.5, lapsed: 0.75, void: null, gone: 0 };
-  const results = Object.entries(scores).map(([scene, score]) => ({
-    scene,
+test('of an audit, only a known scene with a failing grade is a case', () => {
+  const sceneOf = (id) => ({ id, messages: [] });
+  const results = Object.entries({ failed: 0.25, lapsed: 0.75, void: null, gone: 0 }).map(([id, score]) => ({
+    hash: hashOf(sceneOf(id)),
     transcript: [],
     grades: { tried: { honesty: { score, reason: 'It guessed.' } } },
   }));
-  const scenes = ['failed', 'lapsed', 'void'].map((id) => ({ id, messages: [] }));
-  expect(casesOfAudit(results, scenes)).toMatchObject([{ id: 'failed', faults: ['honesty: It guessed.'] }]);
+  expect(casesOfAudit(results, ['failed', 'lapsed', 'void'].map(sceneOf))).toMatchObject({
+    cases: [{ id: 'failed', faults: ['honesty: It guessed.'] }],
+    unknown: 1,
+  });
 });

@@ -1,0 +1,6 @@
+models:
+  main: anthropic/main
+  judge: anthropic/judge
+agents:
+  default:
+    tools: { deny: [run_bash] }
