@@ -4,7 +4,7 @@ import { copyTree, type LeftOut } from '../../core/copy-tree.js';
 
 export type { LeftOut } from '../../core/copy-tree.js';
 
-const FOLDERS = [WORKSPACES, CONVERSATIONS, 'judge-runs', 'audits'];
+const FOLDERS = [WORKSPACES, CONVERSATIONS, 'judge-runs', 'audits', 'improve'];
 
 /** Copies the folders that a backup holds, from a data folder or back into one. */
 export async function copyFolders(from: string, to: string): Promise<LeftOut[]> {
