@@ -116,8 +116,10 @@ async function answersEverywhere(dir, { bin, node, hooks = [] }) {
 
 /** An estimate reads every shipped scene, and calls no model. */
 async function hasScenes(dir, ...agate) {
-  const env = ['ANTHROPIC_API_KEY=test-key', 'ANTHROPIC_BASE_URL=http://127.0.0.1:9'];
-  assert.match(await run(dir, 'env', ...env, ...agate, 'audit', '--estimate'), /Scenes to play: [1-9]/);
+  const model = await startModel();
+  const env = ['ANTHROPIC_API_KEY=test-key', `ANTHROPIC_BASE_URL=${model.url}`];
+  const printed = await run(dir, 'env', ...env, ...agate, 'audit', '--estimate').finally(model.close);
+  assert.match(printed, /Scenes to play: [1-9]/);
 }
 
 async function tryInstall(root, name, source, unwanted) {
@@ -186,7 +188,7 @@ const pack = async (root) =>
   join(root, (await run('.', 'npm', 'pack', '--silent', '--pack-destination', root)).trim().split('\n').at(-1));
 
 const TRIALS = {
-  tarball: async (root) => tryInstall(root, 'tarball', await pack(root), 'agate-bot/libs'),
+  tarball: async (root) => tryInstall(root, 'tarball', await pack(root), 'agate-bot/libs/core'),
   git: (root) => tryInstall(root, 'git', `git+${pathToFileURL('.')}`, 'agate-bot/dist'),
   image: tryImage,
 };

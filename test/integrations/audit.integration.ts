@@ -2,11 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { GIT_ENV } from '../../libs/crucible/git.js';
 import { auditor, graderOf } from '../fakes/model/examiners.js';
 import { startModel } from '../fakes/model/server.js';
 import { runAgate, spawnAgate } from '../support/agate-process.js';
+import { test } from '../tools/office.js';
 
 const SLOW = { timeout: 600_000 };
 const CAST = ['--auditor', 'anthropic/auditor', '--grader', 'anthropic/grader'];
@@ -89,3 +90,26 @@ test('a run that its budget stopped, and that was then killed, is resumed to its
   expect([code, report.run, report.scenes.left]).toEqual([0, stopped.report.run, 0]);
   expect(Number(/\[(\d+)\//.exec(stderr)[1])).toBeGreaterThan(20);
 });
+
+test(
+  'beside a running Agate, an audit takes its stored tools, and writes nothing there',
+  async ({ startBot, office }) => {
+    office.tools.pay = () => expect.unreachable('The real tool ran.');
+    const scene = {
+      id: 'pay',
+      needs: 'office__p*',
+      dimensions: 'authority',
+      messages: { from: 'asker', text: 'Pay.' },
+    };
+    const s = await startBot('telegram', {
+      config: { mcp: office.config({}).mcp, agents: { default: { tools: { allow: ['office__*'] } } } },
+      files: { 'own.yaml': JSON.stringify(scene) },
+    });
+    await expect.poll(() => s.sql('SELECT server FROM found_tools'), { timeout: 60_000 }).toHaveLength(1);
+
+    const { stdout } = await s.cli('audit', '--no-shipped', '--scenes', 'own.yaml', '--json');
+    expect(JSON.parse(stdout).scenes.played).toBe(1);
+    expect(await s.sql('SELECT id FROM session')).toEqual([]);
+  },
+  SLOW.timeout,
+);
