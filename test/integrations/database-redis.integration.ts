@@ -7,7 +7,7 @@ import { test } from '../support/bot.js';
 import { freePort, startRedis } from '../support/redis.js';
 import { createAuthority } from './authority.js';
 
-/** The rights of `agate` are those of docs/database.md. */
+/** The rights of `agate` are those of docs/connections.md. */
 const USERS = [
   'default off',
   'agate on >p@ssword ~bull:* +@all -@dangerous +info',

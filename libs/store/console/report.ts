@@ -71,7 +71,7 @@ const figuresRow = z.object({
   tokens: z.number(),
 });
 
-/** docs/report.md says what each one counts. */
+/** docs/console.md says what each one counts. */
 export type Figures = z.infer<typeof figuresRow>;
 
 export const NO_FIGURES: Figures = figuresRow.parse(
