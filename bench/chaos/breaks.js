@@ -10,7 +10,7 @@ export const BREAKS = {
     from: 'wake(...stalled,',
     to: 'wake(',
   },
-  /** Takes away not counting a claim that an outage of Postgres cut short. */
+  /** Counts a claim against its turn even if an outage of Postgres cut it short. */
   'no-excuses': {
     guarantee: 'finished',
     file: 'libs/sessions/lease.js',
