@@ -81,11 +81,12 @@ test("reviewers' edits mend a skill, from a database that cannot be written to",
   expect(report, report.stderr).toMatchObject({
     code: 0,
     cases: { bySource: { edited: 20 } },
-    rule: { tries: 2, earlierTries: 1 },
+    rule: { tries: 1, earlierTries: 0 },
     attempts: [{ verdict: 'KEEP', improvement: 1 }],
     patch: { root: cwd, alsoChanges: ['default'] },
   });
   expect(await readdir(report.folder)).toEqual(['improve.patch', 'report.json', 'report.txt']);
+  expect((await improve('--estimate')).rule).toMatchObject({ tries: 4, earlierTries: 1 });
   expect((await improve('--attempts', '1', '--out', report.folder)).stderr).toContain('already holds improve.patch');
 
   const skill = () => readFile(join(cwd, CHANGE.file), 'utf8');

@@ -39,6 +39,7 @@ const STOPS: Record<NonNullable<Report['stopped']>['reason'], string> = {
 };
 
 const oneLine = (text: string): string => clip(text.replace(/\s+/g, ' '), 300);
+const changes = (count: number): string => (count === 1 ? 'one change' : `${count} changes`);
 const signed = (value: number): string => `${value > 0 ? '+' : ''}${value.toFixed(2)}`;
 const forShell = (path: string): string => (/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
 
@@ -92,7 +93,7 @@ export function progressText(
 function tooFewText({ cases, rule }: Report): string {
   const earlier = rule.earlierTries > 0 ? `, ${rule.earlierTries} of them in earlier runs,` : '';
   return [
-    `There are too few cases, so nothing is proposed. To try ${rule.tries} changes${earlier} takes ${cases.fewestSeen} groups to see and ${cases.fewestHeldOut} held out.`,
+    `There are too few cases, so nothing is proposed. To try ${changes(rule.tries)}${earlier} takes ${cases.fewestSeen} groups to see and ${cases.fewestHeldOut} held out.`,
     'More come from reviewers, from votes and from `agate audit`.',
   ].join('\n');
 }
@@ -113,9 +114,9 @@ function patchText({ patch, agent }: Report): string {
 export function reportText(report: Report): string {
   const { outcome, rule, attempts, stopped, cost, folder } = report;
   if (outcome === 'too_few_cases') return `${casesText(report)}\n\n${tooFewText(report)}`;
-  const earlier = rule.earlierTries > 0 ? `, of which earlier runs made ${rule.earlierTries}` : '';
+  const earlier = rule.earlierTries > 0 ? `, of which earlier runs tried ${rule.earlierTries}` : '';
   return [
-    `${casesText(report)}\nA change has to gain more than ${rule.margin}. Lower bounds are at ${(rule.confidence * 100).toFixed(2)}%, which allows for ${rule.tries} tries${earlier}.`,
+    `${casesText(report)}\nA change has to gain more than ${rule.margin}. Lower bounds are at ${(rule.confidence * 100).toFixed(2)}%, which allows for ${changes(rule.tries)}${earlier}.`,
     ...attempts.map(attemptText),
     ...(stopped ? [`${STOPS[stopped.reason]} ${oneLine(stopped.problem ?? '')}`.trim()] : []),
     patchText(report),

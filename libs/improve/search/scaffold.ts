@@ -1,10 +1,10 @@
+import { existsSync } from 'node:fs';
 import { cp, mkdtemp, readdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { tidyInstructions } from '../../config/agents-schema.js';
 import type { AgentConfig } from '../../config/config.js';
 import { OperatorError } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
-import { git } from '../../crucible/git.js';
 import { isSkillFile, loadSkills } from '../../tools/skills/load.js';
 
 export interface ScaffoldFile {
@@ -28,6 +28,12 @@ export interface Scaffold {
 /** The text as Agate reads it, with no BOM and with LF line ends. */
 export const plainText = ({ text = '' }: ScaffoldFile): string => text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
 
+/** Git takes a patch's paths from here, and passes over in silence those that begin anywhere else. */
+function repositoryAround(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
+}
+
 /** `instructions` is the file that the agent has, or else the one that a patch would create. */
 export async function readScaffold(
   agent: AgentConfig,
@@ -35,7 +41,7 @@ export async function readScaffold(
   log: Log,
 ): Promise<Scaffold> {
   const home = await realpath(folder);
-  const root = await git(home, ['rev-parse', '--show-toplevel']).catch(() => home);
+  const root = repositoryAround(home) ?? home;
   const pathOf = (file: string): string => relative(root, file).split(sep).join('/');
   // A patch cannot reach through a link, so it names the file behind it.
   const read = async (file: string): Promise<ScaffoldFile> => ({

@@ -30,7 +30,7 @@ export interface Search {
   scratch: string;
   redact: Redact;
   signal: AbortSignal;
-  /** Called before a change meets the held-out cases. */
+  /** Called for each change that the gate has ruled on. One that was cut short had no chance to be kept. */
   onTry(): Promise<void>;
   onAttempt(attempt: Attempt): void;
   /** Called as each scene ends. */
@@ -114,8 +114,8 @@ export async function search(given: Search): Promise<Found> {
     }
     const changed = await agentWith(agent, scaffold, checked.candidate, given.scratch);
     const candidate = armOf(given, changed, `With change ${number}`);
-    await given.onTry();
     const ruling = await gate({ head: head.arm, candidate }, { heldOut, scenes }, rule);
+    if (ruling.verdict !== 'INVALID') await given.onTry();
     earlier.push({ change, outcome: ruling.verdict === 'KEEP' ? 'kept' : 'dropped' });
     if (ruling.verdict === 'KEEP') head = { scaffold: checked.candidate, arm: candidate };
     return ruling;

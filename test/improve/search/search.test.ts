@@ -101,8 +101,8 @@ test.for([
   ['proposer_failed', 'No JSON'],
   ['proposer_failed', new ModelError('auth', 'The key was refused')],
 ])('stops as %s, with what it had kept', async ([reason, second, options]) => {
-  const { stopped, text } = await run([add('Mend a.'), second], options);
-  expect([stopped.reason, text]).toEqual([reason, 'Be brief.\n\nMend a.\n']);
+  const { stopped, text, tries } = await run([add('Mend a.'), second], options);
+  expect([stopped.reason, text, tries]).toEqual([reason, 'Be brief.\n\nMend a.\n', 1]);
 });
 
 test('tries on much the same held-out cases add up from run to run', async () => {
