@@ -70,27 +70,46 @@ const agentSchema = (
   { messengers, tools }: Catalog,
 ): z.ZodType<AgentConfig> =>
   section({
-    instructions: instructionsFile(folder).default(''),
-    model: modelSchema(providers).optional(),
-    judge: modelSchema(providers).optional(),
-    effort: oneOf(EFFORTS).optional(),
-    workspace: pathFrom(folder).optional(),
+    instructions: instructionsFile(folder)
+      .default('')
+      .describe('The file that holds its instructions. The `default` agent takes `AGENT.md`, if that exists.'),
+    model: modelSchema(providers).optional().describe('Overrides `models.main`.'),
+    judge: modelSchema(providers)
+      .optional()
+      .describe("Overrides `models.judge`. Without either, the judge is chosen to suit the agent's own model."),
+    effort: oneOf(EFFORTS).optional().describe('How long its model may reason.'),
+    workspace: pathFrom(folder)
+      .optional()
+      .describe(
+        'The only folder that file tools reach and the shell can change. By default each session has a private one.',
+      ),
     tools: section({
-      allow: list(toolPattern(tools, servers, { grants: true })),
-      ask: list(toolPattern(tools, servers, { grants: true })),
-      deny: list(toolPattern(tools, servers, { grants: false })),
+      allow: list(toolPattern(tools, servers, { grants: true })).describe('Tools that run without asking.'),
+      ask: list(toolPattern(tools, servers, { grants: true })).describe(
+        'Tools whose every call a reviewer must allow.',
+      ),
+      deny: list(toolPattern(tools, servers, { grants: false })).describe('Tools that never run.'),
     }),
     limits: section({
-      rounds: whole(1, 1000).default(30),
-      seconds: whole(1, 86_400).default(300),
-      usd: dollars(0.000001).default(2),
-      tokens: whole(1, 1_000_000_000).default(2_000_000),
+      rounds: whole(1, 1000).default(30).describe('Rounds of the model in a turn.'),
+      seconds: whole(1, 86_400).default(300).describe("A turn's active time."),
+      usd: dollars(0.000001).default(2).describe("A turn's cost."),
+      tokens: whole(1, 1_000_000_000).default(2_000_000).describe("A turn's tokens on models that have no price."),
     }),
-    shell: section({ network: flag.default(false), folders: list(programsFolder(folder)) }),
-    sendTo: list(destinationSchema(messengers)),
-    reflection: flag.default(false),
-    skills: list(existingFolder(folder)).default(() => [resolve(folder, 'skills')].filter((path) => existsSync(path))),
-    knowledge: list(sourceName(sources)),
+    shell: section({
+      network: flag.default(false).describe('Whether `run_bash` has a network.'),
+      folders: list(programsFolder(folder)).describe(
+        'Folders of programs that `run_bash` may read and run, first on its `PATH`.',
+      ),
+    }),
+    sendTo: list(destinationSchema(messengers)).describe(
+      'The chats to which `send_message` may post, written like `review.chat`.',
+    ),
+    reflection: flag.default(false).describe('Adds a step between tool rounds that weighs the evidence so far.'),
+    skills: list(existingFolder(folder))
+      .default(() => [resolve(folder, 'skills')].filter((path) => existsSync(path)))
+      .describe('Folders that hold skills, or that are one. By default `skills`, if that exists.'),
+    knowledge: list(sourceName(sources)).describe('The names of the sources that it may search.'),
   });
 
 /** There is always a `default` agent, and it alone takes AGENT.md without being told to. */

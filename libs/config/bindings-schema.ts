@@ -41,11 +41,15 @@ function deskOf(catalog: Catalog, chat: Address, reviewers: string[], context: z
 
 export const reviewSchema = (catalog: Catalog): z.ZodType<ReviewConfig> =>
   section({
-    chat: deskChat(catalog).optional(),
-    reviewers: people,
-    selfApprove: flag.default(true),
-    expireAfter: durationMs.prefault('24h'),
-    sample: share.default(0),
+    chat: deskChat(catalog)
+      .optional()
+      .describe('Where cards are posted: `PLATFORM:CHAT_ID` or `PLATFORM:CHAT_ID/THREAD_ID`. It needs no binding.'),
+    reviewers: people.describe('The user ids and groups of those who may decide. Required with `chat`.'),
+    selfApprove: flag
+      .default(true)
+      .describe("With `false`, only a second person can allow an asker's call or release their answer."),
+    expireAfter: durationMs.prefault('24h').describe('When a held answer is rejected for want of a decision.'),
+    sample: share.default(0).describe('The share of delivered answers that also go to reviewers to be labelled.'),
   }).transform(({ chat, reviewers, selfApprove, expireAfter, sample }, context) => ({
     desk: chat && deskOf(catalog, chat, reviewers, context),
     selfApprove,
@@ -80,21 +84,30 @@ export const agentName = (agents: readonly string[]): z.ZodType<string> =>
 
 export const bindingSchema = (agents: readonly string[], catalog: Catalog): z.ZodType<Binding> =>
   section({
-    chat: addressSchema(catalog.messengers).refine(
-      ({ thread }) => !thread,
-      'A binding covers a whole chat. Remove the part from the slash.',
+    chat: addressSchema(catalog.messengers)
+      .refine(({ thread }) => !thread, 'A binding covers a whole chat. Remove the part from the slash.')
+      .describe(
+        '`PLATFORM:CHAT_ID`, or `PLATFORM:dm` for direct messages. The platform is `slack`, `discord` or `telegram`.',
+      ),
+    users: people.describe(
+      'User ids, `"group:ID"`, `members` (on Slack), or `"*"` for everyone. Required unless there are `bots`.',
     ),
-    users: people,
-    except: people,
-    bots: list(text("a bot's id")),
-    agent: agentName(agents),
-    review: section({ chat: deskChat(catalog), reviewers: people, selfApprove: flag.optional() })
+    except: people.describe('User ids and groups that this binding does not cover.'),
+    bots: list(text("a bot's id")).describe('The ids of other bots whose posts start turns.'),
+    agent: agentName(agents).describe('The agent that answers.'),
+    review: section({
+      chat: deskChat(catalog).describe('Overrides `review.chat`.'),
+      reviewers: people.describe('Overrides `review.reviewers`. Required with `chat`.'),
+      selfApprove: flag.optional().describe('Overrides `review.selfApprove`.'),
+    })
       .transform(({ chat, reviewers, ...rest }, context) => ({ ...deskOf(catalog, chat, reviewers, context), ...rest }))
       .optional(),
-    respond: oneOf(['mention', 'auto', 'all']).default('mention'),
-    delivery: oneOf(['auto', 'approve', 'shadow']).default('auto'),
-    onFail: oneOf(['hold', 'decline']).default('hold'),
-    feedback: flag.default(false),
+    respond: oneOf(['mention', 'auto', 'all']).default('mention').describe('When the bot speaks.'),
+    delivery: oneOf(['auto', 'approve', 'shadow']).default('auto').describe('Who sees an answer first.'),
+    onFail: oneOf(['hold', 'decline'])
+      .default('hold')
+      .describe('`hold` keeps an answer that fails its check for a reviewer. `decline` drops it, and tells the asker.'),
+    feedback: flag.default(false).describe('Puts 👍 and 👎 under each answer.'),
   }).transform(({ chat, users, except, bots, ...rest }, context) => ({
     ...chat,
     // A binding may be for bots alone, to give them an agent or a desk of their own.

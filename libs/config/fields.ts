@@ -3,6 +3,7 @@ import { suggest } from './problems.js';
 
 // The building blocks of the schema. Scalars arrive as text, and a blank as `undefined`.
 // `meta` tells agate.schema.json what such a text stands for.
+// Each key says what it means with `describe`. That text goes into agate.schema.json and docs/configuration.md.
 
 export function refuse(context: z.RefinementCtx, message: string, path: PropertyKey[] = []): never {
   context.addIssue({ code: 'custom', message, path });

@@ -25,10 +25,14 @@ const folderPath = (folder: string): z.ZodType<string> =>
 
 export const sourceSchema = (folder: string): z.ZodType<KnowledgeSource> =>
   section({
-    path: folderPath(folder).optional(),
-    url: linkTemplate.optional(),
-    sitemap: httpUrl.optional(),
-    refresh: durationMs.optional(),
+    path: folderPath(folder).optional().describe('A folder of documents.'),
+    url: linkTemplate
+      .optional()
+      .describe("Makes the links to that folder's files, with `{path}` in the place of a file's path."),
+    sitemap: httpUrl.optional().describe("The URL of a site's sitemap."),
+    refresh: durationMs
+      .optional()
+      .describe('How often Agate looks for changes. By default `1m` for a folder and `6h` for a site.'),
   }).transform(({ path, url, sitemap, refresh }, context): KnowledgeSource => {
     if (path && !sitemap) return { kind: 'folder', path, url, refreshMs: refresh ?? FOLDER_REFRESH_MS };
     if (!sitemap || path) return refuse(context, 'Write either path, for a folder, or sitemap, for a site.');

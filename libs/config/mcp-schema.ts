@@ -21,25 +21,38 @@ export const serverName = z
   .string()
   .regex(/^[A-Za-z\d-]+(_[A-Za-z\d-]+)*$/, 'Rename the server with letters, digits, - and single _ between them.');
 
-const policy = { effect: oneOf(EFFECTS).optional(), data: oneOf(DATA_CLASSES).optional() };
+const policy = {
+  effect: oneOf(EFFECTS).optional().describe('What the tools do. A tool with no effect is never called.'),
+  data: oneOf(DATA_CLASSES).optional().describe('Whether their results are `public`, as by default, or `personal`.'),
+};
 
 const server = section({
-  command: text('the program to run').optional(),
-  args: list(verbatim('an argument')),
+  command: text('the program to run').optional().describe('The program to start, in the folder of `agate.yaml`.'),
+  args: list(verbatim('an argument')).describe("The program's arguments."),
   env: named(
     z.string().regex(/^[^=\s]+$/, 'Not a variable name. Write NAME: value.'),
     verbatim('its value, or "" for none'),
-  ),
-  url: httpUrl.optional(),
-  headers,
-  auth: oneOf(['oauth', 'oauth-per-user']).optional(),
-  clientId: text('the id of the client that you registered').optional(),
-  clientSecretEnv: variableName('TRACKER_SECRET').optional(),
-  scopes: list(text('a scope')),
+  ).describe("The program's variables."),
+  url: httpUrl.optional().describe('The address of a server that is already running.'),
+  headers: headers.describe('Headers for that address.'),
+  auth: oneOf(['oauth', 'oauth-per-user'])
+    .optional()
+    .describe('Whether everyone shares one sign-in (`oauth`) or each person has their own (`oauth-per-user`).'),
+  clientId: text('the id of the client that you registered')
+    .optional()
+    .describe('A client that you registered. By default Agate registers itself.'),
+  clientSecretEnv: variableName('TRACKER_SECRET').optional().describe("The variable that holds that client's secret."),
+  scopes: list(text('a scope')).describe('The scopes to ask for. By default those that the server names.'),
   ...policy,
-  tools: named(patternText, section(policy)),
-  timeoutSeconds: whole(1, 3600).default(60),
-  concurrency: whole(1, 1000).default(1),
+  tools: named(
+    patternText,
+    section({
+      effect: policy.effect.describe("Overrides the server's `effect` for the tools that match. The first match wins."),
+      data: policy.data.describe("Overrides the server's `data` for the tools that match."),
+    }),
+  ),
+  timeoutSeconds: whole(1, 3600).default(60).describe('The time for one call.'),
+  concurrency: whole(1, 1000).default(1).describe('How many of its effects run at once, across all workers.'),
 });
 
 function authOf(entry: z.output<typeof server>, variables: Variables, context: z.RefinementCtx): McpAuth | undefined {

@@ -33,11 +33,15 @@ export const modelSchema = (providers: readonly string[]): z.ZodType<ModelRef> =
 export function modelsSchema(providers: readonly string[]): z.ZodType<Config['models']> {
   const model = modelSchema(providers);
   return section({
-    main: model.optional(),
-    judge: model.optional(),
-    transcribe: model.optional(),
-    fallbacks: list(model),
-    retryFor: durationMs.prefault('10m'),
+    main: model
+      .optional()
+      .describe('Writes the answers. By default the main model of the first built-in provider that has a key.'),
+    judge: model
+      .optional()
+      .describe("Checks the answers. By default that provider's second model, or else the main one."),
+    transcribe: model.optional().describe('Transcribes voice notes.'),
+    fallbacks: list(model).describe('Take over, in order, while the main model is overloaded or unreachable.'),
+    retryFor: durationMs.prefault('10m').describe('How long a turn waits for a provider that is in trouble.'),
   }).transform(({ retryFor, ...rest }) => ({ ...rest, retryForMs: retryFor }));
 }
 
@@ -45,15 +49,15 @@ export const modelInfoSchema = (providers: readonly string[]): z.ZodType<Config[
   named(
     modelName(providers),
     section({
-      contextTokens: whole(1, 100_000_000).optional(),
-      maxOutputTokens: whole(1, 100_000_000).optional(),
-      images: flag.optional(),
-      replySchema: flag.optional(),
+      contextTokens: whole(1, 100_000_000).optional().describe("The size of the model's context."),
+      maxOutputTokens: whole(1, 100_000_000).optional().describe("The model's longest reply."),
+      images: flag.optional().describe('Whether it takes images.'),
+      replySchema: flag.optional().describe('Whether its reply can be held to a JSON schema.'),
       price: section({
-        input: dollars(0),
-        output: dollars(0),
-        cacheRead: dollars(0).optional(),
-        cacheWrite: dollars(0).optional(),
+        input: dollars(0).describe('US dollars per million input tokens.'),
+        output: dollars(0).describe('US dollars per million output tokens.'),
+        cacheRead: dollars(0).optional().describe('US dollars per million tokens read from the cache.'),
+        cacheWrite: dollars(0).optional().describe('US dollars per million tokens written to the cache.'),
       }).optional(),
     }),
   );

@@ -21,8 +21,8 @@ const email = text(EMAIL)
 
 export const oidcSchema = (variables: Variables): z.ZodType<OidcConfig> =>
   section({
-    issuer,
-    clientId: literalText('the id under which the provider knows Agate'),
-    secretEnv: variableName('OIDC_SECRET'),
-    operators: list(email),
+    issuer: issuer.describe('The OpenID provider for company sign-in. It needs `https://`, except on loopback.'),
+    clientId: literalText('the id under which the provider knows Agate').describe("Agate's client at that provider."),
+    secretEnv: variableName('OIDC_SECRET').describe("The variable that holds that client's secret."),
+    operators: list(email).describe('The email addresses that sign in as operators, in any letter case.'),
   }).transform((oidc) => ({ ...oidc, secret: variables.secret(oidc.secretEnv) }));

@@ -29,19 +29,26 @@ const json = z.custom<Json>((value) => z.json().safeParse(value).success, 'Write
 const body = z.record(z.string(), json, { error: 'Expected fields here. Write each as "name: value".' });
 
 const fields = section({
-  api: oneOf(['anthropic', 'openai-responses', 'openai-chat']).optional(),
-  baseUrl: apiRoot.optional(),
-  apiKeyEnv: variableName('LOCAL_KEY').optional(),
-  dialect: oneOf(DIALECTS).optional(),
-  headers,
-  query: named(z.string(), verbatim('its value, or "" for none')),
-  body: body.optional(),
-  cloud: oneOf(['bedrock', 'vertex', 'foundry', 'azure']).optional(),
+  api: oneOf(['anthropic', 'openai-responses', 'openai-chat'])
+    .optional()
+    .describe('The API that it speaks. Required without `cloud`.'),
+  baseUrl: apiRoot.optional().describe("The API's root. Required without `region`."),
+  apiKeyEnv: variableName('LOCAL_KEY').optional().describe('The variable that holds the key, if it needs one.'),
+  dialect: oneOf(DIALECTS)
+    .optional()
+    .describe('Whose Chat Completions it speaks, if its name and address do not tell.'),
+  headers: headers.describe("Added to each request. They win over Agate's own."),
+  query: named(z.string(), verbatim('its value, or "" for none')).describe("Added to each request's URL."),
+  body: body
+    .optional()
+    .describe("Fields that are merged into each request's JSON, except Jev's. `null` takes a field out."),
+  cloud: oneOf(['bedrock', 'vertex', 'foundry', 'azure']).optional().describe('The cloud that serves the models.'),
   region: text("a region's name")
     .toLowerCase()
     .regex(/^[a-z\d-]+$/, "Write a region's name, such as us-east-1 or global.")
-    .optional(),
-  project: literalText("a Google Cloud project's id").optional(),
+    .optional()
+    .describe('The region on Bedrock or Vertex.'),
+  project: literalText("a Google Cloud project's id").optional().describe('The project on Vertex.'),
 });
 
 type Fields = z.output<typeof fields>;

@@ -31,13 +31,15 @@ export const zoneName: z.ZodType<string> = text(ZONE).transform(
 
 export const scheduleSchema = (agents: readonly string[], { messengers }: Catalog): z.ZodType<ScheduleConfig> =>
   section({
-    chat: destinationSchema(messengers),
-    prompt: text('the task').max(MAX_PROMPT_CHARACTERS, `Shorten it to ${MAX_PROMPT_CHARACTERS} characters.`),
-    at: text('a date and time').optional(),
-    every: text('an interval').optional(),
-    cron: text('a cron expression, in quotes').optional(),
-    zone: zoneName.optional(),
-    agent: agentName(agents),
+    chat: destinationSchema(messengers).describe('Where the answer is posted, written like `review.chat`.'),
+    prompt: text('the task')
+      .max(MAX_PROMPT_CHARACTERS, `Shorten it to ${MAX_PROMPT_CHARACTERS} characters.`)
+      .describe(`The task, in up to ${MAX_PROMPT_CHARACTERS} characters. Quote one that holds a #.`),
+    at: text('a date and time').optional().describe('Once, at a date and time such as `2030-01-31 09:00`.'),
+    every: text('an interval').optional().describe('An interval from `1m` to `365d`.'),
+    cron: text('a cron expression, in quotes').optional().describe('Five fields, such as `"0 9 * * 1-5"`.'),
+    zone: zoneName.optional().describe('An IANA zone, such as `Asia/Tokyo`. By default `timezone`.'),
+    agent: agentName(agents).describe('The agent that runs it.'),
   }).transform(async ({ at, every, cron, ...rest }, context) => {
     // Every command reads the config, and few need the libraries for time.
     const { readTiming } = await import('./timing.js');

@@ -32,18 +32,24 @@ export const webhookSchema = (
   variables: Variables,
 ): z.ZodType<WebhookConfig> =>
   section({
-    chat: destinationSchema(messengers).refine(
-      (chat) => !chat.thread || !messengerAt(messengers, chat)?.answersInThreads,
-      'A webhook opens its own threads. Remove the part from the slash.',
-    ),
-    agent: agentName(agents),
+    chat: destinationSchema(messengers)
+      .refine(
+        (chat) => !chat.thread || !messengerAt(messengers, chat)?.answersInThreads,
+        'A webhook opens its own threads. Remove the part from the slash.',
+      )
+      .describe('The channel or group in which it opens its threads, or a Telegram topic.'),
+    agent: agentName(agents).describe('The agent that looks into its alerts.'),
     prompt: text('what to do with each alert')
       .max(MAX_PROMPT_CHARACTERS, `Shorten it to ${MAX_PROMPT_CHARACTERS} characters.`)
-      .optional(),
-    secretEnv: variableName('ALERTS_SECRET'),
+      .optional()
+      .describe(`What to do with each alert, in up to ${MAX_PROMPT_CHARACTERS} characters. By default, look into it.`),
+    secretEnv: variableName('ALERTS_SECRET').describe(
+      `The variable that holds its secret, of at least ${MIN_SECRET_CHARACTERS} characters.`,
+    ),
     thread: text(POINTER)
       .regex(/^\/([^~]|~[01])*$/, `Write ${POINTER}. It begins with a slash.`)
-      .optional(),
+      .optional()
+      .describe('A JSON pointer, such as `/groupKey`. Deliveries with the same value there share a thread.'),
   }).transform((webhook, context) => ({
     ...webhook,
     dm: messengerAt(messengers, webhook.chat)?.ids.dmChat?.test(webhook.chat.chat) ?? false,

@@ -4,7 +4,6 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { catalog } from '../../apps/cli/catalog.js';
 import { readSettings } from '../../libs/config/environment-schema.js';
-import { fileSchema } from '../../libs/config/file-schema.js';
 import { readMessengerVariables } from '../../libs/config/messengers-schema.js';
 import { variablesOf } from '../../libs/config/variables.js';
 import { folder } from './folder.js';
@@ -15,8 +14,7 @@ const PAGES = ['README.md', ...readdirSync('docs').map((name) => join('docs', na
   (path) => path.endsWith('.md') && existsSync(path),
 );
 
-/** A block fenced as `yaml` is an agate.yaml. Any other kind says so on its opening line: `yaml compose.yml`. */
-/** A block that is marked `yml` is some other file, such as docker-compose.yml. */
+/** A block fenced as `yaml` is an agate.yaml. One that is marked `yml` is some other file, such as docker-compose.yml. */
 const examplesIn = (page) => {
   const text = read(page);
   return [...text.matchAll(/^( *)```yaml\n([\s\S]*?)^\1```/gm)].map(({ 2: yaml, index }) => [
@@ -49,31 +47,10 @@ test('.env.example loads as it is and with every setting in it switched on', asy
   expect(state.redisUrl).toBe('redis://127.0.0.1:6379');
 });
 
-/** The keys that hold values, written as in the reference: `bindings[].chat`, `agents.*.workspace`. */
-function keysOf({ def }, path) {
-  if (def.shape)
-    return Object.entries(def.shape).flatMap(([key, field]) => keysOf(field, path ? `${path}.${key}` : key));
-  const inner = [
-    [def.in, path],
-    [def.out, path],
-    [def.innerType, path],
-    [def.element, `${path}[]`],
-    [def.valueType, `${path}.*`],
-  ].flatMap(([schema, at]) => (schema ? keysOf(schema, at) : []));
-  const deeper = inner.filter((key) => /\w/.test(key.slice(path.length)));
-  return deeper.length > 0 ? deeper : [path];
-}
-
 describe('docs/configuration.md', () => {
   const reference = read('docs/configuration.md');
   const firstCells = reference.match(/^\| `.*? \|/gm).join('');
-  const described = [...firstCells.matchAll(/`(.+?)`/g)].map(([, name]) => name).sort();
-  const isVariable = (name) => /^[A-Z_]+$/.test(name);
-
-  test('has a row for each key of agate.yaml, and for no other', () => {
-    const keys = keysOf(fileSchema({}, '.', variablesOf({}, '.env', ''), catalog), '');
-    expect(described.filter((name) => !isVariable(name))).toEqual(keys.sort());
-  });
+  const described = [...firstCells.matchAll(/`(.+?)`/g)].map(([, name]) => name);
 
   test('has a row for each variable', () => {
     const none = variablesOf({}, '.env', '');

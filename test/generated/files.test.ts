@@ -7,7 +7,9 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { slackManifest } from '../../libs/channels/slack/manifest.js';
 import { commandsPage } from './commands-page.js';
+import { configKeys } from './config-keys.js';
 import { configSchema } from './config-schema.js';
+import { withKeyTables } from './configuration-page.js';
 
 const STALE = 'Out of date. Run `npx vitest run test/generated -u`';
 
@@ -21,6 +23,24 @@ test('docs/slack-manifest.yaml is the manifest that the wizard prints', async ()
   const heading =
     '# Paste this into "Create New App", "From a manifest". docs/slack.md has the steps and the use of each scope.\n';
   await expect(heading + slackManifest(), STALE).toMatchFileSnapshot('../../docs/slack-manifest.yaml');
+});
+
+describe('the keys of agate.yaml', () => {
+  const page = withKeyTables(readFileSync('docs/configuration.md', 'utf8'));
+
+  test('each has a description in its schema', () => {
+    const undescribed = configKeys.filter(({ description }) => !description).map(({ path }) => path);
+    expect(undescribed, 'Add .describe() to these keys in libs/config').toEqual([]);
+  });
+
+  test('each has one row in docs/configuration.md', () => {
+    const misplaced = configKeys.map(({ path }) => path).filter((path) => page.split(`\n| \`${path}\` |`).length !== 2);
+    expect(misplaced, 'Name the section of these keys in one "Generated" comment of the page').toEqual([]);
+  });
+
+  test('their tables follow the zod schema', async () => {
+    await expect(page, STALE).toMatchFileSnapshot('../../docs/configuration.md');
+  });
 });
 
 describe('agate.schema.json', () => {
