@@ -133,6 +133,9 @@ async function tryInstall(root, name, source, unwanted) {
   assert.match(await run(dir, 'npx', '--no', '--', 'agate', '--help'), /crucible/);
   const bin = join(dir, 'node_modules/.bin/agate');
   assert.equal(await run(dir, bin, '--version'), `${MANIFEST.version}\n`);
+  for (const guide of ['help-desk', 'on-call', 'community']) {
+    assert(existsSync(join(dir, 'node_modules/agate-bot/examples', guide, 'agate.yaml')), `${guide} has no example`);
+  }
   await hasScenes(dir, bin);
   await answersEverywhere(dir, { bin });
   await writeFile(join(dir, 'hooks.ts'), HOOK);

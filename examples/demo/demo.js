@@ -98,7 +98,7 @@ try {
   await start();
   await reply();
 
-  console.log('\nTo run a bot of your own, see "A real bot" in README.md.');
+  console.log('\nTo run a bot of your own, see docs/quick-start.md.');
 } finally {
   await cleanUp();
 }

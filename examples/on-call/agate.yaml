@@ -11,7 +11,7 @@ webhooks:
 mcp:
   cluster:
     command: node
-    args: [practice-cluster.js]
+    args: [practice-cluster.mjs]
     effect: execute
     tools: { "get_*": { effect: read } }
 

@@ -2,8 +2,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { cp, symlink } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { cp } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
@@ -69,7 +68,6 @@ test('an alert is looked into, and two of three restarts run once each although 
   const s = await startBot('slack', { main: responder(thinking), start: false, env: { ALERTS_SECRET: SECRET } });
   const { asker, reviewer } = s.people;
   await cp(EXAMPLE, s.dir, { recursive: true });
-  await symlink(resolve('node_modules'), join(s.dir, 'node_modules'));
   await s.write('alerts.secret', `${SECRET}\n`);
   await s.write('dying.mjs', DYING_CLUSTER);
   const ids = {
@@ -81,7 +79,6 @@ test('an alert is looked into, and two of three restarts run once each although 
   const config = parse(Object.entries(ids).reduce((yaml, [id, ours]) => yaml.replaceAll(id, ours), agateYaml));
   config.mcp.cluster.args.unshift('--import', './dying.mjs');
   await s.configure(config);
-  await s.write('package.json', '{"type": "module"}');
 
   const [gateway, ...workers] = ['gateway', 'worker', 'worker'].map((role) => s.spawn([role]));
   await s.until(() => s.server.connected() && [gateway, ...workers].every(({ log }) => log().includes('is running')));

@@ -8,8 +8,9 @@ export const OTHER_BOT = { id: '200000000000000002', name: 'otherbot', role: '50
 export const USERS = { '300000000000000001': 'alice', '300000000000000002': 'bob', '300000000000000003': 'carol' };
 export const CHANNELS = { '400000000000000001': 'general', '400000000000000002': 'random' };
 
-/** A role that people can be given. */
+/** Roles that people can be given. */
 export const STAFF = { id: '500000000000000003', name: 'staff' };
+export const NO_BOT = { id: '500000000000000004', name: 'No bot' };
 export const FORUM_ID = '400000000000000003';
 
 export const CHANNEL = { text: 0, dm: 1, thread: 11, forum: 15 };
@@ -70,6 +71,7 @@ export function createGuild() {
       roles: [
         ...[BOT, OTHER_BOT].map(({ id, name, role }) => ({ id: role, name, managed: true, tags: { bot_id: id } })),
         STAFF,
+        NO_BOT,
       ],
       channels: [...ofType(CHANNEL.text), ...ofType(CHANNEL.forum)],
       threads: ofType(CHANNEL.thread).filter((thread) => !thread.thread_metadata.archived),
