@@ -164,7 +164,10 @@ async function openPart(
   return new PartReader(styles, related, await graphicsOf(zip, related), notes);
 }
 
-/** A Word document as Markdown. */
+/**
+ * A Word document as Markdown. It is streamed, a paragraph or a table at a time: `mammoth`, which builds the whole tree,
+ * runs out of the parser's heap on 30,000 paragraphs.
+ */
 export async function readDocx(data: Uint8Array): Promise<string> {
   const zip = await openZip(data);
   const path = await mainPart(zip, 'word/document.xml');
