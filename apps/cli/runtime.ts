@@ -1,13 +1,13 @@
 import type { Log } from '../../libs/core/log.js';
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
 import type { WakeQueue } from '../../libs/queue/queue.js';
-import { followMemberships } from '../../libs/sessions/memberships.js';
 import { createQuarantine } from '../../libs/sessions/quarantine.js';
 import { openLedger } from '../../libs/sessions/records/evidence.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
 import { createHeads } from '../../libs/sessions/runtime.js';
 import { listenForSignals } from '../../libs/store/signals.js';
 import { loadQueryCompiler, openStore } from '../../libs/store/store.js';
+import { followMemberships } from '../../libs/turns/memberships.js';
 import type { Telemetry } from '../../libs/turns/telemetry.js';
 import { toAll } from '../../libs/turns/telemetry.js';
 import { FEATURES } from '../worker/features.js';

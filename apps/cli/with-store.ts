@@ -22,7 +22,7 @@ async function runOnStore<T>(boot: Boot, run: OnStore<T>): Promise<T> {
   const { openStore } = await import('../../libs/store/store.js');
   const store = openStore((await openDatabase(boot, 'borrow')).url, boot.log);
   boot.defer(store.close);
-  await (await import('../../libs/sessions/memberships.js')).refreshMemberships({ config: boot.config, store });
+  await (await import('../../libs/turns/memberships.js')).refreshMemberships({ config: boot.config, store });
   return run(store, boot);
 }
 

@@ -3,8 +3,8 @@ import { groupIdsOn, groupKey } from '../../libs/config/groups.js';
 import { inOrder, repeat } from '../../libs/core/loops.js';
 import { pause, TimeoutError, withDeadline } from '../../libs/core/time.js';
 import type { Sighting } from '../../libs/health/sighting.js';
-import { refreshMemberships } from '../../libs/sessions/memberships.js';
 import { markChanged, nextToCheck, notePerson, storeMemberships } from '../../libs/store/memberships.js';
+import { refreshMemberships } from '../../libs/turns/memberships.js';
 import type { ActiveGateway } from './active.js';
 
 /** One person at a time. That stays under Slack's 100 calls of `users.info` a minute, the lowest of the limits. */

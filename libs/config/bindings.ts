@@ -64,6 +64,10 @@ export function webhookOf({ webhooks }: Pick<Config, 'webhooks'>, asker: Asker):
   return principal.kind === 'webhook' ? webhooks[principal.name] : undefined;
 }
 
+/** The agent that answers this sender, if any does. */
+export const agentOf = (config: Hearing & Pick<Config, 'webhooks'>, asker: Asker): string | undefined =>
+  (principalOf(asker).kind === 'webhook' ? webhookOf : bindingOf)(config, asker)?.agent;
+
 /** The desk of each of `possibleBindings`. What is asked at a terminal is decided there. */
 export const possibleDesks = (config: Desks, asker: Asker): (Desk | undefined)[] =>
   asker.address.platform === 'local'

@@ -1,10 +1,11 @@
 import type { Config } from '../config/config.js';
 import type { Reading } from '../config/load.js';
 import { reloaded } from '../config/reloading.js';
-import { messageOf } from '../core/errors.js';
+import { messageOf, OperatorError } from '../core/errors.js';
 import { type Log, silentLog } from '../core/log.js';
 import { redactor } from '../core/secrets.js';
 import type { ReloadOutcome } from '../store/processes.js';
+import { skillProblems } from '../tools/skills/load.js';
 import { afterReload, differences, fingerprintOf, hashOf } from './fingerprint.js';
 
 export interface Reloadable extends Reading {
@@ -25,9 +26,15 @@ export interface Reloader {
   reload(): Promise<ReloadOutcome>;
 }
 
+async function brokenSkills({ agents }: Config): Promise<string[]> {
+  const problems = await Promise.all(Object.values(agents).map(({ skills }) => skillProblems(skills)));
+  return [...new Set(problems.flat())];
+}
+
 /** Keeps a process's one `Config` object, and replaces its sections when the files have changed. */
 export async function openReloader({ config, written, read, prepare, log }: Reloadable): Promise<Reloader> {
   let fingerprint = await fingerprintOf({ config, written }, silentLog);
+  let leftOut = await brokenSkills(config);
 
   async function reload(): Promise<ReloadOutcome> {
     const reading = await read();
@@ -36,12 +43,17 @@ export async function openReloader({ config, written, read, prepare, log }: Relo
     config.secrets = next.secrets;
     const fresh = { config: reading.config, fingerprint: await fingerprintOf(reading, silentLog) };
     const found = differences({ config, fingerprint }, fresh);
+    // A skill that this process already runs without must not hold up a change that takes a right away.
+    const broken = await brokenSkills(next);
+    const newlyBroken = broken.filter((problem) => !leftOut.includes(problem));
+    if (newlyBroken.length > 0) throw new OperatorError(newlyBroken.join('\n'));
     const commit = await prepare(next);
 
     // Nothing is awaited from here on, so no turn and no request sees half of the change.
     // `next` is not used, since what the process has learnt meanwhile, such as who is in a group, must stay.
     Object.assign(config, reloaded(config, reading.config));
     commit();
+    leftOut = broken;
     fingerprint = afterReload(fingerprint, fresh.fingerprint);
     log.info(found, 'The config was reloaded');
     return { ...found, fileHash: hashOf(fresh.fingerprint) };

@@ -1,4 +1,4 @@
-import { maySelfApprove } from '../config/bindings.js';
+import { agentOf, isUndecided, maySelfApprove } from '../config/bindings.js';
 import type { Config } from '../config/config.js';
 import type { Asker } from '../core/address.js';
 import { principalKeyOf } from '../core/principal.js';
@@ -42,6 +42,18 @@ export function ownItemProblem(
   return releasesAnswer({ action }, subject.kind) ? `${why} release it. You can still reject it.` : undefined;
 }
 
+/** An answer holds what its agent has read, so it is not for someone who has lost that agent since. */
+export function accessProblem(
+  config: Config,
+  { asker, boundAgent }: ReviewItem,
+  { action }: Given,
+): string | undefined {
+  if (boundAgent === undefined || action === 'reject' || agentOf(config, asker) === boundAgent) return undefined;
+  return isUndecided(config, asker)
+    ? "The asker's access can't be checked just now, so nothing was decided. Try again in a few minutes."
+    : 'The asker no longer has the agent that wrote this answer, so it cannot be sent. You can still reject it.';
+}
+
 function problemWith({ item: { subject }, expiresAt }: Review, { action, input }: Given): string | undefined {
   const choices = choicesFor(subject);
   const choice = choices.find((each) => each.action === action);
@@ -80,7 +92,10 @@ export async function decide(
   const { kind } = item.subject;
   if (!review.decision) {
     const decision =
-      ownItemProblem(config, item, given, tiedTo) ?? problemWith(review, given) ?? decisionFrom(given, item);
+      ownItemProblem(config, item, given, tiedTo) ??
+      problemWith(review, given) ??
+      accessProblem(config, item, given) ??
+      decisionFrom(given, item);
     if (typeof decision === 'string') return { counted: false, say: decision };
     if (await record(store, review, decision)) return { counted: true, say: `${describeDecision(decision, kind)}.` };
   }

@@ -10,7 +10,8 @@ import { sharedCard } from './outage.js';
 
 const REMIND_AT_SHARE = 0.75;
 
-export interface ReviewRequest extends Pick<ReviewItem, 'asker' | 'request' | 'subject' | 'personal' | 'quiet'> {
+export interface ReviewRequest
+  extends Pick<ReviewItem, 'asker' | 'request' | 'subject' | 'personal' | 'quiet' | 'boundAgent'> {
   id: string;
   sessionId: string;
   turnId: string;

@@ -6,7 +6,7 @@ import { findReview, listReviews, type Review } from '../store/reviews.js';
 import type { Store } from '../store/store.js';
 import { allowsCalls, nameOf, wasUnjudged } from './actions.js';
 import { cardParts, choicesOnCard } from './card.js';
-import { decide, type Given, ownItemProblem } from './decide.js';
+import { accessProblem, decide, type Given, ownItemProblem } from './decide.js';
 import { JUDGE_ALL, SHOW_CARDS } from './outage.js';
 import { covers, signatureOf } from './viewer.js';
 import { answerVote, DOWN, UP } from './votes.js';
@@ -42,7 +42,8 @@ export async function answerPress(desk: FrontDesk, press: Press): Promise<PressR
   const { subject, personal } = review.item;
   const given = { action: choice.action, by: signature(press), input: choice.asksFor && press.input };
   // This comes before any form, so that nobody writes a text in vain.
-  const refusal = !review.decision && ownItemProblem(config, review.item, given);
+  const refusal =
+    !review.decision && (ownItemProblem(config, review.item, given) ?? accessProblem(config, review.item, given));
   if (refusal) return { say: refusal };
   if (allowsCalls(choice.action) && !review.decision && (await hasFailedPart(store, cardParts(review, config))))
     return { say: `A part of this card could not be posted. Decide in the console, or see: agate review show ${id}` };

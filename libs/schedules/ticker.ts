@@ -1,5 +1,6 @@
 import { partsFor } from '../channels/parts.js';
 import { bindingOf, isUndecided } from '../config/bindings.js';
+import { groupIdsOn } from '../config/groups.js';
 import { derivedId } from '../core/ids.js';
 import { repeat } from '../core/loops.js';
 import { followMove } from '../store/gateways.js';
@@ -50,8 +51,10 @@ async function fire({ config, store, queue, redact }: Services, schedule: DueSch
   const { asker, agent, prompt, zone } = definition;
   const owner = await followMove(store, asker);
   // It stays due, and runs late once the gateway has learnt its owner's groups.
-  if (agent === undefined && isUndecided(config, owner))
-    return requestCheck(store, { platform: asker.address.platform, id: asker.person.id });
+  if (agent === undefined && isUndecided(config, owner)) {
+    const { platform } = asker.address;
+    return void (await requestCheck(store, { platform, id: asker.person.id }, groupIdsOn(config, platform)));
+  }
   const body: InboxBody = {
     asker: owner,
     sentAt: now.toISOString(),

@@ -6,12 +6,14 @@ import { referenceTo } from '../core/passage.js';
 import { principalKey, principalKeyOf } from '../core/principal.js';
 import type { InboxRow, WorkSpan } from '../store/inbox.js';
 import { Interrupted, isClaimable } from '../store/sessions.js';
+import { endingIfAccessLost } from '../turns/access.js';
 import { HandedOver } from '../turns/claim.js';
 import { conductOf } from '../turns/conduct.js';
 import type { Draft, Ending } from '../turns/draft.js';
 import { copyDraft, turnIn } from '../turns/draft.js';
 import { deliver, reject, stop } from '../turns/endings.js';
 import type { Feature } from '../turns/feature.js';
+import { refreshMemberships } from '../turns/memberships.js';
 import { MEANWHILE, pausedFor } from '../turns/notices.js';
 import { openTurn, spanOfTurn } from '../turns/opening.js';
 import type { TurnRunner } from '../turns/run.js';
@@ -22,7 +24,6 @@ import { interrupt } from './interrupt.js';
 import type { LeasedSession } from './lease.js';
 import { leaseSession } from './lease.js';
 import { tellReviewers } from './meanwhile.js';
-import { refreshMemberships } from './memberships.js';
 import type { Action, KeptWaiting, TurnAction } from './next-action.js';
 import { MAX_ATTEMPTS, nextAction, SUSPECT_ATTEMPTS } from './next-action.js';
 import type { Runtime } from './runtime.js';
@@ -123,6 +124,8 @@ async function release(
   session: LeasedSession,
   { turnId, answer, edit }: Extract<Action, { do: 'release' }>,
 ): Promise<Ending> {
+  const lost = await endingIfAccessLost(session, turnIn(session.draft, turnId).opening);
+  if (lost) return lost;
   const { files, cutShort } = answer;
   const text = edit === undefined ? answer.text : session.redact(edit);
   // An edit may have taken marks out.

@@ -77,9 +77,11 @@ export async function markChanged({ prisma }: Store, person: PersonId): Promise<
   await prisma.knownPerson.updateMany({ where: keyOf(person), data: { askedAt: LONG_AGO } });
 }
 
-/** Has the gateway ask about a person next, known or not, unless it has just done so. */
-export async function requestCheck(store: Store, person: PersonId): Promise<void> {
-  if (await notePerson(store, person, [])) await markChanged(store, person);
+/** Has the gateway ask about a person next, known or not. Returns false if it has just asked about these groups. */
+export async function requestCheck(store: Store, person: PersonId, groups: string[]): Promise<boolean> {
+  const isDue = await notePerson(store, person, groups);
+  if (isDue) await markChanged(store, person);
+  return isDue;
 }
 
 /** Forgets those who have not been seen for this long, and own no schedule. */

@@ -166,6 +166,8 @@ export interface ReviewItem {
   folded?: true;
   /** Its asker is shown no sign of the work. */
   quiet?: true;
+  /** For a held answer whose agent came from a binding or a webhook. Its asker must still have that agent at its release. */
+  boundAgent?: string;
   /** Set if its answer, once released, can be kept as a verified one. */
   keepFor?: KeepAudience;
   /** For a tool request. It is the one part of an item that changes while the review is open. */

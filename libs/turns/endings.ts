@@ -97,8 +97,9 @@ export async function openReview(
   const { id: turnId, asker, agent, request, trigger } = turn.opening;
   const personal = turn.progress.personalTo !== undefined;
   const quiet = !conductOf(claim.config, turn.opening).showsProgress || undefined;
+  const boundAgent = subject.kind === 'answer' && trigger.agent === undefined ? agent : undefined;
   const about = { sessionId: claim.sessionId, turnId, asker, agent, request, hasNoCard: echoOf(trigger) === 'of_desk' };
-  const { review, parts } = await draftReview(claim, { ...about, id, subject, personal, quiet });
+  const { review, parts } = await draftReview(claim, { ...about, id, subject, personal, quiet, boundAgent });
   draft.reviews.push(review);
   draft.parts.push(...parts);
   record(draft, turn, { type: 'review_opened', reviewId: id, kind: subject.kind });

@@ -37,6 +37,8 @@ export function stopNotice(reason: StopReason, fault?: ModelErrorKind): string {
 
 export const ACCESS_UNKNOWN =
   "I stopped, because I can't check your access just now. Ask again in a minute. If it goes on, tell the operator.";
+export const ACCESS_CHANGED =
+  'I stopped, because your access here has changed since you asked. Ask again, or tell the operator if that is a mistake.';
 export const PROVIDER_SLOW =
   "The model's provider is having trouble, so this will take longer. I'll keep trying, and you need not ask again. !stop withdraws it.";
 export const HELD =

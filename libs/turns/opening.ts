@@ -1,10 +1,10 @@
 import type { Opening, OpenTurn } from '../agent/state.js';
 import { newProgress } from '../agent/state.js';
-import { bindingOf, webhookOf } from '../config/bindings.js';
+import { agentOf } from '../config/bindings.js';
 import type { Config } from '../config/config.js';
 import { principalWithGroups } from '../config/groups.js';
 import { derivedId } from '../core/ids.js';
-import { principalKey, principalOf } from '../core/principal.js';
+import { principalKey } from '../core/principal.js';
 import { echoOf, isUnasked, parentOf } from '../core/trigger.js';
 import type { InboxRow, WorkSpan } from '../store/inbox.js';
 import type { InboxBody } from '../store/records.js';
@@ -17,7 +17,7 @@ export const turnIdOf = (sessionId: string, firstMessage: { seq: number }): stri
 
 /** Today's config decides, so that a message gets no authority that its sender has lost since. */
 export function agentFor(config: Config, { asker, trigger }: Pick<Opening, 'asker' | 'trigger'>): string | undefined {
-  const bound = (principalOf(asker).kind === 'webhook' ? webhookOf : bindingOf)(config, asker)?.agent;
+  const bound = agentOf(config, asker);
   if (parentOf(trigger)?.needsBinding && bound !== trigger.agent) return undefined;
   return trigger.agent ?? bound;
 }

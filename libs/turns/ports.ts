@@ -17,6 +17,7 @@ import { HandedOver } from './claim.js';
 import type { TurnContext } from './context.js';
 import { record, redacted } from './draft.js';
 import { reflect } from './judging.js';
+import { decideBinding } from './memberships.js';
 import { pausableModel } from './provider-trouble.js';
 import { rightsOf } from './rights.js';
 import { takeCorrections, whyHoldBack } from './steering.js';
@@ -53,6 +54,7 @@ export function portsOf(context: TurnContext, { draining, shareLane }: Lane): Po
     },
     payableTokens: ({ price }) => promptTokensFor(context.limit, price),
     async execute(calls, bound, resumed) {
+      await decideBinding(claim, turn.opening);
       const current = resumed ? await planOnceListed(context, calls) : bound;
       return runBatch(await executorFor(context, calls), current, calls, resumed);
     },

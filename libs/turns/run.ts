@@ -12,6 +12,7 @@ import type { InboxRow } from '../store/inbox.js';
 import type { HeldAnswer, JudgedAnswer } from '../store/records.js';
 import { readResultTool } from '../tools/long-result.js';
 import { verify } from '../verify/verify.js';
+import { endingIfAccessLost } from './access.js';
 import { askHumanTool } from './ask-human.js';
 import type { Claim } from './claim.js';
 import type { Extensions, TurnContext } from './context.js';
@@ -24,6 +25,7 @@ import { shareLanes } from './fair-share.js';
 import type { Feature } from './feature.js';
 import { takeInput } from './input.js';
 import { caseFor, judged, verifierFor } from './judging.js';
+import { decideBinding } from './memberships.js';
 import { ACCESS_UNKNOWN, stopNotice } from './notices.js';
 import { agentFor, openTurn } from './opening.js';
 import { type Lane, portsOf } from './ports.js';
@@ -62,6 +64,8 @@ export function turnRunner(engine: Engine, features: readonly Feature[], drainin
     // Each run of a schedule starts afresh, so that its thousandth costs what its first did.
     if (start.from === 'inbox' && start.rows.some(({ body }) => body.trigger.kind === 'schedule'))
       forgetHistory(draft.state);
+    const asked = start.from === 'inbox' ? start.rows[0]?.body : turnIn(draft, start.turnId).opening;
+    if (asked) await decideBinding(claim, asked);
     const turn = start.from === 'inbox' ? openTurn(claim, draft, start.rows) : turnIn(draft, start.turnId);
     const { id, agent: name } = turn.opening;
     const configured = agentFor(config, turn.opening) === name ? config.agents[name] : undefined;
@@ -155,6 +159,9 @@ async function complete(context: TurnContext, { reason, text }: Candidate): Prom
   const forReview = (): JudgedAnswer => ({ ...judged({ ...given, requirements }, files, verdict), cutShort });
   record(claim.draft, turn, { type: 'candidate', attempt, reason, text, verdict });
 
+  // In shadow the asker is sent nothing, not even a notice.
+  const lost = deliveryOf(context) !== 'shadow' && (await endingIfAccessLost(claim, opening));
+  if (lost) return lost;
   if (completion.next === 'repair') {
     progress.used.repairs++;
     sendBack(context, text, `It failed its check:\n${completion.instruction}`);

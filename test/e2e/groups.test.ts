@@ -84,6 +84,29 @@ describe.concurrent('groups', () => {
     await s.sees(place, 'answer1');
   });
 
+  test('a press by someone who cannot be checked decides nothing, and the console checks afresh', async ({
+    startBot,
+  }) => {
+    const s = await startBot('telegram', {
+      judge: () => FINAL_FAIL,
+      config: (chat) => ({ review: { ...chat.review, reviewers: [groupOf(chat)] } }),
+    });
+    const { reviewer } = s.people;
+    s.server.setMember(reviewer, true);
+    const heal = s.server.inject({ method: 'getChatMember', status: 500, times: Number.POSITIVE_INFINITY });
+    s.open('a question');
+    s.press(await s.card('Approve'), 'Approve');
+    await s.until(() => s.toldToPressers().some((text) => text.includes("can't check your access")));
+    expect(await s.sql('SELECT FROM review WHERE decision IS NOT NULL')).toEqual([]);
+
+    heal();
+    await age(s, '31 seconds');
+    await change(s, reviewer, true);
+    const browser = await signedIn(s, askForLink(s, reviewer));
+    await s.sql('DELETE FROM known_person');
+    expect((await browser.get('/reviews')).status).toBe(200);
+  });
+
   test('after a reload to members, a guest on Slack is not heard, and no new scope is needed', async ({ startBot }) => {
     const s = await startBot('slack', { config: (chat) => ({ bindings: [{ ...chat.binding, users: '*' }] }) });
     const { stranger: guest } = s.people;

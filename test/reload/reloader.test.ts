@@ -88,6 +88,15 @@ test('a reload says what changed and what needs a restart, until that is undone'
   expect(undone).toEqual({ changed: [], needRestart: [], fileHash: hash() });
 });
 
+test('a skill that has been broken fails a reload, and one that was broken at the start does not', async () => {
+  const files = { 'agate.yaml': '', 'skills/greet/SKILL.md': skill('Say hello.'), 'skills/old/SKILL.md': 'No header.' };
+  const { config, edit } = await running(files);
+  const { problem } = await edit({ 'agate.yaml': BINDING, 'skills/greet/SKILL.md': '---\nname: greet\n---' });
+  expect(problem).toMatch(/^\S+greet\/SKILL\.md: Give it a line "description: …" with one value\.$/);
+  expect(config.bindings).toEqual([]);
+  expect(await edit({ 'skills/greet/SKILL.md': skill('Say hello.') })).toMatchObject({ changed: ['bindings'] });
+});
+
 test('a new key is named by its section alone, and both keys are redacted from then on', async () => {
   const { config, edit } = await running({ '.env': 'ANTHROPIC_API_KEY=sk-first-key' });
   const redact = liveRedactor(config);

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { callsOnce, gate, test, toolResults, verdict } from '../support/bot.js';
+import { ACCESS_CHANGED } from '../../libs/turns/notices.js';
+import { callsOnce, FINAL_FAIL, gate, test, toolResults, verdict } from '../support/bot.js';
 import { startHttp } from '../tools/mcp/harness.js';
 import { reload } from './support.js';
 
@@ -29,8 +30,8 @@ async function reloadMidTurn(startBot, { before, after, main = callsOnce(WRITE),
 }
 
 test.for([
-  ['its tool is denied', agent({ deny: ['write_file'] }), 'deny: write_file'],
-  ['its asker has no binding', { ...WRITER, bindings: [] }, 'its asker no longer has this agent'],
+  ['its tool is denied', agent({ deny: ['write_file'] }), 'deny: write_file', 'alldone'],
+  ['its asker has no binding', { ...WRITER, bindings: [] }, 'its asker no longer has this agent', ACCESS_CHANGED],
   [
     'its asker has another agent',
     ({ binding }) => ({
@@ -38,15 +39,44 @@ test.for([
       bindings: [{ ...binding, agent: 'other' }],
     }),
     'its asker no longer has this agent',
+    ACCESS_CHANGED,
   ],
-  ['its workspace has moved', agent({ allow: ['write_file'] }, { workspace: './other' }), 'settings have changed'],
-])('a running turn has no effect once %s', async ([, after, rule], { startBot }) => {
+  [
+    'its workspace has moved',
+    agent({ allow: ['write_file'] }, { workspace: './other' }),
+    'settings have changed',
+    'alldone',
+  ],
+])('a running turn has no effect once %s', async ([, after, rule, ending], { startBot }) => {
   const { s, place } = await reloadMidTurn(startBot, { before: WRITER, after });
-  await s.sees(place, 'alldone');
-  expect(isWritten(s)).toBe(false);
+  await s.sees(place, ending);
+  expect([isWritten(s), s.count(place, 'alldone')]).toEqual([false, ending === 'alldone' ? 1 : 0]);
   expect(await s.events('tool_call')).toMatchObject([{ status: 'denied', rule: expect.stringContaining(rule) }]);
   const [first, last] = s.asked('main');
   expect(last.tools).toEqual(first.tools);
+});
+
+test('a held answer is released only while its asker has the binding', async ({ startBot }) => {
+  const s = await startBot('telegram', { judge: () => FINAL_FAIL });
+  const place = s.open('a question');
+  const card = await s.card('Approve');
+  await reload(s, { bindings: [] });
+  s.press(card, 'Approve');
+  await s.until(() => s.toldToPressers().some((text) => text.includes('no longer has the agent')));
+  expect(s.count(place, 'answer1')).toBe(0);
+  await reload(s, {});
+  s.press(card, 'Approve');
+  await s.sees(place, 'answer1');
+});
+
+test('a running turn goes on when a reload puts its asker under a group that has them', async ({ startBot }) => {
+  function after({ binding, server, people }) {
+    server.setMember(people.asker, true);
+    return { ...WRITER, bindings: [{ ...binding, users: [`group:${server.group}`] }] };
+  }
+  const { s, place } = await reloadMidTurn(startBot, { before: WRITER, after });
+  await s.sees(place, 'alldone');
+  expect(isWritten(s)).toBe(true);
 });
 
 test('a turn whose binding has gone into shadow has no effect, and its answer goes to the desk', async ({

@@ -74,6 +74,7 @@ export const parseReviewItem = jsonColumn<ReviewItem>(
     meanwhile: z
       .object({ latest: z.array(z.object({ author: person, text: z.string() })), count: z.number() })
       .optional(),
+    boundAgent: z.string().optional(),
     keepFor: z.object({ agent: z.string(), chats: z.array(z.string()) }).optional(),
   }),
 );

@@ -44,8 +44,17 @@ async function readSkill(file: string): Promise<Skill | { problem: string }> {
 }
 
 /** Skills in the Agent Skills format. One that is broken is logged and left out. Of two with one name, the first wins. */
-export async function loadSkills(folders: readonly string[], log: Log): Promise<Skill[]> {
-  const skip: Skip = (file, problem) => log.warn({ file }, `A skill is skipped. ${problem}`);
+export const loadSkills = (folders: readonly string[], log: Log): Promise<Skill[]> =>
+  readSkills(folders, (file, problem) => log.warn({ file }, `A skill is skipped. ${problem}`));
+
+/** Why each skill in these folders would be left out, with the name of its file. */
+export async function skillProblems(folders: readonly string[]): Promise<string[]> {
+  const problems: string[] = [];
+  await readSkills(folders, (file, problem) => problems.push(`${file}: ${problem}`));
+  return problems;
+}
+
+async function readSkills(folders: readonly string[], skip: Skip): Promise<Skill[]> {
   const skills = new Map<string, Skill>();
   for (const folder of folders) {
     for (const file of await skillFilesIn(folder, skip)) {
