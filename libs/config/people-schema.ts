@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { MessengerSchema } from './catalog.js';
+import type { IdKind, MessengerSchema } from './catalog.js';
 import { parseId } from './chat-ids.js';
 import { list, refuse, text } from './fields.js';
 import { GROUP_PREFIX, MEMBERS } from './groups.js';
@@ -8,6 +8,9 @@ import { GROUP_PREFIX, MEMBERS } from './groups.js';
 export const people = list(text('a user id, or "group:ID" in quotes'));
 
 export const meansMembers = (typed: string): boolean => typed.toLowerCase() === MEMBERS;
+
+const isIdOf = ({ ids }: MessengerSchema, kind: IdKind, typed: string): boolean =>
+  ids[kind]?.pattern.test(typed) ?? false;
 
 /** Checks one entry of a list of people: a user id, `group:ID` or `members`. */
 export function parsePerson(
@@ -23,7 +26,11 @@ export function parsePerson(
       : refuse(context, `${messenger.label} does not tell members from guests. Write ${instead}.`, path);
   }
   const [, group] = /^group\s*:\s*(.*)$/is.exec(typed) ?? [];
-  if (group === undefined) return parseId(messenger, 'user', typed, context, path);
+  if (group === undefined) {
+    return isIdOf(messenger, 'group', typed) && !isIdOf(messenger, 'user', typed)
+      ? refuse(context, `This is the id of a group. Write "${GROUP_PREFIX}${typed}".`, path)
+      : parseId(messenger, 'user', typed, context, path);
+  }
   const id = parseId(messenger, 'group', group, context, path);
   return typeof id === 'string' ? GROUP_PREFIX + id : id;
 }

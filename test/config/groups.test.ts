@@ -33,6 +33,7 @@ test.for([
   ['bindings: [{ chat: "telegram:dm", users: ["group:1005"] }]', 'with its minus sign'],
   ['bindings: [{ chat: "discord:dm", users: members }]', 'Discord does not tell members from guests'],
   ['bindings: [{ chat: "slack:C01", users: "*", except: "*" }]', 'would bar everyone'],
+  ['bindings: [{ chat: "slack:C01", users: [S01] }]', 'Write "group:S01"'],
   ['bindings: [{ chat: "slack:C01", users: "*", except: [bob] }]', 'Not a slack user id'],
   ['review: { chat: "slack:C01", reviewers: members }', 'needs named reviewers'],
 ])('%s is refused', async ([yaml, advice]) => {
