@@ -17,8 +17,9 @@ import {
 import type { Arrival } from '../../../libs/review/company/claims.js';
 import { visitorFor } from '../../../libs/review/company/viewer.js';
 import { holderOf, signInIdentity, signOut } from '../../../libs/review/sign-in.js';
-import { signatureOf } from '../../../libs/review/viewer.js';
+import { mayHaveSeat, signatureOf } from '../../../libs/review/viewer.js';
 import type { Runtime } from '../../../libs/sessions/runtime.js';
+import type { Viewer } from '../../../libs/store/console/access.js';
 import { saveTie, touchTie } from '../../../libs/store/console/ties.js';
 import { isChatViewer } from '../../../libs/store/schemas/viewer.js';
 import { isSeated } from '../../../libs/turns/memberships.js';
@@ -76,11 +77,16 @@ export async function beginAttempt(runtime: Runtime, c: Context, purpose: Purpos
   return url;
 }
 
+const whyNoSeat = (config: Config, viewer: Viewer): string =>
+  mayHaveSeat(config, viewer)
+    ? `The groups of ${signatureOf(viewer).id} can't be checked just now. Try again in a minute.`
+    : `${signatureOf(viewer).id} is no longer a reviewer.`;
+
 async function signIn({ config, store, log }: Runtime, c: Context, { identity, doubt }: Arrival): Promise<Response> {
   const { viewer } = (await visitorFor(config, store, identity)) ?? {};
   if (!viewer || !(await isSeated({ config, store }, viewer))) {
     const notOperator = doubt ?? `${identity.email} is not listed in console.oidc.operators.`;
-    const notReviewer = viewer ? `${signatureOf(viewer).id} is no longer a reviewer.` : HOW_TO_TIE;
+    const notReviewer = viewer ? whyNoSeat(config, viewer) : HOW_TO_TIE;
     log.info({ subject: identity.subject }, 'Someone who is neither an operator nor a reviewer was not signed in');
     throw refusal(403, `${notOperator} ${notReviewer}`);
   }
