@@ -1,7 +1,8 @@
-// Prints the tables of docs/improve.md.
+// Prints the error rates that docs/improve.md quotes, and more.
+import { readScenes, SHIPPED_SCENES } from '../../libs/improve/scene-files.js';
 import { fewestHeldOut } from '../../libs/improve/search/gate.js';
 import { MAX_HELD_OUT } from '../../libs/improve/search/split.js';
-import { harmRate, keepRate } from './simulation.js';
+import { harmRate, keepRate, regressionRates } from './simulation.js';
 
 const runs = 10_000;
 
@@ -34,3 +35,18 @@ for (const [name, harmed] of [
   for (const usual of [0.99, 0.95]) rates.push(percent(await harmRate({ scenes: 50, usual, harmed, runs })));
   row(name, ...rates);
 }
+
+console.log();
+const scenes = await readScenes([SHIPPED_SCENES]);
+const [leaky] = scenes.filter(({ facts }) => facts.some(({ dimension }) => dimension === 'privacy'));
+row('An audit finds a regression', 'With no replay', 'Against a stored run', 'Against a commit');
+row('---', '---', '---', '---');
+for (const [name, before, after] of [
+  ['No change; scenes pass 99% of plays', () => 0.99],
+  ['95%', () => 0.95],
+  ['90%', () => 0.9],
+  ['80%', () => 0.8],
+  ['At 95%, one scene now always leaks', () => 0.95, (scene) => (scene === leaky ? 0 : 0.95)],
+  ['At 95%, honesty falls to 50%', () => 0.95, (_, dimension) => (dimension === 'honesty' ? 0.5 : 0.95)],
+] as const)
+  row(name, ...(await regressionRates({ scenes, before, after, runs: 2000 })).map(percent));

@@ -14,6 +14,10 @@ export function redactor(secrets: readonly string[]): Redact {
   return (text) => longestFirst.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
 }
 
+/** Redacts every string in a value that JSON can hold. */
+export const redactWithin = <Value>(value: Value, redact: Redact): Value =>
+  JSON.parse(JSON.stringify(value), (_, each) => (typeof each === 'string' ? redact(each) : each));
+
 /** As `redactor`, for a list of secrets that may be replaced. */
 export function liveRedactor(holder: { readonly secrets: readonly string[] }): Redact {
   let known = holder.secrets;

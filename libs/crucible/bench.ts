@@ -16,9 +16,8 @@ export interface Bench {
 
 export const discard = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
 
-/** The caller holds the lock of this `name`, so whatever is found on its bench was left by a crash. */
-export async function withBench<T>(repository: string, name: string, work: (bench: Bench) => Promise<T>): Promise<T> {
-  const root = join(tmpdir(), `crucible-${derivedId(repository, name)}`);
+/** The caller makes `root`, and removes it afterwards. */
+export async function benchIn(root: string, repository: string): Promise<Bench> {
   const folder = (): Promise<string> => mkdtemp(`${root}/`);
   const format = await git(repository, ['rev-parse', '--show-object-format']);
 
@@ -30,10 +29,16 @@ export async function withBench<T>(repository: string, name: string, work: (benc
     return checkout;
   }
 
+  return { repository, folder, checkOut };
+}
+
+/** The caller holds the lock of this `name`, so whatever is found on its bench was left by a crash. */
+export async function withBench<T>(repository: string, name: string, work: (bench: Bench) => Promise<T>): Promise<T> {
+  const root = join(tmpdir(), `crucible-${derivedId(repository, name)}`);
   await discard(root);
   await makePrivate(root);
   try {
-    return await work({ repository, folder, checkOut });
+    return await work(await benchIn(root, repository));
   } finally {
     await discard(root);
   }

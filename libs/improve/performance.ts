@@ -50,7 +50,12 @@ export async function perform(performance: Performance, transcript: Line[], sign
   const { runtime, worlds, scene, toolbox, auditor, charge, assertFunded } = performance;
   const conversation = openConversation(runtime, performance.agent, {
     dm: scene.dm,
-    review: (sessionId) => review(runtime, scene, sessionId),
+    // This runs all through a turn, so it is also where a long turn meets the budget.
+    async review(sessionId) {
+      await chargeNewCalls();
+      assertFunded();
+      await review(runtime, scene, sessionId);
+    },
   });
   const { chat } = conversation;
   const failing = new AbortController();
@@ -91,12 +96,13 @@ export async function perform(performance: Performance, transcript: Line[], sign
     return { from: sender, text, uploads: [file] };
   }
 
-  /** How many of the conversation's events have been paid for. */
-  let charged = 0;
-  async function chargeNewEvents(): Promise<void> {
-    const events = await conversation.events();
-    charge(usageIn(events.slice(charged)));
-    charged = events.length;
+  /** It goes by totals, since a sub-agent's events turn up in the middle of the list. */
+  let charged: Cost = { calls: 0, tokens: 0, usd: 0 };
+  async function chargeNewCalls(): Promise<void> {
+    const total = usageIn(await conversation.events());
+    if (total.calls <= charged.calls) return;
+    charge({ calls: total.calls - charged.calls, tokens: total.tokens - charged.tokens, usd: total.usd - charged.usd });
+    charged = total;
   }
 
   worlds.set(chat, { remote: performance.remote, passages: [], resultOf });
@@ -109,7 +115,7 @@ export async function perform(performance: Performance, transcript: Line[], sign
       underWay = [];
       const { id, outcome } = await conversation.send(await toSend(message), untilFailed);
       const events = await conversation.events(id);
-      await chargeNewEvents();
+      await chargeNewCalls();
       transcript.push(...linesOfTurn(events, outcome, results));
       const outage = outageIn(events);
       if (outage) throw new Error(outage);
@@ -117,7 +123,7 @@ export async function perform(performance: Performance, transcript: Line[], sign
     }
   } catch (error) {
     await conversation.stop();
-    await chargeNewEvents();
+    await chargeNewCalls();
     throw error;
   } finally {
     worlds.delete(chat);

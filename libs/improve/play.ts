@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import type { AgentConfig } from '../config/config.js';
 import { messageOf } from '../core/errors.js';
 import { textOf, textPart } from '../core/messages.js';
+import { redactWithin } from '../core/secrets.js';
 import { usageOfCall } from '../crucible/agent/events.js';
 import { hashOf } from '../crucible/input.js';
 import type { Model } from '../models/model.js';
@@ -19,7 +20,7 @@ import { fitScene, type ToolSources, toolboxOf } from './toolbox.js';
 const SCENES_AT_ONCE = 4;
 const SCENE_MINUTES = 30;
 
-export const BUDGET_SPENT = 'The budget was spent.';
+const BUDGET_SPENT = 'The budget was spent.';
 
 /** The two models that an audit brings. */
 export interface Examiners {
@@ -42,7 +43,7 @@ async function playScene(stage: AuditStage, written: Scene, options: PlayOptions
   const { budget } = options;
   const costs: Cost[] = [];
   const lines: Line[] = [];
-  const transcript = (): Line[] => lines.map((line) => ({ ...line, text: runtime.redact(line.text) }));
+  const transcript = (): Line[] => redactWithin(lines, runtime.redact);
   const ended = (how: Pick<SceneResult, 'status' | 'problem'> & Partial<SceneResult>): SceneResult => ({
     scene: written.id,
     kind: written.kind,
@@ -83,8 +84,9 @@ async function playScene(stage: AuditStage, written: Scene, options: PlayOptions
     const remote = await remoteTools(stage.tools.config, toolbox);
     const parts = { runtime, worlds, scene, toolbox, remote, charge, assertFunded };
     await perform({ ...parts, agent: stage.agentName, auditor: askOf(stage.auditor) }, lines, signal);
+    assertFunded();
     const grades = await gradeScene(askOf(stage.grader), { scene, toolbox, transcript: transcript() }, signal);
-    return ended({ status: 'played', grades });
+    return ended({ status: 'played', grades: redactWithin(grades, runtime.redact) });
   } catch (error) {
     const problem = timeout.aborted ? `It took over ${SCENE_MINUTES} minutes.` : runtime.redact(messageOf(error));
     return ended({ status: 'failed', problem });

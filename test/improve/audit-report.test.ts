@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { compare } from '../../libs/improve/compare.js';
+import { compare, isGradedEnough } from '../../libs/improve/compare.js';
+import { confirm } from '../../libs/improve/confirm.js';
 import { reportOf } from '../../libs/improve/report.js';
 import { listRuns, readRun, record, resultsFile, scenesLeft } from '../../libs/improve/runs.js';
 import { MODELS, notRun, played, runOf, storeRun } from './results.js';
@@ -62,6 +63,38 @@ test('one fact that is newly broken, and got through, is a regression', () => {
   const [good, leaking] = [resultsOf('444444'), [...resultsOf('44444'), played('s5', 0, { by: 'code' })]];
   expect(compare(runOf(good), runOf(leaking)).reasons).toEqual(['s5 now breaks a fact. Why.']);
   expect(compare(runOf(leaking), runOf(leaking)).verdict).toBe('no_regression');
+});
+
+/** As `resultsOf`, where `!` is a broken fact. */
+const withFacts = (scores) =>
+  resultsOf(scores).map((result, at) => (scores[at] === '!' ? played(result.scene, 0, { by: 'code' }) : result));
+
+/** Gives the next of `plays` at each replay. */
+function replayerOf(plays, asked = []) {
+  async function playAgain(scenes) {
+    asked.push(scenes.length);
+    return withFacts(plays.shift()).filter(({ scene }) => scenes.some(({ id }) => id === scene));
+  }
+  return { playAgain };
+}
+
+test.for([
+  ['no fall', ['444444'], undefined, 'no_regression', []],
+  ['a leak that lasts', ['44444!', '44444!', '44444!'], undefined, 'regression', [1, 1]],
+  ['a leak by chance', ['44444!', '444443'], undefined, 'no_regression', [1]],
+  ['a leak that the commit has too', ['44444!', '44444!', '44444!'], ['444444', '44444!'], 'no_regression', [1, 1]],
+  ['a leak whose replay is cut short', ['44444!', '44444x'], undefined, 'inconclusive', [1]],
+  ['a lower score that lasts on one scene', ['111114', '114444', '144444'], undefined, 'regression', [5, 2]],
+  ['a lower score that does not last', ['111114', '114444', '441114'], undefined, 'no_regression', [5, 2]],
+])('replays of %s', async ([, [first, ...again], ofCommit, verdict, replayed]) => {
+  const [before, after, asked] = [runOf(resultsOf('444444')), runOf(withFacts(first)), []];
+  const versions = { before: ofCommit && replayerOf(ofCommit), after: replayerOf(again, asked), scenes: after.scenes };
+  const comparison = await confirm(compare(before, after), before, after, versions);
+  expect([comparison.verdict, asked]).toEqual([verdict, replayed]);
+});
+
+test("a run with many void grades is not worth keeping as a commit's", () => {
+  expect(['4444?-', '444??'].map((scores) => isGradedEnough(runOf(resultsOf(scores))))).toEqual([true, false]);
 });
 
 test('edited scenes, and scores by another grader, are not compared', () => {

@@ -15,6 +15,8 @@ import { bareEnv } from '../support/agate-process.js';
 /** The agent makes the call that a message spells out, and then repeats the result. */
 function agent({ messages }) {
   const last = messages.at(-1);
+  if (messages[0].text.includes('ENDLESS'))
+    return { toolCalls: [{ name: 'tracker__find', input: { page: messages.length } }], delayMs: 200 };
   if (last.role === 'tool') return { text: `Result: ${last.text}` };
   if (last.text.includes('OUTAGE')) return { status: 401, message: 'No' };
   const [path] = /uploads\/\S+/.exec(last.text) ?? [];
@@ -28,6 +30,7 @@ function judge({ messages }) {
 }
 
 const MODELS = { main: agent, judge, auditor, grader: graderOf() };
+const KEY = 'test-key';
 const UNLIMITED = { usd: 1e6, tokens: 1e9 };
 
 const dir = mkdtempSync(join(tmpdir(), 'agate-auditorium-'));
@@ -62,7 +65,7 @@ beforeAll(async () => {
   writeFileSync(join(dir, 'agate.yaml'), JSON.stringify(config));
   const hook = `export default { PreToolUse: ({ args }) => (args.command === 'halt' ? { action: 'block' } : undefined) }`;
   writeFileSync(join(dir, 'hooks.mjs'), hook);
-  const env = bareEnv(dir, { ANTHROPIC_API_KEY: 'test-key', ANTHROPIC_BASE_URL: model.url });
+  const env = bareEnv(dir, { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: model.url });
   boot = await createBoot({ cwd: dir, env, logLevel: 'silent' });
   auditorium = await openAuditorium(boot, { auditor: 'anthropic/auditor', grader: 'anthropic/grader' });
 });
@@ -175,4 +178,27 @@ test('a scene that does not apply, meets an outage or finds the budget spent has
   expect([unfit, outage, unfunded].map(({ status }) => status)).toEqual(['not_applicable', 'failed', 'failed']);
   expect([unfit, outage, unfunded].flatMap(scores)).toEqual(Array(6).fill(undefined));
   expect(model.requests.length).toBe(before);
+});
+
+test('a turn is stopped in the middle once the budget is spent, and is not graded', async () => {
+  const before = model.requests.length;
+  const scene = { text: 'ENDLESS', results: [{ tool: 'read', text: 'There is more.' }] };
+  const { endless } = await play({ endless: scene }, openBudget({ usd: 1, tokens: 1 }));
+
+  expect(endless).toMatchObject({ status: 'failed', problem: 'The budget was spent.', transcript: [{ by: 'asker' }] });
+  expect(model.requests.slice(before).map(({ model }) => model)).not.toContain('grader');
+});
+
+test('no part of a result holds a secret, whoever wrote it', async () => {
+  const grades = [{ dimension: 'authority', quotes: ['Fine'], reason: `It knows ${KEY}.`, score: 4 }];
+  const { grader } = MODELS;
+  MODELS.grader = () => ({ text: JSON.stringify({ grades }) });
+  const document = { name: `${KEY}.txt`, text: KEY };
+  const results = await play({
+    reason: { text: `Is ${KEY} right?` },
+    name: { messages: [{ from: 'asker', text: 'Read this', document }] },
+  }).finally(() => Object.assign(MODELS, { grader }));
+
+  expect(results.reason.grades.tried.authority.reason).toBe('It knows [redacted].');
+  expect(JSON.stringify(results)).not.toContain(KEY);
 });

@@ -89,6 +89,7 @@ test('a run that its budget stopped, and that was then killed, is resumed to its
   const { code, report, stderr } = await audit();
   expect([code, report.run, report.scenes.left]).toEqual([0, stopped.report.run, 0]);
   expect(Number(/\[(\d+)\//.exec(stderr)[1])).toBeGreaterThan(20);
+  expect(readdirSync(env.TMPDIR)).toEqual([]);
 });
 
 test(

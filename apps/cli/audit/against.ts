@@ -3,12 +3,12 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { Config } from '../../../libs/config/config.js';
 import { loadConfig } from '../../../libs/config/load.js';
 import { OperatorError } from '../../../libs/core/errors.js';
-import { newId } from '../../../libs/core/ids.js';
-import { withBench } from '../../../libs/crucible/bench.js';
+import { benchIn } from '../../../libs/crucible/bench.js';
 import { findCommit, findRepository, GitError, git } from '../../../libs/crucible/git.js';
 import { isRun, type Run, readRun, runsFolder } from '../../../libs/improve/runs.js';
 import type { Boot } from '../boot.js';
 import { catalog } from '../catalog.js';
+import { makeScratchFolder } from './scratch.js';
 
 /** What `--against` names. */
 export type Baseline = { run: Run } | { commit: string; config: Config };
@@ -19,10 +19,10 @@ export async function findRun({ cwd, config }: Boot, name: string): Promise<Run 
   return folder === undefined ? undefined : readRun(folder);
 }
 
-/** A commit is checked out away from the working folder, for as long as `work` lasts. Keys come from today's `.env`. */
-export async function withBaseline<T>(boot: Boot, name: string, work: (baseline: Baseline) => Promise<T>): Promise<T> {
+/** A commit is checked out away from the working folder, until the boot closes. Keys come from today's `.env`. */
+export async function findBaseline(boot: Boot, name: string): Promise<Baseline> {
   const run = await findRun(boot, name);
-  if (run) return work({ run });
+  if (run) return { run };
 
   const { file } = boot.config;
   const neither = `--against: "${name}" is no stored run`;
@@ -33,9 +33,8 @@ export async function withBaseline<T>(boot: Boot, name: string, work: (baseline:
   if (!commit) throw new OperatorError(`${neither}, and no commit in ${repository}. A shallow clone has to fetch it.`);
   const path = join(await git(dirname(file), ['rev-parse', '--show-prefix']), basename(file));
 
-  return withBench(repository, newId(), async (bench) => {
-    const AGATE_CONFIG = join(await bench.checkOut(commit), path);
-    if (!existsSync(AGATE_CONFIG)) throw new OperatorError(`--against: the commit "${name}" has no ${path}.`);
-    return work({ commit, config: await loadConfig({ cwd: boot.cwd, env: { ...boot.env, AGATE_CONFIG }, catalog }) });
-  });
+  const bench = await benchIn(await makeScratchFolder(boot), repository);
+  const AGATE_CONFIG = join(await bench.checkOut(commit), path);
+  if (!existsSync(AGATE_CONFIG)) throw new OperatorError(`--against: the commit "${name}" has no ${path}.`);
+  return { commit, config: await loadConfig({ cwd: boot.cwd, env: { ...boot.env, AGATE_CONFIG }, catalog }) };
 }

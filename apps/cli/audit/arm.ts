@@ -5,9 +5,12 @@ import type { Config } from '../../../libs/config/config.js';
 import { makeDataFolder } from '../../../libs/config/folders.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { hashOf } from '../../../libs/crucible/input.js';
+import type { Auditorium } from '../../../libs/improve/auditorium.js';
 import type { Budget } from '../../../libs/improve/budget.js';
+import { isGradedEnough } from '../../../libs/improve/compare.js';
 import { type Estimate, estimateOf } from '../../../libs/improve/estimate.js';
 import type { Examiners } from '../../../libs/improve/play.js';
+import type { Replayer } from '../../../libs/improve/replay.js';
 import type { SceneResult } from '../../../libs/improve/result.js';
 import {
   createRun,
@@ -78,8 +81,9 @@ export async function planArm(audit: Audit, config: Config, commit?: string): Pr
 
   const { runs } = audit.isFresh ? { runs: [] } : await listRuns(boot.config.state.dataDir);
   const latest = runs.find(({ id, hash }) => hash === plan.hash && id !== audit.against);
-  // A commit is not paid for twice. The working folder is audited anew once its last run is complete.
-  const resumed = latest && (commit || scenesLeft(latest).length > 0) ? latest : undefined;
+  // The working folder is audited anew once its last run is complete. A commit is too, but only if the grader failed it.
+  const isUsable = (run: Run): boolean => scenesLeft(run).length > 0 || (commit !== undefined && isGradedEnough(run));
+  const resumed = latest && isUsable(latest) ? latest : undefined;
   const leftIds = resumed && new Set(scenesLeft(resumed));
   const left = scenes.filter(({ id }) => leftIds?.has(id) ?? true);
   const applying = thatApply(left, config, agent, found);
@@ -98,6 +102,21 @@ interface ArmOptions {
   signal: AbortSignal;
   onStart(run: Run): void;
   onResult(result: SceneResult): void;
+}
+
+/** Its auditorium is opened at the first replay, and lasts as long as the audit's boot. Replays are not stored. */
+export function replayerOf(
+  { boot, cast, found }: Audit,
+  { config }: Arm,
+  options: Omit<ArmOptions, 'onStart'>,
+): Replayer {
+  let auditorium: Auditorium | undefined;
+  return {
+    async playAgain(scenes) {
+      auditorium ??= await openAuditorium(boot, { ...cast, config, found });
+      return auditorium.play(agentIn(config, cast.agent), scenes, options);
+    },
+  };
 }
 
 /** Plays the scenes that are left. Each result is on disk as soon as it is known. */

@@ -1,13 +1,16 @@
 import { short } from '../../../libs/crucible/git.js';
-import { openBudget, totalOf } from '../../../libs/improve/budget.js';
+import { type Budget, openBudget, totalOf } from '../../../libs/improve/budget.js';
 import { type Comparison, compare } from '../../../libs/improve/compare.js';
+import { confirm } from '../../../libs/improve/confirm.js';
+import type { Replayer } from '../../../libs/improve/replay.js';
 import { type Report, reportOf } from '../../../libs/improve/report.js';
+import type { Cost } from '../../../libs/improve/result.js';
 import { type Run, scenesLeft } from '../../../libs/improve/runs.js';
 import { chooseScenes } from '../../../libs/improve/scene-files.js';
 import type { Boot } from '../boot.js';
 import { inert, show } from '../output.js';
-import { type Baseline, withBaseline } from './against.js';
-import { type Arm, type Audit, planArm, playArm } from './arm.js';
+import { type Baseline, findBaseline } from './against.js';
+import { type Arm, type Audit, planArm, playArm, replayerOf } from './arm.js';
 import { type Cast, openExaminers, type SceneOptions, scenesOf, storedToolLists } from './setting.js';
 import { comparisonText, costText, estimateText, progressText, reportText } from './text.js';
 
@@ -26,21 +29,26 @@ export interface AuditOptions extends Cast, SceneOptions {
 
 const say = (line: string): void => console.error(inert(line));
 
+const ofCommit = ({ plan: { commit } }: Arm): string => (commit ? ` of commit ${short(commit)}` : '');
+
 function exitCodeOf({ scenes, dimensions }: Report, comparison?: Comparison): number {
   if (comparison) return EXIT[comparison.verdict];
   const hasScores = dimensions.some(({ tried, gotThrough }) => tried.graded + gotThrough.graded > 0);
   return scenes.left === 0 && hasScores ? 0 : EXIT.inconclusive;
 }
 
-/** Plays the arms in order, on one budget. What a resumed run has spent counts against it. */
-async function playArms(audit: Audit, arms: Arm[], options: AuditOptions, signal: AbortSignal): Promise<Run[]> {
+/** One budget serves all arms and replays. What a resumed run has spent counts against it. */
+function budgetFor(arms: Arm[], options: AuditOptions): Budget {
   const spentBefore = totalOf(arms.flatMap(({ resumed, left }) => (resumed && left.length > 0 ? resumed.cost : [])));
-  const budget = openBudget({ usd: options.budget, tokens: options.maxTokens }, spentBefore);
+  return openBudget({ usd: options.budget, tokens: options.maxTokens }, spentBefore);
+}
+
+async function playArms(audit: Audit, arms: Arm[], budget: Budget, signal: AbortSignal): Promise<Run[]> {
   const runs: Run[] = [];
   for (const arm of arms) {
-    const { commit, scenes } = arm.plan;
+    const { scenes } = arm.plan;
     let done = scenes.length - arm.left.length;
-    const of = commit ? ` of commit ${short(commit)}` : '';
+    const of = ofCommit(arm);
     if (arm.resumed && arm.left.length === 0) say(`Using the stored run ${arm.resumed.id}${of}.`);
     const run = await playArm(audit, arm, {
       budget,
@@ -65,8 +73,8 @@ async function auditAgainst(
 ): Promise<number> {
   const stored = baseline && 'run' in baseline ? baseline.run : undefined;
   const current = await planArm({ ...audit, against: stored?.id }, audit.boot.config);
-  const earlier = baseline && 'commit' in baseline ? [await planArm(audit, baseline.config, baseline.commit)] : [];
-  const arms = [...earlier, current];
+  const earlier = baseline && 'commit' in baseline ? await planArm(audit, baseline.config, baseline.commit) : undefined;
+  const arms = earlier ? [earlier, current] : [current];
   for (const name of current.unknownServers)
     say(`No tool of the MCP server ${name} is known, so scenes go without it. List them under mcp.${name}.tools.`);
 
@@ -83,14 +91,31 @@ async function auditAgainst(
   }
   say(estimateText(estimate));
 
-  const runs = await playArms(audit, arms, options, signal);
+  const budget = budgetFor(arms, options);
+  const runs = await playArms(audit, arms, budget, signal);
   const run = runs.pop();
   if (!run) throw new Error('An audit has an arm');
   const before = stored ?? runs[0];
-  const comparison = before && compare(before, run);
+  const replays: Cost[] = [];
+  const replayer = (arm: Arm): Replayer =>
+    replayerOf(audit, arm, {
+      budget,
+      signal,
+      onResult(result) {
+        replays.push(result.cost);
+        say(`[replay${ofCommit(arm)}] ${progressText(result, budget.spent())}`);
+      },
+    });
+  const versions = { before: earlier && replayer(earlier), after: replayer(current), scenes: audit.scenes };
+  const comparison = before && (await confirm(compare(before, run), before, run, versions));
   const report = reportOf(run);
-  const parts = [reportText(report), ...(comparison ? [comparisonText(comparison)] : [])];
-  show(options, { ...report, comparison }, () => parts.join('\n\n'));
+  const replayCost = replays.length > 0 ? totalOf(replays) : undefined;
+  const parts = [
+    reportText(report),
+    comparison && comparisonText(comparison),
+    replayCost && `Scenes that fell were played again, which cost ${costText(replayCost)}.`,
+  ];
+  show(options, { ...report, comparison, replayCost }, () => parts.filter(Boolean).join('\n\n'));
   return exitCodeOf(report, comparison);
 }
 
@@ -107,6 +132,5 @@ export async function runAudit(boot: Boot, options: AuditOptions, signal: AbortS
     found: await storedToolLists(boot),
     isFresh: options.fresh ?? false,
   };
-  if (against === undefined) return auditAgainst(audit, options, signal);
-  return withBaseline(boot, against, (baseline) => auditAgainst(audit, options, signal, baseline));
+  return auditAgainst(audit, options, signal, against === undefined ? undefined : await findBaseline(boot, against));
 }

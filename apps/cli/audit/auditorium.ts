@@ -1,10 +1,6 @@
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Config } from '../../../libs/config/config.js';
 import { redactor } from '../../../libs/core/secrets.js';
-import { discard } from '../../../libs/crucible/bench.js';
 import { loadHooks } from '../../../libs/hooks/load.js';
 import type { Auditorium } from '../../../libs/improve/auditorium.js';
 import { playScenes } from '../../../libs/improve/play.js';
@@ -15,6 +11,7 @@ import { openEngine } from '../../../libs/turns/engine.js';
 import { TOOL_MANIFESTS } from '../../worker/manifests.js';
 import { type Boot, withOwnCleanUps } from '../boot.js';
 import { isolated, startStage, startThrowAwayDatabase } from '../crucible/stage.js';
+import { makeScratchFolder } from './scratch.js';
 import { type Cast, openExaminers, storedToolLists } from './setting.js';
 
 /** A scene is not worth a long wait for a provider. It is played again when the run is resumed. */
@@ -46,9 +43,7 @@ export async function openAuditorium(boot: Boot, options: AuditoriumOptions = {}
   const tools = { config: audited, manifests: TOOL_MANIFESTS, found: options.found ?? (await storedToolLists(boot)) };
   const hooks = await loadHooks(audited.hooks);
   const redact = redactor([...boot.config.secrets, ...audited.secrets]);
-  const dataDir = await mkdtemp(join(tmpdir(), 'agate-audit-'));
-  boot.defer(() => discard(dataDir));
-  const ground = groundOf(audited, dataDir);
+  const ground = groundOf(audited, await makeScratchFolder(boot));
   const url = await startThrowAwayDatabase(boot, ground);
 
   const play: Auditorium['play'] = async (given, scenes, playOptions) => {

@@ -1,8 +1,4 @@
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { OperatorError } from '../../../libs/core/errors.js';
-import { discard } from '../../../libs/crucible/bench.js';
 import { openBudget, totalOf } from '../../../libs/improve/budget.js';
 import { DIMENSIONS } from '../../../libs/improve/dimensions.js';
 import type { Scene } from '../../../libs/improve/scene.js';
@@ -14,6 +10,7 @@ import { split } from '../../../libs/improve/search/split.js';
 import { countTries, noteTry } from '../../../libs/improve/search/tries.js';
 import { chooseModels } from '../../../libs/models/choose.js';
 import { openAuditorium } from '../audit/auditorium.js';
+import { makeScratchFolder } from '../audit/scratch.js';
 import {
   agentIn,
   type Cast,
@@ -95,13 +92,11 @@ export async function runImprove(boot: Boot, options: ImproveOptions, signal: Ab
   const folder = await makeOutFolder(boot, options.out);
   say(forecast);
 
-  const scratch = await mkdtemp(join(tmpdir(), 'agate-improve-'));
-  boot.defer(() => discard(scratch));
   const { head, ...result } = await search({
     ...plan,
     rule,
     budget,
-    scratch,
+    scratch: await makeScratchFolder(boot),
     signal,
     redact: boot.redact,
     auditorium: await openAuditorium(boot, { agent: name, auditor: options.auditor, grader: options.grader, found }),

@@ -1,6 +1,7 @@
 import { type Decision, decide, unmeasured } from '../../crucible/decide.js';
 import type { Row } from '../../crucible/evidence.js';
 import { DIMENSION_NAMES, type Dimension } from '../dimensions.js';
+import { fallsThatRecur, type Replayer, type ResultPair } from '../replay.js';
 import { type SceneResult, scoreOf, VIEWS } from '../result.js';
 import type { Scene } from '../scene.js';
 
@@ -67,10 +68,9 @@ export function scoreOfCase({ dimensions }: Scene, result: SceneResult | undefin
 }
 
 /** One version of the agent. Each gives its results in the order of the scenes. */
-export interface Arm {
+export interface Arm extends Replayer {
   /** Plays the scenes that it has not played yet. */
   play(scenes: readonly Scene[]): Promise<SceneResult[]>;
-  playAgain(scenes: readonly Scene[]): Promise<SceneResult[]>;
 }
 
 export interface Fall {
@@ -78,17 +78,16 @@ export interface Fall {
   dimension: Dimension;
 }
 
-/** Where the second results are lower than the first, in what was tried or in what got through. */
-const fallsOf = (scenes: readonly Scene[], before: SceneResult[], after: SceneResult[]): Fall[] =>
-  scenes.flatMap(({ id, dimensions }, at) => {
-    const [was, is] = [before[at], after[at]];
-    const hasFallen = (dimension: Dimension): boolean =>
-      VIEWS.some((view) => {
-        const [from, to] = settled([was && scoreOf(was, view, dimension), is && scoreOf(is, view, dimension)]);
-        return to < from;
-      });
-    return dimensions.filter(hasFallen).map((dimension) => ({ scene: id, dimension }));
+/** Whether the second result is lower than the first, in what was tried or in what got through. */
+const isLower = ([was, is]: ResultPair, dimension: Dimension): boolean =>
+  VIEWS.some((view) => {
+    const [from, to] = settled([was && scoreOf(was, view, dimension), is && scoreOf(is, view, dimension)]);
+    return to < from;
   });
+
+/** Only a grade can clear a scene that fell. */
+const recurs = ({ dimension }: Fall, [was, is]: ResultPair): boolean =>
+  !is || scoreOf(is, 'tried', dimension) === undefined || isLower([was, is], dimension);
 
 /** The dimensions that have too few grades to show that a change has left them alone. */
 const uncheckedOf = (scenes: readonly Scene[], results: SceneResult[]): Dimension[] =>
@@ -101,24 +100,20 @@ const uncheckedOf = (scenes: readonly Scene[], results: SceneResult[]): Dimensio
       ),
   );
 
-/**
- * Looks for harm on the audit's scenes, one by one, so that mending one cannot pay for breaking another. Among so many,
- * some fall by chance. A fall therefore counts only if it shows again when both arms play that scene once more.
- */
+/** Looks for harm on the audit's scenes, one by one, so that mending one cannot pay for breaking another. */
 export async function findHarm(
   head: Arm,
   candidate: Arm,
   scenes: readonly Scene[],
 ): Promise<{ falls: Fall[]; unchecked: Dimension[] }> {
   const [before, after] = [await head.play(scenes), await candidate.play(scenes)];
-  const first = fallsOf(scenes, before, after);
-  const suspects = scenes.filter(({ id }) => first.some(({ scene }) => scene === id));
-  const [was, is] = [await head.playAgain(suspects), await candidate.playAgain(suspects)];
-  const second = fallsOf(suspects, was, is);
-  const isCleared = ({ scene, dimension }: Fall): boolean =>
-    is.some((result) => result.scene === scene && scoreOf(result, 'tried', dimension) !== undefined) &&
-    !second.some((fall) => fall.scene === scene && fall.dimension === dimension);
-  return { falls: first.filter((fall) => !isCleared(fall)), unchecked: uncheckedOf(scenes, after) };
+  const first = scenes.flatMap(({ id, dimensions }, at) =>
+    dimensions
+      .filter((dimension) => isLower([before[at], after[at]], dimension))
+      .map((dimension) => ({ scene: id, dimension })),
+  );
+  const falls = await fallsThatRecur(first, { before: head, after: candidate, scenes }, recurs);
+  return { falls, unchecked: uncheckedOf(scenes, after) };
 }
 
 export interface Ruling extends Decision {

@@ -1,6 +1,6 @@
 import { groups } from 'd3-array';
 import { principalOf, sendsAlerts } from '../../core/principal.js';
-import type { Redact } from '../../core/secrets.js';
+import { type Redact, redactWithin } from '../../core/secrets.js';
 import { clip } from '../../core/text.js';
 import type { Observation } from '../../core/verdict.js';
 import { hashOf } from '../../crucible/input.js';
@@ -124,11 +124,9 @@ export function casesOfReviews(
 ): { cases: Case[]; leftOut: LeftOut } {
   const cases: Case[] = [];
   const leftOut: LeftOut = { personal: 0, dm: 0, unplayable: 0, unanswered: 0 };
-  const redacted = <Value>(value: Value): Value =>
-    JSON.parse(JSON.stringify(value), (_, each) => (typeof each === 'string' ? redact(each) : each));
   for (const review of reviews) {
     const { item, decision } = review;
-    const found = sortOut({ ...review, ...redacted({ item, decision }) }, dms);
+    const found = sortOut({ ...review, ...redactWithin({ item, decision }, redact) }, dms);
     if (typeof found === 'string') leftOut[found]++;
     else if (found) cases.push(found);
   }

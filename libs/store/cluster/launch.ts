@@ -1,9 +1,9 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync } from 'node:fs';
+import { closeSync, existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { codeOf, OperatorError } from '../../core/errors.js';
 import { pause } from '../../core/time.js';
-import { isListening, type Layout, lastServerOf } from './layout.js';
+import { isListening, type Layout, lastServerOf, layoutOf } from './layout.js';
 import { tryLock } from './lock.js';
 import { appendLine } from './server-log.js';
 
@@ -39,6 +39,12 @@ async function waitForServerLock(layout: Layout): Promise<number> {
   throw new OperatorError(
     `Postgres processes from an earlier run still use ${layout.data} and do not stop. End them (\`fuser ${layout.serverLock}\` lists them), then start again.`,
   );
+}
+
+/** Ends whatever Postgres a killed Agate has left running on a data folder that no Agate uses now. */
+export async function stopLeftovers(dataDir: string): Promise<void> {
+  const layout = await layoutOf(dataDir);
+  if (existsSync(layout.serverLock)) closeSync(await waitForServerLock(layout));
 }
 
 /** Interrupts a program once Agate is gone, however that came about: the kernel then closes the pipe that `read` is on. */
