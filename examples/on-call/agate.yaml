@@ -6,7 +6,7 @@ webhooks:
     chat: "slack:C0123ABCD"
     prompt: Find the cause, and propose the smallest fix.
     secretEnv: ALERTS_SECRET
-    thread: /groupKey
+    thread: /groupLabels/alertname
 
 mcp:
   cluster:

@@ -87,7 +87,9 @@ test('an alert is looked into, and two of three restarts run once each although 
   await amtool(...alert);
 
   const [home] = s.server.channels;
-  const { id: thread } = await s.until(() => s.shown(home).find(({ text }) => text.startsWith('Alert from alerts')));
+  const { id: thread } = await s.until(() =>
+    s.shown(home).find(({ text }) => text === 'Alert from alerts: HighMemory'),
+  );
   await s.sees(thread, 'nearly out of memory');
 
   s.server.say({ user: asker, thread, text: 'Restart them all.', mention: true });
