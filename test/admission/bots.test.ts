@@ -61,7 +61,7 @@ test('a steady stream of alerts is answered in the chat, though it looks like a 
   await s.sql("UPDATE outbox SET claimed_at = claimed_at - interval '4 minutes'");
   const { place } = s.alert('a new alert');
   for (const word of ['answer6', 'answer7', 'More alerts from']) await s.sees(place, word);
-  expect(allSentToModels(s)).toMatch(/echo6.*echo7/s);
+  for (const echo of ['echo6', 'echo7']) expect(allSentToModels(s)).toContain(echo);
   await s.sees(s.alert('the next alert').place, 'answer8');
 });
 
@@ -73,7 +73,12 @@ test('echoes are answered at the desk in the end, and an echo of that is answere
     await s.settled();
   }
   await fiveMinutesLater(6);
-  expect(lastPrompt(s).text).toMatch(/echo6.*echo7/s);
+  // Each post at the top of a channel is a conversation of its own, so they have no order.
+  expect(
+    lastPrompt(s)
+      .text.match(/echo\d/g)
+      .sort(),
+  ).toEqual(['echo6', 'echo7']);
   await s.deskShows('answer6');
   expect(await s.sql('SELECT FROM thread_post')).toEqual([]);
 

@@ -25,6 +25,7 @@ async function thread(startBot, onTestFinished, options = {}) {
     redact: (text) => text,
     telemetry: { received() {} },
     stored() {},
+    async checkGroups() {},
   };
   const origin = { account: first.source, address, place: 'thread', author: { id: s.people.asker, name: 'asker' } };
   return Object.assign(s, {

@@ -76,7 +76,8 @@ test.runIf('bwrap' in (await findSandbox()))(
   'a workbook is answered with a chart that the judge has seen, and a wrong chart under right words is not sent',
   async ({ startBot }) => {
     const config = parse(inExample('agate.yaml'));
-    config.agents.default.shell.folders.push(dirname(process.execPath));
+    // Some builds of Node keep their libraries beside `bin`.
+    config.agents.default.shell.folders.push(dirname(dirname(process.execPath)));
     const files = { 'AGENT.md': inExample('AGENT.md'), '.venv/bin/bars': BARS };
     const s = await startBot('telegram', { config, files, main: analyst, judge, start: false });
     await chmod(join(s.dir, '.venv/bin/bars'), 0o755);
