@@ -1,7 +1,7 @@
 import type { Asker } from '../core/address.js';
 import { principalOf } from '../core/principal.js';
 import type { Binding, Config, Desk, WebhookConfig } from './config.js';
-import { isListed } from './groups.js';
+import { asTheyWere, isListed } from './groups.js';
 
 /** What decides who is heard. */
 export type Hearing = Pick<Config, 'bindings' | 'memberships'>;
@@ -68,11 +68,15 @@ export function webhookOf({ webhooks }: Pick<Config, 'webhooks'>, asker: Asker):
 export const agentOf = (config: Hearing & Pick<Config, 'webhooks'>, asker: Asker): string | undefined =>
   (principalOf(asker).kind === 'webhook' ? webhookOf : bindingOf)(config, asker)?.agent;
 
-/** The desk of each of `possibleBindings`. What is asked at a terminal is decided there. */
+/** Someone who leaves a group must not take their earlier turns with them, to reviewers who were never meant to read them. */
+const bindingsForReview = ({ bindings, memberships }: Hearing, asker: Asker): (Binding | undefined)[] =>
+  possibleBindings({ bindings, memberships: asTheyWere(memberships, asker) }, asker);
+
+/** The desk of each binding that the asker may have had. What is asked at a terminal is decided there. */
 export const possibleDesks = (config: Desks, asker: Asker): (Desk | undefined)[] =>
   asker.address.platform === 'local'
     ? [undefined]
-    : possibleBindings(config, asker).map((binding) => binding?.review ?? config.review.desk);
+    : bindingsForReview(config, asker).map((binding) => binding?.review ?? config.review.desk);
 
 /** Where this person's reviews go. They go to no chat while it could be either of two. */
 export function deskOf(config: Desks, asker: Asker): Desk | undefined {
@@ -82,7 +86,7 @@ export function deskOf(config: Desks, asker: Asker): Desk | undefined {
 
 /** Whether this person, if they are a reviewer, may allow their own calls and release their own answers. */
 export const maySelfApprove = (config: Desks, asker: Asker): boolean =>
-  possibleBindings(config, asker).every((binding) => binding?.review?.selfApprove ?? config.review.selfApprove);
+  bindingsForReview(config, asker).every((binding) => binding?.review?.selfApprove ?? config.review.selfApprove);
 
 /** A binding's chat as the config writes it, such as `slack:C0123` or `slack:dm`. */
 export const chatOf = ({ platform, chat }: Binding): string => `${platform}:${chat}`;

@@ -71,3 +71,25 @@ export function principalWithGroups(
   const groups = named.filter((id) => config.memberships?.groups.get(groupKey({ platform, id }))?.get(principal.id));
   return named.length > 0 ? { ...principal, groups } : principal;
 }
+
+/** Notes which groups the asker of a new turn is in, as far as that is known. */
+export function withGroupsNoted(config: Pick<Config, 'bindings' | 'review' | 'memberships'>, asker: Asker): Asker {
+  const { wasIn: _earlier, ...plain } = asker;
+  const { platform } = asker.address;
+  if (platform === 'local') return plain;
+  const known = groupIdsOn(config, platform).flatMap((id): [string, boolean][] => {
+    const isIn = config.memberships?.groups.get(groupKey({ platform, id }))?.get(asker.person.id);
+    return isIn === undefined ? [] : [[id, isIn]];
+  });
+  return known.length > 0 ? { ...plain, wasIn: Object.fromEntries(known) } : plain;
+}
+
+/** The memberships, with this asker's as they were when their turn began. */
+export function asTheyWere(now: Memberships | undefined, { wasIn, person, address }: Asker): Memberships | undefined {
+  const { platform } = address;
+  if (!wasIn || platform === 'local') return now;
+  const then = Object.entries(wasIn).map(
+    ([id, isIn]) => [groupKey({ platform, id }), new Map([[person.id, isIn]])] as const,
+  );
+  return { readAt: now?.readAt ?? 0, groups: new Map([...(now?.groups ?? []), ...then]) };
+}

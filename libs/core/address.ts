@@ -45,6 +45,8 @@ export interface Asker {
   dm: boolean;
   /** The chat's first id, if it has had another since. */
   formerChat?: string;
+  /** Whether the asker of a turn was in each group when it began. That decides its desk, and gives them no right. */
+  wasIn?: Record<string, boolean>;
 }
 
 export const addressKey = ({ platform, chat, thread }: Place): string =>

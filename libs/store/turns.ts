@@ -7,7 +7,7 @@ import { reviewIdOf } from '../core/waiting.js';
 import type { Turn as TurnRow, TurnState } from './generated/client.js';
 import { readEach } from './json-column.js';
 import type { Outcome, Spend } from './records.js';
-import { place } from './schemas/address.js';
+import { place, wasIn } from './schemas/address.js';
 import { parseOutcome, parseRequest } from './schemas/turns.js';
 import type { Sql } from './sql.js';
 import { sql } from './sql.js';
@@ -82,6 +82,7 @@ function toRow(sessionId: string, turn: TurnUpdate): object {
     dm: asker.dm,
     author_id: person.id,
     author_name: name,
+    was_in: asker.wasIn && JSON.stringify(asker.wasIn),
     request: JSON.stringify(request),
     title: plain(request, TITLE_CHARACTERS),
     words: words.map((each) => plain(each, SEARCHED_CHARACTERS).toLowerCase()).join(' '),
@@ -94,11 +95,11 @@ export const upsertTurns = (sessionId: string, turns: readonly TurnUpdate[], whe
   INSERT INTO turn (
     id, session_id, trigger, principal, agent, last_seq, started_at, ended_at, state, waiting_for, review_id, outcome,
     result, was_held, delivery, usd, tokens, platform, chat, thread, former_chat, dm, author_id, author_name, request,
-    title, words, personal, unasked
+    title, words, personal, unasked, was_in
   )
   SELECT id, ${sessionId}, trigger, principal, agent, last_seq, now(), CASE state WHEN 'ended' THEN now() END, state,
     waiting_for, review_id, outcome, result, outcome IS NOT DISTINCT FROM 'held', delivery, usd, tokens, platform, chat,
-    thread, former_chat, dm, author_id, author_name, request, title, words, personal, unasked
+    thread, former_chat, dm, author_id, author_name, request, title, words, personal, unasked, was_in
   FROM json_populate_recordset(NULL::turn, ${JSON.stringify(turns.map((turn) => toRow(sessionId, turn)))}::json)
   WHERE EXISTS (${when})
   ON CONFLICT (id) DO UPDATE SET
@@ -132,7 +133,7 @@ export function toTurn(row: TurnRow): Turn {
     trigger,
     unasked,
     principal,
-    asker: askerOfRow(row),
+    asker: { ...askerOfRow(row), ...(row.wasIn && { wasIn: wasIn.parse(JSON.parse(row.wasIn)) }) },
     agent,
     request: parseRequest(row.request),
     lastSeq: row.lastSeq ?? undefined,

@@ -2,7 +2,7 @@ import type { Opening, OpenTurn } from '../agent/state.js';
 import { newProgress } from '../agent/state.js';
 import { agentOf } from '../config/bindings.js';
 import type { Config } from '../config/config.js';
-import { principalWithGroups } from '../config/groups.js';
+import { principalWithGroups, withGroupsNoted } from '../config/groups.js';
 import { derivedId } from '../core/ids.js';
 import { principalKey } from '../core/principal.js';
 import { echoOf, isUnasked, parentOf } from '../core/trigger.js';
@@ -26,7 +26,7 @@ export const openingOf = (config: Config, id: string, { asker, trigger }: InboxB
   id,
   trigger,
   principal: principalWithGroups(config, asker),
-  asker,
+  asker: withGroupsNoted(config, asker),
   agent: agentFor(config, { asker, trigger }) ?? '',
   request: '',
 });

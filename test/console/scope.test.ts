@@ -17,6 +17,12 @@ const ASKERS = [...PLATFORMS, 'local'].flatMap((platform) =>
   ),
 );
 
+ASKERS.push(
+  ...ASKERS.filter(({ person }) => person.id === 'a').flatMap((asker) =>
+    [{ g: true }, { g: false, members: true }].map((wasIn) => ({ ...asker, wasIn })),
+  ),
+);
+
 const platform = fc.constantFrom(...PLATFORMS);
 const people = fc.subarray(['a', 'b', 'group:g', 'members'], { minLength: 1 });
 const answers = fc.dictionary(fc.constantFrom('a', 'b'), fc.boolean()).map((each) => new Map(Object.entries(each)));
@@ -59,7 +65,7 @@ test('the database shows a viewer exactly the turns that their desks cover', asy
 
   await fc.assert(
     fc.asyncProperty(config, viewer, async (config, viewer) => {
-      const found = await turnsIn(store, scopeOf(config, viewer), 's', { limit: 100 });
+      const found = await turnsIn(store, scopeOf(config, viewer), 's', { limit: 200 });
       const covered = ASKERS.flatMap((asker, at) => (covers(config, viewer, asker) ? String(at + 1) : []));
       expect(found.map(({ id }) => id).sort()).toEqual(covered.sort());
     }),

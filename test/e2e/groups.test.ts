@@ -107,6 +107,25 @@ describe.concurrent('groups', () => {
     expect((await browser.get('/reviews')).status).toBe(200);
   });
 
+  test("a card stays with the desk of a group that its asker has left", async ({ startBot }) => {
+    const s = await startBot('telegram', {
+      judge: () => FINAL_FAIL,
+      config: (chat) => ({
+        bindings: [{ ...chat.binding, users: [groupOf(chat)], review: { ...chat.review, reviewers: [chat.people.reviewer] } }],
+        review: { ...chat.review, reviewers: [chat.people.stranger] },
+      }),
+    });
+    s.server.setMember(s.people.asker, true);
+    s.open('a private matter');
+    const card = await s.card('Reject');
+    await change(s, s.people.asker, false);
+    s.press(card, 'Reject', s.people.stranger);
+    await s.until(() => s.toldToPressers().some((text) => text.includes('Only a listed reviewer')));
+    s.press(card, 'Reject');
+    await s.deskShows('Rejected by');
+    expect(await s.sql('SELECT was_in FROM turn')).toEqual([{ was_in: `{"${s.server.group}":true}` }]);
+  });
+
   test('after a reload to members, a guest on Slack is not heard, and no new scope is needed', async ({ startBot }) => {
     const s = await startBot('slack', { config: (chat) => ({ bindings: [{ ...chat.binding, users: '*' }] }) });
     const { stranger: guest } = s.people;

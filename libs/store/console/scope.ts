@@ -8,7 +8,7 @@ import { type Sql, sql } from '../sql.js';
 export type Scope =
   'all' | { bindings: { binding: Binding; covered: boolean }[]; otherwise: boolean; memberships?: Memberships };
 
-/** `isListed` in SQL, for the asker of the nearest `turn`. NULL stands for "not known". */
+/** `isListed` in SQL, for the asker of the nearest `turn` as they were when it began. NULL stands for "not known". */
 function listed(entries: string[], platform: Platform, memberships: Memberships | undefined): Sql {
   const userIds = entries.filter((entry) => groupIn(entry) === undefined);
   return entries
@@ -16,10 +16,10 @@ function listed(entries: string[], platform: Platform, memberships: Memberships 
     .reduce((earlier, id) => {
       const answers = [...(memberships?.groups.get(groupKey({ platform, id })) ?? [])];
       const those = (wanted: boolean): string[] => answers.flatMap(([user, isIn]) => (isIn === wanted ? user : []));
-      return sql`${earlier} OR CASE
+      return sql`${earlier} OR coalesce((was_in::jsonb ->> ${id}::text)::boolean, CASE
           WHEN author_id = ANY (${those(true)}::text[]) THEN true
           WHEN author_id = ANY (${[...those(false), OPERATOR.id]}::text[]) THEN false
-        END`;
+        END)`;
     }, sql`author_id = ANY (${userIds}::text[])`);
 }
 

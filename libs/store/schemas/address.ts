@@ -21,9 +21,12 @@ export const place = schemaOf<Place>()(
 
 export const person = z.object({ id: z.string(), name: z.string() }) satisfies Schema<Person>;
 
+export const wasIn = z.record(z.string(), z.boolean());
+
 export const asker = z.object({
   person,
   address: place,
   dm: z.boolean(),
   formerChat: z.string().optional(),
+  wasIn: wasIn.optional(),
 }) satisfies Schema<Asker>;
