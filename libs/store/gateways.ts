@@ -93,7 +93,7 @@ export async function recordMove(
 
 /** For a database that has only just been started, on which no gateway can be at work. */
 export async function endGatewayLeases({ prisma }: Store): Promise<void> {
-  await prisma.$executeRaw`UPDATE gateway SET lease_until = now()`;
+  await prisma.$executeRaw`UPDATE gateway SET lease_until = ${inMs(0)}`;
 }
 
 const HEARD_WITHIN_MS = 5000;

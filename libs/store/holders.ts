@@ -38,7 +38,7 @@ export async function endLeasesOf({ prisma }: Store, holders: number[]): Promise
     prisma,
     idRow,
     sql`
-    UPDATE session SET lease_until = now()
+    UPDATE session SET lease_until = ${inMs(0)}
     WHERE id IN (
       SELECT id FROM session WHERE due_at IS NOT NULL AND lease_until > now() AND holder = ANY (${holders}::int[])
         AND NOT EXISTS (SELECT FROM resource_lock WHERE (session_id, resource_lock.epoch) = (id, session.epoch))
@@ -54,7 +54,7 @@ export async function endSessionLeases({ prisma }: Store): Promise<string[]> {
   const rows = await queryRows(
     prisma,
     idRow,
-    sql`UPDATE session SET lease_until = now() WHERE due_at IS NOT NULL AND lease_until IS NOT NULL RETURNING id`,
+    sql`UPDATE session SET lease_until = ${inMs(0)} WHERE due_at IS NOT NULL AND lease_until IS NOT NULL RETURNING id`,
   );
   return rows.map(({ id }) => id);
 }

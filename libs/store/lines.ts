@@ -56,13 +56,13 @@ export async function leaveLine({ prisma }: Store, { sessionId, epoch }: Session
 
 /** A statement that wakes whoever has waited longest in these lines, of those who are still asleep. */
 export const callNext = (lines: readonly string[]): Sql => sql`
-  UPDATE session SET wake_at = now() WHERE id = (
+  UPDATE session SET wake_at = ${inMs(0)} WHERE id = (
     SELECT id FROM session WHERE line = ANY (${lines}::text[]) AND wake_at > now() ORDER BY line_since, id LIMIT 1
   )`;
 
 /** A statement that wakes a whole line. A session that is being written to is passed over, and keeps its own alarm. */
 export const callAll = (line: string): Sql => sql`
-  UPDATE session SET wake_at = now()
+  UPDATE session SET wake_at = ${inMs(0)}
   WHERE id IN (SELECT id FROM session WHERE line = ${line} AND wake_at > now() FOR UPDATE SKIP LOCKED)`;
 
 /** The alarm is for when nobody calls, as when the holder has died. The first in a line look most often. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { SessionLease } from '../core/lease.js';
 import { callNext } from './lines.js';
-import { queryRows, type Sql, sql } from './sql.js';
+import { inMs, queryRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 
 /** A query for the resources that begin with `prefix` and that a live lease holds. */
@@ -58,7 +58,7 @@ export async function callForFreeLocks({ prisma }: Store): Promise<void> {
       SELECT DISTINCT ON (line) id FROM session WHERE line IS NOT NULL AND starts_with(line, ${LOCK_LINES})
       ORDER BY line, line_since, id
     ), held AS (${liveLocksQuery(LOCK_LINES)})
-    UPDATE session SET wake_at = now() WHERE id IN (
+    UPDATE session SET wake_at = ${inMs(0)} WHERE id IN (
       SELECT id FROM session WHERE id IN (SELECT id FROM first) AND wake_at > now()
         AND NOT EXISTS (SELECT FROM held WHERE starts_with(resource, line))
       FOR UPDATE SKIP LOCKED

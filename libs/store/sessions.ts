@@ -74,7 +74,7 @@ export async function excuseClaim({ prisma }: Store, lease: SessionLease, unsave
   const { sessionId, epoch } = lease;
   await prisma.$executeRaw`
     UPDATE session SET attempts = greatest(attempts - 1, 0), ${noteUnsaved(lease, unsaved)},
-      lease_until = CASE WHEN epoch = ${epoch} AND lease_until > now() THEN now() ELSE lease_until END
+      lease_until = CASE WHEN epoch = ${epoch} AND lease_until > now() THEN ${inMs(0)} ELSE lease_until END
     WHERE id = ${sessionId}`;
 }
 

@@ -4,8 +4,12 @@ import { Prisma } from './generated/client.js';
 export const sql = Prisma.sql;
 export type Sql = Prisma.Sql;
 
-/** The database's clock is the only one that decides a lease or a deadline. */
-export const inMs = (ms: number): Sql => sql`now() + ${ms}::float8 * interval '1 millisecond'`;
+/**
+ * The database's clock is the only one that decides a lease or a deadline. A column would round to the nearest
+ * millisecond, and so could put what ends now in the future.
+ */
+export const inMs = (ms: number): Sql =>
+  sql`date_trunc('milliseconds', now() + ${ms}::float8 * interval '1 millisecond')`;
 
 /** Runs a raw query, and checks each of its rows. */
 export async function queryRows<Row>(

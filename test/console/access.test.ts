@@ -32,7 +32,7 @@ test('every page needs a sign-in, and a link gives exactly one, however often it
 test('links and sign-ins expire, and the operator can end them all', async ({ startBot }) => {
   const s = await startBot();
   const [person, unused] = [await signedIn(s, askForLink(s)), await askForLink(s)];
-  await s.sql('UPDATE console_token SET expires_at = now()');
+  await s.sql("UPDATE console_token SET expires_at = now() - interval '1 second'");
   expect([(await person.get('/')).status, (await person.signIn(unused)).status]).toEqual([401, 401]);
 
   expect((await person.signIn(await askForLink(s))).status).toBe(303);

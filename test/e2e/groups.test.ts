@@ -107,11 +107,13 @@ describe.concurrent('groups', () => {
     expect((await browser.get('/reviews')).status).toBe(200);
   });
 
-  test("a card stays with the desk of a group that its asker has left", async ({ startBot }) => {
+  test('a card stays with the desk of a group that its asker has left', async ({ startBot }) => {
     const s = await startBot('telegram', {
       judge: () => FINAL_FAIL,
       config: (chat) => ({
-        bindings: [{ ...chat.binding, users: [groupOf(chat)], review: { ...chat.review, reviewers: [chat.people.reviewer] } }],
+        bindings: [
+          { ...chat.binding, users: [groupOf(chat)], review: { ...chat.review, reviewers: [chat.people.reviewer] } },
+        ],
         review: { ...chat.review, reviewers: [chat.people.stranger] },
       }),
     });

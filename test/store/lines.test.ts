@@ -65,6 +65,6 @@ test('the first in line is called once the holder has died, and not before', asy
   const sweep = async () => (await callForFreeLocks(store).then(() => ringAlarms(store))).woken.map(({ id }) => id);
 
   expect(await sweep()).toEqual([]);
-  await store.run(sql`UPDATE session SET lease_until = now() WHERE id = 'holder'`);
+  await store.run(sql`UPDATE session SET lease_until = now() - interval '1 second' WHERE id = 'holder'`);
   expect([await sweep(), await sweep()]).toEqual([['first'], []]);
 });

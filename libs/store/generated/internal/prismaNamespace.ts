@@ -4045,6 +4045,7 @@ export const TurnScalarFieldEnum = {
   dm: 'dm',
   authorId: 'authorId',
   authorName: 'authorName',
+  wasIn: 'wasIn',
   request: 'request',
   title: 'title',
   words: 'words',
