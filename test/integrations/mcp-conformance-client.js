@@ -28,6 +28,7 @@ const grants = {
     return grant;
   },
 };
+const vault = { at: () => grants, async settled() {} };
 const history = [];
 
 async function signIn() {
@@ -48,7 +49,7 @@ async function run(tool, args, turnId) {
 
 async function callEachTool() {
   const server = config.auth
-    ? await superviseProtected('suite', config, () => grants, silentLog, Boolean)
+    ? await superviseProtected('suite', config, vault, silentLog, Boolean)
     : superviseServer('suite', config, silentLog, Boolean);
   try {
     await server.started;
