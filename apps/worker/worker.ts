@@ -26,8 +26,9 @@ export async function startWorker(runtime: Runtime, engine: Engine): Promise<Wor
 
   const runTurn = sharingLanes(turnRunner(engine, runtime.features, draining.signal));
   await queue.setGlobalLimit(config.lanes.global);
+  // BullMQ can still hand over a job that it was waiting for when it was closed. That one is left for another worker.
   const stopWorking = queue.work(config.lanes.perWorker, (sessionId) =>
-    advance(runtime, sessionId, halting.signal, runTurn),
+    draining.signal.aborted ? queue.wake(sessionId) : advance(runtime, sessionId, halting.signal, runTurn),
   );
   const sweeping = sweep(runtime, draining.signal);
   const publishing = publishFoundTools(runtime, engine.mcp, draining.signal);
