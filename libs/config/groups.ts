@@ -44,6 +44,10 @@ export const groupIdsOn = (config: Pick<Config, 'bindings' | 'review'>, platform
     .flatMap((group) => (group.platform === platform ? group.id : []))
     .sort();
 
+/** It is undefined if the messenger's answer is not known. */
+const isMember = (memberships: Memberships | undefined, group: Group, userId: string): boolean | undefined =>
+  memberships?.groups.get(groupKey(group))?.get(userId);
+
 /** Whether a list has this user. It is undefined if that depends on a membership that is not known. */
 export function isListed(
   memberships: Memberships | undefined,
@@ -53,7 +57,7 @@ export function isListed(
 ): boolean | undefined {
   const answers = entries.map((entry) => {
     const id = groupIn(entry);
-    return id === undefined ? entry === userId : memberships?.groups.get(groupKey({ platform, id }))?.get(userId);
+    return id === undefined ? entry === userId : isMember(memberships, { platform, id }, userId);
   });
   if (answers.includes(true)) return true;
   return answers.includes(undefined) ? undefined : false;
@@ -68,7 +72,7 @@ export function principalWithGroups(
   if (principal.kind !== 'person' || principal.platform === 'local') return principal;
   const { platform } = principal;
   const named = groupIdsOn(config, platform);
-  const groups = named.filter((id) => config.memberships?.groups.get(groupKey({ platform, id }))?.get(principal.id));
+  const groups = named.filter((id) => isMember(config.memberships, { platform, id }, principal.id));
   return named.length > 0 ? { ...principal, groups } : principal;
 }
 
@@ -78,7 +82,7 @@ export function withGroupsNoted(config: Pick<Config, 'bindings' | 'review' | 'me
   const { platform } = asker.address;
   if (platform === 'local') return plain;
   const known = groupIdsOn(config, platform).flatMap((id): [string, boolean][] => {
-    const isIn = config.memberships?.groups.get(groupKey({ platform, id }))?.get(asker.person.id);
+    const isIn = isMember(config.memberships, { platform, id }, asker.person.id);
     return isIn === undefined ? [] : [[id, isIn]];
   });
   return known.length > 0 ? { ...plain, wasIn: Object.fromEntries(known) } : plain;
