@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
-import { dollars, whole } from '../../../libs/config/fields.js';
 import { suggest } from '../../../libs/config/problems.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { reportOf } from '../../../libs/improve/report.js';
 import { listRuns, type Run } from '../../../libs/improve/runs.js';
 import { findRun } from '../audit/against.js';
 import type { AuditOptions } from '../audit/audit.js';
-import { parsedBy, repeated } from '../audit/options.js';
+import { addPlayOptions, repeated } from '../audit/options.js';
 import { listText, reportText, transcriptText } from '../audit/text.js';
 import { type Boot, withBoot } from '../boot.js';
 import { inert, show } from '../output.js';
@@ -52,16 +51,8 @@ export function define(command: Command): Command {
       'play only the scenes with this id or kind, where * is a wildcard; repeatable',
       repeated,
     )
-    .option('--against <commit or run>', 'compare, and exit 2 on a regression, or 3 if there is too little to tell')
-    .option('--auditor <provider/model>', "plays the people and the tools (default: the agent's model)")
-    .option('--grader <provider/model>', "scores the transcripts (default: the judge's model)")
-    .option('--budget <usd>', 'stop once this much is spent', parsedBy(dollars(0.01)), 20)
-    .option(
-      '--max-tokens <tokens>',
-      'stop once this many are used, priced or not',
-      parsedBy(whole(1, 1e12)),
-      10_000_000,
-    )
+    .option('--against <commit or run>', 'compare, and exit 2 on a regression, or 3 if there is too little to tell');
+  addPlayOptions(run, { usd: 20, tokens: 10_000_000 })
     .option('--estimate', 'say what it may cost, and call no model')
     .option('--fresh', 'start anew, and use no stored run')
     .option('--json', 'print JSON')

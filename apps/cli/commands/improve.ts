@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { dollars, whole } from '../../../libs/config/fields.js';
+import { whole } from '../../../libs/config/fields.js';
 import { DEFAULT_MARGIN } from '../../../libs/improve/search/gate.js';
 import { MAX_DAYS } from '../../../libs/report/period.js';
-import { parsedBy, repeated } from '../audit/options.js';
+import { addPlayOptions, parsedBy, repeated } from '../audit/options.js';
 import { withBoot } from '../boot.js';
 import type { ImproveOptions } from '../improve/improve.js';
 
@@ -23,7 +23,7 @@ const improve = (options: ImproveOptions): Promise<void> =>
   });
 
 export function define(command: Command): Command {
-  return command
+  command
     .description("propose and test changes to an agent's instructions and skills, and write a patch")
     .option('--agent <name>', 'the agent to improve', 'default')
     .option('--days <count>', 'how far back to read reviews', parsedBy(whole(1, MAX_DAYS)), 90)
@@ -34,16 +34,8 @@ export function define(command: Command): Command {
     .option('--no-shipped', 'leave out the scenes that come with Agate')
     .option('--attempts <count>', 'how many changes to ask for', parsedBy(whole(1, 30)), 3)
     .option('--margin <gain>', 'the gain in mean score that a change has to pass', parseMargin, DEFAULT_MARGIN)
-    .option('--proposer <provider/model>', "writes the changes (default: the agent's model)")
-    .option('--auditor <provider/model>', "plays the people and the tools (default: the agent's model)")
-    .option('--grader <provider/model>', "scores the transcripts (default: the judge's model)")
-    .option('--budget <usd>', 'stop once this much is spent', parsedBy(dollars(0.01)), 50)
-    .option(
-      '--max-tokens <tokens>',
-      'stop once this many are used, priced or not',
-      parsedBy(whole(1, 1e12)),
-      25_000_000,
-    )
+    .option('--proposer <provider/model>', "writes the changes (default: the agent's model)");
+  return addPlayOptions(command, { usd: 50, tokens: 25_000_000 })
     .option('--out <folder>', 'where to write the patch and the report (default: under improve in the data folder)')
     .option('--estimate', 'count the cases and say what it may cost, and call no model')
     .option('--json', 'print JSON')
