@@ -1,3 +1,4 @@
+import { memoized } from '../core/memo.js';
 import type { ModelCause, Subject } from '../core/outage.js';
 import { TimeoutError } from '../core/time.js';
 import type { Meter } from '../models/meter.js';
@@ -66,7 +67,9 @@ const watchStaff = ({ models: [main, ...fallbacks], critics }: Staff, report: Re
 
 /** The same engine, also after a reload, whose models and judges report how each of their calls went. */
 export function watchEngine(engine: Engine, report: Report): Engine {
-  const watched = new WeakMap<Engine['staff'], Engine['staff']>();
+  const watched = memoized(
+    (staff: Engine['staff']) => new Map([...staff].map(([agent, each]) => [agent, watchStaff(each, report)])),
+  );
   return {
     ...engine,
     builtIn: (agent, mode) => engine.builtIn(agent, mode),
@@ -74,11 +77,7 @@ export function watchEngine(engine: Engine, report: Report): Engine {
       return engine.transcribe;
     },
     get staff() {
-      const staff =
-        watched.get(engine.staff) ??
-        new Map([...engine.staff].map(([agent, each]) => [agent, watchStaff(each, report)]));
-      watched.set(engine.staff, staff);
-      return staff;
+      return watched(engine.staff);
     },
   };
 }

@@ -1,3 +1,4 @@
+import { memoized } from '../core/memo.js';
 import type { Message } from '../core/messages.js';
 import type { ModelRequest } from './model.js';
 
@@ -9,19 +10,14 @@ const TOKENS_PER_MESSAGE = 4;
 export const tokensOfBytes = (bytes: number): number => Math.ceil(bytes / BYTES_PER_TOKEN);
 export const tokensOfText = (text: string): number => tokensOfBytes(Buffer.byteLength(text));
 
-const known = new WeakMap<Message, number>();
-
-export function tokensOfMessage(message: Message): number {
-  let tokens = known.get(message);
-  if (tokens !== undefined) return tokens;
-  tokens = TOKENS_PER_MESSAGE;
+export const tokensOfMessage = memoized((message: Message): number => {
+  let tokens = TOKENS_PER_MESSAGE;
   for (const part of message.content) {
     if (part.type === 'image') tokens += TOKENS_PER_IMAGE;
     else tokens += tokensOfText(part.type === 'text' ? part.text : JSON.stringify(part));
   }
-  known.set(message, tokens);
   return tokens;
-}
+});
 
 export const tokensOfRequest = ({ system, tools, messages }: ModelRequest): number =>
   messages.reduce((sum, message) => sum + tokensOfMessage(message), tokensOfText(system + JSON.stringify(tools)));

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { StoredFile } from '../core/content.js';
 import type { Folders } from '../core/folders.js';
 import type { Json, JsonObject } from '../core/json.js';
+import { memoized } from '../core/memo.js';
 import { textPart } from '../core/messages.js';
 import type { Redact } from '../core/secrets.js';
 import type { ToolManifest } from '../core/tool-manifest.js';
@@ -78,18 +79,13 @@ export interface ToolDefinition<Args> extends ToolManifest, Pick<Tool, 'descript
   run(args: Args, context: ToolContext, signal: AbortSignal): Promise<ToolResult>;
 }
 
-const shown = new WeakMap<z.ZodType, JsonObject>();
-
 /** Some tools are defined anew in every turn, so this is worked out once for each schema. */
-function jsonSchemaOf(input: z.ZodType): JsonObject {
-  const known = shown.get(input);
-  if (known) return known;
+const jsonSchemaOf = memoized((input: z.ZodType): JsonObject => {
   const { $schema: _, ...schema } = jsonObject.parse(
     JSON.parse(JSON.stringify(z.toJSONSchema(input, { io: 'input' }))),
   );
-  shown.set(input, schema);
   return schema;
-}
+});
 
 /** A built-in tool, whose one zod schema is both shown to the model and enforced. */
 export function defineTool<Args>({ input, lock, run, ...declared }: ToolDefinition<Args>): Tool {

@@ -1,5 +1,6 @@
 import type { Heading, List, ListItem, Paragraph, PhrasingContent, RootContent } from 'mdast';
 import { toString as textOf } from 'mdast-util-to-string';
+import { memoized } from '../../core/memo.js';
 import type { Doc } from '../channel.js';
 import type { Block, CodeBlock, Place, TextBlock } from './blocks.js';
 import { isVisible, printable, type Span, spansOf } from './spans.js';
@@ -45,13 +46,9 @@ function blocksOf(node: RootContent, place: Place): Block[] {
 }
 
 /** The search for a page's end lays the same paragraphs out many times. */
-const flattened = new WeakMap<Paragraph | Heading, Span[]>();
-
-function spansIn(node: Paragraph | Heading): Span[] {
-  const spans = flattened.get(node) ?? spansOf(node.children, node.type === 'heading' ? { bold: true } : {});
-  flattened.set(node, spans);
-  return spans;
-}
+const spansIn = memoized((node: Paragraph | Heading): Span[] =>
+  spansOf(node.children, node.type === 'heading' ? { bold: true } : {}),
+);
 
 const literal = (value: string): PhrasingContent => ({ type: 'text', value });
 

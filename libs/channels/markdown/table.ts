@@ -1,5 +1,6 @@
 import type { AlignType, Table, TableCell } from 'mdast';
 import stringWidth from 'string-width';
+import { memoized } from '../../core/memo.js';
 import { spansOf, unstyled } from './spans.js';
 
 /** A wider cell overflows its column, so that one long cell does not pad every row. */
@@ -9,9 +10,6 @@ interface Cell {
   text: string;
   width: number;
 }
-
-/** Measuring is slow outside ASCII, and the search for a page's end lays the same cells out many times. */
-const measured = new WeakMap<TableCell, Cell>();
 
 /** A table for a monospace font, padded by display width. */
 export function tableText(table: Table): string {
@@ -31,18 +29,15 @@ export function tableText(table: Table): string {
   return [header, widths.map((width) => '-'.repeat(width)).join('-+-'), ...body].join('\n');
 }
 
-function measure(node: TableCell): Cell {
-  const known = measured.get(node);
-  if (known) return known;
+/** Measuring is slow outside ASCII, and the search for a page's end lays the same cells out many times. */
+const measure = memoized((node: TableCell): Cell => {
   const text = spansOf(node.children)
     .map(unstyled)
     .join('')
     .replace(/[\t\n]/g, ' ');
   // The segmenter behind stringWidth slows down on long strings, and their exact width does not matter.
-  const cell = { text, width: stringWidth(text.slice(0, 16 * MAX_COLUMN_WIDTH)) };
-  measured.set(node, cell);
-  return cell;
-}
+  return { text, width: stringWidth(text.slice(0, 16 * MAX_COLUMN_WIDTH)) };
+});
 
 function pad({ text, width }: Cell, columnWidth: number, align: AlignType | undefined): string {
   const spare = Math.max(0, columnWidth - width);
