@@ -1,3 +1,5 @@
+import { normalized } from './text.js';
+
 // What a search has to know about writing systems. Chinese, Japanese and Thai have no spaces, and Korean joins
 // particles to its words, so those are cut into overlapping pairs of characters. That takes no dictionary.
 
@@ -11,8 +13,7 @@ const LONE_HAN = /(?<!\p{sc=Han})\p{sc=Han}(?!\p{sc=Han})/gu;
 
 /** Without letter case, width and the accents of Latin letters. */
 export const folded = (text: string): string =>
-  text
-    .normalize('NFKD')
+  normalized(text, 'NFKD')
     .toLowerCase()
     .replace(/(?<=\p{sc=Latin})\p{M}+/gu, '')
     .normalize('NFC');

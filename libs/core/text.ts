@@ -31,3 +31,13 @@ export const foldEmail = (email: string): string =>
   email.replace(/\p{Lu}/gu, (capital) =>
     capital.toLowerCase().toUpperCase() === capital ? capital.toLowerCase() : capital,
   );
+
+/** The last two are kana marks, which only become combining ones in a compatibility form. */
+const LONG_RUN_OF_MARKS = /[\p{M}\uff9e\uff9f]{30}(?=[\p{M}\uff9e\uff9f])/gu;
+
+/**
+ * `normalize`, for a text of any origin. Sorting a run of combining marks takes quadratic time, so one that is longer than
+ * any language needs is broken up first, as Unicode's stream-safe format does.
+ */
+export const normalized = (text: string, form: 'NFC' | 'NFKC' | 'NFKD' = 'NFC'): string =>
+  text.replace(LONG_RUN_OF_MARKS, '$&\u034f').normalize(form);

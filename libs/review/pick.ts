@@ -1,9 +1,10 @@
+import { normalized } from '../core/text.js';
 import type { Decision } from '../store/records.js';
 
 /** Reads what a reviewer writes for Pick: the numbers of the calls to allow, and after a colon why the others are denied. */
 export function readPick(text: string, calls: number): Pick<Decision, 'picked' | 'reason'> | undefined {
   const colon = text.search(/[:：]/);
-  const words = (colon < 0 ? text : text.slice(0, colon)).normalize('NFKC').split(/[\s,;、]+/);
+  const words = normalized(colon < 0 ? text : text.slice(0, colon), 'NFKC').split(/[\s,;、]+/);
   const picked = new Set<number>();
   for (const word of words.filter((each) => each !== '' && each.toLowerCase() !== 'and')) {
     const [, from, to = from] = /^#?(\d+)(?:[-–](\d+))?\.?$/.exec(word) ?? [];

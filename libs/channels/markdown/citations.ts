@@ -15,7 +15,7 @@ const RUNS_OF_MARKS = new RegExp(`(?:${MARKS.source})+`, 'g');
 const LINK_LABEL = new RegExp(String.raw`^\[?(${NUMBERS})\]?$`);
 /** In Markdown as it was typed: code, or else a mark with the space before it and any address after it. */
 const CODE_OR_MARK = new RegExp(
-  String.raw`(?<!\x60)(\x60+)[^\x60][\s\S]*?\1| ?${MARKS.source}(?:\(\w+:[^\s()]*\))?`,
+  String.raw`(?<!\x60)(\x60{1,16})[^\x60][\s\S]*?\1| ?${MARKS.source}(?:\(\w+:[^\s()]*\))?`,
   'g',
 );
 /** A wider range stands only for its two ends. */

@@ -1,7 +1,7 @@
 // Turns text into the terms that the index holds. After a change here, raise INDEX_VERSION.
 import { stem } from 'porter2';
 import { folded, loneWordsOf, pairsOf, UNSPACED } from '../../core/scripts.js';
-import { head } from '../../core/text.js';
+import { head, normalized } from '../../core/text.js';
 import { COMMONEST_WORDS, STOP_WORDS } from './stop-words.js';
 
 /** A document that was indexed under another version is read again. */
@@ -34,7 +34,7 @@ const INVISIBLE = /[\u00ad\u2060\ufeff]|\u200c|\u200d/g;
 const OPTIONAL_MARKS = /(?<=[\p{sc=Greek}\p{sc=Arabic}\p{sc=Hebrew}е])\p{M}+/gu;
 const PLAIN_LETTERS: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i', ς: 'σ' };
 
-const tokensOf = (text: string): string[] => text.normalize('NFKC').replace(INVISIBLE, '').match(TOKEN) ?? [];
+const tokensOf = (text: string): string[] => normalized(text, 'NFKC').replace(INVISIBLE, '').match(TOKEN) ?? [];
 
 const plain = (word: string): string =>
   /^[ -~]*$/.test(word)

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Redact } from '../../core/secrets.js';
-import { clip } from '../../core/text.js';
+import { clip, normalized } from '../../core/text.js';
 import { PARSE_SECONDS } from '../../documents/limits.js';
 import { withReader } from '../../documents/read.js';
 import { type Section, UnreadableDocument } from '../../documents/reading.js';
@@ -24,8 +24,8 @@ function excerpt(line: string, at: number): string {
 
 /** Gives the place and an excerpt of each line that holds the text. */
 async function* matchesIn(sections: readonly Section[], text: string, redact: Redact): AsyncGenerator<string> {
-  const wanted = text.normalize().toLowerCase();
-  const find = (line: string): number => line.normalize().toLowerCase().indexOf(wanted);
+  const wanted = normalized(text).toLowerCase();
+  const find = (line: string): number => normalized(line).toLowerCase().indexOf(wanted);
   for (const section of sections) {
     let count = 0;
     for await (const lines of linesInBatches(section.text)) {

@@ -31,6 +31,8 @@ const OPTIONS: Options = {
   ownProperties: true,
   validateFormats: false,
   logger: false,
+  // Otherwise a definition is compiled again for each reference to it.
+  inlineRefs: false,
   code: { optimize: false, regExp: Object.assign(lenientRegExp, { code: 'lenientRegExp' }) },
 };
 const grammar = new Ajv2020(OPTIONS);

@@ -54,3 +54,10 @@ test('a pattern that backtracks without end is cut off', () => {
   expect(check({ a: `${'a'.repeat(80)}!` })).toContain('could not be checked in time');
   expect(check({ a: 'aa' })).toBeUndefined();
 });
+
+test('a large definition that is referred to many times is enforced everywhere', () => {
+  const fields = (count, schema) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}`, schema]));
+  const $defs = { big: object(fields(800, { type: 'string' })) };
+  const { check } = compileSchema(object(fields(1500, { $ref: '#/$defs/big' }), { $defs }));
+  expect(check({ f1499: { f799: 1 } })).toContain('arguments/f1499/f799');
+});
