@@ -18,6 +18,9 @@ export interface Problem extends Place {
   message: string;
 }
 
+export const describeProblem = ({ file, line, key, message }: Problem): string =>
+  [line ? `${file}:${line}` : file, key, message].filter(Boolean).join(': ');
+
 export function configError(
   problems: readonly Problem[],
   secrets: readonly string[],
@@ -27,8 +30,7 @@ export function configError(
   const lines = problems
     .toSorted((a, b) => a.file.localeCompare(b.file) || (a.line ?? 0) - (b.line ?? 0))
     .slice(0, MAX_SHOWN)
-    .map(({ file, line, key, message }) => [line ? `${file}:${line}` : file, key, message].filter(Boolean).join(': '))
-    .map((line) => clip(redact(line), MAX_PROBLEM_LENGTH));
+    .map((problem) => clip(redact(describeProblem(problem)), MAX_PROBLEM_LENGTH));
   if (problems.length > MAX_SHOWN) lines.push(`… and ${problems.length - MAX_SHOWN} more.`);
   const count = problems.length === 1 ? 'a problem' : `${problems.length} problems`;
   return new OperatorError([`${subject} has ${count}:`, ...lines].join('\n  '));

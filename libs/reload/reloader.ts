@@ -1,5 +1,6 @@
 import type { Config } from '../config/config.js';
 import type { Reading } from '../config/load.js';
+import { describeProblem, type Problem } from '../config/problems.js';
 import { reloaded } from '../config/reloading.js';
 import { messageOf, OperatorError } from '../core/errors.js';
 import { type Log, silentLog } from '../core/log.js';
@@ -26,10 +27,13 @@ export interface Reloader {
   reload(): Promise<ReloadOutcome>;
 }
 
-async function brokenSkills({ agents }: Config): Promise<string[]> {
-  const problems = await Promise.all(Object.values(agents).map(({ skills }) => skillProblems(skills)));
-  return [...new Set(problems.flat())];
+async function brokenSkills({ agents }: Config): Promise<Problem[]> {
+  return (await Promise.all(Object.values(agents).map(({ skills }) => skillProblems(skills)))).flat();
 }
+
+/** An edit that only moves a problem to another line does not make it a new one. */
+const isAmong = (known: readonly Problem[], { file, message }: Problem): boolean =>
+  known.some((each) => each.file === file && each.message === message);
 
 /** Keeps a process's one `Config` object, and replaces its sections when the files have changed. */
 export async function openReloader({ config, written, read, prepare, log }: Reloadable): Promise<Reloader> {
@@ -45,8 +49,8 @@ export async function openReloader({ config, written, read, prepare, log }: Relo
     const found = differences({ config, fingerprint }, fresh);
     // A skill that this process already runs without must not hold up a change that takes a right away.
     const broken = await brokenSkills(next);
-    const newlyBroken = broken.filter((problem) => !leftOut.includes(problem));
-    if (newlyBroken.length > 0) throw new OperatorError(newlyBroken.join('\n'));
+    const newlyBroken = broken.filter((problem) => !isAmong(leftOut, problem)).map(describeProblem);
+    if (newlyBroken.length > 0) throw new OperatorError([...new Set(newlyBroken)].join('\n'));
     const commit = await prepare(next);
 
     // Nothing is awaited from here on, so no turn and no request sees half of the change.

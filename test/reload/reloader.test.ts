@@ -24,7 +24,7 @@ async function running(files, { env = {}, prepare = async () => () => {} } = {})
   return { ...reloader, config: reading.config, edit };
 }
 
-test('the table has one row for each key of the schema, and the manual lists those that need a restart', () => {
+test('the table has one row for each key of the schema, and the manual lists the variables that need a restart', () => {
   const { properties } = JSON.parse(readFileSync('agate.schema.json', 'utf8'));
   const rows = Object.keys(APPLIED).filter((setting) => !APPLIED[setting].variable);
   const keys = Object.keys(properties).flatMap((section) =>
@@ -32,10 +32,8 @@ test('the table has one row for each key of the schema, and the manual lists tho
   );
   expect(rows.sort()).toEqual(keys.sort());
 
-  const [, listed] = /until a restart: (.*?)\.\n\n/s.exec(readFileSync('docs/operations.md', 'utf8'));
-  const names = Object.entries(APPLIED).flatMap(([setting, { by, variable }]) =>
-    by === 'restart' ? (variable ?? setting) : [],
-  );
+  const [, listed] = /These need a restart: (.*?)\.\n\n/s.exec(readFileSync('docs/configuration.md', 'utf8'));
+  const names = Object.values(APPLIED).flatMap(({ by, variable }) => (by === 'restart' && variable ? variable : []));
   expect(listed.replaceAll('`', '').split(/,\s+/).sort()).toEqual(names.sort());
 });
 
@@ -92,9 +90,13 @@ test('a skill that has been broken fails a reload, and one that was broken at th
   const files = { 'agate.yaml': '', 'skills/greet/SKILL.md': skill('Say hello.'), 'skills/old/SKILL.md': 'No header.' };
   const { config, edit } = await running(files);
   const { problem } = await edit({ 'agate.yaml': BINDING, 'skills/greet/SKILL.md': '---\nname: greet\n---' });
-  expect(problem).toMatch(/^\S+greet\/SKILL\.md: Give it a line "description: …" with one value\.$/);
+  expect(problem).toMatch(/^\S+greet\/SKILL\.md:1: Give it a line "description: …" with one value\.$/);
   expect(config.bindings).toEqual([]);
-  expect(await edit({ 'skills/greet/SKILL.md': skill('Say hello.') })).toMatchObject({ changed: ['bindings'] });
+  const mended = {
+    'skills/greet/SKILL.md': skill('Say hello.'),
+    'skills/old/SKILL.md': '\nNo header, on another line.',
+  };
+  expect(await edit(mended)).toMatchObject({ changed: ['bindings'] });
 });
 
 test('a new key is named by its section alone, and both keys are redacted from then on', async () => {
@@ -108,13 +110,13 @@ test('a new key is named by its section alone, and both keys are redacted from t
 
 test('what the process learns while a reload is being prepared stays', async () => {
   async function prepare() {
-    config.memberships = { readAt: 2 };
+    config.memberships = { groups: 'newer' };
     return () => {};
   }
   const { config, edit } = await running({}, { prepare });
-  config.memberships = { readAt: 1 };
+  config.memberships = { groups: 'older' };
   expect(await edit({ 'agate.yaml': BINDING })).toMatchObject({ changed: ['bindings'] });
-  expect(config.memberships).toEqual({ readAt: 2 });
+  expect(config.memberships).toEqual({ groups: 'newer' });
 });
 
 test('a broken file changes nothing, and nor does one that this process cannot run with', async () => {

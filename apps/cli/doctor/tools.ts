@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Config } from '../../../libs/config/config.js';
+import { describeProblem } from '../../../libs/config/problems.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
 import { createLog, silentLog } from '../../../libs/core/log.js';
 import { loadHooks } from '../../../libs/hooks/load.js';
@@ -17,7 +18,7 @@ import { withSignIns } from './sign-ins.js';
 /** A first `npx` may have to download the server. */
 const MCP_WAIT_MS = 30_000;
 
-const SkipLine = z.object({ file: z.string(), msg: z.string() });
+const SkipLine = z.object({ file: z.string(), line: z.number().optional(), msg: z.string() });
 
 function findingOf({ name, state, tools, problem = '', isSignedOut }: ServerStatus): Finding {
   const subject = `MCP server ${name}`;
@@ -85,9 +86,9 @@ export async function checkSkills({ agents }: Config): Promise<Finding[]> {
   for (const [name, { skills: folders }] of Object.entries(agents)) {
     const subject = `skills of ${name}`;
     const log = createLog('warn', (text) => text, {
-      write(line) {
-        const { file, msg } = SkipLine.parse(JSON.parse(line));
-        findings.push(warning(subject, `${file}: ${msg}`));
+      write(json) {
+        const { msg, ...place } = SkipLine.parse(JSON.parse(json));
+        findings.push(warning(subject, describeProblem({ ...place, message: msg })));
       },
     });
     const skills = await loadSkills(folders, log);

@@ -1,5 +1,6 @@
 import { readdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { Problem } from '../../config/problems.js';
 import { readTextFile } from '../../config/text-file.js';
 import { codeOf } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
@@ -13,7 +14,7 @@ export interface Skill extends SkillFile {
   folder: string;
 }
 
-type Skip = (file: string, problem: string) => void;
+type Skip = (file: string, problem: string, line?: number) => void;
 
 export const isSkillFile = (name: string): boolean => name.toLowerCase() === 'skill.md';
 
@@ -36,7 +37,7 @@ async function skillFilesIn(folder: string, skip: Skip, nested = false): Promise
   return files;
 }
 
-async function readSkill(file: string): Promise<Skill | { problem: string }> {
+async function readSkill(file: string): Promise<Skill | { problem: string; line?: number }> {
   const read = await readTextFile(file);
   if ('problem' in read) return { problem: `It ${read.problem}` };
   const parsed = parseSkillFile(read.text);
@@ -45,12 +46,12 @@ async function readSkill(file: string): Promise<Skill | { problem: string }> {
 
 /** Skills in the Agent Skills format. One that is broken is logged and left out. Of two with one name, the first wins. */
 export const loadSkills = (folders: readonly string[], log: Log): Promise<Skill[]> =>
-  readSkills(folders, (file, problem) => log.warn({ file }, `A skill is skipped. ${problem}`));
+  readSkills(folders, (file, problem, line) => log.warn({ file, line }, `A skill is skipped. ${problem}`));
 
-/** Why each skill in these folders would be left out, with the name of its file. */
-export async function skillProblems(folders: readonly string[]): Promise<string[]> {
-  const problems: string[] = [];
-  await readSkills(folders, (file, problem) => problems.push(`${file}: ${problem}`));
+/** Why each skill in these folders would be left out. */
+export async function skillProblems(folders: readonly string[]): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  await readSkills(folders, (file, message, line) => problems.push({ file, line, message }));
   return problems;
 }
 
@@ -59,7 +60,7 @@ async function readSkills(folders: readonly string[], skip: Skip): Promise<Skill
   for (const folder of folders) {
     for (const file of await skillFilesIn(folder, skip)) {
       const skill = await readSkill(file);
-      if ('problem' in skill) skip(file, skill.problem);
+      if ('problem' in skill) skip(file, skill.problem, skill.line);
       else if (skills.has(skill.name)) skip(file, `${skills.get(skill.name)?.folder} has the same name. Rename one.`);
       else if (skills.size === MAX_SKILLS) skip(file, `An agent has at most ${MAX_SKILLS} skills. Remove some.`);
       else skills.set(skill.name, skill);

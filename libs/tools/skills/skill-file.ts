@@ -65,15 +65,24 @@ function entryOf(header: string, key: string): unknown {
   return isMapping(parsed) ? parsed[key] : prose;
 }
 
-/** Parses a SKILL.md whose line ends are LF. A problem gives the cause and the remedy. */
-export function parseSkillFile(text: string): SkillFile | { problem: string } {
+/** The line of a key, counted from the header's opening `---`. It is 0 for a key that the header lacks. */
+const linesDownTo = (header: string, key: PropertyKey | undefined): number =>
+  key === undefined ? 0 : header.split('\n').findIndex((line) => line.toLowerCase().startsWith(`${String(key)}:`)) + 1;
+
+/** Parses a SKILL.md whose line ends are LF. A problem gives the cause and the remedy, and `line` is its first place. */
+export function parseSkillFile(text: string): SkillFile | { problem: string; line: number } {
+  const line = text.slice(0, text.length - text.trimStart().length).split('\n').length;
   const [whole, header = ''] = /^---[ \t]*\n(.*?)^---[ \t]*$/msy.exec(text.trimStart()) ?? [];
-  if (whole === undefined) return { problem: 'It must start with a name and a description between two lines of ---.' };
-  if (header.length > HEADER_CHARACTERS) return { problem: 'Its header is over 64,000 characters. Shorten it.' };
+  if (whole === undefined)
+    return { problem: 'It must start with a name and a description between two lines of ---.', line };
+  if (header.length > HEADER_CHARACTERS) return { problem: 'Its header is over 64,000 characters. Shorten it.', line };
 
   const value = fromYaml(header) ?? { name: entryOf(header, 'name'), description: entryOf(header, 'description') };
   const { data, error } = headerSchema.safeParse(value);
-  if (!data) return { problem: error.issues.map(({ message }) => message).join(' ') };
+  if (!data) {
+    const problem = error.issues.map(({ message }) => message).join(' ');
+    return { problem, line: line + linesDownTo(header, error.issues[0]?.path[0]) };
+  }
   const lines = text.trimStart().slice(whole.length).trim().split('\n');
-  return { ...data, body: lines.map((line) => line.trimEnd()).join('\n') };
+  return { ...data, body: lines.map((each) => each.trimEnd()).join('\n') };
 }
