@@ -9,6 +9,8 @@ import { inOrder } from '../../libs/core/loops.js';
 import type { Runtime } from '../../libs/sessions/runtime.js';
 
 const MAX_BODY_MIB = 1;
+/** Of the deliveries that wait in this process's memory to be stored. */
+const MAX_UNSTORED_MIB = 64;
 const WRONG_SECRET = 'Send the secret as a Bearer token, or sign with it as Standard Webhooks describes.';
 
 const limitBody = bodyLimit({
@@ -20,7 +22,7 @@ const limitBody = bodyLimit({
 
 const nameIn = (c: Context): string => (c.req.param('name') ?? '').toLowerCase();
 
-async function deliveryOf({ config }: Runtime, name: string, request: Request): Promise<Delivery> {
+async function deliveryOf({ config }: Runtime, name: string, request: Request): Promise<Delivery & { bytes: number }> {
   const { method, headers } = request;
   const webhook = Object.hasOwn(config.webhooks, name) ? config.webhooks[name] : undefined;
   if (!webhook) throw new Refusal(404, 'No webhook has this name.');
@@ -34,7 +36,7 @@ async function deliveryOf({ config }: Runtime, name: string, request: Request): 
   if (!isBearer && !hasSignature(secret, headers, body)) throw new Refusal(401, WRONG_SECRET);
   // A signature covers `webhook-id` alone, so under any other key a captured delivery could be played again.
   const key = (isBearer && headers.get('idempotency-key')) || headers.get('webhook-id') || undefined;
-  return { name, webhook, payload: readPayload(body, headers), key };
+  return { name, webhook, payload: readPayload(body, headers), key, bytes: body.length };
 }
 
 /** `POST /hooks/NAME`. The secret is all that lets a request in, so the guards of the pages do not apply. */
@@ -45,12 +47,21 @@ export function webhookRoutes(runtime: Runtime): Hono {
   }
   // One at a time for each webhook, so that a storm leaves the database's other connections to people.
   const ordered = inOrder();
+  let unstoredBytes = 0;
 
   return new Hono()
     .on('ALL', ['/:name', '/:name/'], limitBody, async (c) => {
-      const delivery = await deliveryOf(runtime, nameIn(c), c.req.raw);
+      const { bytes, ...delivery } = await deliveryOf(runtime, nameIn(c), c.req.raw);
+      if (unstoredBytes + bytes > MAX_UNSTORED_MIB * 2 ** 20)
+        throw new Refusal(
+          503,
+          `Over ${MAX_UNSTORED_MIB} MiB of deliveries are waiting to be stored. Send it again.`,
+          5,
+        );
+      unstoredBytes += bytes;
       // A failure is thrown outside the line, where it would be passed on to the deliveries behind it.
       const [outcome] = await ordered(delivery.name, () => Promise.allSettled([admitDelivery(runtime, delivery)]));
+      unstoredBytes -= bytes;
       if (outcome.status === 'rejected') throw outcome.reason;
       return c.text('Accepted.', 202);
     })

@@ -59,3 +59,26 @@ export function openByteBudget({ largeMiB }: { largeMiB: number }): ByteBudget {
     return (bytes <= 8 * MIB ? medium : large)(bytes, signal, work);
   };
 }
+
+/** Waits until there is room for a file of this size. */
+export type TakeRoom = (bytes: number) => Promise<void>;
+
+/** For work that learns a file's size only on its way. Any room that it takes is its own until it ends. */
+export async function takingRoom<T>(
+  budget: ByteBudget,
+  signal: AbortSignal,
+  work: (takeRoom: TakeRoom) => Promise<T>,
+): Promise<T> {
+  let end = (): void => {};
+  const ended = new Promise<void>((resolve) => {
+    end = resolve;
+  });
+  const takeRoom: TakeRoom = (bytes) =>
+    new Promise((admit, refuse) => {
+      budget(bytes, signal, () => {
+        admit();
+        return ended;
+      }).catch(refuse);
+    });
+  return work(takeRoom).finally(end);
+}

@@ -1,3 +1,4 @@
+import { openByteBudget } from '../core/byte-budget.js';
 import type { StoredFile } from '../core/content.js';
 import { type ContentPart, textOf, textPart } from '../core/messages.js';
 import { withDeadline } from '../core/time.js';
@@ -27,16 +28,20 @@ const unshown = (why: string): Attachments => ({ observations: [], images: [], u
 export const bytesOf = (images: readonly AttachedImage[]): number =>
   images.reduce((sum, { image }) => sum + image.base64.length, 0);
 
+const reading = openByteBudget({ largeMiB: 20 });
+
 async function contentOf(
-  data: Uint8Array,
-  name: string,
+  claim: Claim,
+  { id, name }: StoredFile,
   signal: AbortSignal,
-): Promise<ContentPart[] | UnreadableDocument> {
+): Promise<ContentPart[] | { cause: string; isImage: boolean }> {
+  const data = await loadFile(claim.store, claim.sessionId, id);
+  if (!data) throw new Error(`The file ${id} is not in the store`);
   try {
     return (await readDocument(data, { name, signal })).parts;
   } catch (error) {
-    if (error instanceof UnreadableDocument) return error;
-    throw error;
+    if (!(error instanceof UnreadableDocument)) throw error;
+    return { cause: claim.redact(error.message), isImage: (await mediaTypeOf(data)).startsWith('image/') };
   }
 }
 
@@ -45,14 +50,11 @@ async function readEach(claim: Claim, files: readonly StoredFile[], signal: Abor
   const images: AttachedImage[] = [];
   for (const file of files) {
     const name = claim.redact(file.name);
-    const data = await loadFile(claim.store, claim.sessionId, file.id);
-    if (!data) throw new Error(`The file ${file.id} is not in the store`);
-    const parts = await contentOf(data, name, signal);
-    if (parts instanceof UnreadableDocument) {
-      const cause = claim.redact(parts.message);
+    const parts = await reading(file.bytes, signal, () => contentOf(claim, { ...file, name }, signal));
+    if ('cause' in parts) {
+      const { cause, isImage } = parts;
       // The chat may show a picture that the reader refuses, and no other evidence can say how it looks.
-      if ((await mediaTypeOf(data)).startsWith('image/'))
-        return unshown(`An image in the answer could not be read. ${cause}`);
+      if (isImage) return unshown(`An image in the answer could not be read. ${cause}`);
       const result = `This file could not be read, so its content is unchecked. ${cause}`;
       observations.push({ tool: ATTACHED_FILE, input: name, result, isError: true });
       continue;

@@ -1,4 +1,5 @@
 import { request } from 'node:http';
+import pg from 'pg';
 import { Webhook } from 'standardwebhooks';
 import { expect } from 'vitest';
 import { FORUM_ID } from '../fakes/discord/guild.js';
@@ -183,4 +184,19 @@ test('a webhook that has spent its budget says so in its thread, and people are 
   s.server.say({ user: s.people.asker, thread, text: 'What now?', mention: true });
   await s.sees(thread, 'answer2');
   expect(s.asked('main')).toHaveLength(2);
+});
+
+test('while the database is stuck, deliveries past 64 MiB are refused, and later ones are taken again', async ({
+  startBot,
+}) => {
+  const s = await startWebhook(startBot, 'slack', { main: silently });
+  const blocker = new pg.Client(s.databaseUrl);
+  await blocker.connect();
+  await blocker.query('BEGIN; LOCK TABLE inbox');
+  const post = () => s.post('x'.repeat(2 ** 20), { 'idempotency-key': 'same' });
+  const posts = Array.from({ length: 65 }, post);
+  expect(await (await Promise.race(posts)).text()).toContain('Over 64 MiB');
+  await blocker.end();
+  expect((await Promise.all(posts)).filter(({ status }) => status === 202)).toHaveLength(64);
+  expect((await post()).status).toBe(202);
 });

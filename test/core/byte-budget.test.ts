@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { openByteBudget } from '../../libs/core/byte-budget.js';
+import { openByteBudget, takingRoom } from '../../libs/core/byte-budget.js';
+import { readBody } from '../../libs/tools/web/body.js';
 
 const MIB = 2 ** 20;
 const { signal } = new AbortController();
@@ -40,4 +41,27 @@ test('a file waits for none of another size, and one that gives up makes way', a
   stop.abort(new Error('stopped'));
   await expect(waiting).rejects.toThrow('stopped');
   expect(await behind).toBe('behind');
+});
+
+test.for([
+  ['that state their size', { 'content-length': String(10 * MIB) }, 4],
+  ['that do not', {}, 2],
+  ['that are compressed', { 'content-length': '1000', 'content-encoding': 'gzip' }, 2],
+])('large responses %s are read as far as there is room, until their readers are done', async ([, headers, atOnce]) => {
+  const budget = openByteBudget({ largeMiB: 40 });
+  const mib = Buffer.alloc(MIB);
+  const held = [];
+  const read = (count) =>
+    takingRoom(budget, signal, async (takeRoom) => {
+      await readBody({ headers: new Headers(headers), body: Array(count).fill(mib) }, 20, takeRoom);
+      if (count > 1) await new Promise((done) => held.push(done));
+    });
+  const large = Array.from({ length: 2 * atOnce }, () => read(10));
+  await read(1);
+  for (let round = 0; round < 2; round++) {
+    await turn();
+    expect(held).toHaveLength(atOnce);
+    for (const done of held.splice(0)) done();
+  }
+  await Promise.all(large);
 });

@@ -114,7 +114,14 @@ export async function withBytes<T>(
 ): Promise<T> {
   const found = await lstat(onDisk(workspace, await locate(workspace, path)).real).catch(() => undefined);
   const bytes = Math.min(found?.size ?? 0, fileMegabytes * 2 ** 20);
-  return reading(bytes, signal, async () => use(await readBytes(workspace, path, fileMegabytes)));
+  let hasBegun = false;
+  return reading(bytes, signal, async () => {
+    hasBegun = true;
+    return use(await readBytes(workspace, path, fileMegabytes));
+  }).catch((error: unknown) => {
+    // Any other error would leave it in doubt whether an edit was made.
+    throw hasBegun ? error : new ToolFailure('Too many files are being read just now, so nothing was done. Try again.');
+  });
 }
 
 function write(path: string, { root, real }: { root: string; real: string }, data: Uint8Array): Promise<void> {

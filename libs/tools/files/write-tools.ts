@@ -9,7 +9,7 @@ import { replaceOnce } from './edit.js';
 import { EDIT_FILE, SEND_FILE, WRITE_FILE } from './manifests.js';
 import { pathArgument } from './paths.js';
 import type { Reserved } from './reserved.js';
-import { openWorkspace, readBytes, wholeWorkspace, writeBytes } from './workspace.js';
+import { openWorkspace, readBytes, wholeWorkspace, withBytes, writeBytes } from './workspace.js';
 
 /** What Discord takes from a bot, which is the least of the three messengers. */
 const SEND_BYTES = 10 * 1024 * 1024;
@@ -46,14 +46,15 @@ export const editFileTool = (reserved: Reserved, fileMegabytes: number): Tool =>
     description: 'In a workspace file, replace old, which must occur exactly once, with new.',
     input: z.strictObject({ path: pathArgument, old: z.string().min(1), new: z.string() }),
     lock: wholeWorkspace,
-    async run({ path, old, new: replacement }, context) {
+    async run({ path, old, new: replacement }, context, signal) {
       const workspace = await openWorkspace(context, reserved);
-      const data = await readBytes(workspace, path, fileMegabytes);
-      // Any other encoding is a guess, and text that was written in a wrong one would corrupt the file.
-      if (!isUtf8Text(data))
-        throw new ToolFailure('Only UTF-8 text can be edited. Convert the file, or write a new one.');
-      await writeBytes(workspace, path, await replaceOnce(data, old, replacement), fileMegabytes);
-      return said(`Edited ${JSON.stringify(path)}.`);
+      return withBytes(workspace, path, { fileMegabytes, signal }, async (data) => {
+        // Any other encoding is a guess, and text that was written in a wrong one would corrupt the file.
+        if (!isUtf8Text(data))
+          throw new ToolFailure('Only UTF-8 text can be edited. Convert the file, or write a new one.');
+        await writeBytes(workspace, path, await replaceOnce(data, old, replacement), fileMegabytes);
+        return said(`Edited ${JSON.stringify(path)}.`);
+      });
     },
   });
 
@@ -65,15 +66,19 @@ export const sendFileTool = (reserved: Reserved, fileMegabytes: number): Tool =>
     repeatable: true,
     input: z.strictObject({ path: pathArgument }),
     lock: wholeWorkspace,
-    async run({ path }, context) {
-      const data = await readBytes(await openWorkspace(context, reserved), path, fileMegabytes);
-      if (data.length === 0) throw new ToolFailure('The file is empty, and messengers refuse that. Write it first.');
-      if (data.length > SEND_BYTES)
-        throw new ToolFailure('The file is over the limit of 10 MiB. Compress or split it.');
-      if (await holdsSecret(data, context.redact))
-        throw new ToolFailure('The file holds a secret. Send a copy without it.');
-      const source = relative(context.workspace, resolve(context.workspace, path));
-      const file = { ...(await context.saveFile(basename(path), data)), source };
-      return { ...said(`${JSON.stringify(file.name)} (${file.bytes} bytes) will go with your answer.`), files: [file] };
+    async run({ path }, context, signal) {
+      return withBytes(await openWorkspace(context, reserved), path, { fileMegabytes, signal }, async (data) => {
+        if (data.length === 0) throw new ToolFailure('The file is empty, and messengers refuse that. Write it first.');
+        if (data.length > SEND_BYTES)
+          throw new ToolFailure('The file is over the limit of 10 MiB. Compress or split it.');
+        if (await holdsSecret(data, context.redact))
+          throw new ToolFailure('The file holds a secret. Send a copy without it.');
+        const source = relative(context.workspace, resolve(context.workspace, path));
+        const file = { ...(await context.saveFile(basename(path), data)), source };
+        return {
+          ...said(`${JSON.stringify(file.name)} (${file.bytes} bytes) will go with your answer.`),
+          files: [file],
+        };
+      });
     },
   });

@@ -1,22 +1,33 @@
+import type { TakeRoom } from '../../core/byte-budget.js';
 import { codeOf } from '../../core/errors.js';
 import { explainBlocked } from '../../core/network/failures.js';
 import { ToolFailure } from '../tool.js';
+
+/** Hardly any page is larger, so pages never wait for downloads. */
+const PAGE_BYTES = 3 * 2 ** 20;
 
 interface Reply {
   headers: { get(name: string): string | null };
   body: AsyncIterable<Uint8Array> | null;
 }
 
-/** Counts bytes after decompression, and stops reading as soon as they are known to be too many. */
-export async function readBody({ headers, body }: Reply, maxMib: number): Promise<Buffer> {
+/**
+ * Counts bytes after decompression, and stops reading as soon as they are known to be too many. A body that outgrows a
+ * page is read on only once there is room for it.
+ */
+export async function readBody({ headers, body }: Reply, maxMib: number, takeRoom?: TakeRoom): Promise<Buffer> {
   const maxBytes = maxMib * 1024 * 1024;
   const tooLarge = new ToolFailure(`The response is over the limit of ${maxMib} MiB. Use a smaller source.`);
-  if (Number(headers.get('content-length')) > maxBytes) throw tooLarge;
+  const statedBytes = Number(headers.get('content-length'));
+  if (statedBytes > maxBytes) throw tooLarge;
+  const mostBytes = statedBytes > 0 && headers.get('content-encoding') === null ? statedBytes : maxBytes;
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of body ?? []) {
+    const wasPage = bytes <= PAGE_BYTES;
     bytes += chunk.length;
     if (bytes > maxBytes) throw tooLarge;
+    if (wasPage && bytes > PAGE_BYTES) await takeRoom?.(mostBytes);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

@@ -1,6 +1,7 @@
 import { type LookupAddress, lookup } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
 import { Agent, type Dispatcher, fetch } from 'undici';
+import type { TakeRoom } from '../../core/byte-budget.js';
 import { proxyDispatcher } from '../../core/network/dispatcher.js';
 import { proxyFor } from '../../core/network/network.js';
 import { bareHost } from '../../core/network/route.js';
@@ -26,6 +27,7 @@ export interface Download {
 interface Rules {
   internalHosts: readonly string[];
   fileMegabytes: number;
+  takeRoom?: TakeRoom;
   /** Sent besides the usual ones. */
   headers?: Record<string, string>;
   /** Called before each request, and so for each redirect. It refuses one by throwing. */
@@ -75,7 +77,7 @@ async function dispatcherFor(url: URL, internalHosts: readonly string[], signal:
 /** One request, on a connection of its own. A redirect gives the next URL. */
 async function request(
   url: URL,
-  { internalHosts, fileMegabytes, headers: extra }: Rules,
+  { internalHosts, fileMegabytes, takeRoom, headers: extra }: Rules,
   signal: AbortSignal,
 ): Promise<Download | URL> {
   let dispatcher: Dispatcher | undefined;
@@ -90,7 +92,7 @@ async function request(
       status,
       contentType: headers.get('content-type') ?? '',
       headers,
-      data: await readBody(response, fileMegabytes),
+      data: await readBody(response, fileMegabytes, takeRoom),
     };
   } catch (error) {
     throw requestFailure(error, url.host, signal);

@@ -46,7 +46,8 @@ function engineFor(search: Search, q: string): Engine {
   return { url, headers: {}, reply: searxngReply, whenRefused: "add json to search.formats in SearXNG's settings" };
 }
 
-async function ask({ url, headers, reply, whenRefused }: Engine, signal: AbortSignal): Promise<Hit[]> {
+export async function searchWeb(search: Search, query: string, signal: AbortSignal): Promise<Hit[]> {
+  const { url, headers, reply, whenRefused } = engineFor(search, query);
   // A redirect would take the key along.
   const response = await fetch(url, {
     headers: { ...headers, accept: 'application/json' },
@@ -79,7 +80,7 @@ export const webSearchTool = (search: Search): Tool =>
     description: 'Search the web.',
     input: z.strictObject({ query: z.string().trim().min(1).max(400) }),
     async run({ query }, _, signal) {
-      const hits = await ask(engineFor(search, query), signal).catch((error: unknown) => {
+      const hits = await searchWeb(search, query, signal).catch((error: unknown) => {
         throw requestFailure(error, 'The search service', signal);
       });
       return said(hits.slice(0, MAX_RESULTS).map(entry).join('\n\n') || 'No results. Try other words.');
