@@ -1,4 +1,5 @@
 import type { Asker } from '../core/address.js';
+import { memoized } from '../core/memo.js';
 import { principalOf } from '../core/principal.js';
 import type { Binding, Config, Desk, WebhookConfig } from './config.js';
 import { asTheyWere, isListed } from './groups.js';
@@ -25,15 +26,25 @@ function covers({ memberships }: Hearing, binding: Binding, asker: Asker): boole
   return isUser && isBarred === false ? true : undefined;
 }
 
-/** The bindings of a chat, whomever they cover. */
-export const bindingsAt = (
+/** Where each chat's bindings stand in their list. */
+const positionsByChat = memoized((bindings: readonly Binding[]): Map<string, number[]> => {
+  const positions = new Map<string, number[]>();
+  for (const [position, chat] of bindings.map(chatOf).entries())
+    positions.set(chat, [...(positions.get(chat) ?? []), position]);
+  return positions;
+});
+
+/** The bindings of a chat, whomever they cover, in the config's order. */
+export function bindingsAt(
   { bindings }: Pick<Config, 'bindings'>,
-  { address, dm, formerChat }: Omit<Asker, 'person'>,
-): Binding[] =>
-  bindings.filter(
-    ({ platform, chat }) =>
-      platform === address.platform && (chat === 'dm' ? dm : chat === address.chat || chat === formerChat),
-  );
+  { address: { platform, chat }, dm, formerChat }: Omit<Asker, 'person'>,
+): Binding[] {
+  const ids = [chat, formerChat].filter((id) => id !== undefined && id !== 'dm');
+  return [...new Set(dm ? [...ids, 'dm'] : ids)]
+    .flatMap((id) => positionsByChat(bindings).get(`${platform}:${id}`) ?? [])
+    .sort((a, b) => a - b)
+    .flatMap((position) => bindings[position] ?? []);
+}
 
 /**
  * The first binding that covers this sender in this chat, or `undefined` for none. While a membership is not known,
@@ -90,3 +101,10 @@ export const maySelfApprove = (config: Desks, asker: Asker): boolean =>
 
 /** A binding's chat as the config writes it, such as `slack:C0123` or `slack:dm`. */
 export const chatOf = ({ platform, chat }: Binding): string => `${platform}:${chat}`;
+
+/** A binding is named by its chat. Where several share one, they are numbered in the config's order, as in `slack:dm#2`. */
+export const namesOf = (bindings: readonly Binding[]): string[] =>
+  bindings.map(chatOf).map((chat, position) => {
+    const positions = positionsByChat(bindings).get(chat) ?? [];
+    return positions.length > 1 ? `${chat}#${positions.indexOf(position) + 1}` : chat;
+  });

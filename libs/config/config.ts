@@ -20,7 +20,7 @@ export interface Config {
   typesafe: { baseUrl: string; apiKey?: string };
   /** Overrides of the catalog, by `provider/model`. */
   modelInfo: Record<string, ModelOverrides>;
-  bindings: Binding[];
+  bindings: readonly Binding[];
   review: ReviewConfig;
   /** No file sets this. `refreshMemberships` does, from the database, while the bindings or the desks name a group. */
   memberships?: Memberships;
@@ -159,8 +159,6 @@ export interface Binding {
 
 /** What the messengers have said about who is in which group, as of one read. */
 export interface Memberships {
-  /** By `performance.now()`. */
-  readAt: number;
   /** By `groupKey`, and then by user id. Whoever is missing may or may not be a member. */
   groups: ReadonlyMap<string, ReadonlyMap<string, boolean>>;
 }

@@ -1,6 +1,7 @@
 import type { Asker, Platform } from '../core/address.js';
+import { memoized } from '../core/memo.js';
 import { type Principal, principalOf } from '../core/principal.js';
-import type { Config, Memberships } from './config.js';
+import type { Binding, Config, Desk, Memberships } from './config.js';
 
 // A list of people holds user ids, `group:ID` and `members`. Whether it has someone is true, false or not known.
 
@@ -24,19 +25,26 @@ export interface Group {
 
 export const groupKey = ({ platform, id }: Group): string => `${platform}:${id}`;
 
+const groupsNamed = (platform: Platform, entries: string[]): Group[] =>
+  entries.flatMap((entry) => groupIn(entry) ?? []).map((id) => ({ platform, id }));
+
+const groupsAtDesk = (desk: Desk | undefined): Group[] => (desk ? groupsNamed(desk.chat.platform, desk.reviewers) : []);
+
+const onceEach = (groups: Group[]): Group[] => [...new Map(groups.map((group) => [groupKey(group), group])).values()];
+
+/** Every message asks for these, and a config can have thousands of bindings. A reload replaces their list. */
+const groupsOfBindings = memoized((bindings: readonly Binding[]): Group[] =>
+  onceEach(
+    bindings.flatMap(({ platform, users, except = [], review }) => [
+      ...groupsNamed(platform, users === '*' ? except : [...users, ...except]),
+      ...groupsAtDesk(review),
+    ]),
+  ),
+);
+
 /** Every group that the config names, once each. */
-export function groupsOf({ bindings, review }: Pick<Config, 'bindings' | 'review'>): Group[] {
-  const desks = [review.desk, ...bindings.map((binding) => binding.review)].flatMap((desk) => desk ?? []);
-  const named = (platform: Platform, entries: string[]): Group[] =>
-    entries.flatMap((entry) => groupIn(entry) ?? []).map((id) => ({ platform, id }));
-  const all = [
-    ...bindings.flatMap(({ platform, users, except = [] }) =>
-      named(platform, users === '*' ? except : [...users, ...except]),
-    ),
-    ...desks.flatMap(({ chat, reviewers }) => named(chat.platform, reviewers)),
-  ];
-  return [...new Map(all.map((group) => [groupKey(group), group])).values()];
-}
+export const groupsOf = ({ bindings, review }: Pick<Config, 'bindings' | 'review'>): Group[] =>
+  onceEach([...groupsOfBindings(bindings), ...groupsAtDesk(review.desk)]);
 
 /** The ids of the groups that the config names on one messenger, sorted. */
 export const groupIdsOn = (config: Pick<Config, 'bindings' | 'review'>, platform: string): string[] =>
@@ -95,5 +103,5 @@ export function asTheyWere(now: Memberships | undefined, { wasIn, person, addres
   const then = Object.entries(wasIn).map(
     ([id, isIn]) => [groupKey({ platform, id }), new Map([[person.id, isIn]])] as const,
   );
-  return { readAt: now?.readAt ?? 0, groups: new Map([...(now?.groups ?? []), ...then]) };
+  return { groups: new Map([...(now?.groups ?? []), ...then]) };
 }

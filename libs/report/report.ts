@@ -32,6 +32,8 @@ export interface CitedDocument {
   votesDown: number;
 }
 
+export type BindingFigures = Figures & { binding: string };
+
 /** What `agate report --json` prints, and what the console's page shows. */
 export interface Report {
   since: string;
@@ -41,8 +43,8 @@ export interface Report {
   binding?: string;
   agent?: string;
   total: Figures;
-  /** The busiest first. */
-  bindings: (Figures & { binding: string })[];
+  /** One for each chat, the busiest first. If a chat has several bindings, `parts` has those that had turns. */
+  bindings: (BindingFigures & { parts?: BindingFigures[] })[];
   /** Oldest first, with the empty ones. */
   periods: (Figures & { since: string })[];
   mostCited: CitedDocument[];
@@ -79,6 +81,13 @@ export async function makeReport(
     commonGaps(store, selection, limit),
   ]);
   const byStep = new Map(groups.flatMap((each) => (each.binding === null ? [[each.step, each.figures]] : [])));
+  const numbered = groups.filter(({ binding, part }) => part && part !== binding);
+  function partsOf(chat: string): BindingFigures[] | undefined {
+    const parts = numbered
+      .flatMap(({ binding, part, figures }) => (binding === chat && part ? { binding: part, ...figures } : []))
+      .sort((a, b) => a.binding.localeCompare(b.binding, 'en', { numeric: true }));
+    return parts.length > 0 ? parts : undefined;
+  }
   return {
     since,
     until,
@@ -88,7 +97,9 @@ export async function makeReport(
     agent,
     total: byStep.get(null) ?? NO_FIGURES,
     bindings: groups
-      .flatMap((each) => (each.binding === null ? [] : { binding: each.binding, ...each.figures }))
+      .flatMap(({ binding, part, figures }) =>
+        binding && !part ? { binding, ...figures, parts: partsOf(binding) } : [],
+      )
       .sort((a, b) => b.asked - a.asked || a.binding.localeCompare(b.binding)),
     periods: steps.map((step, at) => ({ since: step.since, ...(byStep.get(at) ?? NO_FIGURES) })),
     mostCited: cited,

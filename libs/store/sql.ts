@@ -4,6 +4,9 @@ import { Prisma } from './generated/client.js';
 export const sql = Prisma.sql;
 export type Sql = Prisma.Sql;
 
+/** Pieces of a statement, one after another. There must be at least one. */
+export const joined = (pieces: readonly Sql[], between = ' '): Sql => Prisma.join(pieces, between);
+
 /**
  * The database's clock is the only one that decides a lease or a deadline. A column would round to the nearest
  * millisecond, and so could put what ends now in the future.

@@ -24,13 +24,13 @@ const TURNS = [
   { at: '2026-11-02T04:59:59.999Z', cited: [LEAVE, 'verified answers gone'], waitS: 4, agent: 'sales' },
   { request: 'Is there parking?', cited: [], waitS: 600, wasHeld: true },
   { request: 'is there PARKING', cited: [LEAVE], kind: 'silent', unasked: true, at: '2026-11-02T13:00:00Z' },
-  { request: 'lunch, anyone?', kind: 'silent', unasked: true },
+  { request: 'lunch, anyone?', by: 'U2', kind: 'silent', unasked: true },
   { request: 'Can I bring a dog?\x1b[2J', cited: ['handbook pets.md'], waitS: 6, callsAskHuman: true },
   { trigger: 'handover', waitS: 3600 },
   { trigger: 'handover', kind: 'handed_over', state: 'held' },
   { request: 'My salary?', cited: [], kind: 'declined', personal: true },
   { request: 'A private matter', cited: [], kind: 'rejected', chat: 'D1', dm: true, at: '2026-11-02T11:00:00Z' },
-  { request: 'provider down', cited: [], kind: 'stopped' },
+  { request: 'provider down', by: 'U2', cited: [], kind: 'stopped' },
   { request: 'still running', cited: [], kind: null, state: 'running' },
   { cited: [LEAVE], kind: 'held', state: 'held' },
   { cited: [LEAVE], kind: 'shadowed', chat: 'C9', formerChat: 'C1' },
@@ -42,11 +42,11 @@ const TURNS = [
 let store;
 async function addTurn(given, id) {
   const { at = '2026-11-02T12:00:00Z', kind = 'answered', chat = 'C1', dm = false, formerChat, ...rest } = given;
-  const { cited, waitS = 0, votes = [], wasHeld, callsAskHuman, ...fields } = rest;
+  const { cited, waitS = 0, votes = [], wasHeld, callsAskHuman, by = 'U1', ...fields } = rest;
   const { prisma } = store;
   const [sessionId, turnId, startedAt] = [id, id, new Date(at)];
   await prisma.session.create({ data: { id, platform: 'slack', chat } });
-  const asker = { person: { id: 'U1', name: 'Asker' }, address: { platform: 'slack', chat }, dm, formerChat };
+  const asker = { person: { id: by, name: 'Asker' }, address: { platform: 'slack', chat }, dm, formerChat };
   const usual = { trigger: 'chat', principal: '', agent: 'default', request: 'Leave?', state: 'ended', lastSeq: 1 };
   const outcome = kind ? { kind, text: '' } : undefined;
   const turn = { ...usual, id, asker, outcome, spent: { usd: 0.01, tokens: 0 }, personal: false, unasked: false };
@@ -109,6 +109,22 @@ test('turns are counted by binding, and by the days and weeks of the time zone',
     '2026-11-02: 0',
   ]);
   expect(await report({ binding: 'slack:dm' })).toMatchObject({ total: { asked: 1 }, mostCited: [] });
+});
+
+test('the bindings of one chat are counted apart, within the entry of that chat', async () => {
+  const [channel, dm] = bindings;
+  const shared = { ...config, bindings: [{ ...channel, users: ['U2'] }, dm, channel] };
+  const reportOn = (binding?) => makeReport({ store, config: shared }, 'all', { ...PERIOD, binding });
+  const whole = await reportOn();
+  const parts = [
+    { binding: 'slack:C1#1', asked: 2 },
+    { binding: 'slack:C1#2', asked: 9 },
+  ];
+  expect(whole.bindings[0].parts).toMatchObject(parts);
+  const chats = whole.bindings.map((chat) => ({ ...chat, parts: undefined }));
+  expect({ ...whole, bindings: chats }).toEqual(await report());
+  expect(reportText(whole)).toMatch(/^slack:C1#1 +2 .*\nslack:C1#2 +9 .*\nno binding /m);
+  expect([(await reportOn('slack:C1')).total.asked, (await reportOn('slack:C1#1')).total.asked]).toEqual([11, 2]);
 });
 
 test('a document counts once for each answer or draft in shadow that cites it', async () => {

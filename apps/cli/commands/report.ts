@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { chatOf } from '../../../libs/config/bindings.js';
+import { chatOf, namesOf } from '../../../libs/config/bindings.js';
 import type { Config } from '../../../libs/config/config.js';
 import { OperatorError } from '../../../libs/core/errors.js';
 import { DEFAULT_DAYS, STEPS } from '../../../libs/report/period.js';
@@ -19,7 +19,7 @@ function listed(text: string): number {
 
 function requireNames({ bindings, agents }: Config, { binding, agent }: ReportRequest): void {
   const known: [string, string | undefined, string[]][] = [
-    ['binding', binding, [...new Set(bindings.map(chatOf)), ...OTHER_ROWS]],
+    ['binding', binding, [...new Set([...bindings.map(chatOf), ...namesOf(bindings)]), ...OTHER_ROWS]],
     ['agent', agent, Object.keys(agents)],
   ];
   for (const [kind, name, names] of known) {

@@ -3,6 +3,7 @@ import type { Report } from '../../../libs/report/report.js';
 import type { Figures } from '../../../libs/store/console/report.js';
 import { count } from '../../console/views/format.js';
 import {
+  bindingRows,
   columnsFor,
   documentName,
   extentOf,
@@ -46,7 +47,7 @@ export function reportText(report: Report): string {
   return [
     extentOf(report),
     table(headlines(report.total).map(({ label, value, note }) => [label, value, note])),
-    figuresTable(report, 'Binding', report.bindings, ({ binding }) => binding),
+    figuresTable(report, 'Binding', bindingRows(report), ({ binding }) => binding),
     figuresTable(report, periodHeading(report), report.periods, ({ since }) => since),
     `Most cited\n${cited.length > 0 ? headed(['Answers', 'Down', 'Source', 'Document'], cited) : NOTHING_CITED}`,
     `Questions that found nothing: ${gapsNote(report)}\n${gaps.length > 0 ? headed(['Times', 'Last in', 'Question'], gaps) : NO_GAPS}`,

@@ -1,4 +1,4 @@
-import { type CitedDocument, isVerified, type Report } from '../../../libs/report/report.js';
+import { type BindingFigures, type CitedDocument, isVerified, type Report } from '../../../libs/report/report.js';
 import type { Figures } from '../../../libs/store/console/report.js';
 import { count, counted, dollars, percent, span } from './format.js';
 
@@ -67,6 +67,8 @@ export const columnsFor = (total: Figures): Column[] => [
   { heading: 'Wait', cell: ({ medianWaitMs }) => wait(medianWaitMs) },
   { heading: 'Cost', cell: (figures) => (figures.usd + figures.tokens > 0 ? cost(figures) : '–') },
 ];
+
+export const bindingRows = ({ bindings }: Report): BindingFigures[] => bindings.flatMap((chat) => chat.parts ?? chat);
 
 export const periodHeading = ({ by }: Report): string => ({ day: 'Day', week: 'Week from', month: 'Month from' })[by];
 

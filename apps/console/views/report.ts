@@ -4,6 +4,7 @@ import type { Figures, Gap } from '../../../libs/store/console/report.js';
 import { badge, count, dateTime, empty, type Html, table, tile, words } from './format.js';
 import { turnPath } from './paging.js';
 import {
+  bindingRows,
   columnsFor,
   documentName,
   gapsNote,
@@ -58,7 +59,7 @@ export function reportView(report: Report, narrowedTo: (binding: string) => stri
   );
   return html`
     <dl class="tiles">${headlines(report.total).map(({ label, value, note }) => tile(label, value, note))}</dl>
-    ${part('figures', 'By binding', '', figuresTable(report, 'Binding', report.bindings, link))}
+    ${part('figures', 'By binding', '', figuresTable(report, 'Binding', bindingRows(report), link))}
     ${part('wide-first', 'Questions that found nothing', gapsNote(report), gaps.length > 0 ? table(['Question', 'Times', 'Last in', 'Last asked'], gaps) : empty(NO_GAPS))}
     ${part('wide-first', 'Most cited', '', cited.length > 0 ? table(['Document', 'Source', 'Answers', 'Votes down'], cited) : empty(NOTHING_CITED))}
     ${part('figures', `By ${report.by}`, '', periods)}`;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { chatOf } from '../../config/bindings.js';
+import { chatOf, namesOf } from '../../config/bindings.js';
 import type { Binding } from '../../config/config.js';
-import { queryRows, type Sql, sql } from '../sql.js';
+import { joined, queryRows, type Sql, sql } from '../sql.js';
 import type { Store } from '../store.js';
 import { matches, type Scope, within } from './scope.js';
 
@@ -9,9 +9,10 @@ import { matches, type Scope, within } from './scope.js';
 export interface Selection {
   scope: Scope;
   /** Today's, which say what row each turn belongs to. */
-  bindings: Binding[];
+  bindings: readonly Binding[];
   from: Date;
   before: Date;
+  /** A chat, or one of its bindings as `namesOf` gives it. */
   binding?: string;
   agent?: string;
 }
@@ -20,21 +21,22 @@ const NO_BINDING = 'no binding';
 /** The rows of the turns that belong to no binding's row. */
 export const OTHER_ROWS = ['schedule', 'webhook', 'terminal', 'mcp', NO_BINDING];
 
-function bindingName(bindings: Binding[]): Sql {
-  const cases = bindings.reduce(
-    (earlier, binding) => sql`${earlier} WHEN ${matches(binding)} THEN ${chatOf(binding)}`,
-    sql`WHEN trigger NOT IN ('chat', 'handover') THEN trigger::text`,
-  );
-  return sql`CASE ${cases} ELSE ${NO_BINDING} END`;
+/** Each turn gets the chat of its `binding`, and as `part` that binding's own name. */
+function selected({ scope, bindings, from, before, binding, agent }: Selection): Sql {
+  const cases = bindings.map((each, index) => sql`WHEN ${matches(each)} THEN ${index + 1}::int`);
+  const named = (names: string[]): Sql => sql`CASE
+    WHEN trigger IN ('chat', 'handover') THEN coalesce((${names}::text[])[position], ${NO_BINDING}) ELSE trigger::text
+  END`;
+  return sql`(
+    SELECT turn.*, binding, part FROM turn,
+      LATERAL (SELECT CASE ${joined([sql`WHEN false THEN 0`, ...cases])} END AS position) AS first,
+      LATERAL (SELECT ${named(bindings.map(chatOf))} AS binding, ${named(namesOf(bindings))} AS part) AS names
+    WHERE started_at >= ${from}::timestamptz AND started_at < ${before}::timestamptz AND trigger <> 'delegation'
+      AND ${within(scope)}
+      ${binding === undefined ? sql`` : sql`AND ${binding}::text IN (binding, part)`}
+      ${agent === undefined ? sql`` : sql`AND agent = ${agent}`}
+  ) AS turn`;
 }
-
-const selected = ({ scope, bindings, from, before, binding, agent }: Selection): Sql => sql`(
-  SELECT *, ${bindingName(bindings)} AS binding FROM turn
-  WHERE started_at >= ${from}::timestamptz AND started_at < ${before}::timestamptz AND trigger <> 'delegation'
-    AND ${within(scope)}
-    ${binding === undefined ? sql`` : sql`AND ${bindingName(bindings)} = ${binding}`}
-    ${agent === undefined ? sql`` : sql`AND agent = ${agent}`}
-) AS turn`;
 
 /**
  * A search nearly always returns some passages, so what counts is whether the turn could use any. A turn that was
@@ -78,28 +80,36 @@ export const NO_FIGURES: Figures = figuresRow.parse(
   Object.fromEntries(Object.keys(figuresRow.shape).map((name) => [name, name.endsWith('Ms') ? null : 0])),
 );
 
-const groupRow = figuresRow.extend({ binding: z.string().nullable(), step: z.number().nullable() });
+const groupRow = figuresRow.extend({
+  binding: z.string().nullable(),
+  part: z.string().nullable(),
+  step: z.number().nullable(),
+});
 
 /**
- * The figures of each binding, of each step and of the whole, which has neither. `starts` are the steps' beginnings,
- * and steps count from 0. A turn's row is first written with its first checkpoint, so a wait counts from its message.
+ * The figures of each chat, of each step and of the whole, which has neither. If any chat has several bindings, each
+ * binding's follow too, with its name in `part`. `starts` are the steps' beginnings, and steps count from 0. A turn's
+ * row is first written with its first checkpoint, so a wait counts from its message.
  */
 export async function reportFigures(
   { prisma }: Store,
   selection: Selection,
   starts: Date[],
-): Promise<{ binding: string | null; step: number | null; figures: Figures }[]> {
+): Promise<{ binding: string | null; part: string | null; step: number | null; figures: Figures }[]> {
   const counted = (condition: Sql): Sql => sql`count(*) FILTER (WHERE ${condition})::int`;
   const ended = (kind: keyof Figures): Sql => counted(sql`ending = ${kind}`);
   const wait = (share: number, of: Sql): Sql =>
     sql`round(percentile_cont(${share}::float8) WITHIN GROUP (ORDER BY wait_ms) FILTER (WHERE ${of}))`;
   const isAnswered = sql`ending = 'answered'`;
+  const hasParts = new Set(selection.bindings.map(chatOf)).size < selection.bindings.length;
+  const part = hasParts ? sql`part` : sql`NULL::text AS part`;
   const rows = await queryRows(
     prisma,
     groupRow,
     sql`
     WITH fact AS MATERIALIZED (
-      SELECT binding, width_bucket(started_at, ${starts.map((start) => start.toISOString())}::timestamptz[]) - 1 AS step,
+      SELECT binding, ${part},
+        width_bucket(started_at, ${starts.map((start) => start.toISOString())}::timestamptz[]) - 1 AS step,
         CASE WHEN turn.trigger = 'handover' THEN NULL WHEN state <> 'ended' THEN 'open'
           WHEN delivery = 'failed' THEN 'undelivered' ELSE outcome::text END AS ending,
         turn.trigger = 'handover' AS is_handover, turn.trigger = 'handover' AND outcome = 'answered' AS by_person,
@@ -114,7 +124,8 @@ export async function reportFigures(
           FROM vote GROUP BY 1
         ) AS votes ON votes.turn_id = turn.id
     )
-    SELECT binding, step, ${counted(sql`NOT is_handover`)} AS asked, ${counted(sql`unasked AND NOT is_handover`)} AS unasked,
+    SELECT binding, ${part}, step,
+      ${counted(sql`NOT is_handover`)} AS asked, ${counted(sql`unasked AND NOT is_handover`)} AS unasked,
       ${ended('answered')} AS answered, ${ended('undelivered')} AS undelivered, ${ended('silent')} AS silent,
       ${ended('declined')} AS declined, ${ended('shadowed')} AS shadowed, ${ended('rejected')} AS rejected,
       ${ended('stopped')} AS stopped, ${ended('open')} AS open, ${counted(sql`was_held`)} AS held,
@@ -124,9 +135,9 @@ export async function reportFigures(
       ${wait(0.5, isAnswered)} AS "medianWaitMs", ${wait(0.95, isAnswered)} AS "p95WaitMs",
       ${wait(0.5, sql`by_person`)} AS "medianPersonWaitMs",
       round(coalesce(sum(usd), 0)::numeric, 6)::float8 AS usd, coalesce(sum(tokens), 0) AS tokens
-    FROM fact GROUP BY GROUPING SETS ((), (binding), (step))`,
+    FROM fact GROUP BY GROUPING SETS ((), (binding), (step) ${hasParts ? sql`, (binding, part)` : sql``})`,
   );
-  return rows.map(({ binding, step, ...figures }) => ({ binding, step, figures }));
+  return rows.map(({ binding, part, step, ...figures }) => ({ binding, part, step, figures }));
 }
 
 const citedRow = z.object({ cited: z.string(), answers: z.number(), votesDown: z.number() });

@@ -2,7 +2,7 @@ import type { Binding, Memberships } from '../../config/config.js';
 import { groupIn, groupKey } from '../../config/groups.js';
 import type { Platform } from '../../core/address.js';
 import { ALERT_SENDER_ID, botSender, OPERATOR, webhookSender } from '../../core/principal.js';
-import { type Sql, sql } from '../sql.js';
+import { joined, type Sql, sql } from '../sql.js';
 
 /** Whose turns someone may see. The first binding that matches an asker decides, and `otherwise` where none does. */
 export type Scope =
@@ -44,10 +44,8 @@ export function matches(binding: Binding, memberships?: Memberships, ifUnknown =
 export function within(scope: Scope): Sql {
   if (scope === 'all') return sql`true`;
   // A membership that is not known counts against the viewer.
-  const cases = scope.bindings.reduce(
-    (earlier, { binding, covered }) =>
-      sql`${earlier} WHEN ${matches(binding, scope.memberships, !covered)} THEN ${covered}`,
-    sql`WHEN platform = 'local' THEN false`,
+  const cases = scope.bindings.map(
+    ({ binding, covered }) => sql`WHEN ${matches(binding, scope.memberships, !covered)} THEN ${covered}`,
   );
-  return sql`CASE ${cases} ELSE ${scope.otherwise} END`;
+  return sql`CASE ${joined([sql`WHEN platform = 'local' THEN false`, ...cases])} ELSE ${scope.otherwise} END`;
 }

@@ -3,7 +3,7 @@ import { parentOf } from '../../core/trigger.js';
 import { readEach } from '../json-column.js';
 import type { TimelineEntry } from '../records.js';
 import { parseInboxBody } from '../schemas/inbox.js';
-import { queryRows, type Sql, sql } from '../sql.js';
+import { joined, queryRows, type Sql, sql } from '../sql.js';
 import type { Store } from '../store.js';
 import { toEntry } from '../timeline.js';
 import { type Scope, within } from './scope.js';
@@ -100,7 +100,7 @@ function contains(term: string): Sql {
   return sql`(${asTyped} OR ${allOf([...parts, evened])})`;
 }
 
-const allOf = (conditions: Sql[]): Sql => conditions.reduce((all, each) => sql`${all} AND ${each}`);
+const allOf = (conditions: Sql[]): Sql => joined(conditions, ' AND ');
 
 const isIn = (chat: string): Sql =>
   sql`${chat} IN (platform || ':' || chat, platform || ':' || former_chat, CASE WHEN dm THEN platform || ':dm' END)`;
