@@ -5,7 +5,8 @@ import { principalKeyOf } from '../core/principal.js';
 import type { Ruled } from '../review/decide.js';
 import { describeAudience, keepAudienceOf, keepOffer } from '../review/keep-offer.js';
 import { NOT_A_REVIEWER, viewerOf } from '../review/press.js';
-import { covers, signatureOf } from '../review/viewer.js';
+import { covers, coversAgent, signatureOf } from '../review/viewer.js';
+import type { Viewer } from '../store/console/access.js';
 import { findReview, type Review } from '../store/reviews.js';
 import type { Services } from '../turns/services.js';
 import { answerProblem, findAnswer, keepAnswer, type VerifiedAnswer } from './verified.js';
@@ -23,6 +24,19 @@ export function sentText({ item: { subject }, decision }: Review): string {
 
 const alreadyKept = ({ by }: VerifiedAnswer): string =>
   `Already kept by ${by.name}. The console can edit or retire it.`;
+
+/**
+ * Whether someone may edit or retire a verified answer. It belongs to the desk of the review that it was kept from. Once
+ * that review has been deleted, it could be from any desk of its agent.
+ */
+export async function mayChange(
+  { config, store }: Pick<Services, 'config' | 'store'>,
+  viewer: Viewer,
+  { id, agent }: VerifiedAnswer,
+): Promise<boolean> {
+  const review = await findReview(store, id);
+  return review ? covers(config, viewer, review.item.asker) : coversAgent(config, viewer, agent);
+}
 
 /** Keeps the answer that a review released, under the review's id. `question` is how others would ask for it. */
 export async function keepReview(

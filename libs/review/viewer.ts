@@ -29,6 +29,12 @@ export const mayHaveSeat = ({ bindings, review, memberships }: Desks, { via, id 
 export const covers = (config: Desks, viewer: Viewer, asker: Asker): boolean =>
   isOperator(viewer) || possibleDesks(config, asker).every((desk) => sitsAt(config, viewer, desk));
 
+/** Whether the viewer sits at the desk of every binding that has this agent. With no such binding, only an operator does. */
+export function coversAgent(config: Desks, viewer: Viewer, agent: string): boolean {
+  const desks = config.bindings.filter((each) => each.agent === agent).map((each) => each.review ?? config.review.desk);
+  return isOperator(viewer) || (desks.length > 0 && desks.every((desk) => sitsAt(config, viewer, desk)));
+}
+
 /** `covers`, for the database to apply. */
 export function scopeOf(config: Desks, viewer: Viewer): Scope {
   if (isOperator(viewer)) return 'all';

@@ -34,8 +34,8 @@ test("a help desk's reviews, sources, votes and figures are shown to its own rev
   expect((await review(draft)).text).toContain('Labelled wrong');
 
   const report = await person.get('/report?since=&until=&by=&binding=&agent=');
-  const row = textsOf(report, '.figures tbody tr:first-child td').slice(0, 10);
-  expect(row).toEqual(['telegram:dm', '4', '2', '0', '1', '1', '1', '1', '0', '1']);
+  const row = textsOf(report, '.figures tbody tr:nth-child(3) td').slice(0, 10);
+  expect(row).toEqual(['telegram:dm#3', '2', '2', '0', '0', '0', '1', '1', '0', '1']);
   expect(textsOf(report, '[data-row]')).toEqual(['Is there parking for my van?']);
   const [text, json, mistyped] = await Promise.all([
     s.cli('report'),

@@ -1,6 +1,7 @@
 import { Hono } from 'hono';
 import { html } from 'hono/html';
 import { z } from 'zod';
+import { mayChange } from '../../../libs/knowledge/keep.js';
 import {
   answerProblem,
   editAnswer,
@@ -33,13 +34,17 @@ const done = (c: Visit, text: string): Html | '' =>
 const changedBy = ({ by }: VerifiedAnswer): string => `${by.name} has changed this answer since you opened it`;
 
 export function verifiedPages({ config, store, redact, log }: Runtime): Site {
-  /** A verified answer belongs to its agent. A reviewer has those of the agents that answer their desks' askers. */
+  /** A reviewer may read the verified answers of each agent that answers their desks' askers, as those askers can. */
   const agentsOf = ({ var: { scope } }: Visit): string[] | undefined =>
     scope === 'all' ? undefined : namesIn(config, scope).agents;
 
   async function visible(c: Visit, id: string): Promise<VerifiedAnswer | undefined> {
     const kept = await findAnswer(store, id);
     return kept && (agentsOf(c)?.includes(kept.agent) ?? true) ? kept : undefined;
+  }
+
+  async function isTheirs(c: Visit, kept: VerifiedAnswer | undefined): Promise<boolean> {
+    return kept !== undefined && mayChange({ config, store }, c.var.viewer, kept);
   }
 
   async function listPage(c: Visit): Promise<Response> {
@@ -62,30 +67,32 @@ export function verifiedPages({ config, store, redact, log }: Runtime): Site {
     return page(c, 'Verified answers', body);
   }
 
-  function answerPage(
+  async function answerPage(
     c: Visit,
     id: string,
     kept: VerifiedAnswer | undefined,
     refused?: { say: string; returned?: Wording & { isOvertaken: boolean } },
-  ): Response | Promise<Response> {
-    const setting = { zone: config.timezone, audience: kept && keepAudienceOf(config, kept.agent) };
+  ): Promise<Response> {
+    const isOwn = await isTheirs(c, kept);
+    const setting = { zone: config.timezone, audience: kept && keepAudienceOf(config, kept.agent), isOwn };
     const body = html`
       <header><h1>Verified answer</h1><a href="/verified">All verified answers</a></header>
-      ${refusal(refused?.say)}${kept ? done(c, 'Your edit is saved.') : ''}
+      ${refusal(kept && refused && !isOwn ? 'Nothing was changed.' : refused?.say)}${kept ? done(c, 'Your edit is saved.') : ''}
       ${kept ? verifiedView(kept, setting, refused?.returned) : retiredView(id, refused?.returned)}`;
-    return page(c, 'Verified answer', body, !kept ? 404 : refused ? 409 : 200);
+    return page(c, 'Verified answer', body, !kept ? 404 : !refused ? 200 : isOwn ? 409 : 403);
   }
 
   async function edit(c: Visit, id: string): Promise<Response> {
     const { version, question, input: answer } = parsed(editSchema, await c.req.parseBody());
     const wording = { question: redact(question), answer: redact(answer), by: signatureOf(c.var.viewer) };
     const problem = answerProblem(wording);
-    if (!problem && (await visible(c, id)) && (await editAnswer(store, id, wording, version)))
+    const isOwn = await isTheirs(c, await visible(c, id));
+    if (!problem && isOwn && (await editAnswer(store, id, wording, version)))
       return c.redirect(`/verified/${id}?done`, 303);
 
     const kept = await visible(c, id);
     // The same form may come twice, as after a reload.
-    if (kept?.question === wording.question.trim() && kept.answer === wording.answer.trim())
+    if (isOwn && kept?.question === wording.question.trim() && kept.answer === wording.answer.trim())
       return c.redirect(`/verified/${id}?done`, 303);
     const isOvertaken = kept !== undefined && kept.key !== version;
     const overtaken = isOvertaken && `${changedBy(kept)}. Read their text below. If you save again, yours replaces it.`;
@@ -95,7 +102,7 @@ export function verifiedPages({ config, store, redact, log }: Runtime): Site {
 
   async function retire(c: Visit, id: string): Promise<Response> {
     const { version } = parsed(versionSchema, await c.req.parseBody());
-    if ((await visible(c, id)) && (await retireAnswer(store, id, version))) {
+    if ((await isTheirs(c, await visible(c, id))) && (await retireAnswer(store, id, version))) {
       log.info({ id, by: signatureOf(c.var.viewer).id }, 'A verified answer was retired');
       return c.redirect('/verified?done', 303);
     }

@@ -51,10 +51,26 @@ const changes = (kept: VerifiedAnswer, returned: Wording): Html[] =>
     .filter((part) => kept[part] !== returned[part])
     .map((part) => html`<h3>What your text changes in the ${part}</h3>${difference(kept[part], returned[part])}`);
 
-/** `returned` is an edit that was refused, which `isOvertaken` if someone else's came first. */
+const ownChoices = (kept: VerifiedAnswer, returned?: Wording): Html => html`
+  <div class="choices">
+    ${editBox(kept, returned)}
+    <details name="writing"><summary class="button danger">Retire</summary>${form(kept, `/verified/${kept.id}/retire`, RETIRE)}</details>
+  </div>`;
+
+/** Says why there is no form, and gives back any text that was written for one. */
+const noChoices = (id: string, why: string, returned?: Wording): Html => html`
+  <p class="banner">${why}</p>
+  <div class="choices decided">
+    ${lateBox(draftOf(id, 'question'), 'the question', returned?.question)}
+    ${lateBox(draftOf(id, 'answer'), 'the answer', returned?.answer)}
+  </div>`;
+
+const NOT_OWN = 'This answer is not from your desks alone. Ask its own reviewers or the operator to change it.';
+
+/** `isOwn` says whether the viewer may change it. `returned` is an edit that was refused, which `isOvertaken` if someone else's came first. */
 export function verifiedView(
   kept: VerifiedAnswer,
-  { zone, audience }: { zone: string; audience?: KeepAudience },
+  { zone, audience, isOwn }: { zone: string; audience?: KeepAudience; isOwn: boolean },
   returned?: Wording & { isOvertaken: boolean },
 ): Html {
   const { id, agent, question, answer, by, verifiedAt } = kept;
@@ -68,19 +84,12 @@ export function verifiedView(
       <h3 ${sentAs(draftOf(id, 'question'), question)}>Question</h3>${prose(question)}
       <h3 ${sentAs(draftOf(id, 'answer'), answer)}>Answer</h3>${answerView(answer)}
       ${returned?.isOvertaken ? changes(kept, returned) : ''}
-      <div class="choices">
-        ${editBox(kept, returned)}
-        <details name="writing"><summary class="button danger">Retire</summary>${form(kept, `/verified/${id}/retire`, RETIRE)}</details>
-      </div>
+      ${isOwn ? ownChoices(kept, returned) : noChoices(id, NOT_OWN, returned)}
     </article>`;
 }
 
-/** Stands in the place of an answer that is gone, and gives back any text that was written for it. */
+/** Stands in the place of an answer that is gone. */
 export const retiredView = (id: string, returned?: Wording): Html => html`
   <article class="card review alone">
-    <p class="banner">There is no such verified answer. It has been retired, or it is not yours to see.</p>
-    <div class="choices decided">
-      ${lateBox(draftOf(id, 'question'), 'the question', returned?.question)}
-      ${lateBox(draftOf(id, 'answer'), 'the answer', returned?.answer)}
-    </div>
+    ${noChoices(id, 'There is no such verified answer. It has been retired, or it is not yours to see.', returned)}
   </article>`;
