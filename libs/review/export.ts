@@ -1,6 +1,5 @@
-import { principalKeyOf } from '../core/principal.js';
 import type { Decision } from '../store/records.js';
-import type { Review } from '../store/reviews.js';
+import type { VotedReview } from '../store/votes.js';
 import type { CaseLine } from '../verify/eval/cases.js';
 
 /** An expiry, a withdrawal or another judgment says nothing about the answer. */
@@ -13,20 +12,22 @@ const LABELS: Partial<Record<Decision['action'], CaseLine['label']>> = {
 
 /** A vote against an answer stands as its label until a reviewer gives one, or the vote is taken back. */
 export function labelOf({
-  item: { subject, asker },
+  item: { subject },
   decision,
-}: Review): Pick<CaseLine, 'label' | 'labelledBy'> | undefined {
+  votersAgainst,
+}: VotedReview): Pick<CaseLine, 'label' | 'labelledBy'> | undefined {
   const label = decision && LABELS[decision.action];
   if (label) return { label, labelledBy: decision.by?.id };
   if (subject.kind !== 'complaint' || decision?.action === 'withdraw') return undefined;
-  return { label: 'fail', labelledBy: principalKeyOf({ ...asker, person: subject.voter }) };
+  const [voter] = votersAgainst;
+  return voter === undefined ? undefined : { label: 'fail', labelledBy: voter };
 }
 
 /**
  * A person's word on an answer, as a case for a judge. Personal data is for no other model, and a case cannot hold
  * images, so an answer that rests on either gives none.
  */
-export function caseOf(review: Review, instructions: string | undefined): CaseLine | undefined {
+export function caseOf(review: VotedReview, instructions: string | undefined): CaseLine | undefined {
   const { id, sessionId, item } = review;
   const { request, subject, personal } = item;
   const labelled = labelOf(review);

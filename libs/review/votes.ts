@@ -68,6 +68,6 @@ export async function answerVote(
   return {
     say: helpful
       ? 'Thank you. Your vote is counted.'
-      : 'Thank you. A reviewer is shown this answer. To ask a person, write !human.',
+      : 'Thank you. This answer has gone to a reviewer. To ask a person, write !human.',
   };
 }

@@ -1,11 +1,12 @@
 import { readEach } from './json-column.js';
 import type { Decision } from './records.js';
-import { type Review, toReview } from './reviews.js';
+import { toReview } from './reviews.js';
 import type { Store } from './store.js';
+import { type VotedReview, withVotes } from './votes.js';
 
 const CORRECTING: Decision['action'][] = ['reject', 'edit', 'revise', 'answer'];
 
-export interface Mistake extends Review {
+export interface Mistake extends VotedReview {
   /** Some turn of its conversation has been shown personal data, which any later answer may repeat. */
   nearPersonalData: boolean;
 }
@@ -15,9 +16,10 @@ export interface Mistake extends Review {
  * stored text, so the caller still has to look at each one's subject and decision.
  */
 export async function listMistakes(
-  { prisma, log }: Store,
+  store: Store,
   { agent, since, limit }: { agent: string; since: Date; limit: number },
 ): Promise<Mistake[]> {
+  const { prisma, log } = store;
   const rows = await prisma.review.findMany({
     where: {
       createdAt: { gte: since },
@@ -36,9 +38,10 @@ export async function listMistakes(
     select: { id: true },
   });
   const own = new Set(turns.map(({ id }) => id));
-  return readEach(
+  const { values } = readEach(
     log,
     rows.filter(({ turnId }) => own.has(turnId)),
     (row) => ({ ...toReview(row), nearPersonalData: row.session.turns.length > 0 }),
-  ).values;
+  );
+  return withVotes(store, values);
 }

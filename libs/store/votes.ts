@@ -1,4 +1,5 @@
 import type { JudgedAnswer } from './records.js';
+import type { Review } from './reviews.js';
 import { parseBallotAnswer } from './schemas/reviews.js';
 import type { Store, Write } from './store.js';
 
@@ -30,6 +31,21 @@ export async function castVote(
 
 export const isVotedDown = async ({ prisma }: Store, turnId: string): Promise<boolean> =>
   (await prisma.vote.count({ where: { turnId, helpful: false } })) > 0;
+
+export interface VotedReview extends Review {
+  /** For a complaint: the principals whose 👎 still stands, oldest vote first. A card can outlast them all. */
+  votersAgainst: string[];
+}
+
+export async function withVotes<R extends Review>({ prisma }: Store, reviews: R[]): Promise<(R & VotedReview)[]> {
+  const turnIds = reviews.flatMap(({ item, turnId }) => (item.subject.kind === 'complaint' ? turnId : []));
+  const ballots = await prisma.ballot.findMany({
+    where: { turnId: { in: turnIds } },
+    select: { turnId: true, votes: { where: { helpful: false }, select: { voter: true }, orderBy: { at: 'asc' } } },
+  });
+  const voters = new Map(ballots.map(({ turnId, votes }) => [turnId, votes.map(({ voter }) => voter)]));
+  return reviews.map((review) => ({ ...review, votersAgainst: voters.get(review.turnId) ?? [] }));
+}
 
 export interface VoteCount {
   up: number;

@@ -35,6 +35,7 @@ test('each person has one vote, and the desk has a card while any is against', a
   // One who votes to and fro neither fills the desk nor keeps another's vote from it.
   for (const label of ['👎', '👍', '👎', '👍', '👎']) await vote('asker', label);
   expect(await vote('asker', '👍')).toBe('👍👍 withdraw withdraw open');
+  expect(await exported()).toEqual([]);
   expect(await vote('reviewer', '👎')).toBe('👍👎 withdraw withdraw open');
   await s.settled();
   s.press(await s.card('Right'), 'Right');

@@ -12,6 +12,7 @@ import { keepOffer } from '../../../libs/review/keep-offer.js';
 import type { PersonAction, ReviewSubject } from '../../../libs/store/records.js';
 import { findReview, listReviews, type Review } from '../../../libs/store/reviews.js';
 import type { Store } from '../../../libs/store/store.js';
+import { withVotes } from '../../../libs/store/votes.js';
 import { inert, show, table, when } from '../output.js';
 import { showList, withStore } from '../with-store.js';
 
@@ -97,7 +98,7 @@ const rejudgeAll = (): Promise<void> =>
 
 const exportCases = (): Promise<void> =>
   withStore(async (store, { config }) => {
-    for (const review of await listReviews(store, {})) {
+    for (const review of await withVotes(store, await listReviews(store, {}))) {
       const agent = config.agents[bindingOf(config, review.item.asker)?.agent ?? 'default'];
       const line = caseOf(review, agent?.instructions || undefined);
       if (line) console.log(JSON.stringify(line));

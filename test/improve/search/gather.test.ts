@@ -41,6 +41,7 @@ const REVIEWS = {
   approved: { action: 'approve' },
   open: {},
   'vote-taken-back': { action: 'withdraw', subject: { kind: 'complaint' } },
+  'vote-taken-back-after-expiry': { action: 'expire', subject: { kind: 'complaint' }, votersAgainst: [] },
   'vote-overruled': { action: 'approve', subject: { kind: 'complaint' } },
   'other-agent': { action: 'reject', agent: 'sales', session: 'rejected' },
   old: { action: 'reject', at: new Date(0) },
