@@ -1,4 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import { type Part, SendError } from '../../libs/channels/channel.js';
+import { openByteBudget } from '../../libs/core/byte-budget.js';
 import { messageOf } from '../../libs/core/errors.js';
 import { inBatches, repeat } from '../../libs/core/loops.js';
 import { backoffMs, pause } from '../../libs/core/time.js';
@@ -28,6 +30,7 @@ const MAX_DOUBT = { failures: 50, ms: 3_600_000 };
 export async function deliverOutbox(gateway: ActiveGateway): Promise<void> {
   const { store, signals, lease, log, signal } = gateway;
   const sending = new Map<string, Promise<void>>();
+  const files = openByteBudget({ largeMiB: 40 });
   const recordSoon = inBatches((sends: Send[]) => record(gateway, sends));
 
   const sender = repeat({ name: 'read the outbox', everyMs: POLL_EVERY_MS, log, signal }, async () => {
@@ -39,7 +42,10 @@ export async function deliverOutbox(gateway: ActiveGateway): Promise<void> {
 
   async function deliver(part: ClaimedPart): Promise<void> {
     const startedAt = Date.now();
-    const outcome = await attempt(gateway, part).catch((error: unknown) => afterFailure(gateway, part, error));
+    const { content } = part;
+    const make = (): Promise<SendOutcome> => attempt(gateway, part);
+    const made = content.kind === 'file' ? files(content.file.bytes, signal, make) : make();
+    const outcome = await made.catch((error: unknown) => afterFailure(gateway, part, error));
     gateway.telemetry.delivered(lease.platform, { turnId: part.turnId, state: outcome.state, startedAt });
     const send = { ...outcome, key: part.key };
     // Only these can make a card untrue, so the others are spared the transaction that corrects one.
@@ -61,6 +67,8 @@ async function attempt(
   { key, address, content, uncertainSince, edits }: ClaimedPart,
 ): Promise<SendOutcome> {
   const part = await partOf(gateway, content);
+  // Otherwise a whole batch would be checked before any is written, and a pause in between would send them all late.
+  await setImmediate();
   gateway.assertLive();
   const { channel, assertLive } = gateway;
   const send = (): Promise<string> => sendPart(gateway, address, part, { id: key, uncertainSince, assertLive });

@@ -75,8 +75,9 @@ export function listenerFor(
     async hears(origin) {
       await groups.check(origin.author.id, BRIEF_CHECK_MS);
       const asker = askerOf(admission, origin);
-      if (isUndecided(config, asker)) return undefined;
-      return bindingOf(config, asker) !== undefined && !isInShadow(admission, asker);
+      if (isUndecided(config, asker)) return 'unknown';
+      if (isInShadow(admission, asker)) return 'in_shadow';
+      return bindingOf(config, asker) ? 'yes' : 'no';
     },
     listedAs: botListing(admission),
     gap: () => gapOf(gateway),

@@ -1,4 +1,4 @@
-import type { Incoming, Origin, SlashCommand } from '../channels/channel.js';
+import { IN_SHADOW, type Incoming, type Origin, type SlashCommand } from '../channels/channel.js';
 import { CANNOT_CHECK } from '../channels/groups.js';
 import { partsFor } from '../channels/parts.js';
 import { setupCodeIn } from '../channels/setup-code.js';
@@ -145,7 +145,7 @@ async function control(
   if (name === 'stop' || name === 'new') return admitStop(context, envelope, name, inChat);
   const { asker, sessionId } = envelope;
   const sender = { asker, agent: binding?.agent ?? 'default' };
-  const toHuman = isShadow ? NOT_HEARD : NOTHING_TO_HAND_OVER;
+  const toHuman = isShadow ? IN_SHADOW : NOTHING_TO_HAND_OVER;
   const reply = name === 'human' ? toHuman : await replyTo(context, name, sessionId, sender, origin.text);
   await keep(context, envelope, 'handled', {}, inChat(reply));
   return reply;

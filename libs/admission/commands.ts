@@ -38,7 +38,7 @@ const WAITING: Record<Waiting['for'], string> = {
   settlement: FOR_REVIEWER,
   release: FOR_REVIEWER,
   children: 'Waiting for sub-agents.',
-  lock: 'Waiting for a tool that another conversation is using.',
+  lock: 'Waiting for a tool that another conversation is using, or that is still starting.',
   budget: 'Waiting for others to finish, since the budget is nearly spent.',
   provider: "Waiting for the model's provider, which is having trouble.",
   lane: 'Waiting in the queue, since you have other requests running.',

@@ -51,8 +51,8 @@ export interface Listener {
   /** A message has been deleted, by anyone. Of the address only the chat counts. */
   deleted(message: Pick<Incoming, 'account' | 'address' | 'id'>): Promise<void>;
   press(press: Press): Promise<PressReply>;
-  /** Whether this person may talk to the bot there, if that can be told. `/ask` checks it before it opens a thread. */
-  hears(origin: Origin): Promise<boolean | undefined>;
+  /** Whether this person may talk to the bot there. `/ask` checks it before it opens a thread. */
+  hears(origin: Origin): Promise<'yes' | 'no' | 'in_shadow' | 'unknown'>;
   /** These people have joined or left a group. Not every messenger says so. */
   groupChanged(group: string, userIds: string[]): Promise<void>;
   /** The id under which another bot is listed for a chat. Without one, its post is not reported. */
@@ -132,6 +132,13 @@ export const COMMANDS = {
 } as const;
 export type CommandName = keyof typeof COMMANDS;
 
+/** The reply to a question that is given by slash command in a chat that is in shadow. */
+export const IN_SHADOW =
+  'I am on trial here, so I neither answer questions nor pass them on yet. Please ask the people in this chat.';
+
+/** A `/human` with words is posted like an `/ask`, as this message, so that the person's answer has a question to follow. */
+export const forPerson = (question: string): string => `!human ${question}`;
+
 /** At the top level of a channel, its address has no `thread`. */
 export interface SlashCommand extends Origin {
   id: string;
@@ -174,7 +181,7 @@ export interface Attempt {
    * second one or, where the platform makes that impossible, marks the new one as a possible repeat.
    */
   uncertainSince?: Date;
-  /** Throws if another gateway may have the part by now. A channel calls it between any look-up and the send itself. */
+  /** Throws if another gateway may have the part by now. A channel makes the send itself `whileLive`. */
   assertLive?(): void;
 }
 

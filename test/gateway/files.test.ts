@@ -106,6 +106,15 @@ test('an album is one turn, with its caption', async ({ startBot }) => {
   expect(lastPrompt(s)).toMatchObject({ text: expect.stringContaining('compare these'), images: { length: 3 } });
 });
 
+test('of more images than a request holds, the rest are only named', async ({ startBot }) => {
+  // The stand-in would count an image's bytes as tokens.
+  const s = await startBot('slack', { main: () => ({ text: 'answer1', usage: { input: 100, cacheWrite: 0 } }) });
+  const data = Buffer.concat([PNG, Buffer.alloc(3 * 2 ** 20)]);
+  const files = Array.from({ length: 5 }, (_, n) => ({ name: `${n}.png`, data }));
+  await s.sees(s.server.say({ user: s.people.asker, mention: true, text: 'compare these', files }).thread, 'answer1');
+  expect(lastPrompt(s)).toMatchObject({ text: expect.stringMatching(/4\.png.*is not shown/s), images: { length: 4 } });
+});
+
 test('a replied-to photo is seen, and a file that cannot be read gets no refusal', async ({ startBot }) => {
   const s = await startBot('telegram', { config: inGroup });
   const write = (message) => s.server.pushMessage({ userId: s.people.asker, chatId: GROUP, ...message }).message_id;

@@ -56,7 +56,7 @@ function setupListener(channel: Channel, codes: EventEmitter, dialogue: Dialogue
     },
     command: async () => NOT_YET,
     press: async () => ({ say: NOT_YET }),
-    hears: async () => false,
+    hears: async () => 'no',
     groupChanged: async () => {},
     listedAs: () => undefined,
     gap: async () => undefined,

@@ -27,7 +27,12 @@ const SERVICE = {
   required: false,
 };
 
-const OPTIONS: Record<string, object[]> = { ask: [QUESTION], memory: [MEMORY_ACTION], disconnect: [SERVICE] };
+const OPTIONS: Record<string, object[]> = {
+  ask: [QUESTION],
+  human: [{ ...QUESTION, required: false }],
+  memory: [MEMORY_ACTION],
+  disconnect: [SERVICE],
+};
 
 const DEFINITIONS = Object.entries(COMMANDS).map(([name, description]) => ({
   name,

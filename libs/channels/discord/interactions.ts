@@ -1,6 +1,14 @@
 import { InteractionType } from 'discord.js';
 import type { Log } from '../../core/log.js';
-import type { Incoming, Listener, Origin, Press, PressReply } from '../channel.js';
+import {
+  forPerson,
+  IN_SHADOW,
+  type Incoming,
+  type Listener,
+  type Origin,
+  type Press,
+  type PressReply,
+} from '../channel.js';
 import { CANNOT_CHECK } from '../groups.js';
 import type { Api } from './api.js';
 import { isCommand } from './commands.js';
@@ -42,16 +50,16 @@ export async function handleInteraction(interaction: Interaction, needs: Interac
     return respondPrivately(api, interaction, origin.author.id, pending, needs.deferAfterMs);
   }
 
-  async function ask(): Promise<void> {
-    const isHeard = await listener.hears(origin).catch((err: unknown) => {
+  async function ask(text: string): Promise<void> {
+    const heard = await listener.hears(origin).catch((err: unknown) => {
       log.error({ err, interaction: id }, "A sender's groups could not be checked");
-      return undefined;
+      return 'unknown' as const;
     });
-    if (isHeard === undefined) return answer(() => ({ say: CANNOT_CHECK }));
-    if (!isHeard) {
+    if (heard === 'unknown') return answer(() => ({ say: CANNOT_CHECK }));
+    if (heard === 'in_shadow') return answer(() => ({ say: `${IN_SHADOW}\nYou asked: ${text}` }));
+    if (heard === 'no') {
       return answer(() => ({ say: `I can't answer you here. An operator can add your user id, ${origin.author.id}.` }));
     }
-    const text = readable(String(data.options[0]?.value ?? ''), Object.values(data.resolved?.users ?? {}), directory);
     const echoId = await respondOpenly(api, interaction, echo(origin.author, text));
     const where = placeOf(channel, echoId);
     needs.onQuestion(
@@ -62,8 +70,9 @@ export async function handleInteraction(interaction: Interaction, needs: Interac
 
   const { name = '', custom_id: pressed } = data;
   if (type === InteractionType.ApplicationCommand) {
-    if (name === 'ask') return ask();
-    const rest = data.options[0]?.value?.toString();
+    const rest = readable(String(data.options[0]?.value ?? ''), Object.values(data.resolved?.users ?? {}), directory);
+    if (name === 'ask') return ask(rest);
+    if (name === 'human' && rest.trim() !== '') return ask(forPerson(rest));
     return answer(async () => ({
       say: isCommand(name) && name !== 'ask' ? await listener.command({ ...origin, id, name, rest }) : UNKNOWN_COMMAND,
     }));

@@ -1,9 +1,10 @@
-import { RESTJSONErrorCodes as Code, Routes } from 'discord.js';
+import { RESTJSONErrorCodes as Code, type RequestData, type RouteLike, Routes } from 'discord.js';
 import { z } from 'zod';
 import type { Address } from '../../core/address.js';
 import { messageOf } from '../../core/errors.js';
 import { type Attempt, type Channel, type MessagePart, type Part, SendError } from '../channel.js';
 import { plainText } from '../markdown/plain.js';
+import { whileLive } from '../while-live.js';
 import type { Api } from './api.js';
 import { buttonRows, QUIET, spellings } from './content.js';
 import type { Directory } from './directory.js';
@@ -50,6 +51,13 @@ export function createSender(
   /** The attempt behind each recent message, so that a search does not mistake an identical part for its own. */
   const sentBy = new Map<string, string>();
 
+  const post = <T>(
+    { assertLive = () => {} }: Attempt,
+    route: RouteLike,
+    reply: z.ZodType<T>,
+    data: RequestData,
+  ): Promise<T> => whileLive(assertLive, (signal) => api.post(route, reply, { ...data, signal }));
+
   async function search({ channelId }: Target, part: Part, attempt: Attempt): Promise<string | undefined> {
     const sinceMs = attempt.uncertainSince?.getTime();
     if (sinceMs === undefined || Date.now() - sinceMs < NONCE_TRUSTED_MS) return undefined;
@@ -67,7 +75,6 @@ export function createSender(
   }
 
   async function create({ channelId, replyTo }: Target, part: Part, attempt: Attempt): Promise<string> {
-    attempt.assertLive?.();
     const route = Routes.channelMessages(channelId);
     const envelope = {
       nonce: attempt.id,
@@ -75,8 +82,11 @@ export function createSender(
       ...(replyTo && { message_reference: { message_id: replyTo, fail_if_not_exists: false } }),
     };
     const { id } = await (part.kind === 'file'
-      ? api.post(route, identified, { body: { ...QUIET, ...envelope }, files: [{ name: part.name, data: part.data }] })
-      : write(part, (body) => api.post(route, identified, { body: { ...body, ...envelope } })));
+      ? post(attempt, route, identified, {
+          body: { ...QUIET, ...envelope },
+          files: [{ name: part.name, data: part.data }],
+        })
+      : write(part, (body) => post(attempt, route, identified, { body: { ...body, ...envelope } })));
     return id;
   }
 
@@ -91,15 +101,14 @@ export function createSender(
       const botId = await api.botId();
       const isOurs = ({ id, owner_id }: ChannelInfo): boolean =>
         owner_id === botId && compareIds(id, after) > 0 && (sentBy.get(id) ?? attempt.id) === attempt.id;
-      const found = directory.threadsOf(new Set([forumId])).find((post) => post.name === name && isOurs(post));
+      const found = directory.threadsOf(new Set([forumId])).find((each) => each.name === name && isOurs(each));
       if (found) return found.id;
     }
-    attempt.assertLive?.();
-    const post = await write(part, (message) =>
-      api.post(Routes.threads(forumId), channel, { body: { name, message } }),
+    const created = await write(part, (message) =>
+      post(attempt, Routes.threads(forumId), channel, { body: { name, message } }),
     );
-    directory.noteChannel(post);
-    return post.id;
+    directory.noteChannel(created);
+    return created.id;
   }
 
   async function deliver(to: Address, part: Part, attempt: Attempt): Promise<string> {

@@ -1,6 +1,6 @@
 import { clip } from '../../core/text.js';
 import { withDeadline } from '../../core/time.js';
-import { COMMANDS, type CommandName, type Origin, type SlashCommand } from '../channel.js';
+import { COMMANDS, type CommandName, forPerson, IN_SHADOW, type Origin, type SlashCommand } from '../channel.js';
 import { CANNOT_CHECK } from '../groups.js';
 import { doc, paragraph, strong } from '../markdown/build.js';
 import { timeOf } from './api.js';
@@ -22,29 +22,35 @@ const FAILED = "That didn't go through. Please try again in a moment.";
 
 const isCommand = (word: string): word is CommandName => Object.hasOwn(COMMANDS, word);
 
-const MEMORY = /^memory\s+(\d+|list|search\s.+|(?:delete|forget)\s+\S+)$/s;
+/** The words that may follow a command's name. */
+const WORDS: Partial<Record<CommandName, RegExp>> = {
+  ask: /./,
+  human: /./,
+  memory: /^(\d+|list|search(\s.+)?|(delete|forget)(\s+\S+)?)$/is,
+  disconnect: /^\S+$/,
+};
 
-/** Only a word on its own, or a form of `memory` or `disconnect`, is a command, so `/agate why is the build red` is a question. */
+/** A name is a command only on its own or with words that it takes, so `/agate why is the build red` is a question. */
 export function parseCommand(text: string): Pick<SlashCommand, 'name' | 'rest'> | { question: string } {
-  const word = text.trim().toLowerCase() || 'help';
-  if (isCommand(word)) return { name: word === 'ask' ? 'help' : word };
-  const [, rest] = MEMORY.exec(word) ?? [];
-  if (rest) return { name: 'memory', rest };
-  const [, service] = /^disconnect\s+(\S+)$/.exec(word) ?? [];
-  if (service) return { name: 'disconnect', rest: service };
-  return { question: text.trim().replace(/^ask\s+/i, '') };
+  const [, word = 'help', rest] = /^(\S+)(?:\s+(.+))?$/s.exec(text.trim()) ?? [];
+  const name = word.toLowerCase();
+  if (!isCommand(name)) return { question: text.trim() };
+  if (rest === undefined) return { name: name === 'ask' ? 'help' : name };
+  if (!WORDS[name]?.test(rest)) return { question: text.trim() };
+  if (name === 'ask') return { question: rest };
+  return name === 'human' ? { question: forPerson(rest) } : { name, rest };
 }
 
 /** A slash command leaves no message behind, so the question is posted for the answer to follow. */
 async function ask(listening: Listening, origin: Origin, written: string): Promise<string | undefined> {
   const { web, names, listener, log } = listening;
   const { address, author } = origin;
-  const isHeard = await listener.hears(origin);
-  if (isHeard === undefined) return `${CANNOT_CHECK}\nYou asked: ${await readable(written, names)}`;
-  if (!isHeard) return `${NOT_HEARD}: your id is ${author.id}, and this chat's is ${address.chat}.`;
+  const heard = await listener.hears(origin);
+  if (heard === 'no') return `${NOT_HEARD}: your id is ${author.id}, and this chat's is ${address.chat}.`;
   const text = await readable(written, names);
   const shown = clip(text, MAX_SHOWN_QUESTION);
   const giveBack = (why: string): string => `${why}\nYou asked: ${text}`;
+  if (heard !== 'yes') return giveBack(heard === 'in_shadow' ? IN_SHADOW : CANNOT_CHECK);
   let ts: string;
   try {
     ts = await post(web, address, { kind: 'message', doc: doc(paragraph(strong(author.name), ' asked: ', shown)) });
@@ -75,7 +81,8 @@ async function run(listening: Listening, command: Command): Promise<string | und
   };
   const parsed = parseCommand(command.text);
   if ('question' in parsed) return ask(listening, origin, parsed.question);
-  return listener.command({ ...origin, id: command.trigger_id, ...parsed });
+  const rest = parsed.rest && (await readable(parsed.rest, names));
+  return listener.command({ ...origin, id: command.trigger_id, name: parsed.name, rest });
 }
 
 /** Answers `/agate` so that only its sender sees it: in the acknowledgement, or afterwards if that would be late. */

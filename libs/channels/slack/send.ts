@@ -56,7 +56,6 @@ export async function send(slack: Slack, to: Address, part: Part, attempt: Attem
     slack.log.warn(to, `An earlier attempt cannot be looked for, so this one is marked as a repeat. ${message}`);
     note = POSSIBLE_REPEAT;
   }
-  attempt.assertLive?.();
   if (part.kind === 'file') return upload(slack, to, part, id, note);
   const children = note ? [paragraph(note), ...part.doc.children] : part.doc.children;
   return post(slack.web, to, { ...part, doc: { ...part.doc, children } }, id);

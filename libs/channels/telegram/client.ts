@@ -4,6 +4,8 @@ import type { MessengerSettings } from '../../config/config.js';
 import { httpAgentFor } from '../../core/network/network.js';
 import { redactor } from '../../core/secrets.js';
 import { withDeadline } from '../../core/time.js';
+import type { Attempt } from '../channel.js';
+import { whileLive } from '../while-live.js';
 
 export type TelegramConfig = MessengerSettings<'token'>;
 
@@ -16,7 +18,7 @@ export interface Client {
   fileUrl(path: string): string;
 }
 
-interface Limits {
+interface Limits extends Pick<Attempt, 'assertLive'> {
   timeoutMs?: number;
   signal?: AbortSignal;
 }
@@ -33,8 +35,11 @@ export function createClient({ token, apiUrl }: TelegramConfig, callTimeoutMs: n
   });
   return {
     account: /^\d+(?=:)/.exec(token)?.[0] ?? '',
-    call: (request, { timeoutMs = callTimeoutMs, signal } = {}) =>
-      withDeadline({ timeoutMs, signal }, (deadline) => request(api, toApiSignal(deadline))),
+    call(request, { timeoutMs = callTimeoutMs, signal, assertLive } = {}) {
+      const make = (until?: AbortSignal): ReturnType<typeof request> =>
+        withDeadline({ timeoutMs, signal: until }, (deadline) => request(api, toApiSignal(deadline)));
+      return assertLive ? whileLive(assertLive, make, signal) : make(signal);
+    },
     fileUrl: (path) => `${apiRoot}/file/bot${token}/${path}`,
   };
 }

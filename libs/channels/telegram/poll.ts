@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
 import type { Log } from '../../core/log.js';
 import { pause, withDeadline } from '../../core/time.js';
@@ -78,6 +79,8 @@ export function createPoller(client: Client, receive: Receive, log: Log, timing:
       offset = last && last.update_id + 1;
       caughtUp = batch.length < BATCH_SIZE;
       if (caughtUp) up();
+      // The workers are woken for this batch before the next request is put together.
+      await setImmediate();
     }
   };
 }

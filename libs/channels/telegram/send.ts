@@ -3,6 +3,7 @@ import type { InlineKeyboardMarkup, MessageEntity } from 'grammy/types';
 import type { Address } from '../../core/address.js';
 import { messageOf } from '../../core/errors.js';
 import {
+  type Attempt,
   type Button,
   type Channel,
   type Doc,
@@ -49,18 +50,18 @@ export function createSender(client: Client, forums: Forums, onMove: OnMove, upl
     }
   }
 
-  const sendMessage = (to: Address, part: MessagePart, isRepeat: boolean): Promise<{ message_id: number }> =>
+  const sendMessage = (to: Address, part: MessagePart, attempt: Attempt): Promise<{ message_id: number }> =>
     formattedOrPlain(part.doc, (body) => {
-      const { text, entities } = isRepeat ? markAsRepeat(body) : body;
+      const { text, entities } = attempt.uncertainSince ? markAsRepeat(body) : body;
       const options = {
         ...placeOf(to, part),
         ...messageOptions(entities, part.buttons),
         disable_notification: part.isProgressNote,
       };
-      return client.call((api, signal) => api.sendMessage(to.chat, text, options, signal));
+      return client.call((api, signal) => api.sendMessage(to.chat, text, options, signal), attempt);
     });
 
-  function sendFile(to: Address, part: FilePart, isRepeat: boolean): Promise<{ message_id: number }> {
+  function sendFile(to: Address, part: FilePart, attempt: Attempt): Promise<{ message_id: number }> {
     const { name, data } = part;
     if (data.length === 0 || data.length > MAX_UPLOAD_BYTES) {
       const problem = `Telegram takes files of 1 byte to 50 MB, and this one has ${data.length} bytes.`;
@@ -68,20 +69,20 @@ export function createSender(client: Client, forums: Forums, onMove: OnMove, upl
     }
     // grammY writes the name into a header as it is.
     const file = new InputFile(data, name.replace(/[\p{Cc}";\\]/gu, '_'));
-    const options = { ...placeOf(to, part), caption: isRepeat ? REPEAT_NOTE : undefined };
+    const options = { ...placeOf(to, part), caption: attempt.uncertainSince ? REPEAT_NOTE : undefined };
     return client.call((api, signal) => api.sendDocument(to.chat, file, options, signal), {
       timeoutMs: uploadTimeoutMs,
+      assertLive: attempt.assertLive,
     });
   }
 
   return {
-    async send(to, part, { uncertainSince }) {
-      const isRepeat = uncertainSince !== undefined;
-      if (isRepeat && part.kind === 'message' && part.isProgressNote) {
+    async send(to, part, attempt) {
+      if (attempt.uncertainSince && part.kind === 'message' && part.isProgressNote) {
         throw new SendError({ kind: 'permanent' }, 'An earlier progress note may have arrived, and cannot be found.');
       }
       const deliver = async (at: Address, what: Part): Promise<number> =>
-        (await (what.kind === 'file' ? sendFile(at, what, isRepeat) : sendMessage(at, what, isRepeat))).message_id;
+        (await (what.kind === 'file' ? sendFile(at, what, attempt) : sendMessage(at, what, attempt))).message_id;
       return reach(
         to,
         async (at) => String(await deliver(at, part)),

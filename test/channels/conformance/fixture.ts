@@ -41,7 +41,7 @@ export function recordingListener() {
       listener.moves.push(move);
     },
     command: async () => 'Done.',
-    hears: async () => true,
+    hears: async () => 'yes',
     async groupChanged(group, userIds) {
       listener.groupChanges.push({ group, userIds });
     },

@@ -34,6 +34,14 @@ describe('commands', () => {
     expect(listener.command.mock.calls).toMatchObject([[{ name: 'stop', place: 'thread', address }]]);
   });
 
+  test('are reported with their words as a person reads them', async () => {
+    const { discord, listener } = await connectDiscord();
+    listener.command = vi.fn(async () => 'Done.');
+    discord.command({ name: 'memory', text: 'search <:party:123456789012345678>' });
+    await whispered(discord, 'Done.');
+    expect(listener.command.mock.calls).toMatchObject([[{ name: 'memory', rest: 'search :party:' }]]);
+  });
+
   test.for(['chat', 'thread', 'dm'])('a private answer in a %s does not change what that place is', async (place) => {
     const { discord, harness, listener } = await connectDiscord();
     const where = { dm: place === 'dm', thread: place === 'thread' ? harness.openThread().thread : undefined };
@@ -117,7 +125,7 @@ describe('/ask', () => {
 
   test("a stranger's question is not shown, and they learn their id", async () => {
     const { discord, listener } = await connectDiscord();
-    listener.hears = async () => false;
+    listener.hears = async () => 'no';
     discord.command({ name: 'ask', text: 'let me in' });
     await whispered(discord, discord.users[0]);
     expect([discord.messages().length, listener.offered]).toEqual([1, []]);

@@ -26,6 +26,11 @@ describe('/agate', () => {
     [' STOP ', { name: 'stop' }],
     ['why is the build red', { question: 'why is the build red' }],
     ['Ask stop', { question: 'stop' }],
+    ['Human Is the VPN\ndown?', { question: '!human Is the VPN\ndown?' }],
+    ['ask human rights', { question: 'human rights' }],
+    ['Disconnect GitHub', { name: 'disconnect', rest: 'GitHub' }],
+    ['memory delete', { name: 'memory', rest: 'delete' }],
+    ['memory leak in the build', { question: 'memory leak in the build' }],
     ['constructor', { question: 'constructor' }],
   ])('%j means %j', (text, meaning) => {
     expect(parseCommand(text)).toEqual(meaning);
@@ -37,6 +42,14 @@ describe('/agate', () => {
     const { channel: chat } = agate('status', { dm: true });
     await whispered('Idle <!channel> & well');
     expect(listener.command.mock.calls).toMatchObject([[{ name: 'status', place: 'dm', address: { chat } }]]);
+  });
+
+  test("a command's words are reported as they were typed", async () => {
+    const { listener, agate, whispered } = await connect();
+    listener.command = vi.fn(async () => 'Done.');
+    agate('memory search R&D <@U0000000002>');
+    await whispered('Done.');
+    expect(listener.command.mock.calls).toMatchObject([[{ name: 'memory', rest: 'search R&D @bob' }]]);
   });
 
   test('a slow command is acknowledged first and answered afterwards', async () => {
@@ -69,7 +82,7 @@ describe('/agate', () => {
 
   test("a stranger's question is not posted, and they learn their id", async () => {
     const { slack, listener, agate, whispered } = await connect();
-    listener.hears = async () => false;
+    listener.hears = async () => 'no';
     agate('let me in');
     await whispered(slack.users[0]);
     expect(listener.offered).toEqual([]);

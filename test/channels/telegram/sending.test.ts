@@ -17,6 +17,15 @@ const file = (name, data = Buffer.from('a,b')) => ({ kind: 'file', name, data })
 const styled = ({ text, entities = [] }) =>
   entities.map(({ type, offset, length }) => [type, text.slice(offset, offset + length)]);
 
+test("a gateway that has lost its lease while it looked up a thread's first post sends nothing", async () => {
+  const { server, send } = await connectTelegram();
+  function assertLive() {
+    throw new Error('The lease ran out');
+  }
+  await expect(send(PLACE, page('late'), { id: newId(), assertLive })).rejects.toThrow('The lease ran out');
+  expect(server.botMessages(GROUP)).toEqual([]);
+});
+
 describe('a possible repeat', () => {
   test('is marked, and keeps its formatting on the same words', async () => {
     const { server, send } = await connectTelegram();
