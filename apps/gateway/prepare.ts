@@ -8,7 +8,7 @@ import { derivedId } from '../../libs/core/ids.js';
 import { type Repeating, repeat } from '../../libs/core/loops.js';
 import { pause, withDeadline } from '../../libs/core/time.js';
 import { isAlert } from '../../libs/core/trigger.js';
-import { markReady, type UnreadyRow, unreadyRows } from '../../libs/store/inbox.js';
+import { markReady, type UnreadyRow, unreadyRows, unreadySessions } from '../../libs/store/inbox.js';
 import { mayUse } from '../../libs/tools/policy.js';
 import { RUN_BASH } from '../../libs/tools/shell/manifests.js';
 import { conductOf } from '../../libs/turns/conduct.js';
@@ -34,18 +34,24 @@ type Prepared = Parameters<typeof markReady>[2];
 export function prepareMessages(gateway: ActiveGateway): Repeating {
   const { store, wakeFor, signals, lease, log, signal } = gateway;
   const underWay = new Set<string>();
-  const read = (sessionId?: string): Promise<UnreadyRow[]> =>
-    unreadyRows(store, lease.platform, ROWS_PER_READ, sessionId);
+  const read = (sessionId: string): Promise<UnreadyRow[]> => unreadyRows(store, sessionId, ROWS_PER_READ);
 
-  async function prepareSession(sessionId: string, inAlbum: boolean): Promise<void> {
-    if (inAlbum) await pause(ALBUM_WAIT_MS, signal);
+  /** The first message of an album waits for the rest. */
+  async function gather(sessionId: string): Promise<UnreadyRow[]> {
+    const rows = await read(sessionId);
+    if (!rows[0]?.body.toFetch?.album) return rows;
+    await pause(ALBUM_WAIT_MS, signal);
+    return read(sessionId);
+  }
+
+  async function prepareSession(sessionId: string): Promise<void> {
     // A /stop ends the downloads, so that the next message does not wait for files that nobody wants.
     const stop = new AbortController();
     const unsubscribe = signals.on('interrupt', sessionId, () => stop.abort());
     const untilStopped = { ...gateway, signal: AbortSignal.any([signal, stop.signal]) };
     const done: [UnreadyRow, Prepared][] = [];
     try {
-      for (const row of await read(sessionId)) done.push([row, await prepare(untilStopped, row)]);
+      for (const row of await gather(sessionId)) done.push([row, await prepare(untilStopped, row)]);
     } catch (error) {
       if (stop.signal.aborted) return;
       throw error;
@@ -59,10 +65,9 @@ export function prepareMessages(gateway: ActiveGateway): Repeating {
   }
 
   const preparer = repeat({ name: 'read the messages to prepare', everyMs: POLL_EVERY_MS, log, signal }, async () => {
-    for (const { sessionId, body } of await read()) {
-      if (underWay.has(sessionId)) continue;
+    for (const sessionId of await unreadySessions(store, lease.platform, [...underWay], ROWS_PER_READ)) {
       underWay.add(sessionId);
-      void prepareSession(sessionId, body.toFetch?.album ?? false)
+      void prepareSession(sessionId)
         .then(
           preparer.poke,
           (err: unknown) => signal.aborted || log.error({ err, sessionId }, 'Could not prepare a message'),

@@ -14,8 +14,11 @@ const SIGN_EVERY_MS = 4000;
 const NOTE_AFTER_MS = 8000;
 const EDIT_EVERY_MS = 5000;
 const MAX_CALLS_AT_ONCE = 64;
-/** In a burst, signs must not use up the messenger's rate limit, which the answers need. */
+/** In a burst, signs and notes must not use up the messenger's rate limit, which the answers need. */
 const MAX_SIGNS_PER_TICK = 8;
+const MAX_NOTES_PER_TICK = 4;
+/** A longer backlog is read less often, so that showing it takes no more time from working it off. */
+const MESSAGES_PER_TICK = 100;
 
 /** What this gateway has shown for one message. */
 interface Shown {
@@ -29,6 +32,12 @@ interface Shown {
 interface Due {
   sign: boolean;
   note?: string;
+}
+
+interface AtWork {
+  message: BusyMessage;
+  state: Shown;
+  due: Due;
 }
 
 const isOver = ({ status }: BusyMessage): boolean =>
@@ -45,6 +54,7 @@ export function showProgress(gateway: ActiveGateway): { expect(): void; done: Pr
   const calling = new Set<string>();
   let expected = true;
   let idleTicks = 0;
+  let readAgainAt = 0;
   let isFirst = true;
   const clear = inBatches((messages: BusyMessage[]) => clearBusy(store, messages));
   const notes = createNotes(gateway);
@@ -84,6 +94,7 @@ export function showProgress(gateway: ActiveGateway): { expect(): void; done: Pr
   }
 
   const ticker = repeat({ name: 'show progress', everyMs: TICK_MS, log, signal }, async () => {
+    if (performance.now() < readAgainAt) return;
     if (!expected && ++idleTicks % IDLE_TICKS !== 0) return;
     expected = false;
     // A row that is read while a call for it is under way is out of date by the time that it is used.
@@ -93,11 +104,12 @@ export function showProgress(gateway: ActiveGateway): { expect(): void; done: Pr
       throw error;
     });
     if (messages.length > 0) expected = true;
+    readAgainAt = performance.now() + TICK_MS * Math.floor(messages.length / MESSAGES_PER_TICK);
     if (isFirst) for (const message of messages) shown.set(keyOf(message), nothingYet());
     isFirst = false;
 
     const unseen: BusyMessage[] = [];
-    const atWork: { message: BusyMessage; state: Shown; due: Due }[] = [];
+    const atWork: AtWork[] = [];
     for (const [position, message] of messages.entries()) {
       const key = keyOf(message);
       if (stale.has(key)) continue;
@@ -109,13 +121,12 @@ export function showProgress(gateway: ActiveGateway): { expect(): void; done: Pr
       } else if (shown.has(key) || message.noteId) call(message, () => finish(message));
       else unseen.push(message);
     }
-    // Whoever has gone longest without a sign is first.
-    atWork.sort((a, b) => a.state.signedAt - b.state.signedAt || b.message.ageMs - a.message.ageMs);
-    let signs = 0;
-    for (const { message, state, due } of atWork) {
-      if (performance.now() < state.quietUntil) continue;
-      const sign = due.sign && signs++ < MAX_SIGNS_PER_TICK;
-      if (sign || due.note) call(message, (current) => keepAlive(message, current, { ...due, sign }));
+    const ready = atWork.filter(({ state }) => performance.now() >= state.quietUntil);
+    const signed = longestWithout(ready, 'sign', MAX_SIGNS_PER_TICK);
+    const noted = longestWithout(ready, 'note', MAX_NOTES_PER_TICK);
+    for (const each of new Set([...signed, ...noted])) {
+      const due = { sign: signed.includes(each), note: noted.includes(each) ? each.due.note : undefined };
+      call(each.message, (state) => keepAlive(each.message, state, due));
     }
     if (unseen.length > 0) await clearBusy(store, unseen);
   });
@@ -137,4 +148,13 @@ function dueFor({ ageMs, status }: BusyMessage, state: Shown, leads: boolean): D
     sign: ageMs >= SIGN_AFTER_MS && (leads ? now - state.signedAt >= SIGN_EVERY_MS : state.signedAt === -Infinity),
     note: isNews ? note : undefined,
   };
+}
+
+/** Of the messages that are due a sign or a note, those that have gone longest without one. */
+function longestWithout(atWork: AtWork[], what: keyof Due, count: number): AtWork[] {
+  const lastAt = ({ state }: AtWork): number => (what === 'sign' ? state.signedAt : state.notedAt);
+  return atWork
+    .filter(({ due }) => due[what])
+    .sort((a, b) => lastAt(a) - lastAt(b) || b.message.ageMs - a.message.ageMs)
+    .slice(0, count);
 }

@@ -20,7 +20,7 @@ export interface AdmissionContext extends Runtime {
 }
 
 /** Where a message or a command came from, and the session that it is for. */
-export interface Envelope {
+export interface Envelope extends Pick<InboxBody, 'edits'> {
   source: string;
   messageId: string;
   sessionId: string;
@@ -68,7 +68,8 @@ export async function keep(
   const quiet = !conductOf(config, whole).showsProgress;
   const kept = await storeArrival(store, { ...envelope, kind, body: whole, replies, quiet }, config.limits);
   // What a person says while a call waits goes on its card, which needs no worker.
-  const isSaidLater = kept.seq > 1 && (kind === 'message' || kind === 'context') && !sendsAlerts(principalOf(asker));
-  if (isSaidLater && (await makeDueIfAsking(store, sessionId))) stored?.(sessionId, 'control', asker.person.id);
+  const isSaid = kept.result === 'stored' && ['message', 'context'].includes(kind) && !sendsAlerts(principalOf(asker));
+  if (isSaid && kept.wasBusy && (await makeDueIfAsking(store, sessionId)))
+    stored?.(sessionId, 'control', asker.person.id);
   return kept;
 }

@@ -26,16 +26,31 @@ const MAX_FAILURES = 3;
 export async function runSchedules(services: Services, signal: AbortSignal): Promise<void> {
   const { config, store, log } = services;
   const configured = Object.entries(config.schedules).map(([id, each]) => operatorSchedule(config, 'config', id, each));
+  // Those that stayed due go to the back of the line. At its front, enough of them would keep all others from starting.
+  const passedOver = new Set<string>();
   let isFirst = true;
   await repeat({ name: 'start the schedules that are due', everyMs: TICK_MS, log, signal }, async () => {
     if (isFirst) await replaceConfigured(store, configured);
     isFirst = false;
-    for (const schedule of await dueSchedules(store, MAX_FAILURES, SCHEDULES_PER_TICK)) {
-      await (schedule.failures >= MAX_FAILURES ? giveUp : fire)(services, schedule).catch((err: unknown) =>
-        log.error({ err, schedule: schedule.id }, 'A schedule could not be started. It stays due.'),
-      );
+    const due = await dueSchedules(store, MAX_FAILURES, SCHEDULES_PER_TICK, [...passedOver]);
+    if (due.length < SCHEDULES_PER_TICK) passedOver.clear();
+    for (const schedule of due) {
+      passedOver.delete(schedule.id);
+      if (!(await moveOn(services, schedule))) passedOver.add(schedule.id);
     }
   }).done;
+}
+
+/** Starts a schedule's run, or pauses it. Returns false if it stays due. */
+async function moveOn(services: Services, schedule: DueSchedule): Promise<boolean> {
+  try {
+    if (schedule.failures < MAX_FAILURES) return await fire(services, schedule);
+    await giveUp(services, schedule);
+    return true;
+  } catch (err) {
+    services.log.error({ err, schedule: schedule.id }, 'A schedule could not be started. It stays due.');
+    return false;
+  }
 }
 
 /** The task itself is left out: a model may have written it, and no judge has seen it. */
@@ -46,14 +61,15 @@ function prefaceOf({ id, definition, nextAt: dueAt, now }: DueSchedule): string 
   return `${due}, is running late${following && following <= now ? ', once for all the runs that it missed' : ''}:`;
 }
 
-async function fire({ config, store, queue, redact }: Services, schedule: DueSchedule): Promise<void> {
+/** Returns false while its owner's groups are not known. It runs late, once the gateway has learnt them. */
+async function fire({ config, store, queue, redact }: Services, schedule: DueSchedule): Promise<boolean> {
   const { definition, nextAt: dueAt, now, sessionId } = schedule;
   const { asker, agent, prompt, zone } = definition;
   const owner = await followMove(store, asker);
-  // It stays due, and runs late once the gateway has learnt its owner's groups.
   if (agent === undefined && isUndecided(config, owner)) {
     const { platform } = asker.address;
-    return void (await requestCheck(store, { platform, id: asker.person.id }, groupIdsOn(config, platform)));
+    await requestCheck(store, { platform, id: asker.person.id }, groupIdsOn(config, platform));
+    return false;
   }
   const body: InboxBody = {
     asker: owner,
@@ -63,6 +79,7 @@ async function fire({ config, store, queue, redact }: Services, schedule: DueSch
   };
   if (await storeOccurrence(store, schedule, body, runAfter(definition, dueAt, now) ?? null))
     await queue.wake(sessionId);
+  return true;
 }
 
 async function giveUp({ config, store, log }: Services, schedule: DueSchedule): Promise<void> {

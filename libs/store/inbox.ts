@@ -77,17 +77,18 @@ export interface Quota {
 /** A message that is over a quota is not stored. An alert is under none of them, and counts against none. */
 export type Accepted = z.infer<typeof arrivalRow>['result'];
 
-const arrivalRow = z.object({ result: z.enum(['stored', 'repeat', 'too_fast', 'backlog_full']), seq: z.number() });
+const arrivalRow = z.object({
+  result: z.enum(['stored', 'repeat', 'too_fast', 'backlog_full']),
+  seq: z.number(),
+  /** The session had work to do already, or a turn that has not ended. */
+  wasBusy: z.boolean(),
+});
 
 export const acceptArrival = async (store: Store, arrival: Arrival, quota: Quota): Promise<Accepted> =>
   (await storeArrival(store, arrival, quota)).result;
 
 /** Stores an arrival at the end of its session's inbox, as row `seq`, and creates the session if it is the first. */
-export async function storeArrival(
-  store: Store,
-  arrival: Arrival,
-  quota: Quota,
-): Promise<{ result: Accepted; seq: number }> {
+export async function storeArrival(store: Store, arrival: Arrival, quota: Quota): Promise<z.infer<typeof arrivalRow>> {
   const { sessionId, source, messageId, kind, body, replies = [], quiet = false, gathersUntil = null } = arrival;
   const { trigger } = body;
   const { address, person } = body.asker;
@@ -163,7 +164,11 @@ export async function storeArrival(
         ${gathersUntil?.toISOString() ?? null}::timestamptz
       FROM target
     ), reply AS (${insertParts(replies, sql`SELECT FROM target`)})
-    SELECT result, coalesce((SELECT events FROM target), 0) AS seq FROM verdict`,
+    SELECT result, coalesce((SELECT events FROM target), 0) AS seq, EXISTS (
+      SELECT FROM session WHERE id = ${sessionId}
+        AND (due_at IS NOT NULL OR EXISTS (SELECT FROM turn WHERE session_id = session.id AND state <> 'ended'))
+    ) AS "wasBusy"
+    FROM verdict`,
     ),
   );
   if (!row) throw new Error('Storing a message gave no result');
@@ -190,6 +195,18 @@ export async function waitingMessages({ prisma, log }: Store, sessionId: string)
     WHERE id = ${sessionId} AND ${STILL_WAITS} AND kind = 'message' ORDER BY seq`,
   );
   return readEach(log.child({ sessionId }), rows, ({ body }) => parseInboxBody(body)).values;
+}
+
+/** These rows of a session, oldest first, whether or not a turn has taken them. */
+export async function inboxRows({ prisma }: Store, sessionId: string, seqs: number[]): Promise<InboxRow[]> {
+  const rows = await prisma.inbox.findMany({ where: { sessionId, seq: { in: seqs } }, orderBy: { seq: 'asc' } });
+  return rows.map(({ seq, messageId, kind, body, ready }) => ({
+    seq,
+    messageId,
+    kind: inboxKind.parse(kind),
+    body: parseInboxBody(body),
+    ready,
+  }));
 }
 
 /** Whether someone has said anything in a chat that no turn has read yet. */
@@ -240,28 +257,40 @@ export interface UnreadyRow {
   stopped: boolean;
 }
 
-/** Oldest first. A row that is unreadable becomes `handled`, so that the messages behind it go on. */
-export async function unreadyRows(
-  store: Store,
+/** The sessions that have messages to prepare, longest wait first. */
+export async function unreadySessions(
+  { prisma }: Store,
   platform: Platform,
+  except: string[],
   limit: number,
-  ofSession?: string,
-): Promise<UnreadyRow[]> {
+): Promise<string[]> {
+  const rows = await queryRows(
+    prisma,
+    idRow,
+    sql`
+    SELECT session_id AS id FROM inbox WHERE platform = ${platform} AND NOT ready AND session_id <> ALL (${except}::text[])
+    GROUP BY session_id ORDER BY min(received_at), 1 LIMIT ${limit}`,
+  );
+  return rows.map(({ id }) => id);
+}
+
+/** Oldest first. A row that is unreadable becomes `handled`, so that the messages behind it go on. */
+export async function unreadyRows(store: Store, sessionId: string, limit: number): Promise<UnreadyRow[]> {
   const { prisma, log } = store;
   const rows = await prisma.inbox.findMany({
-    where: { platform, ready: false, sessionId: ofSession },
-    orderBy: { receivedAt: 'asc' },
+    where: { sessionId, ready: false },
+    orderBy: { seq: 'asc' },
     take: limit,
   });
   if (rows.length === 0) return [];
   const interrupts = await prisma.inbox.findMany({
-    where: { sessionId: { in: rows.map(({ sessionId }) => sessionId) }, kind: { in: ['stop', 'new'] } },
+    where: { sessionId, kind: { in: ['stop', 'new'] } },
   });
   const stops = readEach(log, interrupts, (row) => ({ ...row, body: parseInboxBody(row.body) })).values;
-  const { values, unreadable } = readEach(log, rows, ({ sessionId, seq, messageId, body: json }) => {
+  const { values, unreadable } = readEach(log, rows, ({ seq, messageId, body: json }) => {
     const body = parseInboxBody(json);
     const stopped = stops
-      .filter((later) => later.sessionId === sessionId && later.seq > seq)
+      .filter((later) => later.seq > seq)
       .some((later) => endsWork({ kind: 'stop', body: later.body }, spanOfMessage({ seq, body })));
     return { sessionId, seq, messageId, body, stopped };
   });

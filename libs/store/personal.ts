@@ -75,8 +75,13 @@ async function idleSince(client: Prisma.TransactionClient, since: Date): Promise
   };
 }
 
-export async function sessionsIdleSince({ prisma }: Store, since: Date, limit: number): Promise<string[]> {
-  const where = await idleSince(prisma, since);
+export async function sessionsIdleSince(
+  { prisma }: Store,
+  since: Date,
+  limit: number,
+  except: string[],
+): Promise<string[]> {
+  const where = { AND: [await idleSince(prisma, since), { id: { notIn: except } }] };
   return (await prisma.session.findMany({ where, select: { id: true }, take: limit })).map(({ id }) => id);
 }
 

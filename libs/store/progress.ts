@@ -7,7 +7,7 @@ import { readEach, UnreadableRecord } from './json-column.js';
 import type { Activity } from './records.js';
 import { parseInboxBody } from './schemas/inbox.js';
 import { parseActivity } from './schemas/turns.js';
-import { checked, databaseNow, queryRows, type Sql, sql } from './sql.js';
+import { databaseNow, queryRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 import { HOLDS_UP_ASKER, waitingOf } from './turns.js';
 
@@ -105,9 +105,10 @@ const busyRow = statusRow.extend({
 
 /** Oldest first within each session. A message that is unreadable stops being busy. */
 export async function busyMessages(store: Store, platform: Platform): Promise<BusyMessage[]> {
-  const rows = await checked(
+  const rows = await queryRows(
+    store.prisma,
     busyRow,
-    store.run(sql`
+    sql`
     SELECT session_id AS "sessionId", seq, body, message_id, resumed_at, note_since, note_id, ${statusColumns},
       (extract(epoch FROM now() - coalesce(resumed_at, received_at)) * 1000)::float8 AS age_ms,
       NOT ${STILL_WAITS} AND NOT EXISTS (
@@ -116,7 +117,7 @@ export async function busyMessages(store: Store, platform: Platform): Promise<Bu
       ) AS done
     FROM inbox JOIN session ON session.id = session_id ${statusJoins(sql`inbox.author_id`)}
     WHERE inbox.platform = ${platform} AND busy
-    ORDER BY session_id, seq`),
+    ORDER BY session_id, seq`,
   );
   const { values, unreadable } = readEach(store.log, rows, (row): BusyMessage => {
     const { address } = parseInboxBody(row.body).asker;

@@ -26,6 +26,8 @@ export interface InboxBody {
   ends?: string[];
   /** For a stop that stands for a deletion: the `seq` of the deleted message, whose turn alone it ends. */
   deletes?: number;
+  /** For an edit that addresses the bot: the `seq` of the unasked message, whose own turn may yet answer it. */
+  edits?: number;
   /** For a /stop: its sender has been told already that the work is stopped. */
   told?: true;
   quote?: Quote;

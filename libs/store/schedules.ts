@@ -161,18 +161,25 @@ export const countRun =
 
 /**
  * Those whose time has come or that have failed too often, but none whose last run has yet to end. One that is
- * unreadable is paused. Prisma cannot join a schedule to its session, which has no row until the first run.
+ * unreadable is paused. The ids in `last` come after all others, in their own order. Prisma cannot join a schedule to
+ * its session, which has no row until the first run.
  */
-export async function dueSchedules(store: Store, maxFailures: number, limit: number): Promise<DueSchedule[]> {
+export async function dueSchedules(
+  store: Store,
+  maxFailures: number,
+  limit: number,
+  last: string[] = [],
+): Promise<DueSchedule[]> {
   const rows = await queryRows(
     store.prisma,
     dueRow,
     sql`
       SELECT id, session_id AS "sessionId", source, definition, next_at AS "nextAt", paused, failures, now() FROM schedule
+      LEFT JOIN unnest(${last}::text[]) WITH ORDINALITY AS behind (id, place) USING (id)
       WHERE NOT paused AND next_at IS NOT NULL AND (next_at <= now() OR failures >= ${maxFailures})
         AND NOT EXISTS (SELECT FROM session WHERE session.id = schedule.session_id AND due_at IS NOT NULL)
         AND NOT EXISTS (SELECT FROM turn WHERE turn.session_id = schedule.session_id AND state <> 'ended')
-      ORDER BY next_at LIMIT ${limit}`,
+      ORDER BY place NULLS FIRST, next_at LIMIT ${limit}`,
   );
   const { values, unreadable } = readEach(store.log, rows, (row) => ({
     ...toSchedule(row),

@@ -37,6 +37,27 @@ test.for(PLATFORMS)(
   },
 );
 
+test('with two prompts open on Telegram, a reply decides the card of the prompt that it answers', async ({
+  startBot,
+  office,
+}) => {
+  const s = await startBot('telegram', { config: office.config(ASK), main: callsOnce(...THREE) });
+  const places = [s.open('first'), s.open('second', s.people.reviewer)];
+  const cards = () => s.desk().filter(({ buttons }) => buttons.length > 0);
+  await s.until(() => cards().length === 2);
+  const [older, newer] = ['first', 'second'].map((request) => cards().find(({ text }) => text.includes(request)));
+  const pickOn = ({ buttons }) => buttons.find(({ label }) => label === 'Pick').data;
+  for (const card of [older, newer]) {
+    s.press(card, 'Pick', card === older ? s.people.reviewer : s.people.asker);
+    await s.until(() => s.hasForm(pickOn(card)));
+  }
+
+  s.fillForm('2', pickOn(older));
+  await s.sees(places[0], 'alldone');
+  expect(made(office)).toEqual(['medlar']);
+  expect(labels(s.atDesk(newer.id))).toContain('Pick');
+});
+
 test('of two presses at once, one counts for all of the calls', async ({ startBot, office }) => {
   const s = await startBot('slack', { config: office.config(ASK), main: callsOnce(...THREE) });
   const place = s.open('go');

@@ -111,7 +111,7 @@ test('an unreadable message holds up no other message of its session', async () 
   await arrive(store, 'good', { toFetch });
   await sql("UPDATE inbox SET body = '{}' WHERE seq < 3");
 
-  expect(await unreadyRows(store, 'telegram', 10)).toMatchObject([{ seq: 3 }]);
+  expect(await unreadyRows(store, 's', 10)).toMatchObject([{ seq: 3 }]);
   expect(await busyMessages(store, 'telegram')).toMatchObject([{ seq: 3 }]);
   expect(await sql('SELECT seq FROM inbox WHERE busy OR NOT ready')).toEqual([{ seq: 3 }]);
   expect(await waitingMessages(store, 's')).toMatchObject([{ text: 'good' }]);

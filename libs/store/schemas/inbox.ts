@@ -71,6 +71,7 @@ const parseEitherFormat = jsonColumn<Omit<InboxBody, 'trigger'> & { trigger?: Tr
     entry: entry.optional(),
     ends: z.array(z.string()).optional(),
     deletes: z.number().optional(),
+    edits: z.number().optional(),
     told: z.literal(true).optional(),
     quote: quote.optional(),
     earlier: z.array(quote).optional(),
