@@ -35,7 +35,7 @@ async function keepMessage(
   { trigger, history }: Start,
 ): Promise<Accepted> {
   const { redact } = context;
-  const { sessionId, asker, gathersUntil } = envelope;
+  const { sessionId, asker, gathersUntil, edits } = envelope;
   const toFetch = files.length > 0 || history ? { files, history, album: inAlbum } : undefined;
   const startedAt = Date.now();
   const { result, seq } = await keep(context, envelope, 'message', {
@@ -44,6 +44,7 @@ async function keepMessage(
     text: withoutSecrets(redact, text),
     quote: quote && { author: quote.author, text: quotable(redact, quote.text) },
     toFetch,
+    edits,
   });
   if (result !== 'stored') return result;
   const what = toFetch ? 'to_fetch' : trigger.kind === 'handover' ? 'control' : 'message';

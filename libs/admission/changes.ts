@@ -2,8 +2,7 @@ import type { Listener } from '../channels/channel.js';
 import { principalKeyOf } from '../core/principal.js';
 import { isAlert, isUnasked } from '../core/trigger.js';
 import { findArrival } from '../store/inbox.js';
-import type { Outcome } from '../store/records.js';
-import { outcomeAt } from '../store/turns.js';
+import { isAnswered } from '../store/turns.js';
 import type { AdmissionContext, Envelope } from './arrival.js';
 import { keep } from './arrival.js';
 
@@ -11,9 +10,6 @@ import { keep } from './arrival.js';
 
 /** An older message may have been answered and erased since. */
 const EDIT_WINDOW_MS = 24 * 3_600_000;
-
-/** An unasked message with one of these outcomes has had its answer, or will have. */
-const ANSWERED = new Set<Outcome['kind'] | undefined>(['answered', 'held', 'shadowed']);
 
 /** A message that was first only overheard already has a row, so the edit that addresses the bot is stored apart. */
 const sourceOfEdits = (account: string): string => `${account} edit`;
@@ -28,10 +24,11 @@ export async function envelopeOfEdit(
   const { asker, source, messageId } = envelope;
   const earlier = await findArrival(store, asker.address, [source], messageId);
   if (!earlier) return envelope;
-  const wasPassedOver =
-    earlier.kind === 'context' ||
-    (isUnasked(earlier.body.trigger) && !ANSWERED.has(await outcomeAt(store, earlier.sessionId, earlier.seq)));
-  return wasPassedOver ? { ...envelope, source: sourceOfEdits(source) } : undefined;
+  const { kind, body, sessionId, seq } = earlier;
+  const edit = { ...envelope, source: sourceOfEdits(source) };
+  if (kind === 'context') return edit;
+  if (!isUnasked(body.trigger) || (await isAnswered(store, sessionId, principalKeyOf(asker), seq))) return undefined;
+  return { ...edit, edits: seq };
 }
 
 /** Ends the turn of a question that has been deleted, if it has not ended yet. */

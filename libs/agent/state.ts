@@ -89,10 +89,16 @@ export interface Progress {
   waiting?: Waiting;
   /** Missing for a turn that an earlier release began. */
   grant?: Grant;
-  /** Set from a provider's failure until one of its calls succeeds. */
+  /** Set from a provider's failure until a call succeeds that is not for a summary. */
   trouble?: ProviderTrouble;
+  /** A provider's outage has lasted longer than the turn would wait. */
+  metLongOutage?: true;
   /** Until when it waits for its asker to sign in to each MCP server, in milliseconds since 1970. */
   signInsUntil?: Record<string, number>;
+  /** The `seq` of its rows in the inbox, while it is parked before it has read them. */
+  unread?: number[];
+  /** What it has heard in voice notes so far, by upload, while it is parked for the next one. */
+  transcripts?: Record<string, string>;
   /** An answer that has yet to be judged. It is stored only while the turn is parked. */
   unjudged?: Candidate;
   /** What became of other people's held answers while it was at work. These join the history when it is done. */
@@ -125,6 +131,8 @@ export interface ProviderTrouble {
   failures: number;
   /** How many of those had a reply that could not be read. */
   badReplies?: number;
+  /** How many of the others hung before they failed. */
+  hangs?: number;
 }
 
 export interface Streak {

@@ -3,10 +3,11 @@ import { agateNote } from '../core/messages.js';
 import { principalKey } from '../core/principal.js';
 import type { LimitReason } from '../core/termination.js';
 import { withDeadline } from '../core/time.js';
+import { BudgetError } from '../models/meter.js';
 import {
+  isRefusedRequest,
   type Model,
   ModelError,
-  type ModelErrorKind,
   type ModelReply,
   type ModelRequest,
   mayPass,
@@ -42,26 +43,35 @@ export interface Answered {
   prefix: string;
 }
 
+type Call = Pick<Answered, 'prefix'> & { request: ModelRequest };
+
 const ANSWER_NOW = agateNote(
   'No more tools can be used in this turn. Answer now with what you have, and say what is missing.',
 );
 const MAX_COMPACTIONS_PER_STEP = 3;
 
-const kindOf = (error: unknown): ModelErrorKind | undefined => (error instanceof ModelError ? error.kind : undefined);
+/** Gives each call a deadline of its own, since the time that a failed one took is not the turn's. */
+const timed = ({ time }: Ports, model: Model): Model => ({
+  ...model,
+  complete: (request, signal) =>
+    withDeadline({ timeoutMs: Math.max(0, time().answerMs), signal }, (deadline) => model.complete(request, deadline)),
+});
 
-/** Tries each model in turn, but moves on only from one that is unavailable. If all are, it fails as the first to be back. */
-async function withFallback<T>(
-  { models }: Ports,
-  role: 'main' | 'summary',
-  call: (model: Model) => Promise<T>,
-): Promise<T> {
+/**
+ * Tries each model in turn, but moves on from the first only if it is unavailable. If none answers, it fails as the first
+ * to be back. So a fallback that is broken or too dear leaves a turn no worse off than having none.
+ */
+async function withFallback<T>(ports: Ports, role: 'main' | 'summary', call: (model: Model) => Promise<T>): Promise<T> {
   const failures: ModelError[] = [];
-  for (const model of models(role)) {
+  for (const model of ports.models(role)) {
     try {
-      return await call(model);
-    } catch (error) {
-      if (!(error instanceof ModelError && mayPass(error))) throw error;
-      failures.push(error);
+      return await call(timed(ports, model));
+    } catch (err) {
+      const isUnusable = err instanceof ModelError || err instanceof BudgetError;
+      if (err instanceof ModelError && mayPass(err)) failures.push(err);
+      else if (isUnusable && failures.length > 0)
+        ports.log.error({ err, model: model.name }, 'A fallback could not be used');
+      else throw err;
     }
   }
   const [soonest] = failures.sort((a, b) => (a.retryAfterMs ?? 0) - (b.retryAfterMs ?? 0));
@@ -70,7 +80,7 @@ async function withFallback<T>(
   );
 }
 
-function requestFor(ports: Ports, { plan, lastBy }: Step, model: Model): { request: ModelRequest; prefix: string } {
+function requestFor(ports: Ports, { plan, lastBy }: Step, model: Model): Call {
   const { state, turn, cacheKey } = ports;
   const system = ports.system(plan);
   // Each agent and principal sees a history of its own, and reasoning is bound to the history that came before it.
@@ -81,7 +91,7 @@ function requestFor(ports: Ports, { plan, lastBy }: Step, model: Model): { reque
   return { request: { system, messages, tools: plan.specs, withholdTools: lastBy !== undefined, cacheKey }, prefix };
 }
 
-async function summariesOf(ports: Ports, stretches: Stretch[], signal: AbortSignal): Promise<HistoryMessage[]> {
+async function summariesOf(ports: Ports, stretches: Stretch[]): Promise<HistoryMessage[]> {
   const summaries: HistoryMessage[] = [];
   let background: string | undefined;
   for (const { messages, visibleTo } of stretches) {
@@ -89,15 +99,20 @@ async function summariesOf(ports: Ports, stretches: Stretch[], signal: AbortSign
       summaries.push(...messages);
       continue;
     }
-    const summary = await withFallback(ports, 'summary', (model) => summarize(model, { messages, background }, signal));
+    const summary = await withFallback(ports, 'summary', (model) =>
+      summarize(model, { messages, background }, ports.signal),
+    );
     if (!visibleTo) background = summary;
     summaries.push(summaryMessage(summary, visibleTo));
   }
   return summaries;
 }
 
-/** Replaces old history with summaries. Gives false, and changes nothing, if there is none or a summary fails. */
-async function compact(ports: Ports, tailTokens: number, signal: AbortSignal): Promise<boolean> {
+/**
+ * Replaces old history with summaries. Gives false, and changes nothing, if there is none or a summary fails. If the turn
+ * cannot go on without one, a provider's outage is thrown on, to be waited out.
+ */
+async function compact(ports: Ports, tailTokens: number, { isNeeded = false } = {}): Promise<boolean> {
   const { state, turn, hooks, log } = ports;
   const from = state.messages.findIndex(({ turnId }) => turnId === turn.opening.id);
   const cut = cutPoint(state.messages, tailTokens, from);
@@ -108,8 +123,8 @@ async function compact(ports: Ports, tailTokens: number, signal: AbortSignal): P
   if (stretches.every(({ messages }) => messages.every(wouldStay))) return false;
 
   await hooks.observe('PreCompact', { messages: cut });
-  const summaries = await summariesOf(ports, stretches, signal).catch((err: unknown) => {
-    if (!(err instanceof ModelError)) throw err;
+  const summaries = await summariesOf(ports, stretches).catch((err: unknown) => {
+    if (!(err instanceof ModelError) || (isNeeded && mayPass(err) && err.kind !== 'bad_reply')) throw err;
     turn.progress.summaryFailed = true;
     log.warn({ err }, 'The summary failed, so the history stays as it is');
   });
@@ -121,8 +136,32 @@ async function compact(ports: Ports, tailTokens: number, signal: AbortSignal): P
   return true;
 }
 
+const isRich = ({ messages }: ModelRequest): boolean =>
+  messages.some(({ content }) => content.some(({ type }) => type === 'image' || type === 'reasoning'));
+
+/** An image or a signature that the provider refuses would fail every later turn too, so the history goes on without any. */
+async function callOrGoPlain(ports: Ports, step: Step, model: Model, call: Call): Promise<Answered> {
+  const { state, turn, signal } = ports;
+  const make = async ({ request, prefix }: Call): Promise<Answered> => ({
+    reply: await model.complete(request, signal),
+    prefix,
+  });
+  try {
+    return await make(call);
+  } catch (error) {
+    if (!isRefusedRequest(error) || !isRich(call.request)) throw error;
+  }
+  const before = [state.plainBefore, turn.progress.refusedRich] as const;
+  [state.plainBefore, turn.progress.refusedRich] = [state.messages.length, true];
+  return make(requestFor(ports, step, model)).catch((error: unknown) => {
+    // They were not the cause, and the next model may take them.
+    if (isRefusedRequest(error)) [state.plainBefore, turn.progress.refusedRich] = before;
+    throw error;
+  });
+}
+
 /** Calls one model with a history that fits it. The provider's word on what fits counts for more than our estimate. */
-async function callFitted(ports: Ports, step: Step, model: Model, signal: AbortSignal): Promise<Answered> {
+async function callFitted(ports: Ports, step: Step, model: Model): Promise<Answered> {
   const { state, turn } = ports;
   const budget = promptBudget(model.info, ports.payableTokens(model));
   let call = requestFor(ports, step, model);
@@ -130,32 +169,22 @@ async function callFitted(ports: Ports, step: Step, model: Model, signal: AbortS
   if (tokens > budget && !turn.progress.summaryFailed) {
     // Where only the cost is in the way, results that the model has yet to see stay as they are.
     const unseen = tokens <= promptBudget(model.info) ? tokensOfLatestRound(state.messages) : 0;
-    if (await compact(ports, Math.max(budget / 4, unseen), signal)) call = requestFor(ports, step, model);
+    if (await compact(ports, Math.max(budget / 4, unseen))) call = requestFor(ports, step, model);
   }
 
   for (let compactions = 0; ; call = requestFor(ports, step, model)) {
     try {
-      return { reply: await model.complete(call.request, signal), prefix: call.prefix };
+      return await callOrGoPlain(ports, step, model, call);
     } catch (error) {
-      const isRich = call.request.messages.some(({ content }) =>
-        content.some(({ type }) => type === 'image' || type === 'reasoning'),
-      );
-      if (kindOf(error) === 'invalid_request' && isRich) {
-        // An image or a signature that the provider refuses would otherwise fail every later turn too.
-        state.plainBefore = state.messages.length;
-        turn.progress.refusedRich = true;
-        continue;
-      }
-      if (kindOf(error) !== 'context_overflow' || ++compactions > MAX_COMPACTIONS_PER_STEP) throw error;
+      const isTooLong = error instanceof ModelError && error.kind === 'context_overflow';
+      if (!isTooLong || ++compactions > MAX_COMPACTIONS_PER_STEP) throw error;
       const held = call.request.messages.reduce((sum, message) => sum + tokensOfMessage(message), 0);
-      if (!(await compact(ports, Math.min(budget, held) / 4, signal))) throw error;
+      if (!(await compact(ports, Math.min(budget, held) / 4, { isNeeded: true }))) throw error;
     }
   }
 }
 
 export function callProvider(ports: Ports, step: Step): Promise<Answered> {
   ports.state.plainBefore = plainBoundary(ports.state);
-  return withDeadline({ timeoutMs: ports.time().answerMs, signal: ports.signal }, (signal) =>
-    withFallback(ports, 'main', (model) => callFitted(ports, step, model, signal)),
-  );
+  return withFallback(ports, 'main', (model) => callFitted(ports, step, model));
 }

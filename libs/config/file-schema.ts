@@ -91,7 +91,9 @@ export function fileSchema(
         .default('auto')
         .describe('Where Jev is called: `typesafe`, `openrouter`, or `auto` for the first of them that has a key.'),
       maxRepairs: whole(0, 10).default(2).describe('Further attempts at a failed answer before it is held.'),
-      timeoutSeconds: whole(1, 120).default(120).describe("The judge's time, after which the answer is held."),
+      timeoutSeconds: whole(1, 120)
+        .default(120)
+        .describe("The judge's time for one verdict. A slower one leaves the answer held."),
     }).transform(({ timeoutSeconds, ...rest }) => ({ ...rest, timeoutMs: timeoutSeconds * 1000 })),
     agents: agentsSchema(folder, declared, catalog),
     knowledge: named(ownName, sourceSchema(folder)),

@@ -31,3 +31,7 @@ export type Outage = Failure & {
 };
 
 export const subjectKey = ({ component, name }: Subject): string => `${component} ${name}`;
+
+export const MODEL_COMPONENTS: Subject['component'][] = ['model', 'fallback', 'judge'];
+
+export const isModel = ({ component }: Subject): boolean => MODEL_COMPONENTS.includes(component);

@@ -19,6 +19,12 @@ export interface Deadline {
   graceMs?: number;
 }
 
+const deadlines = new WeakMap<AbortSignal, number>();
+
+/** How long until a signal from `withDeadline` aborts for lack of time. Any other has no deadline. */
+export const timeLeftOn = (signal: AbortSignal | undefined): number =>
+  ((signal && deadlines.get(signal)) ?? Number.POSITIVE_INFINITY) - performance.now();
+
 /**
  * Runs `work` with a signal that aborts at the deadline or with the outer signal. It then rejects, with a
  * `TimeoutError` or the outer reason, even if the work ignores its signal.
@@ -29,6 +35,7 @@ export async function withDeadline<T>(
 ): Promise<T> {
   signal?.throwIfAborted();
   const inner = new AbortController();
+  deadlines.set(inner.signal, performance.now() + Math.min(timeoutMs, timeLeftOn(signal)));
   const forward = (): void => inner.abort(signal?.reason);
   let timer = setTimeout(() => inner.abort(new TimeoutError(`No result within ${timeoutMs} ms`)), timeoutMs);
   const givenUp = new Promise<never>((_, reject) => {

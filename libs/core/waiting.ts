@@ -1,8 +1,8 @@
 const SHORTAGES = ['lock', 'budget', 'provider', 'lane', 'sign_in'] as const;
 
 /**
- * What a turn can be parked for: a lock, a budget's reservation, a model's provider, its fair share of the lanes, or its
- * asker's sign-in to an MCP server.
+ * What a turn can be parked for: a tool that is locked or still starting, a budget's reservation, a model's provider, its
+ * fair share of the lanes, or its asker's sign-in to an MCP server.
  */
 export type Shortage = (typeof SHORTAGES)[number];
 

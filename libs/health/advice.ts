@@ -69,12 +69,12 @@ const modelFaults = (key: string): Record<ModelCause | 'no_verdict', [state: str
   ],
 });
 
-/** A turn moves on to a fallback only for these causes. */
-const FALLS_BACK: readonly ModelCause[] = ['rate_limit', 'unavailable'];
+/** Only for these causes does a turn wait, or move on to a fallback. */
+const isWaitedOut = ({ cause }: Failure): boolean => cause === 'rate_limit' || cause === 'unavailable';
 
-function standIn(cause: ModelCause, config: AdviceConfig, open: readonly Subject[]): string | undefined {
+function hasFallback(config: AdviceConfig, open: readonly Subject[]): boolean {
   const isDown = (model: string): boolean => open.some((each) => each.component === 'fallback' && each.name === model);
-  return FALLS_BACK.includes(cause) ? config.models.fallbacks.map(nameOf).find((each) => !isDown(each)) : undefined;
+  return !config.models.fallbacks.map(nameOf).every(isDown);
 }
 
 /** `open` is every outage that goes on now, since one fault can change what another means. */
@@ -90,9 +90,14 @@ export function adviceOn(failure: Failure, config: AdviceConfig, open: readonly 
   switch (failure.component) {
     case 'model': {
       const [state, remedy] = faults[failure.cause];
-      return standIn(failure.cause, config, open)
+      if (!isWaitedOut(failure)) return advice(state, 'Askers get a notice in place of an answer.', remedy);
+      return hasFallback(config, open)
         ? advice(state, 'Askers are answered by a fallback model, after a delay.', remedy, false)
-        : advice(state, 'Askers get a notice in place of an answer.', remedy);
+        : advice(
+            state,
+            'Askers wait for it. If it stays away too long, they get a notice in place of an answer.',
+            remedy,
+          );
     }
     case 'fallback': {
       const [state, remedy] = faults[failure.cause];
@@ -102,8 +107,10 @@ export function adviceOn(failure: Failure, config: AdviceConfig, open: readonly 
       const [state, remedy] = faults[failure.cause];
       if (namesJev(failure.name) && config.verify.engine === 'jev-first')
         return advice(state, 'The LLM judge checks every answer meanwhile.', remedy, false);
-      const then = 'Then have the held answers judged again.';
-      return advice(state, 'Answers cannot be checked, so askers wait for a reviewer.', `${remedy} ${then}`);
+      const effect = isWaitedOut(failure)
+        ? 'Answers cannot be checked, so askers wait for it. If it stays away too long, they wait for a reviewer.'
+        : 'Answers cannot be checked, so askers wait for a reviewer.';
+      return advice(state, effect, `${remedy} Then have any held answers judged again.`);
     }
     case 'messenger': {
       const tokens = tokensToSet([messenger(failure.name)]);

@@ -2,9 +2,10 @@ import { partsFor } from '../channels/parts.js';
 import type { Config } from '../config/config.js';
 import { type Address, addressKey } from '../core/address.js';
 import { derivedId } from '../core/ids.js';
-import { type Outage, subjectKey } from '../core/outage.js';
+import { isModel, type Outage, subjectKey } from '../core/outage.js';
 import type { Connection } from '../store/gateways.js';
 import { endOutage, type Outages, recordFailure, recordTold } from '../store/outages.js';
+import { prolongHang, resumeHungModel } from '../store/pauses.js';
 import type { Store } from '../store/store.js';
 import { newsOf } from './news.js';
 import type { Sighting } from './sighting.js';
@@ -23,10 +24,12 @@ export async function recordSighting(
 ): Promise<boolean> {
   if (sighting.cause) {
     await recordFailure(store, sighting, at);
+    if (isModel(sighting) && sighting.cause === 'unavailable') await prolongHang(store, sighting.name);
     return true;
   }
   const open = outages.find((each) => !each.endedAt && subjectKey(each) === subjectKey(sighting));
   if (!open || at.getTime() - open.seenAt.getTime() < quietMsFor(open)) return false;
+  if (isModel(open)) await resumeHungModel(store, open.name);
   await endOutage(store, open, at);
   return true;
 }

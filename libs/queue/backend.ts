@@ -31,8 +31,9 @@ export interface Backend {
   queue: Closable & {
     addBulk(jobs: Job[]): Promise<unknown>;
     setGlobalConcurrency(limit: number): Promise<unknown>;
-    removeDeduplicationKey(id: string): Promise<unknown>;
   };
+  /** Rejects where adding a job would, and adds none. */
+  tryWrite(): Promise<unknown>;
   worker(concurrency: number, processor: Processor): Closable;
   /** Ends the connections that BullMQ was lent, and so does not end itself. */
   release?(): Promise<unknown>;

@@ -1,9 +1,10 @@
 import { createPostgresBackend, type PgQueryable, Queue, runMigrations, Worker } from 'bullmq';
 import { messageOf, OperatorError } from '../core/errors.js';
-import { connect, explainFailure, openPool, type Pool } from '../store/connection/connect.js';
+import { connect, explainFailure, openPool } from '../store/connection/connect.js';
 import { QUEUE_SCHEMA, targetOf } from '../store/connection/url.js';
 import { type Backend, CALL_TIMEOUT_MS, NAME, QUEUE_OPTIONS, WORKER_OPTIONS } from './backend.js';
 
+/** A worker keeps one of them to listen on. Each new connection first has to compile BullMQ's functions. */
 const POOL_SIZE = 3;
 const TIMEOUTS = { connectionTimeoutMillis: CALL_TIMEOUT_MS * 3, query_timeout: CALL_TIMEOUT_MS * 3 };
 /** The queue is rebuilt from the sessions whenever it is lost, so its commits need not wait for the disk. */
@@ -35,19 +36,14 @@ export async function onPostgres(url: string): Promise<Backend> {
   // Installations in different schemas of one database share the queue's tables.
   const { schema = 'public' } = targetOf(url);
   const name = schema === 'public' ? NAME : `${NAME}-${encodeURIComponent(schema)}`;
-  const pools: Pool[] = [];
-  const poolOf = (max: number): Pool => {
-    const pool = openPool(url, { max, settings: SETTINGS, ...TIMEOUTS });
-    pools.push(pool);
-    return pool;
-  };
+  const connection = openPool(url, { max: POOL_SIZE, settings: SETTINGS, ...TIMEOUTS });
+  const queue = new Queue(name, { ...QUEUE_OPTIONS, connection }, createPostgresBackend);
   return {
-    queue: new Queue(name, { ...QUEUE_OPTIONS, connection: poolOf(POOL_SIZE) }, createPostgresBackend),
-    worker(concurrency, processor) {
-      // A worker keeps one connection to listen on.
-      const options = { connection: poolOf(POOL_SIZE + 1), concurrency, ...WORKER_OPTIONS };
-      return new Worker(name, processor, options, createPostgresBackend);
-    },
-    release: () => Promise.all(pools.splice(0).map((pool) => pool.end())),
+    queue,
+    // No session has this id, so nothing is removed.
+    tryWrite: () => queue.removeDeduplicationKey('ping'),
+    worker: (concurrency, processor) =>
+      new Worker(name, processor, { connection, concurrency, ...WORKER_OPTIONS }, createPostgresBackend),
+    release: async () => connection.ending || connection.end(),
   };
 }

@@ -12,6 +12,7 @@ function explained(error: unknown): string {
   if (/certificate/i.test(why)) {
     return `${why}. In REDIS_URL, use a host name that the certificate has, and name the file of its authority with sslrootcert.`;
   }
+  if (/\bOOM\b/.test(why)) return 'It is full, and takes no jobs. Raise its maxmemory, or free some of its memory.';
   return why.startsWith('NOPERM')
     ? `${why}. Give the user in REDIS_URL the rights ~bull:* +@all -@dangerous +info.`
     : `${why}. Check that the server is running, and the address, user and password in REDIS_URL.`;

@@ -11,6 +11,8 @@ export interface WakeQueue {
   wake(...sessionIds: string[]): Promise<void>;
   /** As `wake`, which has rank 0, but it runs only when no job of a lower rank is waiting. */
   wakeBehind(sessionId: string, rank: number): Promise<void>;
+  /** As `wake`, but before every other kind of job, even if the session has one waiting among them. */
+  wakeAhead(...sessionIds: string[]): Promise<void>;
   /** As `wake`, for the sessions of a dead worker. It does not wait until that worker's jobs are found stalled. */
   wakeOrphans(sessionIds: string[]): Promise<void>;
   /** Sets the global lane: how many jobs run at once across all workers. */
@@ -29,6 +31,9 @@ export interface QueueUrls {
 
 const LAPSED_LOCK = /could not renew lock|Missing lock for job|Lock mismatch for job/;
 
+/** The rank of `wakeAhead`. It is the lowest, and so becomes BullMQ's priority 0. */
+const AHEAD = -1;
+
 /** The session lane: one job at a time, and a wake-up that comes during a run gives exactly one more. */
 const jobFor = (sessionId: string, rank: number, lane = sessionId): Job => ({
   name: sessionId,
@@ -36,7 +41,7 @@ const jobFor = (sessionId: string, rank: number, lane = sessionId): Job => ({
   opts: {
     // BullMQ's own numbers can repeat after a crash of Postgres, and it drops a job whose id it still has.
     jobId: `wake-${randomUUID()}`,
-    priority: rank,
+    priority: rank - AHEAD,
     deduplication: { id: lane, keepLastIfActive: true },
     removeOnComplete: true,
     removeOnFail: true,
@@ -44,7 +49,7 @@ const jobFor = (sessionId: string, rank: number, lane = sessionId): Job => ({
 });
 
 export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log): Promise<WakeQueue> {
-  const { queue, worker, release } = await (redisUrl
+  const { queue, tryWrite, worker, release } = await (redisUrl
     ? (await import('./redis.js')).onRedis(redisUrl)
     : onPostgres(databaseUrl));
   const bounded = <T>(call: () => Promise<T>): Promise<T> => withDeadline({ timeoutMs: CALL_TIMEOUT_MS }, call);
@@ -60,21 +65,18 @@ export async function openQueue({ databaseUrl, redisUrl }: QueueUrls, log: Log):
   queue.on('error', report);
 
   const add = inBatches((jobs: Job[]) => bounded(() => queue.addBulk(jobs)).catch(report));
+  const addAll = async (jobs: Job[]): Promise<void> => void (await Promise.all(jobs.map(add)));
 
   return {
-    async wake(...sessionIds) {
-      await Promise.all(sessionIds.map((id) => add(jobFor(id, 0))));
-    },
+    wake: (...sessionIds) => addAll(sessionIds.map((id) => jobFor(id, 0))),
     wakeBehind: (sessionId, rank) => add(jobFor(sessionId, rank)),
-    async wakeOrphans(sessionIds) {
-      await Promise.all(sessionIds.map((id) => add(jobFor(id, 0, randomUUID()))));
-    },
+    wakeAhead: (...sessionIds) => addAll(sessionIds.map((id) => jobFor(id, AHEAD, `ahead-${id}`))),
+    wakeOrphans: (sessionIds) => addAll(sessionIds.map((id) => jobFor(id, 0, randomUUID()))),
     async setGlobalLimit(limit) {
       await bounded(() => queue.setGlobalConcurrency(limit)).catch(report);
     },
     async ping() {
-      // No session has this id, so nothing is removed.
-      await bounded(() => queue.removeDeduplicationKey('ping'));
+      await bounded(tryWrite);
     },
     work(concurrency, run) {
       const running = new Set<Promise<void>>();

@@ -6,8 +6,8 @@ import { messageOf, OperatorError } from '../core/errors.js';
 import { readPem } from '../store/connection/tls.js';
 import { type Backend, CALL_TIMEOUT_MS, NAME, QUEUE_OPTIONS, WORKER_OPTIONS } from './backend.js';
 
-/** Like the queue's own scripts, this one writes to several of its keys. Nothing is ever stored under these two. */
-const TRIAL = "return redis.call('DEL', KEYS[1], KEYS[2])";
+/** Like the queue's own scripts, this one needs memory, and writes to several of its keys. It leaves nothing behind. */
+const TRIAL = "redis.call('SET', KEYS[1], '') return redis.call('DEL', KEYS[1], KEYS[2])";
 const TRIAL_KEYS = [`bull:${NAME}:trial-1`, `bull:${NAME}:trial-2`];
 const CLUSTER_REPLY = /^(CROSSSLOT|MOVED|CLUSTERDOWN)|in cluster mode/;
 
@@ -54,8 +54,11 @@ export async function onRedis(url: string): Promise<Backend> {
     if (error instanceof OperatorError) throw error;
   });
   const connection = { url, ...optionsOf(url), retryStrategy: (tries: number) => Math.min(tries * 200, 2000) };
+  const queue = new Queue(NAME, { ...QUEUE_OPTIONS, connection: { ...connection, enableOfflineQueue: false } });
   return {
-    queue: new Queue(NAME, { ...QUEUE_OPTIONS, connection: { ...connection, enableOfflineQueue: false } }),
+    queue,
+    // A Redis that is full still deletes.
+    tryWrite: async () => (await queue.getBackend().client).set(queue.toKey('ping'), '', { PX: 1000 }),
     worker: (concurrency, processor) => new Worker(NAME, processor, { connection, concurrency, ...WORKER_OPTIONS }),
   };
 }

@@ -37,6 +37,7 @@ export function standaloneQueue(): WakeQueue {
   return {
     wake,
     wakeBehind: (sessionId) => wake(sessionId),
+    wakeAhead: wake,
     wakeOrphans: (sessionIds) => wake(...sessionIds),
     // Its places in the global lane are kept in Postgres: see global-lane.ts.
     async setGlobalLimit() {},

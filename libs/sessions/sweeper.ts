@@ -2,7 +2,7 @@ import { repeat } from '../core/loops.js';
 import { sweepReviews } from '../review/overdue.js';
 import { dropOldAlertWindows, releaseGathered } from '../store/alerts.js';
 import { absentHolders, endLeasesOf } from '../store/holders.js';
-import { callForFreeLocks } from '../store/locks.js';
+import { callForFreeLocks, dropDeadLocks, stalledInLockLines } from '../store/locks.js';
 import { stalledSessions } from '../store/sessions.js';
 import { dropDeadReservations } from '../store/spend.js';
 import { dropOldTallies } from '../store/tally.js';
@@ -21,6 +21,8 @@ export async function sweep(runtime: Runtime, signal: AbortSignal): Promise<void
   let isFirst = true;
   const sweeper = repeat({ name: 'sweep for stalled work', everyMs: SWEEP_EVERY_MS, log, signal }, async () => {
     await queue.setGlobalLimit(config.lanes.global);
+    // A whole line stands still while its first is queued behind a backlog.
+    await queue.wakeAhead(...(await stalledInLockLines(store, SWEEP_EVERY_MS, SESSIONS_PER_SWEEP)));
     const stalled = await stalledSessions(store, isFirst ? 0 : SWEEP_EVERY_MS, SESSIONS_PER_SWEEP);
     isFirst = false;
     await queue.wake(...stalled, ...(await releaseGathered(store)));
@@ -39,6 +41,7 @@ export async function sweep(runtime: Runtime, signal: AbortSignal): Promise<void
   );
   const tidier = repeat({ name: 'drop spent rows', everyMs: TIDY_EVERY_MS, log, signal }, async () => {
     await dropDeadReservations(store);
+    await dropDeadLocks(store);
     await dropOldTallies(store);
     await dropOldAlertWindows(store);
   });

@@ -3,7 +3,6 @@ import type { Config } from '../config/config.js';
 import { newId } from '../core/ids.js';
 import type { SessionLease } from '../core/lease.js';
 import type { Principal } from '../core/principal.js';
-import { pause } from '../core/time.js';
 import { Parked } from '../core/waiting.js';
 import type { Meter, MeteredCall } from '../models/meter.js';
 import { BudgetError, isBilled, usageSoFar } from '../models/meter.js';
@@ -17,7 +16,8 @@ import type { Cap, Grant, PlannedCall } from './budget.js';
 import { affordable, balanceOf, capsFor, costOf, describeCap, grant, judgeShareOf, NO_SPEND, plus } from './budget.js';
 
 const WARN_AT_SHARE = 0.8;
-const ASK_AGAIN_MS = 500;
+/** Nobody calls the first in a budget's line if the one before was stopped. */
+const LONGEST_SLEEP_MS = 30_000;
 
 /** One try of a call, and what it cost. */
 export interface Charge {
@@ -128,9 +128,7 @@ async function reserveShared(
     signal.throwIfAborted();
     return reserve(store, lease, hold, (balances) => ({ ...grant(call, caps, balances), balances }));
   };
-  const granted = await (call.role === 'transcription'
-    ? askUntilFree(ask, signal)
-    : askInLine(spender, call, caps, ask));
+  const granted = await askInLine(spender, call, caps, ask);
   if ('refusal' in granted) throw new BudgetError('A shared budget is spent');
   return {
     outputTokens: granted.outputTokens,
@@ -140,15 +138,6 @@ async function reserveShared(
 
 const isBusy = (granted: Grant): boolean => 'refusal' in granted && granted.refusal === 'busy';
 
-/** A turn cannot be parked before its prompt is ready, so a transcription keeps its lane and waits within its deadline. */
-async function askUntilFree(ask: () => Promise<Granted>, signal: AbortSignal): Promise<Granted> {
-  for (;;) {
-    const granted = await ask();
-    if (!isBusy(granted)) return granted;
-    await pause(ASK_AGAIN_MS, signal);
-  }
-}
-
 async function askInLine(
   { store, lease }: Spender,
   call: PlannedCall,
@@ -157,14 +146,19 @@ async function askInLine(
 ): Promise<Granted> {
   const keys = [...new Set(caps.map(({ key }) => key))];
   const lines = keys.map(budgetLine);
-  const result = await inLine<Granted>(store, lease, lines, async ({ ahead }) => {
-    // Other calls have a share kept for them, or finish work that has been paid for, so only the main model's queue up.
-    const busyLine = call.role === 'main' ? lines.find((line) => ahead(line) > 0) : undefined;
-    if (busyLine) return { line: busyLine };
-    const granted = await ask();
-    const tightest = caps.find((cap) => 'refusal' in grant(call, [cap], granted.balances)) ?? caps[0];
-    return tightest && isBusy(granted) ? { line: budgetLine(tightest.key) } : { got: granted };
-  });
+  const result = await inLine<Granted>(
+    store,
+    lease,
+    { lines, mostSleepMs: () => LONGEST_SLEEP_MS },
+    async ({ ahead }) => {
+      // Other calls have a share kept for them, or finish work that has been paid for, so only the main model's queue up.
+      const busyLine = call.role === 'main' ? lines.find((line) => ahead(line) > 0) : undefined;
+      if (busyLine) return { line: busyLine };
+      const granted = await ask();
+      const tightest = caps.find((cap) => 'refusal' in grant(call, [cap], granted.balances)) ?? caps[0];
+      return tightest && isBusy(granted) ? { line: budgetLine(tightest.key) } : { got: granted };
+    },
+  );
   if (!('got' in result)) throw new Parked('budget');
 
   // What this call has left may be enough for the next, and if the budget is spent, the next has to hear that too.

@@ -10,6 +10,9 @@ export const queuedAt = (now: Date): Prisma.SessionWhereInput => ({
   OR: [{ leaseUntil: null }, { leaseUntil: { lte: now } }],
 });
 
+/** `queuedAt`, by the database's clock. */
+export const IS_CLAIMABLE: Sql = sql`due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())`;
+
 /** A statement that makes a session due, by the database's clock, if the query `when` gives a row. */
 export const makeDue = (sessionId: string, when: Sql): Sql => sql`
   UPDATE session SET events = events + 1, due_at = coalesce(due_at, now()) WHERE id = ${sessionId} AND EXISTS (${when})`;

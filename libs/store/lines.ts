@@ -17,7 +17,7 @@ export interface Standing {
 
 const standingRow = z.object({ waitedMs: z.number().nullable(), ahead: z.record(z.string(), z.number()) });
 
-async function standingIn({ prisma }: Store, sessionId: string, lines: readonly string[]): Promise<Standing> {
+export async function standingIn({ prisma }: Store, sessionId: string, lines: readonly string[]): Promise<Standing> {
   const [row] = await queryRows(
     prisma,
     standingRow,
@@ -60,13 +60,50 @@ export const callNext = (lines: readonly string[]): Sql => sql`
     SELECT id FROM session WHERE line = ANY (${lines}::text[]) AND wake_at > now() ORDER BY line_since, id LIMIT 1
   )`;
 
-/** A statement that wakes a whole line. A session that is being written to is passed over, and keeps its own alarm. */
-export const callAll = (line: string): Sql => sql`
-  UPDATE session SET wake_at = ${inMs(0)}
-  WHERE id IN (SELECT id FROM session WHERE line = ${line} AND wake_at > now() FOR UPDATE SKIP LOCKED)`;
+/** Wakes those of the first `count` in a line who are still asleep. */
+export async function callFirst({ prisma }: Store, line: string, count: number): Promise<void> {
+  await prisma.$executeRaw`
+    UPDATE session SET wake_at = ${inMs(0)} WHERE id IN (
+      SELECT id FROM session WHERE wake_at > now()
+        AND id IN (SELECT id FROM session WHERE line = ${line} ORDER BY line_since, id LIMIT ${count})
+      FOR UPDATE SKIP LOCKED
+    )`;
+}
 
-/** The alarm is for when nobody calls, as when the holder has died. The first in a line look most often. */
-const alarmMs = (ahead: number, waitedMs: number): number => Math.min(30_000, 2000 * (ahead + 1) + waitedMs / 10);
+/** A whole line at once would take every lane from new messages, and rush a provider that has only just recovered. */
+const CALLS_APART_MS = 40;
+const WHOLE_LINE_MS = 10_000;
+
+/** How much later than the first of a line to wake one who has this many `ahead`. */
+export const staggerMs = (ahead: number): number => Math.min(WHOLE_LINE_MS, ahead * CALLS_APART_MS);
+
+/**
+ * A statement that wakes a whole line, one after another, if the query `when` gives a row. A session that is being
+ * written to is passed over, and keeps its own alarm. So does one whose own comes sooner.
+ */
+export const callAll = (line: string, when: Sql = sql`SELECT`): Sql => sql`
+  UPDATE session SET wake_at = least(wake_at, ${inMs(0)} + ahead * apart_ms * interval '1 millisecond')
+  FROM (
+    SELECT id, row_number() OVER (ORDER BY line_since, id) - 1 AS ahead,
+      least(${CALLS_APART_MS}::float8, ${WHOLE_LINE_MS}::float8 / count(*) OVER ()) AS apart_ms
+    FROM (
+      SELECT id, line_since FROM session WHERE line = ${line} AND wake_at > now() AND EXISTS (${when})
+      FOR UPDATE SKIP LOCKED
+    ) AS asleep
+  ) AS place
+  WHERE session.id = place.id`;
+
+/**
+ * The alarm is for when nobody calls, as when the holder has died. The further back a session stands, the less often it
+ * looks, so that a long line does not keep the workers busy with looking.
+ */
+const alarmMs = (ahead: number, waitedMs: number): number => 2000 * (ahead + 1) + waitedMs / 10;
+
+export interface Queueing {
+  lines: readonly string[];
+  /** The longest that a session may sleep once it has waited this long. */
+  mostSleepMs(waitedMs: number): number;
+}
 
 /**
  * Gets something scarce, in order of arrival. `attempt` gives either that or the line to wait in, and must leave enough
@@ -75,13 +112,14 @@ const alarmMs = (ahead: number, waitedMs: number): number => Math.min(30_000, 20
 export async function inLine<Got>(
   store: Store,
   lease: SessionLease,
-  lines: readonly string[],
+  { lines, mostSleepMs }: Queueing,
   attempt: (standing: Standing) => Promise<{ got: Got } | { line: string }>,
 ): Promise<{ got: Got; hasWaited: boolean } | { waitedMs: number }> {
   let standing = await standingIn(store, lease.sessionId, lines);
   let result = await attempt(standing);
   if ('line' in result) {
-    await joinLine(store, lease, result.line, alarmMs(standing.ahead(result.line), standing.waitedMs ?? 0));
+    const { ahead, waitedMs = 0 } = standing;
+    await joinLine(store, lease, result.line, Math.min(alarmMs(ahead(result.line), waitedMs), mostSleepMs(waitedMs)));
     // It may have been given back just before the session joined, and then nobody was called.
     standing = await standingIn(store, lease.sessionId, lines);
     result = await attempt(standing);
@@ -100,14 +138,30 @@ const alarmsRow = z.object({
 /** `woken` are in order of their arrival. `nextInMs` is when the next alarm is due, if any is set. */
 export type Alarms = z.infer<typeof alarmsRow>;
 
-/** Makes the sessions whose alarms have gone off due: all of them, or `only` this one. */
+/** No alarm is this late while any worker can reach the database. */
+const DOWNTIME_MS = 60_000;
+
+/**
+ * Makes the sessions whose alarms have gone off due: all of them, or `only` this one. The time for which Agate itself
+ * was down is taken off their waits, so that none of them has run out.
+ */
 export async function ringAlarms({ prisma }: Store, only?: string): Promise<Alarms> {
+  const excused = sql`least(now(), line_since + coalesce((SELECT lasted FROM downtime), interval '0'))`;
   const [row] = await queryRows(
     prisma,
     alarmsRow,
     sql`
-    WITH rung AS (
-      UPDATE session SET wake_at = NULL, events = events + 1, due_at = coalesce(due_at, now())
+    WITH downtime AS (
+      SELECT now() - min(wake_at) AS lasted FROM session WHERE line IS NOT NULL AND wake_at < ${inMs(-DOWNTIME_MS)}
+    ), asleep AS (
+      UPDATE session SET line_since = ${excused} WHERE id IN (
+        SELECT id FROM session WHERE line IS NOT NULL AND wake_at > now() AND id = coalesce(${only ?? null}, id)
+          AND (SELECT lasted FROM downtime) IS NOT NULL
+        FOR UPDATE SKIP LOCKED
+      )
+    ), rung AS (
+      UPDATE session SET wake_at = NULL, events = events + 1, due_at = coalesce(due_at, now()),
+        line_since = ${excused}
       WHERE id IN (
         SELECT id FROM session WHERE line IS NOT NULL AND wake_at <= now() AND id = coalesce(${only ?? null}, id)
         FOR UPDATE SKIP LOCKED

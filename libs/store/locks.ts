@@ -1,13 +1,19 @@
 import { z } from 'zod';
 import type { SessionLease } from '../core/lease.js';
+import { IS_CLAIMABLE } from './due.js';
 import { callNext } from './lines.js';
-import { inMs, queryRows, type Sql, sql } from './sql.js';
+import { idRow, inMs, queryRows, type Sql, sql } from './sql.js';
 import type { Store } from './store.js';
 
 /** A query for the resources that begin with `prefix` and that a live lease holds. */
 export const liveLocksQuery = (prefix: string): Sql => sql`
   SELECT resource FROM resource_lock AS held JOIN session AS holding ON (holding.id, holding.epoch) = (session_id, held.epoch)
   WHERE starts_with(resource, ${prefix}) AND holding.lease_until > now()`;
+
+/** Whether the lease behind the lock `held` has ended. */
+const HOLDER_IS_DEAD: Sql = sql`NOT EXISTS (
+  SELECT FROM session WHERE id = held.session_id AND epoch = held.epoch AND lease_until > now()
+)`;
 
 const lockRow = z.object({ resource: z.string() });
 
@@ -25,9 +31,7 @@ export async function tryLock(
   const taken = await prisma.$executeRaw`
     WITH dead AS (
       SELECT held.session_id, held.epoch FROM resource_lock AS held
-      WHERE resource = ${resource} AND NOT EXISTS (
-        SELECT FROM session WHERE id = held.session_id AND epoch = held.epoch AND lease_until > now()
-      )
+      WHERE resource = ${resource} AND ${HOLDER_IS_DEAD}
     )
     INSERT INTO resource_lock (resource, session_id, epoch) VALUES (${resource}, ${sessionId}, ${epoch})
     ON CONFLICT (resource) DO UPDATE SET session_id = excluded.session_id, epoch = excluded.epoch
@@ -63,4 +67,25 @@ export async function callForFreeLocks({ prisma }: Store): Promise<void> {
         AND NOT EXISTS (SELECT FROM held WHERE starts_with(resource, line))
       FOR UPDATE SKIP LOCKED
     )`;
+}
+
+/** A lock that is named after a session is never asked for again once its holder has died. */
+export async function dropDeadLocks({ prisma }: Store): Promise<void> {
+  await prisma.$executeRaw`
+    DELETE FROM resource_lock WHERE (resource, session_id, epoch) IN (
+      SELECT resource, session_id, epoch FROM resource_lock AS held WHERE ${HOLDER_IS_DEAD}
+    )`;
+}
+
+/** The sessions in locks' lines that were woken a while ago and are still queued, in order of arrival. */
+export async function stalledInLockLines({ prisma }: Store, olderThanMs: number, limit: number): Promise<string[]> {
+  const rows = await queryRows(
+    prisma,
+    idRow,
+    sql`
+    SELECT id FROM session
+    WHERE line IS NOT NULL AND starts_with(line, ${LOCK_LINES}) AND ${IS_CLAIMABLE} AND due_at < ${inMs(-olderThanMs)}
+    ORDER BY line_since LIMIT ${limit}`,
+  );
+  return rows.map(({ id }) => id);
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { SessionLease } from '../core/lease.js';
-import { makeDue } from './due.js';
+import { IS_CLAIMABLE, makeDue } from './due.js';
 import { type InboxRow, STILL_WAITS } from './inbox.js';
 import { readEach } from './json-column.js';
 import { liveLocksQuery } from './locks.js';
@@ -175,8 +175,6 @@ const claimedRow = snapshotRow.extend({
   pausedModels: z.array(z.string()),
   hasStandalone: z.boolean(),
 });
-
-const IS_CLAIMABLE: Sql = sql`due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())`;
 
 /** Takes the lease and reads the session. Gives nothing when it has no work, or while another lease is live. */
 export async function claimSession(

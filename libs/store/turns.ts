@@ -108,7 +108,7 @@ export const upsertTurns = (sessionId: string, turns: readonly TurnUpdate[], whe
     result = coalesce(excluded.result, turn.result), was_held = turn.was_held OR excluded.was_held,
     delivery = excluded.delivery, usd = excluded.usd, tokens = excluded.tokens, words = excluded.words,
     personal = turn.personal OR excluded.personal, last_seq = excluded.last_seq, request = excluded.request,
-    unasked = excluded.unasked`;
+    unasked = excluded.unasked, title = coalesce(nullif(turn.title, ''), excluded.title)`;
 
 export function waitingOf({ waitingFor, reviewId }: Pick<TurnRow, 'waitingFor' | 'reviewId'>): Waiting | undefined {
   if (waitingFor === null) return undefined;
@@ -174,18 +174,21 @@ export async function findTurn({ prisma }: Store, id: string): Promise<Turn | un
   return row ? toTurn(row) : undefined;
 }
 
-/** The outcome of the chat turn that took the message at row `seq`, if it has one yet. */
-export async function outcomeAt(
+const ANSWERED = new Set<Outcome['kind'] | null | undefined>(['answered', 'held', 'shadowed']);
+
+/** Whether the chat turn that took a principal's message at row `seq` has sent an answer, or put one before the desk. */
+export async function isAnswered(
   { prisma }: Store,
   sessionId: string,
+  principal: string,
   seq: number,
-): Promise<Outcome['kind'] | undefined> {
+): Promise<boolean> {
   const row = await prisma.turn.findFirst({
-    where: { sessionId, trigger: 'chat', lastSeq: { gte: seq } },
+    where: { sessionId, principal, trigger: 'chat', lastSeq: { gte: seq } },
     orderBy: { lastSeq: 'asc' },
     select: { outcome: true },
   });
-  return row?.outcome ?? undefined;
+  return ANSWERED.has(row?.outcome);
 }
 
 /** What became of a turn's answer, if it has one to send. */

@@ -8,6 +8,7 @@ import type { Redact } from '../core/secrets.js';
 import { backoffMs, pause, TimeoutError, withDeadline } from '../core/time.js';
 import { commitReceipt, prepareReceipt } from '../store/receipts.js';
 import type { Store } from '../store/store.js';
+import { isDatabaseUnavailable } from '../store/unavailable.js';
 import type { Authorized } from './authorize.js';
 import { takeLock } from './locks.js';
 import type { Ruling } from './policy.js';
@@ -76,7 +77,8 @@ async function runRepeatable(
 ): Promise<ToolResult> {
   const result = await run(dispatcher, authorized, context).catch((err: unknown) => {
     dispatcher.signal.throwIfAborted();
-    if (err instanceof ToolPending) throw err;
+    // Told to try again, a model would start the same sub-agents a second time.
+    if (err instanceof ToolPending || (authorized.tool.pends && isDatabaseUnavailable(err))) throw err;
     if (err instanceof TimeoutError) return failed('The call timed out. Ask for less at once, or try another way.');
     dispatcher.log.warn({ err, tool: authorized.tool.name }, 'A tool failed');
     return failed('The tool failed. Try once more, or try another way.');

@@ -55,12 +55,15 @@ type Options = { terminal?: boolean } & Pick<Engine, 'standIn'>;
 /** The part of an engine that a reload replaces. */
 type Derived = Pick<Engine, 'staff' | 'transcribe' | 'builtIn'>;
 
+/** A transcriber sends nothing until it is done, so a long recording would look like a provider that hangs. */
+const UNSTREAMED_RETRY = { ...QUICK_RETRY, lastSilenceMs: undefined };
+
 async function derive(config: Config, log: Log, { terminal, standIn }: Options): Promise<Derived> {
   requireVariables(config);
   const { transcribe } = config.models;
   return {
     staff: await openStaff(config, log),
-    transcribe: transcribe && (await openTranscriber(transcribe, config)),
+    transcribe: transcribe && (await openTranscriber(transcribe, config, UNSTREAMED_RETRY)),
     builtIn: await builtInTools(config, log, { terminal, neverRun: standIn !== undefined }),
   };
 }

@@ -6,10 +6,16 @@ import type { Claim } from './claim.js';
 /** Long enough for whoever waits to take the lane. */
 const GIVE_WAY_MS = 500;
 
+interface Runner {
+  principal: string;
+  /** The turn is back from the end of the queue. If it could yield again before it has worked, a busy fleet would do nothing else. */
+  hasJustYielded: boolean;
+}
+
 /** Runs a principal's turn. It is given the function that parks the turn if they hold more than their share of the lanes. */
 export type WithShare = <T>(
   claim: Claim,
-  principal: string,
+  runner: Runner,
   run: (shareLane: () => Promise<void>) => Promise<T>,
 ) => Promise<T>;
 
@@ -22,9 +28,14 @@ export function shareLanes(): WithShare {
     else running.delete(principal);
   }
 
-  return (claim, principal, run) => {
+  return (claim, { principal, hasJustYielded }, run) => {
+    let isOwedStep = hasJustYielded;
     count(principal, 1);
     return run(async () => {
+      if (isOwedStep) {
+        isOwedStep = false;
+        return;
+      }
       if (running.get(principal) === 1 || !(await isOverFairShare(claim.store, claim.sessionId))) return;
       await joinLine(claim.store, claim, LANE_LINE, GIVE_WAY_MS);
       throw new Parked('lane');

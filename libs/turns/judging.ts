@@ -130,9 +130,11 @@ export const judged = (given: Case, files: StoredFile[], verdict: Verdict): Judg
 
 export async function reflect(context: TurnContext): Promise<Reflection | undefined> {
   const { claim, turn, agent, meter } = context;
-  const reflector = agent.reflection ? context.critics()?.reflector(meter, claim.log) : undefined;
+  const critics = agent.reflection ? context.critics() : undefined;
   const timeoutMs = Math.min(REFLECTION_TIMEOUT_MS, context.time().toolsMs);
-  if (!reflector || timeoutMs <= 0) return undefined;
+  // The judge's model writes the notes, which are not worth a wait for it.
+  if (!critics || timeoutMs <= 0 || claim.fleet.pausedModels.has(critics.judge(meter).name)) return undefined;
+  const reflector = critics.reflector(meter, claim.log);
   const { request, observations } = await caseFor(context, '', []);
   const situation = { request, observations, previous: turn.progress.reflection };
   return withDeadline({ timeoutMs, signal: claim.signal }, (signal) => reflector(situation, signal)).catch(

@@ -5,25 +5,28 @@ import { systemPrompt } from '../agent/prompt.js';
 import { observationsOf } from '../agent/transcript.js';
 import { textOf } from '../core/messages.js';
 import { clip } from '../core/text.js';
-import { withDeadline } from '../core/time.js';
 import { withStep } from '../core/tool-step.js';
+import { Parked } from '../core/waiting.js';
 import { metered } from '../models/meter.js';
 import { promptTokensFor } from '../spending/budget.js';
 import { saveFile } from '../store/files.js';
+import { joinLine } from '../store/lines.js';
 import type { Executor, Report } from '../tools/executor.js';
 import { HELD_BACK, runBatch } from '../tools/executor.js';
 import type { ToolPlan } from '../tools/plan.js';
-import { HandedOver } from './claim.js';
+import type { Tool } from '../tools/tool.js';
+import { type Claim, HandedOver } from './claim.js';
 import type { TurnContext } from './context.js';
 import { record, redacted } from './draft.js';
 import { reflect } from './judging.js';
-import { decideBinding } from './memberships.js';
-import { pausableModel } from './provider-trouble.js';
+import { decideBinding, MID_TURN_WAIT_MS } from './memberships.js';
+import { pausable } from './provider-trouble.js';
 import { rightsOf } from './rights.js';
 import { takeCorrections, whyHoldBack } from './steering.js';
 
 const RECORDED_RESULT_CHARACTERS = 2000;
-const SERVER_WAIT_MS = 60_000;
+const SERVER_LINE = 'server';
+const SERVER_WAIT_MS = 1000;
 
 /** The place in a worker that a turn runs in. Once `draining` has aborted, the next checkpoint is the last. */
 export interface Lane extends Pick<Ports, 'shareLane'> {
@@ -50,11 +53,12 @@ export function portsOf(context: TurnContext, { draining, shareLane }: Lane): Po
     takeCorrections: () => takeCorrections(context),
     models(role) {
       context.show({ doing: 'thinking' });
-      return context.models().map((model) => pausableModel(context, metered(model, role, meter)));
+      const models = context.models().map((model) => metered(model, role, meter));
+      return pausable(context, models, role);
     },
     payableTokens: ({ price }) => promptTokensFor(context.limit, price),
     async execute(calls, bound, resumed) {
-      await decideBinding(claim, turn.opening);
+      await decideBinding(claim, turn.opening, MID_TURN_WAIT_MS);
       const current = resumed ? await planOnceListed(context, calls) : bound;
       return runBatch(await executorFor(context, calls), current, calls, resumed);
     },
@@ -68,17 +72,20 @@ export function portsOf(context: TurnContext, { draining, shareLane }: Lane): Po
   };
 }
 
-/** A batch from before a restart may call a server that is still starting. */
-async function planOnceListed(
-  { claim, engine, time, plan }: TurnContext,
-  calls: readonly BatchCall[],
-): Promise<ToolPlan> {
-  const timeoutMs = Math.min(SERVER_WAIT_MS, time().toolsMs);
-  const names = calls.map(({ name }) => name);
-  await withDeadline({ timeoutMs, signal: claim.signal }, (signal) => engine.mcp.listed(names, signal)).catch(() =>
-    claim.signal.throwIfAborted(),
-  );
-  return plan();
+/** A batch from before a restart may call a server that is still starting. The turn is parked until it has. */
+async function planOnceListed({ claim, engine, plan }: TurnContext, calls: readonly BatchCall[]): Promise<ToolPlan> {
+  return engine.mcp.isStarting(calls.map(({ name }) => name)) ? waitForServer(claim) : plan();
+}
+
+async function beforeCall(context: TurnContext, tool: Tool): Promise<string | undefined> {
+  const holdup = await context.engine.mcp.holdup(tool);
+  if (holdup === 'connecting') return waitForServer(context.claim);
+  return holdup?.refusal ?? context.beforeCall(tool);
+}
+
+async function waitForServer(claim: Claim): Promise<never> {
+  await joinLine(claim.store, claim, SERVER_LINE, SERVER_WAIT_MS);
+  throw new Parked('lock');
 }
 
 async function executorFor(context: TurnContext, calls: readonly BatchCall[]): Promise<Executor> {
@@ -106,7 +113,7 @@ async function executorFor(context: TurnContext, calls: readonly BatchCall[]): P
       saveFile: (name, data) => saveFile(store, sessionId, name, data),
     },
     whyHoldBack: () => whyHoldBack(context),
-    beforeCall: context.beforeCall,
+    beforeCall: (tool) => beforeCall(context, tool),
     started: (tool) => context.show({ doing: 'tool', tool }),
     report: (report) => takeReport(context, calls, report),
   };

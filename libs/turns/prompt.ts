@@ -4,26 +4,25 @@ import { openByteBudget } from '../core/byte-budget.js';
 import type { Quote } from '../core/content.js';
 import type { ContentPart, UserMessage } from '../core/messages.js';
 import { agateNote, defuse, textPart } from '../core/messages.js';
-import { localDateTime, withDeadline } from '../core/time.js';
+import { localDateTime } from '../core/time.js';
 import { isAlert } from '../core/trigger.js';
 import { readDocument } from '../documents/read.js';
 import { UnreadableDocument } from '../documents/reading.js';
 import type { Hooks } from '../hooks/hooks.js';
-import { BudgetError, type Meter } from '../models/meter.js';
-import type { Transcribe } from '../models/transcribe.js';
 import { loadFile } from '../store/files.js';
 import type { InboxRow } from '../store/inbox.js';
 import type { HookBlock, Upload } from '../store/records.js';
 import { saveUpload } from '../tools/files/conversation.js';
 import type { LongResults } from '../tools/long-result.js';
 import { ABOUT_ALERTS, type Alert, cutNotice, DEFAULT_TASK, showAlerts } from './alert-prompt.js';
+import { IMAGE_BYTES } from './attachments.js';
 import type { Claim } from './claim.js';
 
 export interface Intake {
   claim: Claim;
   hooks: Hooks;
-  transcribe?: Transcribe;
-  meter: Meter;
+  /** By upload. */
+  transcripts: Record<string, string>;
   results: LongResults;
   onBlock(block: HookBlock): void;
 }
@@ -35,7 +34,7 @@ export interface Prompt {
 }
 
 const MAX_CONTEXT_ROWS = 50;
-const TRANSCRIBE_TIMEOUT_MS = 60_000;
+const NO_ROOM = textPart('[An attached image is not shown, since there are too many. Read its file if you need it.]');
 
 const placing = openByteBudget({ largeMiB: 20 });
 
@@ -87,6 +86,13 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     return lines;
   }
 
+  let imageBytes = 0;
+  function ifItFits(part: ContentPart): ContentPart {
+    if (part.type !== 'image') return part;
+    imageBytes += part.base64.length;
+    return imageBytes <= IMAGE_BYTES ? part : NO_ROOM;
+  }
+
   const overheard = new Set(rows.filter(({ kind }) => kind === 'context').slice(-MAX_CONTEXT_ROWS));
   for (const row of rows) {
     const { asker, sentAt, earlier = [], uploads = [] } = row.body;
@@ -94,26 +100,25 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     if (overheard.has(row)) content.push(...(await quote([{ author: name, text: row.body.text }])).map(textPart));
     if (row.kind !== 'message') continue;
 
-    // One at a time, since the turn's limit counts only the calls that have ended.
-    const spoken: string[] = [];
-    for (const upload of uploads) spoken.push(await speechIn(intake, upload));
+    const spoken = uploads.map((upload) => intake.transcripts[upload.id]);
     const text = await screen(intake, [row.body.text, ...spoken].filter(Boolean).join('\n'), false);
     if (text === undefined) continue;
     const files = await Promise.all(
       uploads.map((upload) => placing(upload.bytes, intake.claim.signal, () => place(intake, upload))),
     );
     const notes = files.map(({ note }) => note);
+    const images = files.flatMap(({ shown }) => shown.map(ifItFits));
     const before = await quote(earlier);
     const replied = await quote(row.body.quote ? [row.body.quote] : []);
     const at = localDateTime(new Date(sentAt), intake.claim.config.timezone);
     if (isAlert(row.body)) {
-      content.push(...[...before, ...replied].map(textPart), ...files.flatMap(({ shown }) => shown));
+      content.push(...[...before, ...replied].map(textPart), ...images);
       alerts.push({ from: name, at, text: [text, ...notes].join('\n') });
       continue;
     }
     const inside = [...replied, defuse([text, ...notes].join('\n'))];
     const message = `<message from=${attribute(name)} id=${attribute(id)} at="${at}">${inside.join('\n')}</message>`;
-    content.push(textPart([...before, message].join('\n')), ...files.flatMap(({ shown }) => shown));
+    content.push(textPart([...before, message].join('\n')), ...images);
     requests.push([text, ...notes].join('\n'));
   }
   const sender = rows.find(({ kind }) => kind === 'message')?.body.asker;
@@ -122,22 +127,6 @@ export async function promptOf(intake: Intake, rows: readonly InboxRow[]): Promi
     return { message: { ...message, content: [...content, ...message.content] }, request };
   }
   return requests.length > 0 ? { message: { role: 'user', content }, request: requests.join('\n\n') } : undefined;
-}
-
-async function speechIn({ claim, transcribe, meter }: Intake, { id, name, voice }: Upload): Promise<string> {
-  if (!voice) return '';
-  const audio = transcribe && (await loadFile(claim.store, claim.sessionId, id));
-  if (!audio) return '[A voice note. It cannot be heard here: ask the person to type instead.]';
-  try {
-    const deadline = { timeoutMs: TRANSCRIBE_TIMEOUT_MS, signal: claim.signal };
-    return claim.redact(await withDeadline(deadline, (signal) => transcribe(audio, name, signal, meter)));
-  } catch (err) {
-    claim.signal.throwIfAborted();
-    if (err instanceof BudgetError)
-      return '[A voice note that was not transcribed, since the budget does not pay for it. Tell the person so.]';
-    claim.log.warn({ err }, 'A voice note could not be transcribed');
-    return '[A voice note that could not be transcribed. Tell the person so.]';
-  }
 }
 
 /** An image is shown with its message. One that cannot be read gets here only for an agent that has a shell. */

@@ -1,12 +1,12 @@
-import type { ProviderTrouble } from '../agent/state.js';
+import type { Progress, ProviderTrouble } from '../agent/state.js';
 import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
 import { backoffMs } from '../core/time.js';
 import { parentOf } from '../core/trigger.js';
 import { Parked } from '../core/waiting.js';
 import { type Model, ModelError, mayPass } from '../models/model.js';
-import { joinLine } from '../store/lines.js';
-import { askToCall, PROVIDER_LINE, pauseModel, resumeModel, type Trial } from '../store/pauses.js';
+import { joinLine, staggerMs, standingIn } from '../store/lines.js';
+import { askToCall, HANG_MS, PROVIDER_LINE, pauseModel, resumeModel, type Trial } from '../store/pauses.js';
 import type { Judge } from '../verify/judge.js';
 import type { TurnContext } from './context.js';
 import { PROVIDER_SLOW } from './notices.js';
@@ -20,6 +20,13 @@ const LOCAL_PATIENCE_MS = 15_000;
 const JUDGE_TIMEOUTS = 5;
 /** An unreadable reply is paid for, and is often what the provider will always make of that request. */
 const MAX_BAD_REPLIES = 5;
+/** A model that hangs for everyone stays paused. So it is the request that hangs this often, and it may be paid for too. */
+const MAX_HANGS = 3;
+
+function troubleOf(progress: Progress): ProviderTrouble {
+  progress.trouble ??= { since: Date.now(), waits: 0, failures: 0 };
+  return progress.trouble;
+}
 
 /** A turn that is woken late, as when Agate itself was down, has not been waiting for its provider meanwhile. */
 function discountLateness(trouble: ProviderTrouble | undefined): void {
@@ -29,12 +36,16 @@ function discountLateness(trouble: ProviderTrouble | undefined): void {
 }
 
 /** Makes a call unless the fleet has paused its model, and lets the fleet know if the model fails or is back. */
-async function unlessPaused<Reply>(context: TurnContext, model: string, call: () => Promise<Reply>): Promise<Reply> {
+async function unlessPaused<Reply>(
+  context: TurnContext,
+  { model, hasFallback, isSummary }: { model: string; hasFallback: boolean; isSummary?: boolean },
+  call: () => Promise<Reply>,
+): Promise<Reply> {
   const { store, fleet } = context.claim;
   const { progress } = context.turn;
   discountLateness(progress.trouble);
-  const hasFailed = Boolean(progress.trouble?.failures);
-  const trial = fleet.pausedModels.has(model) ? await askToCall(store, model, hasFailed) : undefined;
+  const caller = { hasFailed: Boolean(progress.trouble?.failures), mayTryEarly: !hasFallback && !progress.trouble };
+  const trial = fleet.pausedModels.has(model) ? await askToCall(store, model, caller) : undefined;
   if (trial && 'pausedForMs' in trial) throw new ModelError('overloaded', `${model} is paused`, trial.pausedForMs);
   fleet.pausedModels.delete(model);
 
@@ -43,7 +54,8 @@ async function unlessPaused<Reply>(context: TurnContext, model: string, call: ()
     if (error instanceof ModelError && mayPass(error)) await noteFailure(context, attempt, error);
     throw error;
   });
-  progress.trouble = undefined;
+  // A summary of several calls begins again after a wait, so its first could put off the end of that wait for ever.
+  if (!isSummary) progress.trouble = undefined;
   context.engine.workedAt.set(model, performance.now());
   if (trial) await resumeModel(store, model);
   return reply;
@@ -57,34 +69,59 @@ async function noteFailure(
   claim.log.warn({ err, model }, 'A model is unavailable');
   // The time that this took is not the turn's.
   time();
-  progress.used.ms = Math.max(0, progress.used.ms - Math.floor(performance.now() - startedAt));
-  progress.trouble ??= { since: Date.now(), waits: 0, failures: 0 };
-  if (err.kind === 'bad_reply') progress.trouble.badReplies = (progress.trouble.badReplies ?? 0) + 1;
+  const tookMs = Math.floor(performance.now() - startedAt);
+  progress.used.ms = Math.max(0, progress.used.ms - tookMs);
+  const trouble = troubleOf(progress);
+  const isUnreadable = err.kind === 'bad_reply';
+  const hasHung = !isUnreadable && tookMs >= HANG_MS;
+  // A model and its fallbacks that fail one after another count once.
+  const oneMore = (count = 0): number => Math.min(count, trouble.waits) + 1;
+  if (isUnreadable) trouble.badReplies = oneMore(trouble.badReplies);
+  if (hasHung) trouble.hangs = oneMore(trouble.hangs);
 
-  // It says little about the model if this request has failed before, or if another has succeeded meanwhile.
-  const isFirst = progress.trouble.failures++ === 0;
-  const isEvidence = isFirst && err.kind !== 'bad_reply' && (engine.workedAt.get(model) ?? 0) < startedAt;
+  // It says little about the model if another call has succeeded meanwhile or, short of a hang, if this one has failed before.
+  const isFirst = trouble.failures++ === 0;
+  const isEvidence = (hasHung || (isFirst && !isUnreadable)) && (engine.workedAt.get(model) ?? 0) < startedAt;
   const retryAfterMs = Math.min(err.retryAfterMs ?? 0, claim.config.models.retryForMs);
   if (!isEvidence && retryAfterMs === 0) return;
-  const failures = Math.max(trial && isEvidence ? trial.failures + 1 : 0, retryAfterMs > 0 ? 1 : 0);
-  await pauseModel(claim.store, model, { failures, retryAfterMs });
+  const failures = Math.max(trial && isEvidence ? trial.failures : 0, retryAfterMs > 0 ? 1 : 0);
+  await pauseModel(claim.store, model, { failures, retryAfterMs, tookMs });
   claim.fleet.pausedModels.add(model);
 }
 
-export const pausableModel = (context: TurnContext, model: Model): Model => ({
-  ...model,
-  complete: (request, signal) => unlessPaused(context, model.name, () => model.complete(request, signal)),
-});
+/** A model and its fallbacks, each of which fails at once while the fleet has paused it. */
+export const pausable = (context: TurnContext, models: readonly Model[], role: 'main' | 'summary'): Model[] =>
+  models.map((model) => ({
+    ...model,
+    complete: (request, signal) =>
+      unlessPaused(
+        context,
+        { model: model.name, hasFallback: model !== models.at(-1), isSummary: role === 'summary' },
+        () => model.complete(request, signal),
+      ),
+  }));
 
-/** A judge whose provider's trouble parks the turn, for as long as that is worth waiting out. */
+/** Calls a model that has no fallback. Its provider's trouble parks the turn, for `mostMs` at most. */
+export const patiently = <Reply>(
+  context: TurnContext,
+  model: string,
+  call: () => Promise<Reply>,
+  mostMs: number,
+): Promise<Reply> =>
+  unlessPaused(context, { model, hasFallback: false }, call).catch(async (error: unknown) => {
+    if (error instanceof ModelError) await waitOut(context, error, mostMs);
+    throw error;
+  });
+
 export const patientJudge = (context: TurnContext, judge: Judge): Judge => ({
   name: judge.name,
   judge: (given, signal) =>
-    unlessPaused(context, judge.name, () => judge.judge(given, signal)).catch(async (error: unknown) => {
-      if (error instanceof ModelError)
-        await waitOut(context, error, JUDGE_TIMEOUTS * context.claim.config.verify.timeoutMs);
-      throw error;
-    }),
+    patiently(
+      context,
+      judge.name,
+      () => judge.judge(given, signal),
+      JUDGE_TIMEOUTS * context.claim.config.verify.timeoutMs,
+    ),
 });
 
 /** Throws `Parked` if a provider's failure may pass, and the turn has not waited too long for that yet. */
@@ -94,17 +131,21 @@ export async function waitOut(context: TurnContext, failure: ModelError, mostMs 
   const { progress, opening } = turn;
   const isLocal = opening.asker.address.platform === 'local';
   const patienceMs = Math.min(claim.config.models.retryForMs, mostMs, isLocal ? LOCAL_PATIENCE_MS : Infinity);
-  const trouble: ProviderTrouble = progress.trouble ?? { since: Date.now(), waits: 0, failures: 0 };
-  const { since, waits, badReplies = 0 } = trouble;
+  const trouble = troubleOf(progress);
+  const { since, waits, badReplies = 0, hangs = 0 } = trouble;
   const waitedMs = Date.now() - since;
   const { retryAfterMs = 0 } = failure;
-  if (waitedMs + retryAfterMs >= patienceMs || badReplies >= MAX_BAD_REPLIES) {
+  const isOwnFault = badReplies >= MAX_BAD_REPLIES || hangs >= MAX_HANGS;
+  if (isOwnFault || waitedMs + retryAfterMs >= patienceMs) {
     progress.trouble = undefined;
+    if (!isOwnFault) progress.metLongOutage = true;
     return claim.log.error({ err: failure, waitedMs }, 'A model has stayed unavailable, so the turn waits no longer');
   }
 
   const ownWaitMs = Math.min(backoffMs(waits + 1, FIRST_WAIT_MS, LONGEST_WAIT_MS), patienceMs - waitedMs);
-  const waitMs = Math.max(ownWaitMs, retryAfterMs + (Math.random() * FIRST_WAIT_MS) / 4);
+  const { ahead } = await standingIn(claim.store, claim.sessionId, [PROVIDER_LINE]);
+  const jitterMs = staggerMs(ahead(PROVIDER_LINE) + Math.random());
+  const waitMs = Math.max(ownWaitMs, retryAfterMs) + jitterMs;
   progress.trouble = { ...trouble, waits: waits + 1, retryAt: Date.now() + Math.round(waitMs) };
   progress.summaryFailed = undefined;
   if (waitedMs + waitMs >= TELL_AFTER_MS) tellOfDelay(context);

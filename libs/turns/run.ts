@@ -8,7 +8,7 @@ import { referenceTo } from '../core/passage.js';
 import { principalKey } from '../core/principal.js';
 import { parentOf } from '../core/trigger.js';
 import { Parked } from '../core/waiting.js';
-import type { InboxRow } from '../store/inbox.js';
+import { type InboxRow, inboxRows } from '../store/inbox.js';
 import type { HeldAnswer, JudgedAnswer } from '../store/records.js';
 import { readResultTool } from '../tools/long-result.js';
 import { verify } from '../verify/verify.js';
@@ -23,7 +23,7 @@ import { decline, deliver, hold, openReview, park, shadow, staySilent, stop, wai
 import type { Engine } from './engine.js';
 import { shareLanes } from './fair-share.js';
 import type { Feature } from './feature.js';
-import { takeInput } from './input.js';
+import { answeredEditAmong, takeInput } from './input.js';
 import { caseFor, judged, verifierFor } from './judging.js';
 import { decideBinding } from './memberships.js';
 import { ACCESS_UNKNOWN, stopNotice } from './notices.js';
@@ -61,6 +61,8 @@ export function turnRunner(engine: Engine, features: readonly Feature[], drainin
   const withShare = shareLanes();
   return async (claim, start) => {
     const { config, draft } = claim;
+    const edit = start.from === 'inbox' && (await answeredEditAmong(claim, start.rows));
+    if (edit) return ({ taken }) => void taken.add(edit.seq);
     // Each run of a schedule starts afresh, so that its thousandth costs what its first did.
     if (start.from === 'inbox' && start.rows.some(({ body }) => body.trigger.kind === 'schedule'))
       forgetHistory(draft.state);
@@ -78,23 +80,37 @@ export function turnRunner(engine: Engine, features: readonly Feature[], drainin
     const agent = withinGrant(configured, turn.progress.grant);
 
     const context = prepareTurn({ claim, engine, turn, agent, staff }, extensionsOf(features));
-    if (start.from === 'inbox' && !(await takeInput(context, start.rows))) return stop(claim, id, 'input_blocked');
-    if ('held' in start) takeUpHeld(context);
-    if (start.from === 'revision') revise(context, start.held, start.instruction);
-    turn.progress.waiting = undefined;
-    turn.progress.personalTo ??= parentOf(turn.opening.trigger)?.personalTo;
-    markWhatItSees(draft.state, turn);
-    if (start.from === 'judgment') turn.progress.unjudged = candidateOf(start.held);
-
-    const ending = await withShare(claim, principalKey(turn.opening.principal), (shareLane) =>
-      work(context, { draining, shareLane }),
-    ).catch((error: unknown) => {
+    const { unread } = turn.progress;
+    async function readAndWork(): Promise<Ending> {
+      const rows =
+        start.from === 'inbox' ? start.rows : unread && (await inboxRows(claim.store, claim.sessionId, unread));
+      if (rows && !(await takeInput(context, rows))) return stop(claim, id, 'input_blocked');
+      // This is read first, since `takeUp` ends the wait.
+      const share = {
+        principal: principalKey(turn.opening.principal),
+        hasJustYielded: turn.progress.waiting?.for === 'lane',
+      };
+      takeUp(context, start);
+      return withShare(claim, share, (shareLane) => work(context, { draining, shareLane }));
+    }
+    const ending = await readAndWork().catch((error: unknown) => {
       if (error instanceof Parked) return park(id, error.shortage);
       throw error;
     });
     context.time();
     return ending;
   };
+}
+
+/** Ends a turn's wait, and brings in what it goes on from. */
+function takeUp(context: TurnContext, start: Start): void {
+  const { claim, turn } = context;
+  if ('held' in start) takeUpHeld(context);
+  if (start.from === 'revision') revise(context, start.held, start.instruction);
+  turn.progress.waiting = undefined;
+  turn.progress.personalTo ??= parentOf(turn.opening.trigger)?.personalTo;
+  markWhatItSees(claim.draft.state, turn);
+  if (start.from === 'judgment') turn.progress.unjudged = candidateOf(start.held);
 }
 
 const candidateOf = ({ text, cutShort }: HeldAnswer): Candidate => ({

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { pagesOf } from '../channels/formatter/format.js';
 import { partsOfPages } from '../channels/parts.js';
 import { type Address, addressKey } from '../core/address.js';
-import { Parked } from '../core/waiting.js';
 import { hasBeenServed } from '../store/gateways.js';
 import { queueParts } from '../store/outbox.js';
 import { isWithdrawn, WITHDRAWN } from '../tools/dispatch.js';
@@ -48,12 +47,12 @@ export function sendMessageTool(context: TurnContext): Tool {
           verifier,
           { ...(await caseFor(context, text, [])), requirements: [requirement(chat)] },
           1,
-        ).catch((error: unknown) => {
-          // A call that has its receipt cannot be parked.
-          if (error instanceof Parked) throw new ToolFailure(UNCHECKED);
+        ).catch(() => {
+          // This takes in `Parked`, since a call that has its receipt cannot be parked.
+          throw new ToolFailure(UNCHECKED);
         });
-        if (checked?.completion.next !== 'deliver') {
-          const why = checked?.completion.next === 'repair' ? checked.completion.instruction : 'Tell the person so.';
+        if (checked.completion.next !== 'deliver') {
+          const why = checked.completion.next === 'repair' ? checked.completion.instruction : 'Tell the person so.';
           throw new ToolFailure(`The message did not pass its check, so it was not sent. ${why}`);
         }
       }

@@ -1,6 +1,6 @@
 import { rm, stat } from 'node:fs/promises';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { tokenKeyFile } from '../../libs/config/folders.js';
 import { pause } from '../../libs/core/time.js';
 import { sampleServers } from '../../libs/health/samples.js';
@@ -70,6 +70,24 @@ test('an authorization server that is down costs no token, and its error shows n
   expect(said).toContain('could not be renewed');
   expect(said).not.toContain('refresh-');
   fake.beforeToken = () => false;
+  expect(await say('whoami')).toBe('You are ops.');
+});
+
+test('after a refresh that was slow to fail, the next call does not wait for one of its own', async () => {
+  const { fake, say } = await signedIn();
+  const realNow = performance.now.bind(performance);
+  let skippedMs = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => realNow() + skippedMs);
+  onTestFinished(() => clock.mockRestore());
+  fake.expire();
+  fake.beforeToken = (res) => {
+    skippedMs += 600_000;
+    return sendJson(res, 504, {}) ?? true;
+  };
+  expect(await refusalOf(say('whoami'))).toContain('could not be renewed');
+  fake.beforeToken = () => false;
+  expect(await refusalOf(say('whoami'))).toContain('could not be renewed');
+  skippedMs += 700_000;
   expect(await say('whoami')).toBe('You are ops.');
 });
 

@@ -36,6 +36,7 @@ test.concurrent('a provider that stops is shown and told of, and its recovery is
   await bot.sees(bot.open('hello'), 'Try again in a moment');
   const page = await shows('The model anthropic/main is down.');
   expect(deskTexts(bot)).toEqual([]);
+  expect(await (await fetch(new URL('/metrics', consoleOf(bot.bot)))).text()).toContain('agate_models_down 1');
 
   await letAMinutePass(bot);
   await bot.deskShows('What to do: Check the provider');

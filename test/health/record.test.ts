@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { silentLog } from '../../libs/core/log.js';
 import { recordSighting, tellDesks } from '../../libs/health/record.js';
 import { readOutages } from '../../libs/store/outages.js';
+import { HANG_MS, pauseModel } from '../../libs/store/pauses.js';
 import { openStore } from '../../libs/store/store.js';
 import { createDatabase, query } from '../support/postgres.js';
 import { CONFIG } from './outages.js';
@@ -17,6 +18,7 @@ async function setUp(config = { review: { desk: DESK } }) {
   const startedAt = Date.now();
   return {
     url,
+    store,
     see: async (sighting, seconds = 0) =>
       recordSighting(store, await readOutages(store), sighting, new Date(startedAt + seconds * 1000)),
     open: async () => (await readOutages(store)).outages.filter(({ endedAt }) => !endedAt),
@@ -42,6 +44,20 @@ test('a success from before the latest failure ends nothing', async () => {
   await see({ ...MODEL, cause: 'unavailable' }, 2);
   await see(MODEL, 1);
   expect(await open()).toHaveLength(1);
+});
+
+test.for([
+  ['has hung lasts as long as its outage', HANG_MS, [{ holds: true }], []],
+  ['failed at once takes no notice of its outage', 0, [{ holds: false }], [{ holds: false }]],
+])('the pause of a model that %s', async ([, tookMs, during, after]) => {
+  const { url, store, see } = await setUp();
+  const pauses = () => query(url, 'SELECT until > now() AS holds FROM model_pause');
+  await pauseModel(store, MODEL.name, { failures: 1, retryAfterMs: 0, tookMs });
+  await query(url, "UPDATE model_pause SET until = now() - interval '1 second'");
+  await see({ ...MODEL, cause: 'unavailable' });
+  expect(await pauses()).toEqual(during);
+  await see(MODEL, 1);
+  expect(await pauses()).toEqual(after);
 });
 
 test('an MCP server is back only when no worker has seen it fail for a while', async () => {

@@ -1,5 +1,6 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { redactor } from '../../libs/core/secrets.js';
+import { withDeadline } from '../../libs/core/time.js';
 import { admit, noulAnswer, scoreAnswer } from '../../libs/models/jev/admission.js';
 import { jevRoute, openJev } from '../../libs/models/jev/jev.js';
 import { noul, score } from '../../libs/models/jev/questions.js';
@@ -92,6 +93,14 @@ test("an aborted call rejects with the signal's reason", async () => {
   const stop = new AbortController();
   const { judge } = await open(() => new Promise(() => stop.abort(new Error('stopped'))));
   await expect(judge({}, stop.signal)).rejects.toThrow(/^stopped$/);
+});
+
+test("a call that hangs fails as the provider's fault, before the judge's time is up", async () => {
+  const { judge } = await open(() => new Promise(() => {}));
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+  onTestFinished(() => vi.useRealTimers());
+  const call = withDeadline({ timeoutMs: 60_000 }, (signal) => judge({}, signal));
+  await Promise.all([expect(call).rejects.toMatchObject({ kind: 'unreachable' }), vi.advanceTimersByTimeAsync(59_000)]);
 });
 
 test('Jev is told the task and whose the observations are, and no secret', async () => {

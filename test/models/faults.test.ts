@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { textPart } from '../../libs/core/messages.js';
-import { DEFAULT_RETRY, withRetries } from '../../libs/models/retry.js';
+import { TimeoutError, withDeadline } from '../../libs/core/time.js';
+import { ModelError } from '../../libs/models/model.js';
+import { DEFAULT_RETRY, QUICK_RETRY, withRetries } from '../../libs/models/retry.js';
 import { APIS, KEY, standIn } from './harness.js';
 
 const LONG = 'never to be seen '.repeat(20);
@@ -107,4 +109,40 @@ test.each([
   }
   await expect(withRetries(policy, new AbortController().signal, silent)).rejects.toThrow('silent');
   expect(tries).toBe(expected);
+});
+
+test.each([
+  ['has never spoken', 60, 0, 'silent for 58000 ms'],
+  ['fell silent early on', 60, 20, 'silent for 38000 ms'],
+  ['has spoken lately', 60, 40, TimeoutError],
+  ['was given little time', 20, 0, TimeoutError],
+  ["has a judge's usual time", 120, 0, 'silent for 118000 ms'],
+  ['has all the time it needs', 300, 0, 'silent for 120000 ms'],
+])('whose fault it is when a provider that %s does not finish', async (_, seconds, speaksAt, expected) => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  async function attempt(signal, heard) {
+    setTimeout(heard, speaksAt * 1000);
+    await once(signal, 'abort');
+    throw signal.reason;
+  }
+  const policy = { ...DEFAULT_RETRY, ...QUICK_RETRY, name: 'm', redact: String };
+  const call = withDeadline({ timeoutMs: seconds * 1000 }, (signal) => withRetries(policy, signal, attempt));
+  await Promise.all([expect(call).rejects.toThrow(expected), vi.runAllTimersAsync()]);
+});
+
+test.each([
+  [20, 2],
+  [100, 1],
+])('with 120 s, a call that fails after %i s gets %i tries, and fails as the provider said', async (seconds, tries) => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => vi.useRealTimers());
+  const attempt = vi.fn(async () => {
+    vi.advanceTimersByTime(seconds * 1000);
+    throw new ModelError('overloaded', 'HTTP 524');
+  });
+  const policy = { ...DEFAULT_RETRY, ...QUICK_RETRY, name: 'm', redact: String };
+  const call = withDeadline({ timeoutMs: 120_000 }, (signal) => withRetries(policy, signal, attempt));
+  await expect(call).rejects.toThrow('HTTP 524');
+  expect(attempt).toHaveBeenCalledTimes(tries);
 });

@@ -92,8 +92,9 @@ describe.each(['postgres', 'redis'])('on %s', (backend) => {
     await queue.wakeBehind('last', 2);
     await queue.wakeBehind('second', 1);
     await queue.wake('last', 'first');
+    await queue.wakeAhead('ahead', 'second');
     hold.open();
-    await eventually(() => expect(order).toEqual(['running', 'first', 'second', 'last']));
+    await eventually(() => expect(order).toEqual(['running', 'ahead', 'second', 'first', 'second', 'last']));
   });
 });
 

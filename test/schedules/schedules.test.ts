@@ -179,6 +179,15 @@ describe.concurrent('a run', () => {
     expect(s.count(place, 'paused')).toBe(1);
   });
 
+  test("that a provider's outage ends is not counted against its schedule", async ({ startBot }) => {
+    const s = await startBot('telegram', { config: ALLOWED });
+    await create(s, DAILY);
+    s.main = () => ({ status: 429, headers: { 'retry-after': '3600' } });
+    await runOnce(s);
+    expect((await s.events('outcome')).at(-1).outcome.reason).toBe('provider_error');
+    expect(await s.sql('SELECT failures FROM schedule')).toEqual([{ failures: 0 }]);
+  });
+
   test('whose chat goes on refusing its answers pauses the schedule too', async ({ startBot }) => {
     const s = await startBot('telegram', { config: ALLOWED });
     await create(s, DAILY);

@@ -117,17 +117,14 @@ test('a spent budget refuses a transcription', async ({ startBot, onTestFinished
   expect(transcribe).not.toHaveBeenCalled();
 });
 
-test('a transcription waits while others hold the budget', async ({ startBot, onTestFinished }) => {
+test('a transcription is parked while others hold the budget', async ({ startBot, onTestFinished }) => {
   const slow = gate();
   const { s, speak, transcribe } = await withEars(startBot, onTestFinished, 5, () => slow.after({ text: 'answer' }));
   s.open('first', 1);
   await s.until(() => s.asked('main').length === 1);
   await s.sql('UPDATE reservation SET usd = 5');
-  // Each request for a reservation writes a new version of the budget's row.
-  const version = async () => (await s.sql('SELECT xmin::text FROM spend'))[0].xmin;
-  const before = await version();
   const place = speak();
-  await s.until(async () => (await version()) !== before);
+  await s.until(async () => (await s.sql(`SELECT FROM turn WHERE waiting_for = 'budget'`)).length === 1);
   expect(transcribe).not.toHaveBeenCalled();
   slow.open();
   await s.sees(place, 'answer');

@@ -46,7 +46,7 @@ test.for([
   },
 );
 
-test('an allowed call waits for a server that is not yet back after a restart', async ({ startBot, office }) => {
+test('an allowed call is parked for a server that is not yet back after a restart', async ({ startBot, office }) => {
   const s = await startBot('telegram', { config: office.config(ASK), main: pays });
   const place = s.open('go');
   const card = await s.card('Allow');
@@ -54,7 +54,7 @@ test('an allowed call waits for a server that is not yet back after a restart', 
   office.isOpen = false;
   await s.restart();
   s.press(card, 'Allow');
-  await s.until(async () => (await s.sql('SELECT FROM session WHERE epoch > 2 AND lease_until > now()')).length > 0);
+  await s.until(async () => (await s.sql(`SELECT FROM turn WHERE waiting_for = 'lock'`)).length > 0);
   office.isOpen = true;
   await s.sees(place, 'alldone');
   expect(resultsIn(s)).toEqual(['paid']);

@@ -1,5 +1,5 @@
 import { expect, vi } from 'vitest';
-import { promptOf, test, toolResults } from '../support/bot.js';
+import { callsOnce, gate, promptOf, test, toolResults } from '../support/bot.js';
 import { keyIn, startAsking } from '../tools/mcp/asking-server.js';
 import { startHttp } from '../tools/mcp/harness.js';
 import { manyTools } from '../tools/mcp/many-tools.js';
@@ -86,4 +86,32 @@ test("a server's question reaches the asker, and only the asker's reply answers 
   s.server.say({ user: s.people.asker, thread: place, text: 'yes', mention: true });
   await s.sees(place, 'alldone');
   expect(server.replies.map(({ action }) => action)).toEqual(['decline', 'decline', 'accept', 'decline']);
+});
+
+test('a call waits without a lane for a server that is slow to connect again', async ({ startBot }) => {
+  const back = gate();
+  const server = await startHttp();
+  const s = await startBot('telegram', {
+    main: (request) =>
+      promptOf(request).includes('hello') ? { text: 'hi there' } : callsOnce(['far__act', {}])(request),
+    config: {
+      lanes: { global: 1 },
+      mcp: { far: { url: server.url, effect: 'read' } },
+      agents: { default: { tools: { allow: ['far__*'] } } },
+    },
+  });
+  await listed(s);
+  await s.until(() => server.streams.length > 0);
+  server.intercept = ({ method }) => method === 'initialize' && back.after(false);
+  server.taken.length = 0;
+  server.sessions.clear();
+  server.announce();
+  await s.until(() => server.taken.some(({ method }) => method === 'initialize'));
+
+  const place = s.open('look it up');
+  await s.until(async () => (await s.sql("SELECT FROM turn WHERE waiting_for = 'lock'")).length === 1);
+  await s.sees(s.open('hello', s.people.reviewer), 'hi there');
+  back.open();
+  await s.sees(place, 'alldone');
+  expect(toolResults(s.asked('main').at(-1))[0].text).toContain('act ran');
 });

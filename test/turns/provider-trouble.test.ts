@@ -1,4 +1,5 @@
-import { expect, onTestFinished, vi } from 'vitest';
+import { describe, expect, onTestFinished, vi } from 'vitest';
+import { startModel } from '../fakes/model/server.js';
 import { gate, numbered, PLATFORMS, promptOf, test, verdict } from '../support/bot.js';
 
 const OVERLOADED = { status: 529, message: 'raw-provider-text' };
@@ -21,6 +22,11 @@ const letTimePass = (s) =>
   s.sql(`
     UPDATE model_pause SET until = now();
     UPDATE session SET wake_at = now() WHERE id = (SELECT id FROM session WHERE line IS NOT NULL ORDER BY line_since LIMIT 1)`);
+
+const prolong = (s) =>
+  s.sql(`
+    UPDATE model_pause SET until = now() + interval '5 minutes', early_trial_at = now() + interval '5 minutes'
+    RETURNING failures`);
 
 const callsTo = (s, model) => s.model.requests.filter((request) => request.model === model).length;
 
@@ -96,25 +102,37 @@ test('while the main model is paused, turns go straight to the fallback, but not
 test('a request that always fails keeps nobody else from the model, but two in a row do', async ({ startBot }) => {
   const main = (request) => (promptOf(request).includes('poison') ? { status: 500 } : { text: 'alldone' });
   const s = await startBot('telegram', { main, config: { bindings: EVERYONE } });
-  const prolong = () => s.sql(`UPDATE model_pause SET until = now() + interval '5 minutes' RETURNING failures`);
   s.open('poison', 1);
   await parked(s);
-  expect(await prolong()).toEqual([{ failures: 0 }]);
+  expect(await prolong(s)).toEqual([{ failures: 0 }]);
   await s.sees(s.open('hello', 2), 'alldone');
 
   // The success has woken it, and it fails again.
   await s.until(() => s.asked('main').length >= 5);
   await parked(s);
-  expect(await prolong()).toEqual([]);
+  expect(await prolong(s)).toEqual([]);
 
   for (const user of [3, 4]) {
     s.open('poison', user);
     await parked(s, user - 1);
   }
-  expect(await prolong()).toEqual([{ failures: 1 }]);
+  expect(await prolong(s)).toEqual([{ failures: 1 }]);
   s.open('held back', 5);
   await parked(s, 4);
   expect(s.asked('main').map(promptOf).join()).not.toContain('held back');
+});
+
+test('a new turn does not sit out a pause whose outage is over, unless it has a fallback', async ({ startBot }) => {
+  const pause = `INSERT INTO model_pause VALUES ('anthropic/main', 30, now() + interval '5 minutes')`;
+  const s = await startBot('telegram', { main: () => ({ text: 'alldone' }) });
+  await s.sql(pause);
+  await s.sees(s.open('hello'), 'alldone');
+  expect(await s.sql('SELECT FROM model_pause')).toEqual([]);
+
+  const spare = await startBot('telegram', { config: modelsWith({ fallbacks: ['anthropic/spare'] }) });
+  await spare.sql(pause);
+  await spare.sees(spare.open('hello'), 'answer1');
+  expect([callsTo(spare, 'main'), callsTo(spare, 'spare')]).toEqual([0, 1]);
 });
 
 test('many turns that fail together count as one failure', async ({ startBot }) => {
@@ -188,4 +206,65 @@ test('only unreadable replies count towards the limit on them', async ({ startBo
     await letTimePass(s);
   }
   await s.sees(place, 'alldone');
+});
+
+describe('a voice note', () => {
+  async function withEars(startBot, replies, models = {}) {
+    const transcribe = vi.fn(() => replies.shift() ?? OVERLOADED);
+    const ears = await startModel({ transcribe });
+    onTestFinished(ears.close);
+    const s = await startBot('telegram', {
+      env: { OPENAI_API_KEY: 'sk-test-ears', OPENAI_BASE_URL: `${ears.url}/v1` },
+      config: modelsWith({ transcribe: 'openai/ears', ...models }),
+    });
+    const speak = (words = 'spoken') => {
+      const voice = s.server.keepFile(Buffer.from(`OggS\0${words}`));
+      return s.server.pushMessage({ userId: s.people.asker, fields: { voice } }).chat.id;
+    };
+    return { s, speak, transcribe };
+  }
+
+  test('waits for its transcriber without a lane, also across a restart', async ({ startBot }) => {
+    const replies = [];
+    const { s, speak } = await withEars(startBot, replies);
+    const place = speak();
+    await parked(s);
+    await s.restart();
+    replies.push('book a table');
+    await letTimePass(s);
+    await s.sees(place, 'answer1');
+    expect(promptOf(s.asked('main')[0])).toContain('book a table');
+    expect(await s.sql('SELECT title FROM turn')).toEqual([{ title: expect.stringContaining('book a table') }]);
+  });
+
+  test('is not transcribed again when the next one has had to wait', async ({ startBot }) => {
+    const first = gate();
+    const { s, speak, transcribe } = await withEars(startBot, ['for two', OVERLOADED, OVERLOADED, 'at eight']);
+    s.main = (request, n) => (n === 1 ? first.after(numbered(request, n)) : numbered(request, n));
+    const place = s.open('book a table');
+    await s.until(() => s.asked('main').length === 1);
+    for (const words of ['one', 'two']) speak(words);
+    await s.until(async () => (await s.sql('SELECT FROM inbox WHERE ready')).length === 3);
+    first.open();
+    await s.sees(place, 'answer2');
+    expect(promptOf(s.asked('main')[1])).toMatch(/for two.*at eight/s);
+    expect(transcribe).toHaveBeenCalledTimes(4);
+  });
+
+  test('can be stopped while it waits', async ({ startBot }) => {
+    const { s, speak } = await withEars(startBot, []);
+    const place = speak();
+    await parked(s);
+    s.say(place, '!stop');
+    await s.sees(place, 'Stopped');
+    s.say(place, 'typed instead');
+    await s.sees(place, 'answer1');
+    expect(promptOf(s.asked('main')[0])).not.toContain('voice');
+  });
+
+  test('is reported as unheard once the wait is over', async ({ startBot }) => {
+    const { s, speak } = await withEars(startBot, [], { retryFor: '1s' });
+    await s.sees(speak(), 'answer1');
+    expect(promptOf(s.asked('main')[0])).toContain('could not be transcribed');
+  });
 });

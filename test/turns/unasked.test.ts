@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { slash, stored, told } from '../gateway/people.js';
+import { atRest, slash, stored, told } from '../gateway/people.js';
 import { FINAL_FAIL, gate, promptOf, test, toolResults, verdict } from '../support/bot.js';
 import { scripted, startHelpDesk } from '../support/help-desk.js';
 
@@ -48,6 +48,26 @@ test('with respond: auto, a turn that has no answer leaves no trace', async ({ s
   // An edit that mentions the bot asks after all.
   s.server.editMessage(last, `<@${s.server.bot.id}> say: over budget`);
   await s.sees(last, 'spending limit');
+});
+
+test('a mention that is edited in while the unasked turn runs gets one answer', async ({ startBot }) => {
+  const s = await startHelpDesk(startBot, 'slack', { binding: { respond: 'auto' } });
+  /** Gives all that the thread shows in the end, if the unasked turn's model replies with `text`. */
+  async function shownAfter(text) {
+    const slow = gate();
+    const [calls, rows] = [s.asked('main').length, (await s.sql('SELECT FROM inbox')).length];
+    s.main = (_, n) => slow.after({ text: n === calls + 1 ? text : 'to the mention' });
+    const { id, place } = s.post('asker', 'Is there parking?');
+    await s.until(() => s.asked('main').length > calls);
+    s.server.editMessage(id, `<@${s.server.bot.id}> Is there parking?`);
+    await stored(s, rows + 2);
+    slow.open();
+    await s.settled();
+    await atRest(s);
+    return s.texts(place).filter((each) => each.startsWith('to the'));
+  }
+  expect(await shownAfter('to the message')).toEqual(['to the message']);
+  expect(await shownAfter('')).toEqual(['to the mention']);
 });
 
 test('unasked turns have a rate of their own, and small talk hides no work from /stop', async ({ startBot }) => {

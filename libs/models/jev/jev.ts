@@ -1,8 +1,10 @@
 import type { Config, VerifyConfig } from '../../config/config.js';
+import { redactor } from '../../core/secrets.js';
 import type { ModelRole } from '../../store/records.js';
 import { nameOf } from '../catalog.js';
 import type { Meter } from '../meter.js';
 import { type Pricer, pricerOf } from '../prices.js';
+import { DEFAULT_RETRY, QUICK_RETRY, withRetries } from '../retry.js';
 import { tokensOfText } from '../tokens.js';
 import type { JevReply, JevRequest, JevRoute } from './request.js';
 
@@ -43,11 +45,12 @@ export async function openJev(route: JevRoute, { modelInfo }: Pick<Config, 'mode
   const name = nameOf(route);
   const send = (await import('./wire.js')).systemOne(route);
   const price = await pricerOf(route, modelInfo[name]?.price);
+  const once = { ...DEFAULT_RETRY, ...QUICK_RETRY, attempts: 1, name, redact: redactor([route.apiKey]) };
   return {
     name,
     price,
     async ask(request, signal) {
-      const reply = await send(request, signal);
+      const reply = await withRetries(once, signal, (attemptSignal) => send(request, attemptSignal));
       if (price) reply.usage.usd ??= price(reply.usage);
       return reply;
     },

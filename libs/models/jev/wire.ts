@@ -1,10 +1,5 @@
 import { APIError, TypeSafeClient } from '@typesafe-ai/sdk';
 import { z } from 'zod';
-import { messageOf } from '../../core/errors.js';
-import { explainBlocked } from '../../core/network/failures.js';
-import { redactor } from '../../core/secrets.js';
-import { clip } from '../../core/text.js';
-import { nameOf } from '../catalog.js';
 import { providerError } from '../failure.js';
 import { ModelError, type Usage } from '../model.js';
 import { tokensOfText } from '../tokens.js';
@@ -33,10 +28,10 @@ function usageOf(request: JevRequest, raw: string): Usage {
   }
 }
 
-const failureOf = (error: unknown): ModelError =>
-  error instanceof APIError
-    ? providerError({ error: error.body, status: error.status, headers: error.headers, message: error.message })
-    : new ModelError('unreachable', explainBlocked(error) ?? messageOf(error));
+function rethrow(error: unknown): never {
+  if (!(error instanceof APIError)) throw error;
+  throw providerError({ error: error.body, status: error.status, headers: error.headers, message: error.message });
+}
 
 /** The provider's own `headers` win over the SDK's, as they do for its models. */
 function fetchAlong(route: JevRoute, address: string, init: RequestInit = {}): Promise<Response> {
@@ -48,7 +43,6 @@ function fetchAlong(route: JevRoute, address: string, init: RequestInit = {}): P
 }
 
 export function systemOne(route: JevRoute): (request: JevRequest, signal: AbortSignal) => Promise<JevReply> {
-  const redact = redactor([route.apiKey]);
   const client = new TypeSafeClient({
     apiKey: route.apiKey,
     // The SDK adds the version itself.
@@ -61,14 +55,8 @@ export function systemOne(route: JevRoute): (request: JevRequest, signal: AbortS
   });
 
   return async (request, signal) => {
-    try {
-      if (spareBytes(request) < 0) throw new ModelError('context_overflow', 'the request is too large to send');
-      const raw = await (await client.systemOne(request, { signal }).asResponse()).text();
-      return { raw, usage: usageOf(request, raw) };
-    } catch (error) {
-      signal.throwIfAborted();
-      const { kind, message, retryAfterMs } = error instanceof ModelError ? error : failureOf(error);
-      throw new ModelError(kind, `${nameOf(route)}: ${clip(redact(message), 500)}`, retryAfterMs);
-    }
+    if (spareBytes(request) < 0) throw new ModelError('context_overflow', 'the request is too large to send');
+    const raw = await (await client.systemOne(request, { signal }).asResponse().catch(rethrow)).text();
+    return { raw, usage: usageOf(request, raw) };
   };
 }

@@ -12,6 +12,10 @@ const RETRY_BASE_MS = 500;
 const RETRY_CAP_MS = 60_000;
 /** Not every server announces its changes. */
 const RELIST_EVERY_MS = 300_000;
+/** For this long into an attempt to connect, a call waits in its lane. */
+const QUICK_CONNECT_MS = 2000;
+/** After this many slower attempts that have led to no lasting connection, calls no longer wait for the next. */
+const MAX_SLOW_ATTEMPTS = 2;
 
 export interface ServerStatus {
   name: string;
@@ -32,15 +36,23 @@ export interface Access {
   wrap(call: Call): Call;
 }
 
+/** Why a call cannot be made yet: it can be parked until its server is connected, or is to be refused in these words. */
+export type Holdup = 'connecting' | { refusal: string };
+
 export interface Server {
   /** Resolves when the first attempt to connect has ended, either way. */
   started: Promise<unknown>;
   tools(): readonly Tool[];
   status(): ServerStatus;
+  /** Connects if it has to. It gives nothing unless that is slow. */
+  holdup(): Promise<Holdup | undefined>;
   /** Opens a new session now. Calls under way end in the old one. */
   reconnect(): void;
   close(): Promise<void>;
 }
+
+const unreachable = (server: string): string =>
+  `The ${server} server cannot be reached, so nothing was run. Try later, or tell the person.`;
 
 function whyOff({ unset, effect, tools }: McpServerConfig): string | undefined {
   if (unset.length > 0) return unset.map(({ key, message }) => `${key}: ${message}`).join(' ');
@@ -62,6 +74,8 @@ export function superviseServer(
   let listed = '';
   let connection: Connection | undefined;
   let syncing: Promise<Connection | undefined> | undefined;
+  let slowAttempts = 0;
+  let syncBeganAt = 0;
   let stale = false;
   let failures = 0;
   let timer: NodeJS.Timeout | undefined;
@@ -97,7 +111,9 @@ export function superviseServer(
       access?.fetch,
     );
     open.add(fresh);
-    await fresh.start();
+    await fresh.start().finally(() => {
+      if (performance.now() - syncBeganAt >= QUICK_CONNECT_MS) slowAttempts++;
+    });
     return fresh;
   }
 
@@ -111,7 +127,7 @@ export function superviseServer(
   }
 
   async function refresh(): Promise<Connection | undefined> {
-    stale = false;
+    [stale, syncBeganAt] = [false, performance.now()];
     try {
       connection ??= await connect();
       const instructions = connection.instructions();
@@ -120,7 +136,7 @@ export function superviseServer(
       if (state === 'off' || !connection) return undefined;
       if (state !== 'ready') log.info({ tools: offer.tools.length }, 'An MCP server is ready.');
       // A server that dies right after each start must not be restarted at full speed.
-      if (state === 'ready') failures = 0;
+      if (state === 'ready') [failures, slowAttempts] = [0, 0];
       [state, problem] = ['ready', undefined];
       syncIn(stale ? RETRY_BASE_MS : RELIST_EVERY_MS);
     } catch (error) {
@@ -143,13 +159,13 @@ export function superviseServer(
       if (!live || signal.aborted) break;
       try {
         const result = await live.call(tool, args, signal, elicitor);
-        failures = 0;
+        [failures, slowAttempts] = [0, 0];
         return result;
       } catch (error) {
         if (!(error instanceof Undelivered)) throw error;
       }
     }
-    throw new ToolFailure(`The ${name} server cannot be reached, so nothing was run. Try later, or tell the person.`);
+    throw new ToolFailure(unreachable(name));
   };
 
   if (problem) log.warn({ problem }, 'An MCP server was not started.');
@@ -160,10 +176,18 @@ export function superviseServer(
       const trouble = problem ?? offer.skipped.join('\n');
       return { name, state, tools: offer.tools.length, ...(trouble && { problem: trouble }) };
     },
+    async holdup() {
+      if (connection) return undefined;
+      const synced = sync();
+      const timeoutMs = Math.max(0, syncBeganAt + QUICK_CONNECT_MS - performance.now());
+      await withDeadline({ timeoutMs }, () => synced).catch(() => {});
+      if (connection || !syncing) return undefined;
+      return slowAttempts < MAX_SLOW_ATTEMPTS ? 'connecting' : { refusal: unreachable(name) };
+    },
     reconnect() {
       const retired = connection;
       if (retired) setTimeout(retired.close, config.timeoutMs).unref();
-      [connection, failures, stale] = [undefined, 0, true];
+      [connection, failures, slowAttempts, stale] = [undefined, 0, 0, true];
       void (syncing?.then(sync) ?? sync());
     },
     async close() {

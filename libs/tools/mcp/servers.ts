@@ -1,25 +1,27 @@
 import type { McpServerConfig, StateConfig } from '../../config/config.js';
 import type { Log } from '../../core/log.js';
-import { pause, withDeadline } from '../../core/time.js';
+import { withDeadline } from '../../core/time.js';
 import type { Store } from '../../store/store.js';
 import type { Toolset } from '../plan.js';
 import type { Tool } from '../tool.js';
-import type { ServerStatus } from './server.js';
+import type { Holdup, ServerStatus } from './server.js';
 
 export type { ServerStatus } from './server.js';
 
 type Supervised = ReturnType<typeof import('./server.js').superviseServer>;
 
 const START_WAIT_MS = 5000;
-const LOOK_EVERY_MS = 100;
+const STARTING_MS = 60_000;
 const RETIRE_GRACE_MS = 2000;
 
 export interface McpServers {
   /** The same value until a server's list changes. A server that is down keeps the tools that it last listed. */
   current(): Toolset;
   status(): ServerStatus[];
-  /** Resolves once the servers of these tools have listed what they offer, or `signal` aborts. */
-  listed(toolNames: readonly string[], signal: AbortSignal): Promise<void>;
+  /** Whether a server of these tools was started within the last minute, and has yet to list what it offers. */
+  isStarting(toolNames: readonly string[]): boolean;
+  /** Whether a tool's server is slow to connect again. */
+  holdup(tool: Tool): Promise<Holdup | undefined>;
   /** Connects the servers that have `auth`. They start later than the rest, since their tokens are in the database. */
   connectProtected(store: Store, state: StateConfig): Promise<void>;
   /**
@@ -33,7 +35,7 @@ export interface McpServers {
 }
 
 /** A server, and the entry of the config that it was started from. */
-type Entry = Supervised & { name: string; config: McpServerConfig };
+type Entry = Supervised & { name: string; config: McpServerConfig; startedAt: number };
 
 /** Never rejects. A server that is not ready after `waitMs` goes on connecting, and joins in a later generation. */
 export async function connectServers(
@@ -87,7 +89,7 @@ export async function connectServers(
     const started: Entry[] = [];
     for (const [name, config] of Object.entries(wanted)) {
       const server = kept.some((each) => each.name === name) ? undefined : await supervise(name, config);
-      if (server) started.push({ ...server, name, config });
+      if (server) started.push({ ...server, name, config, startedAt: performance.now() });
     }
     for (const server of started) open.add(server);
     await waitFor(started);
@@ -102,11 +104,16 @@ export async function connectServers(
   return {
     current: () => toolset,
     status: () => servers.map((server) => server.status()),
-    async listed(toolNames, signal) {
-      const isAwaited = ({ name, state, tools }: ServerStatus): boolean =>
-        tools === 0 && state !== 'ready' && state !== 'off' && toolNames.some((tool) => tool.startsWith(`${name}__`));
-      while (!signal.aborted && servers.some((server) => isAwaited(server.status())))
-        await pause(LOOK_EVERY_MS, signal);
+    isStarting: (toolNames) =>
+      servers.some(({ name, startedAt, status }) => {
+        const { state, tools } = status();
+        const isUnlisted = tools === 0 && state !== 'ready' && state !== 'off';
+        const isNew = performance.now() - startedAt < STARTING_MS;
+        return isUnlisted && isNew && toolNames.some((tool) => tool.startsWith(`${name}__`));
+      }),
+    async holdup(tool) {
+      // Where each person signs in, calls have sessions of their own.
+      return servers.find(({ name, config }) => name === tool.server?.name && !config.auth?.perUser)?.holdup();
     },
     async connectProtected(store, state) {
       database = { store, state };

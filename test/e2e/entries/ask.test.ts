@@ -18,7 +18,7 @@ test.concurrent('standard output holds the answer alone, and a call that needs a
   expect(await runAgate(s.dir, s.env, ['ask'], '\ufeffone\r\ntwo\r\n')).toMatchObject({
     code: 0,
     stdout: 'alldone\n',
-    stderr: expect.stringMatching(/skills\/a\/SKILL\.md: A skill is skipped.*Denied write_file/s),
+    stderr: expect.stringMatching(/skills\/a\/SKILL\.md:1: A skill is skipped.*Denied write_file/s),
   });
   expect(await s.events('turn_started')).toMatchObject([{ request: expect.stringMatching(/^[^\ufeff]*one\ntwo$/) }]);
   expect(toolResults(s.asked('main')[1])).toMatchObject([{ isError: true }]);

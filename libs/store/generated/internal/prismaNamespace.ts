@@ -3814,7 +3814,9 @@ export type MembershipScalarFieldEnum = (typeof MembershipScalarFieldEnum)[keyof
 export const ModelPauseScalarFieldEnum = {
   model: 'model',
   failures: 'failures',
-  until: 'until'
+  until: 'until',
+  earlyTrialAt: 'earlyTrialAt',
+  tookMs: 'tookMs'
 } as const
 
 export type ModelPauseScalarFieldEnum = (typeof ModelPauseScalarFieldEnum)[keyof typeof ModelPauseScalarFieldEnum]

@@ -10,6 +10,7 @@ import type { ProtectedServer } from './sign-in.js';
 
 /** A server that asks for ever more scopes gets no more sign-ins past this. */
 const MAX_SCOPES = 100;
+const SLOW_FAILURE_MS = 5000;
 
 const toolCall = z.object({ method: z.literal('tools/call'), params: z.object({ name: z.string() }) });
 
@@ -52,15 +53,27 @@ export function unsent(error: unknown): never {
 export function bearerFetch(server: ProtectedServer, grants: GrantStore, advice: (need: Need) => string): Fetch {
   const { origin } = new URL(server.url);
   const failure = (need: Need): AccessFailure => new AccessFailure(advice(need), need);
+  let failed: { error: unknown; until: number } | undefined;
 
   function accessOf(grant: Grant | undefined): string {
     if (!grant?.tokens) throw failure(grant ? 'again' : 'first');
     return grant.tokens.access;
   }
 
+  /** A slow failure stands for as long as it took, or each request in line would sit out a server that hangs for itself. */
+  async function renew(grant: Grant): Promise<Grant> {
+    const startedAt = performance.now();
+    if (failed && startedAt < failed.until) throw failed.error;
+    return refreshed(server, grant).catch((error: unknown) => {
+      const tookMs = performance.now() - startedAt;
+      if (tookMs >= SLOW_FAILURE_MS) failed = { error, until: performance.now() + tookMs };
+      throw error;
+    });
+  }
+
   /** Another request, or another worker, may have replaced the token already. */
   const replace = (stale: string): Promise<Grant | undefined> =>
-    grants.update(async (grant) => (grant.tokens?.access === stale ? refreshed(server, grant) : grant)).catch(unsent);
+    grants.update(async (grant) => (grant.tokens?.access === stale ? renew(grant) : grant)).catch(unsent);
 
   async function current(): Promise<Grant | undefined> {
     const grant = await grants.read().catch(unsent);
