@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { Disk } from '../../libs/health/samples.js';
+import type { Disk } from '../../libs/health/disk.js';
 import type { Backlog } from '../../libs/store/backlog.js';
 import type { TimelineEvent } from '../../libs/store/records.js';
 import type { Telemetry } from '../../libs/turns/telemetry.js';
@@ -40,6 +40,7 @@ const BACKLOG: [keyof Backlog, name: string, help: string][] = [
     'agate_answers_undelivered',
     'Answers that failed to reach their chat, and have not been sent again.',
   ],
+  ['modelsDown', 'agate_models_down', 'Models, fallbacks and judges that are failing.'],
 ];
 
 /** Counters are this process's own. The backlog is the fleet's, and the same on every process. */

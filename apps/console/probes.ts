@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import type { StateConfig } from '../../libs/config/config.js';
 import { withDeadline } from '../../libs/core/time.js';
-import { readDisk } from '../../libs/health/samples.js';
+import { readDisk, whyUnwritable } from '../../libs/health/disk.js';
 import type { WakeQueue } from '../../libs/queue/queue.js';
 import { isReadOnly, readBacklog } from '../../libs/store/backlog.js';
 import type { Store } from '../../libs/store/store.js';
@@ -44,11 +44,13 @@ export function probes({ store, queue, config }: Dependencies, { metrics, messen
     .get('/healthz', (c) => c.text('ok'))
     .get('/readyz', async (c) => {
       const { readOnly, isQueueUp, disk } = await look();
+      const isUnwritable = needsDisk && (await orNothing(() => whyUnwritable(dataDir))) !== undefined;
       const states = {
         database: readOnly === undefined ? 'down' : readOnly ? 'read-only' : 'up',
         ...Object.fromEntries(Object.entries(messengers()).map(([name, { state }]) => [name, state])),
         ...(!isQueueUp && { queue: 'down' }),
         ...(needsDisk && disk?.state === 'full' && { disk: 'full' }),
+        ...(isUnwritable && { disk: 'read-only' }),
       };
       return c.json(states, Object.values(states).every((state) => state === 'up' || state === 'standby') ? 200 : 503);
     })

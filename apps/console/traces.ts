@@ -51,15 +51,26 @@ function describe(event: TimelineEvent): { name: string; kind: SpanKind; attribu
   return { name: `execute_tool ${tool}`, kind: SpanKind.INTERNAL, attributes };
 }
 
-export function openTraces(endpoint: string): Omit<Telemetry, 'refused'> & { close(): Promise<void> } {
+function exporterTo(endpoint: string): OTLPTraceExporter {
   const url = `${endpoint}/v1/traces`;
   const agent = httpAgentFor(url);
-  const exporter = new OTLPTraceExporter({ url, timeoutMillis: 2000, httpAgentOptions: agent && (() => agent) });
+  return new OTLPTraceExporter({ url, timeoutMillis: 2000, httpAgentOptions: agent && (() => agent) });
+}
+
+/** Tries a collector without leaving a span in it. Resolves with the error, if there is one. */
+export function sendEmptyBatch(endpoint: string): Promise<Error | undefined> {
+  const exporter = exporterTo(endpoint);
+  return new Promise<Error | undefined>((resolve) => exporter.export([], ({ error }) => resolve(error))).finally(() =>
+    exporter.shutdown(),
+  );
+}
+
+export function openTraces(endpoint: string): Omit<Telemetry, 'refused'> & { close(): Promise<void> } {
   const random = new RandomIdGenerator();
   let fixed: ReturnType<typeof rootOf> | undefined;
   const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({ 'service.name': 'agate' }),
-    spanProcessors: [new BatchSpanProcessor(exporter)],
+    spanProcessors: [new BatchSpanProcessor(exporterTo(endpoint))],
     idGenerator: {
       generateTraceId: () => fixed?.traceId ?? random.generateTraceId(),
       generateSpanId: () => fixed?.spanId ?? random.generateSpanId(),

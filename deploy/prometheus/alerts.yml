@@ -117,6 +117,14 @@ groups:
           summary: A review has waited too long.
           description: Nobody is working the desk. See agate_reviews_open.
 
+      - alert: AgateModelDown
+        expr: max(agate_models_down) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: A model or the judge is failing.
+          description: Askers may be waiting for it. The console's Overview names it, and has the remedy.
+
       - alert: AgateJudgeFailing
         expr: |
           sum(

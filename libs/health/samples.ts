@@ -1,10 +1,9 @@
-import { statfs } from 'node:fs/promises';
-import { hostname } from 'node:os';
 import type { Health } from '../channels/channel.js';
 import type { Config } from '../config/config.js';
 import type { Platform } from '../core/address.js';
 import type { Connection } from '../store/gateways.js';
 import type { ServerStatus } from '../tools/mcp/servers.js';
+import { describeRoom, readDisk } from './disk.js';
 import type { Sighting } from './sighting.js';
 
 // What a process finds when it looks at its connections and its disk.
@@ -41,31 +40,6 @@ export const sampleServers = (servers: ServerStatus[]): Sighting[] =>
     if (isSignedOut) return [{ ...subject, cause: 'signed_out' }];
     return [state === 'ready' ? subject : { ...subject, cause: state === 'off' ? 'not_started' : 'disconnected' }];
   });
-
-const LOW_SHARE = 0.05;
-const LOW_BYTES = 2e9;
-/** With less, one upload and the log that Postgres writes for it may not fit. */
-const FULL_BYTES = 64e6;
-
-export const isNearlyFull = (freeBytes: number, totalBytes: number): boolean =>
-  freeBytes < Math.min(totalBytes * LOW_SHARE, LOW_BYTES);
-
-export interface Disk {
-  state: 'ok' | 'nearly full' | 'full';
-  freeBytes: number;
-}
-
-/** Gives nothing for a folder that does not exist: a process that has no data folder has no disk to watch. */
-export async function readDisk(folder: string): Promise<Disk | undefined> {
-  const disk = await statfs(folder).catch(() => undefined);
-  if (!disk) return undefined;
-  const freeBytes = disk.bavail * disk.bsize;
-  if (!isNearlyFull(freeBytes, disk.blocks * disk.bsize)) return { state: 'ok', freeBytes };
-  return { state: freeBytes < FULL_BYTES ? 'full' : 'nearly full', freeBytes };
-}
-
-export const describeRoom = ({ freeBytes }: Disk): string =>
-  `${Math.floor(freeBytes / 1e6)} MB are free on ${hostname()}.`;
 
 export async function sampleDisk(dataDir: string): Promise<Sighting[]> {
   const disk = await readDisk(dataDir);

@@ -18,3 +18,23 @@ export function secondsOf(audio: Uint8Array): number {
   const isPlausible = seconds >= bytes.length / OPUS.mostBytesPerSecond && seconds <= bytes.length / 100;
   return isPlausible ? seconds : bytes.length / USUAL_BYTES_PER_SECOND;
 }
+
+/** One second of silence as a WAV file: one channel of 16-bit samples, at 16 kHz. */
+export function secondOfSilence(): Uint8Array {
+  const [headerBytes, samplesPerSecond, sampleBytes] = [44, 16_000, 2];
+  const dataBytes = samplesPerSecond * sampleBytes;
+  const wav = Buffer.alloc(headerBytes + dataBytes);
+  wav.write('RIFF', 0);
+  wav.writeUInt32LE(wav.length - 8, 4);
+  wav.write('WAVEfmt ', 8);
+  wav.writeUInt32LE(16, 16); // The length of the format's description.
+  wav.writeUInt16LE(1, 20); // PCM.
+  wav.writeUInt16LE(1, 22); // Channels.
+  wav.writeUInt32LE(samplesPerSecond, 24);
+  wav.writeUInt32LE(dataBytes, 28); // Bytes a second.
+  wav.writeUInt16LE(sampleBytes, 32);
+  wav.writeUInt16LE(sampleBytes * 8, 34);
+  wav.write('data', 36);
+  wav.writeUInt32LE(dataBytes, 40);
+  return wav;
+}

@@ -10,7 +10,7 @@ import { isGuess, TRAITS, type TraitSource, traitsOf } from './traits.js';
 
 type Settings = Pick<Config, 'providers' | 'modelInfo'>;
 
-const TIMEOUT_MS = 60_000;
+export const PROBE_TIMEOUT_MS = 60_000;
 
 /** Listing a provider's models would cost nothing, but proves neither credit nor the right to call this one. */
 export const GREETING: ModelRequest = {
@@ -96,7 +96,7 @@ async function greet(
 ): Promise<RefusedTool[]> {
   const refused: RefusedTool[] = [];
   const model = await openModel(ref, config, { attempts: 2, effort, onRefusedTool: (each) => refused.push(each) });
-  await withDeadline({ timeoutMs: TIMEOUT_MS }, (signal) => model.complete({ ...GREETING, tools }, signal));
+  await withDeadline({ timeoutMs: PROBE_TIMEOUT_MS }, (signal) => model.complete({ ...GREETING, tools }, signal));
   return refused;
 }
 

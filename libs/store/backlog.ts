@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MODEL_COMPONENTS } from '../core/outage.js';
 import { queuedAt, runningAt } from './due.js';
 import { databaseNow, queryRows, sql } from './sql.js';
 import type { Store } from './store.js';
@@ -15,19 +16,22 @@ export interface Backlog {
   outboxSeconds: number;
   /** Answers of which a part has failed, and has not been sent again. */
   undelivered: number;
+  /** The models and judges that have an open outage. */
+  modelsDown: number;
 }
 
 export async function readBacklog({ prisma }: Store): Promise<Backlog> {
   const now = await databaseNow(prisma);
   const secondsSince = (time: Date | null): number => (time ? Math.max(0, now.getTime() - time.getTime()) / 1000 : 0);
   const oldest = { _count: true, _min: { createdAt: true } } as const;
-  const [queued, running, parked, reviews, outbox, undelivered] = await prisma.$transaction([
+  const [queued, running, parked, reviews, outbox, undelivered, modelsDown] = await prisma.$transaction([
     prisma.session.aggregate({ where: queuedAt(now), _count: true, _min: { dueAt: true } }),
     prisma.session.count({ where: runningAt(now) }),
     prisma.session.count({ where: { line: { not: null }, dueAt: null } }),
     prisma.review.aggregate({ where: { decision: null }, ...oldest }),
     prisma.outbox.aggregate({ where: { state: { in: ['pending', 'sending'] } }, ...oldest }),
     prisma.turn.count({ where: { delivery: 'failed' } }),
+    prisma.outage.count({ where: { component: { in: MODEL_COMPONENTS }, endedAt: null } }),
   ]);
   return {
     queued: queued._count,
@@ -39,6 +43,7 @@ export async function readBacklog({ prisma }: Store): Promise<Backlog> {
     outbox: outbox._count,
     outboxSeconds: secondsSince(outbox._min.createdAt),
     undelivered,
+    modelsDown,
   };
 }
 

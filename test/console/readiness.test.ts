@@ -6,6 +6,7 @@ import { checkDisk } from '../../apps/cli/doctor/state.js';
 import { createMetrics } from '../../apps/console/metrics.js';
 import { probes } from '../../apps/console/probes.js';
 import { silentLog } from '../../libs/core/log.js';
+import { probeRedis } from '../../libs/queue/probe.js';
 import { openQueue } from '../../libs/queue/queue.js';
 import { probeDatabase } from '../../libs/store/probe.js';
 import { openStore } from '../../libs/store/store.js';
@@ -47,6 +48,21 @@ test('a process is not ready while Redis is down, nor on a Postgres that refuses
   expect(await probeDatabase(url)).toMatchObject([{ status: 'failed', message: expect.stringContaining('read-only') }]);
 });
 
+test('the doctor and readiness see a Redis that is full', async () => {
+  const [url, redis] = await Promise.all([createDatabase(), startRedis(['--maxmemory', '1'])]);
+  onTestFinished(redis.stop);
+  expect(await probeRedis(redis.url)).toMatchObject({ status: 'failed', message: expect.stringContaining('is full') });
+  const { ready } = await probed(url, { redisUrl: redis.url });
+  expect(await ready()).toMatchObject({ status: 503, queue: 'down' });
+});
+
+test('the doctor and readiness see a data folder that cannot be written', async () => {
+  const [url, dataDir] = [await createDatabase(), `${import.meta.filename}/data`];
+  expect(await (await probed(url, { dataDir })).ready()).toMatchObject({ status: 503, disk: 'read-only' });
+  expect(await (await probed(url, { dataDir, isWorker: false })).ready()).toMatchObject({ status: 200 });
+  expect(await checkDisk({ dataDir, databaseUrl: url })).toMatchObject([{ status: 'warning' }]);
+});
+
 test('the doctor, the metrics and readiness see a disk fill up, and a gateway that needs none stays ready', async () => {
   const url = await createDatabase();
   const [worker, gateway] = [await probed(url), await probed(url, { isWorker: false })];
@@ -71,6 +87,8 @@ test('the doctor, the metrics and readiness see a disk fill up, and a gateway th
       expect.arrayContaining([`agate_disk_nearly_full ${isLow}`, `agate_disk_free_bytes ${freeBytes}`]),
     );
   }
+  spy.mockResolvedValue({ ...real, bsize: 1, blocks: 100e9, bavail: 9e9, files: 1e6, ffree: 0 });
+  expect(await worker.ready()).toMatchObject({ status: 503, disk: 'full' });
 });
 
 test('a stall of the event loop stays in the metrics', async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { operatorStatus, reviewerStatus } from '../../apps/console/views/status.js';
-import { isNearlyFull, sampleMessengers, sampleServers } from '../../libs/health/samples.js';
+import { isNearlyFull } from '../../libs/health/disk.js';
+import { sampleMessengers, sampleServers } from '../../libs/health/samples.js';
 import { statusOf } from '../../libs/health/status.js';
 import { stopNotice } from '../../libs/turns/notices.js';
 import { at, CONFIG, outage } from './outages.js';
@@ -27,8 +28,18 @@ test('a fallback covers for the main model only while it works, and only where a
   const config = { ...CONFIG, models: { fallbacks: [{ provider: 'openai', id: 'spare' }] } };
   const effectOf = (...outages) => status({ outages }, config).problems[0].effect;
   expect(effectOf(outage(0))).toMatch(/answered by a fallback/);
-  expect(effectOf(outage(0, { cause: 'key' }))).toMatch(/notice in place of an answer/);
-  expect(effectOf(outage(0, { component: 'fallback', name: 'openai/spare' }), outage(0))).toMatch(/notice in place/);
+  expect(effectOf(outage(0, { cause: 'key' }))).toMatch(/^Askers get a notice/);
+  expect(effectOf(outage(0, { component: 'fallback', name: 'openai/spare' }), outage(0))).toMatch(
+    /^Askers wait for it/,
+  );
+});
+
+test.for([
+  ['unavailable', /askers wait for it/],
+  ['key', /askers wait for a reviewer/],
+])('a judge that fails as %s means that %s', ([cause, effect]) => {
+  const outages = [outage(0, { component: 'judge', cause })];
+  expect(status({ outages }).problems[0].effect).toMatch(effect);
 });
 
 test('a recovery is shown once, and not while its subject is down again', () => {

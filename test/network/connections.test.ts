@@ -87,11 +87,11 @@ test("doctor warns that a plain request's 403 may be the proxy's", async () => {
   ]);
 });
 
-test('doctor tries the way to the transcriber, which it does not call', async () => {
+test('doctor tries the way to the hosts that are called over plain HTTP', async () => {
   Object.assign(await behindProxy(), { refusal: 403 });
-  const providers = { own: { baseUrl: secured(await echo()) } };
-  const config = { web: {}, mcp: {}, providers, models: { transcribe: { provider: 'own', id: 'whisper' } } };
-  expect(await checkPassages(config)).toMatchObject([{ subject: 'way to transcription', status: 'failed' }]);
+  const url = await echo();
+  const config = { web: {}, mcp: {}, providers: { own: { baseUrl: secured(url) } }, tracesUrl: url };
+  expect(await checkPassages(config)).toMatchObject([{ subject: 'way to traces', status: 'warning' }]);
 });
 
 test('an MCP program gets the settings unless it has its own, and cannot tell the login', async () => {

@@ -16,6 +16,7 @@ import { checkModels } from './models.js';
 import { checkNetwork, checkPassages } from './network.js';
 import { checkProcesses } from './processes.js';
 import { checkReviewers } from './reviewers.js';
+import { checkSearch, checkTraces } from './services.js';
 import { checkDisk, checkPostgres, checkRedis } from './state.js';
 import { checkHooks, checkMcp, checkSandbox, checkSkills } from './tools.js';
 import { checkWebhooks } from './webhooks.js';
@@ -40,11 +41,13 @@ const CHECKS: Check[] = [
   { subject: 'reviewers', run: async (config) => checkReviewers(config) },
   { subject: 'models', role: 'worker', run: checkModels },
   { subject: 'MCP servers', role: 'worker', run: checkMcp },
+  { subject: 'web search', role: 'worker', run: checkSearch },
   { subject: 'sandbox', role: 'worker', run: checkSandbox },
   { subject: 'skills', role: 'worker', run: checkSkills },
   { subject: 'knowledge', role: 'worker', run: checkKnowledge },
   { subject: 'webhooks', run: checkWebhooks },
   { subject: 'company sign-in', run: checkCompanySignIn },
+  { subject: 'traces', run: checkTraces },
   { subject: 'hooks', run: checkHooks },
 ];
 

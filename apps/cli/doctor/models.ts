@@ -1,14 +1,14 @@
 import type { Config, ModelRef, ToolPolicy } from '../../../libs/config/config.js';
 import { requireVariables } from '../../../libs/config/load.js';
-import { messageOf } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
 import { redactor } from '../../../libs/core/secrets.js';
 import { withDeadline } from '../../../libs/core/time.js';
+import { secondOfSilence } from '../../../libs/models/audio.js';
 import { nameOf } from '../../../libs/models/catalog.js';
 import { type Lineup, lineupsOf } from '../../../libs/models/choose.js';
 import { JEV_KEYS, jevRoute, openJev } from '../../../libs/models/jev/jev.js';
 import { openModel } from '../../../libs/models/open.js';
-import { explainCall, probeModel, probeTools, withTraits } from '../../../libs/models/probe.js';
+import { explainCall, PROBE_TIMEOUT_MS, probeModel, probeTools, withTraits } from '../../../libs/models/probe.js';
 import { openTranscriber } from '../../../libs/models/transcribe.js';
 import { bindPlan, type Toolset } from '../../../libs/tools/plan.js';
 import { mayUse } from '../../../libs/tools/policy.js';
@@ -48,11 +48,17 @@ async function checkJudge({ judge: ref, verify }: Lineup, config: Config): Promi
   }
 }
 
-const checkTranscriber = (ref: ModelRef, config: Config): Promise<Finding> =>
-  openTranscriber(ref, config).then(
-    () => ok('transcription', `${nameOf(ref)} is configured, and was not called`),
-    (error: unknown) => failed('transcription', messageOf(error)),
-  );
+export async function checkTranscriber(ref: ModelRef, config: Config): Promise<Finding> {
+  try {
+    const transcribe = await openTranscriber(ref, config, { attempts: 2 });
+    await withDeadline({ timeoutMs: PROBE_TIMEOUT_MS }, (signal) =>
+      transcribe(secondOfSilence(), 'silence.wav', signal, (_call, _signal, run) => run({})),
+    );
+    return ok('transcription', `${nameOf(ref)} takes a recording`);
+  } catch (error) {
+    return failed('transcription', explainCall(error, config.providers[ref.provider]?.apiKeyEnv));
+  }
+}
 
 /** Agents that do not share the models of the default agent are named. */
 async function about({ agents }: Lineup, checked: Promise<Finding | Finding[]>): Promise<Finding[]> {

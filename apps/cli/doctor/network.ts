@@ -27,24 +27,17 @@ export async function checkNetwork({ network }: Config): Promise<Finding[]> {
   return findings;
 }
 
-/**
- * The hosts that no other check calls, and those that are called over plain HTTP, where a proxy's refusal looks like
- * the server's own.
- */
-export async function checkPassages({ web, tracesUrl, models, providers, mcp }: Config): Promise<Finding[]> {
-  const called = [
+/** The hosts that are called over plain HTTP. To their own checks, a proxy's refusal looks like the server's. */
+export async function checkPassages({ web, tracesUrl, providers, mcp }: Config): Promise<Finding[]> {
+  const hosts = [
+    ['web search', web.search?.url],
+    ['traces', tracesUrl],
     ...Object.entries(providers).map(([name, { baseUrl }]) => [`provider ${name}`, baseUrl]),
     ...Object.entries(mcp).map(([name, { transport }]) => [
       `MCP server ${name}`,
       'url' in transport ? transport.url : '',
     ]),
   ];
-  const hosts = [
-    ['web search', web.search?.url],
-    ['traces', tracesUrl],
-    ['transcription', models.transcribe && providers[models.transcribe.provider]?.baseUrl],
-    ...called.filter(([, url]) => url?.startsWith('http:')),
-  ];
-  const findings = hosts.map(([name, url]) => (url ? checkPassage(`way to ${name}`, url) : []));
+  const findings = hosts.map(([name, url]) => (url?.startsWith('http:') ? checkPassage(`way to ${name}`, url) : []));
   return (await Promise.all(findings)).flat();
 }

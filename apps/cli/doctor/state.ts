@@ -1,16 +1,14 @@
-import { existsSync } from 'node:fs';
-import { access, constants } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import type { StateConfig } from '../../../libs/config/config.js';
-import { codeOf, messageOf } from '../../../libs/core/errors.js';
+import { messageOf } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
-import { describeRoom, readDisk } from '../../../libs/health/samples.js';
+import { describeRoom, nearestExisting, readDisk, whyUnwritable } from '../../../libs/health/disk.js';
 import { findPostgres, OLDEST_POSTGRES } from '../../../libs/programs/find.js';
 import { findCluster } from '../../../libs/store/cluster/cluster.js';
 import { majorOf } from '../../../libs/store/cluster/layout.js';
 import { reachDatabase } from '../../../libs/store/connection/reach.js';
 
-const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
+const cannotWrite = (dataDir: string, code: string): string =>
+  `${dataDir} cannot be written (${code}). Set AGATE_DATA_DIR to a folder of your own.`;
 
 /** Whether the private cluster could be started. Starting it would change its files, and lock out `agate start`. */
 async function checkStoppedCluster({ dataDir, postgresBin }: StateConfig): Promise<Finding> {
@@ -20,11 +18,8 @@ async function checkStoppedCluster({ dataDir, postgresBin }: StateConfig): Promi
     const wanted = major ? `${major}, which made ${dataDir},` : `${OLDEST_POSTGRES} or later`;
     return failed('Postgres', `Version ${wanted} was not found. Run \`agate setup\`, or set AGATE_POSTGRES_BIN.`);
   }
-  // The slash makes a file in the folder's place an error.
-  const refusal = await access(`${nearestExisting(dataDir)}/`, constants.W_OK).catch(codeOf);
-  if (refusal) {
-    return failed('Postgres', `${dataDir} cannot be written (${refusal}). Set AGATE_DATA_DIR to a folder of your own.`);
-  }
+  const refusal = await whyUnwritable(dataDir);
+  if (refusal) return failed('Postgres', cannotWrite(dataDir, refusal));
   const next = major ? `opens and migrates the database in ${dataDir}` : `creates the database in ${dataDir}`;
   return ok('Postgres', `version ${postgres.major} is installed; \`agate start\` ${next}`);
 }
@@ -45,7 +40,10 @@ export async function checkPostgres(state: StateConfig): Promise<Finding[]> {
   return checkServer(url, state).catch((error: unknown) => [failed('Postgres', messageOf(error))]);
 }
 
-export async function checkDisk({ dataDir }: StateConfig): Promise<Finding[]> {
+export async function checkDisk({ dataDir, databaseUrl }: StateConfig): Promise<Finding[]> {
+  // The private Postgres has a finding of its own for this, and a gateway needs no folder.
+  const refusal = databaseUrl && (await whyUnwritable(dataDir));
+  if (refusal) return [warning('disk', `A worker here can run no tool. ${cannotWrite(dataDir, refusal)}`)];
   const disk = await readDisk(nearestExisting(dataDir));
   if (!disk) return [];
   if (disk.state === 'ok') return [ok('disk', `has room for ${dataDir}`)];
