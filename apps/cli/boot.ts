@@ -6,6 +6,7 @@ import { OperatorError } from '../../libs/core/errors.js';
 import { createLog, type Log, type LogLevel } from '../../libs/core/log.js';
 import { useNetwork } from '../../libs/core/network/network.js';
 import { liveRedactor, type Redact } from '../../libs/core/secrets.js';
+import type { WakeQueue } from '../../libs/queue/queue.js';
 import { type ClusterOptions, findCluster, startCluster } from '../../libs/store/cluster/cluster.js';
 import { layoutOf } from '../../libs/store/cluster/layout.js';
 import { tryLock } from '../../libs/store/cluster/lock.js';
@@ -78,7 +79,7 @@ export async function withBoot<T>(options: BootOptions, run: (boot: Boot) => Pro
  */
 export type Privately = 'own' | 'join' | 'borrow';
 
-interface Database {
+export interface Database {
   url: string;
   /** This process has just started it. */
   isOwn: boolean;
@@ -117,14 +118,29 @@ export async function reachServer({ log }: Boot, written: string): Promise<strin
   return url;
 }
 
-/** Gives a database whose migrations are applied. */
-export async function openDatabase(boot: Boot, privately: Privately, options?: ClusterOptions): Promise<Database> {
+/** Gives a database that takes connections, and whose migrations may not be applied yet. */
+export async function findDatabase(boot: Boot, privately: Privately, options?: ClusterOptions): Promise<Database> {
   const { databaseUrl: url } = boot.config.state;
-  const database =
-    url === undefined
-      ? await openCluster(boot, privately, options)
-      : { url: await reachServer(boot, url), isOwn: false };
-  // Loaded only now, so that a first start does not wait for `pg` before it runs `initdb`.
-  await (await import('../../libs/store/migrate.js')).migrate(database.url, boot.log);
+  return url === undefined
+    ? openCluster(boot, privately, options)
+    : { url: await reachServer(boot, url), isOwn: false };
+}
+
+/** The code is loaded only now, so that a first start does not wait for `pg` before it runs `initdb`. */
+export const migrateDatabase = async ({ log }: Boot, { url }: Database): Promise<void> =>
+  (await import('../../libs/store/migrate.js')).migrate(url, log);
+
+/** Gives a database whose migrations are applied. */
+export async function openDatabase(boot: Boot, privately: Privately): Promise<Database> {
+  const database = await findDatabase(boot, privately);
+  await migrateDatabase(boot, database);
   return database;
+}
+
+/** Opens the queue that the fleet shares, until the command ends. */
+export async function openSharedQueue({ config, log, defer }: Boot, databaseUrl: string): Promise<WakeQueue> {
+  const { openQueue } = await import('../../libs/queue/queue.js');
+  const queue = await openQueue({ databaseUrl, redisUrl: config.state.redisUrl }, log);
+  defer(queue.close);
+  return queue;
 }

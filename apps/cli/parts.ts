@@ -5,6 +5,7 @@ import { silentLog } from '../../libs/core/log.js';
 import { packageVersion } from '../../libs/core/package.js';
 import { startMonitor } from '../../libs/health/monitor.js';
 import type { LoadedHook } from '../../libs/hooks/hooks.js';
+import type { WakeQueue } from '../../libs/queue/queue.js';
 import { fingerprintOf, hashOf } from '../../libs/reload/fingerprint.js';
 import { openReloader } from '../../libs/reload/reloader.js';
 import { type Answering, answerRequests } from '../../libs/reload/requests.js';
@@ -19,16 +20,14 @@ import { openChannels } from '../gateway/channels.js';
 import { startGateway } from '../gateway/gateway.js';
 import { startChores } from '../worker/chores.js';
 import { startWorker } from '../worker/worker.js';
-import type { Boot } from './boot.js';
+import type { Boot, Database } from './boot.js';
 import { catalog } from './catalog.js';
 import { serveLines } from './local/ipc.js';
 import type { Roles } from './roles.js';
 import { loadRuntime, openRuntime } from './runtime.js';
 
-interface Ground {
-  url: string;
-  /** This process has just started the database. */
-  isOwn: boolean;
+interface Ground extends Database {
+  queue: WakeQueue;
   hooks: LoadedHook[];
 }
 
@@ -69,8 +68,8 @@ export async function loadParts(
   const traces = config.tracesUrl ? (await import('../console/traces.js')).openTraces(config.tracesUrl) : undefined;
   if (traces) defer(traces.close);
 
-  return async ({ url, isOwn, hooks }) => {
-    const runtime = await openRuntime(boot, url, hooks, traces ? [metrics, traces] : [metrics]);
+  return async ({ isOwn, hooks, ...ground }) => {
+    const runtime = openRuntime(boot, ground, hooks, traces ? [metrics, traces] : [metrics]);
     const closing = new AbortController();
     const outdated = watchForNewerFormat(runtime.store, log, closing.signal);
     defer(() => {

@@ -18,16 +18,15 @@ export async function loadRuntime(log: Log): Promise<void> {
   await Promise.all([import('../../libs/queue/queue.js'), loadQueryCompiler(log)]);
 }
 
-/** Connects to the database and, unless it is given its `own`, to the shared queue, until the command ends. */
-export async function openRuntime(
+/** Connects to the database, until the command ends. */
+export function openRuntime(
   boot: Boot,
-  databaseUrl: string,
+  { url, queue }: { url: string; queue: WakeQueue },
   hooks: LoadedHook[],
   sinks: Partial<Telemetry>[] = [],
-  own?: WakeQueue,
-): Promise<Runtime> {
+): Runtime {
   const { config, redact, log, defer } = boot;
-  const store = openStore(databaseUrl, log);
+  const store = openStore(url, log);
   defer(store.close);
 
   const closing = new AbortController();
@@ -39,9 +38,6 @@ export async function openRuntime(
     return Promise.all([signals.closed, ledger.closed, following]);
   });
 
-  const urls = { databaseUrl, redisUrl: config.state.redisUrl };
-  const queue = own ?? (await (await import('../../libs/queue/queue.js')).openQueue(urls, log));
-  defer(queue.close);
   return {
     config,
     store,

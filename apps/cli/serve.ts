@@ -8,7 +8,8 @@ import { secretMissing } from '../../libs/config/webhooks-schema.js';
 import { messageOf, OperatorError } from '../../libs/core/errors.js';
 import { loadHooks } from '../../libs/hooks/load.js';
 import { chooseModels } from '../../libs/models/choose.js';
-import { type Boot, openDatabase, withBoot } from './boot.js';
+import type { WakeQueue } from '../../libs/queue/queue.js';
+import { type Boot, type Database, findDatabase, migrateDatabase, openSharedQueue, withBoot } from './boot.js';
 import { watchHangUps } from './hang-up.js';
 import type { Running } from './parts.js';
 import type { Roles } from './roles.js';
@@ -59,6 +60,16 @@ export function serve(roles: Roles): Promise<void> {
   });
 }
 
+/** An operator's database that is refused has to stay as it was. In Agate's own, both sets of tables are made at once. */
+async function prepare(boot: Boot, database: Database): Promise<Database & { queue: WakeQueue }> {
+  const migrated = migrateDatabase(boot, database);
+  if (!database.isOwn) await migrated;
+  const opened = openSharedQueue(boot, database.url);
+  await Promise.allSettled([migrated, opened]);
+  await migrated;
+  return { ...database, queue: await opened };
+}
+
 /** They run until the boot is closed. */
 export async function startRoles(boot: Boot, roles: Roles): Promise<Running> {
   const { config } = boot;
@@ -70,7 +81,8 @@ export async function startRoles(boot: Boot, roles: Roles): Promise<Running> {
   const creating = new Promise<void>((resolve) => {
     onCreating = resolve;
   });
-  const database = openDatabase(boot, roles.gateway && roles.worker ? 'own' : 'join', { onCreating });
+  const privately = roles.gateway && roles.worker ? 'own' : 'join';
+  const database = findDatabase(boot, privately, { onCreating }).then((found) => prepare(boot, found));
   const loading = Promise.race([creating, database]).then(async () =>
     (await import('./parts.js')).loadParts(boot, roles, (next) => checkReady(next, roles)),
   );

@@ -107,6 +107,8 @@ async function applyNext(client: pg.Client, migrations: Migration[], log: Log): 
   );
   const next = nextOf(migrations, await readHistory(client));
   if (next) {
+    // The commit of the last one takes all the others to the disk.
+    if (next !== migrations.at(-1)) await client.query('SET LOCAL synchronous_commit = off');
     await client.query(next.sql).catch((error: unknown) => {
       throw new OperatorError(
         `The migration ${next.name} failed and was rolled back: ${messageOf(error)}. Agate needs a database of its own, and a user who may change its tables.`,

@@ -1,9 +1,13 @@
 import type pg from 'pg';
 import { derivedId } from '../core/ids.js';
+import type { Settings } from './connection/url.js';
 import type { Sql } from './sql.js';
 import { isDatabaseUnavailable, statementError } from './unavailable.js';
 
-/** Runs raw statements on Prisma's pool, but without Prisma, whose own work on them would be a tenth of a turn. */
+/**
+ * Runs the statements of a plain turn. They do without Prisma, whose own work on them would be a tenth of a turn, and
+ * have connections of their own, so that no slow query keeps a lease from being renewed.
+ */
 export interface Statements {
   run(statement: Sql): Promise<unknown[]>;
   /**
@@ -15,7 +19,13 @@ export interface Statements {
 
 const names = new Map<string, string>();
 
-/** A named statement is planned once per connection. */
+/**
+ * The settings of those connections. Left alone, Postgres plans such a statement for each call, which takes longer than
+ * running it. One plan has to last while the tables grow, so it goes by the indexes however small they are today.
+ */
+export const PLAN_ONCE: Settings = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off', jit: 'off' };
+
+/** A named statement is parsed once per connection. */
 export function nameOf(text: string): string {
   const name = names.get(text) ?? derivedId(text);
   names.set(text, name);

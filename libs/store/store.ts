@@ -1,9 +1,9 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import type { Log } from '../core/log.js';
-import { openPool } from './connection/connect.js';
-import { targetOf } from './connection/url.js';
+import { openPool, type Pool } from './connection/connect.js';
+import { type Settings, targetOf } from './connection/url.js';
 import { type Prisma, PrismaClient } from './generated/client.js';
-import { nameOf, openStatements, type Statements } from './statements.js';
+import { nameOf, openStatements, PLAN_ONCE, type Statements } from './statements.js';
 
 /**
  * The handle that this folder's named operations take. They use Prisma's query API, with three exceptions. Those on a
@@ -21,35 +21,42 @@ export interface Store extends Statements {
 /** A change that is made in one transaction with a session's checkpoint, and so with it or not at all. */
 export type Write = (transaction: Prisma.TransactionClient) => Promise<unknown>;
 
-const POOL_SIZE = 8;
+const PRISMA_CONNECTIONS = 6;
+const STATEMENT_CONNECTIONS = 5;
 /** Each connection is a process of the server's, with a few megabytes of memory. */
 const IDLE_TIMEOUT_MS = 5000;
 const CONNECT_TIMEOUT_MS = 15_000;
 const QUERY_TIMEOUT_MS = 30_000;
 
-export function openStore(url: string, log: Log): Store {
-  const pool = openPool(url, {
-    max: POOL_SIZE,
+function poolOf(url: string, log: Log, max: number, settings?: Settings): Pool {
+  return openPool(url, {
+    max,
     pipeline: true,
     idleTimeoutMillis: IDLE_TIMEOUT_MS,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,
     // Prisma reads every timestamp as UTC. A paused process must not sit on row locks.
-    settings: { timezone: 'UTC', idle_in_transaction_session_timeout: String(QUERY_TIMEOUT_MS) },
-  });
-  pool.on('error', (err) => log.debug({ err }, 'An idle database connection was lost'));
+    settings: { timezone: 'UTC', idle_in_transaction_session_timeout: String(QUERY_TIMEOUT_MS), ...settings },
+  }).on('error', (err) => log.debug({ err }, 'An idle database connection was lost'));
+}
 
+export function openStore(url: string, log: Log): Store {
+  const forPrisma = poolOf(url, log, PRISMA_CONNECTIONS);
+  const forStatements = poolOf(url, log, STATEMENT_CONNECTIONS, PLAN_ONCE);
   const prisma = new PrismaClient({
-    adapter: new PrismaPg(pool, { schema: targetOf(url).schema, statementNameGenerator: ({ sql }) => nameOf(sql) }),
+    adapter: new PrismaPg(forPrisma, {
+      schema: targetOf(url).schema,
+      statementNameGenerator: ({ sql }) => nameOf(sql),
+    }),
   });
   return {
     url,
     prisma,
     log,
-    ...openStatements(pool),
+    ...openStatements(forStatements),
     async close() {
       await prisma.$disconnect();
-      if (!pool.ending) await pool.end();
+      await Promise.all([forPrisma, forStatements].map((pool) => pool.ending || pool.end()));
     },
   };
 }

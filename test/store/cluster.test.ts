@@ -68,6 +68,8 @@ function cutTether(owner) {
 async function start(dataDir, settings?) {
   const cluster = await startCluster({ dataDir, postgresBin }, silentLog, { settings });
   onTestFinished(cluster.stop);
+  // Postgres logs that it is ready a moment before it says so in its pid file, which is where others look.
+  await until(async () => expect(await findCluster({ dataDir })).toBeDefined());
   return cluster;
 }
 

@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { silentLog } from '../../libs/core/log.js';
+import { Prisma } from '../../libs/store/generated/client.js';
 import { sql } from '../../libs/store/sql.js';
 import { openStore } from '../../libs/store/store.js';
 import { createDatabase } from '../support/postgres.js';
@@ -48,4 +49,17 @@ test('those that wait for a lock hold no other back', async () => {
   await holder.query('COMMIT');
   await Promise.all(adding);
   expect(await counts()).toEqual(IDS.map(() => 1));
+});
+
+test('a statement is planned once, for the table that a small one may become', async () => {
+  const { store, add } = await open();
+  await store.run(sql`CREATE INDEX ON counter (id)`);
+  await store.run(sql`ANALYZE counter`);
+  for (const id of IDS) await add(id);
+  const plans = sql`
+    SELECT name, generic_plans::int AS shared, custom_plans::int AS own FROM pg_prepared_statements
+    WHERE statement LIKE 'UPDATE counter%'`;
+  const [{ name, ...counts }] = await store.run(plans);
+  expect(counts).toEqual({ shared: IDS.length, own: 0 });
+  expect(JSON.stringify(await store.run(Prisma.raw(`EXPLAIN EXECUTE "${name}" (1, 1)`)))).toContain('Index Scan');
 });

@@ -8,7 +8,7 @@ import type { Engine } from '../../../libs/turns/engine.js';
 import type { Feature } from '../../../libs/turns/feature.js';
 import { startGateway } from '../../gateway/gateway.js';
 import { startWorker } from '../../worker/worker.js';
-import type { Boot } from '../boot.js';
+import { type Boot, openSharedQueue } from '../boot.js';
 import { openRuntime } from '../runtime.js';
 import { sinkInto } from './sink.js';
 
@@ -50,7 +50,7 @@ export async function startStage(
   boot: Boot,
   { url, hooks, engine, features }: Parts,
 ): Promise<{ runtime: Runtime; received: Map<string, string> }> {
-  const opened = await openRuntime(boot, url, hooks);
+  const opened = openRuntime(boot, { url, queue: await openSharedQueue(boot, url) }, hooks);
   const runtime = features ? { ...opened, features: features(opened.features) } : opened;
   const received = new Map<string, string>();
   const sinks = MESSENGERS.map(({ platform }) => sinkInto(platform, received));

@@ -17,7 +17,7 @@ export async function runInProcess(boot: Boot): Promise<() => Line> {
   // With DATABASE_URL a turn may need no folder, and whatever does need it reports the failure.
   await makeDataFolder(config.state.dataDir).catch(() => {});
   const { url } = await openDatabase(boot, 'borrow');
-  const runtime = await openRuntime(boot, url, hooks, [], standaloneQueue());
+  const runtime = openRuntime(boot, { url, queue: standaloneQueue() }, hooks);
   // These read the database, so they have to end before it does.
   defer(engine.mcp.close);
   await engine.mcp.connectProtected(runtime.store, config.state);

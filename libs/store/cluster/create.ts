@@ -1,5 +1,7 @@
-import { mkdir, open, readdir, rename, rm } from 'node:fs/promises';
+import { closeSync, fsync, openSync } from 'node:fs';
+import { mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { OperatorError } from '../../core/errors.js';
 import type { Postgres } from '../../programs/find.js';
 import { launch } from './launch.js';
@@ -18,8 +20,8 @@ const OPTIONS = [
 const PARALLEL_SYNCS = 16;
 
 async function sync(path: string): Promise<void> {
-  const file = await open(path);
-  await file.sync().finally(() => file.close());
+  const file = openSync(path, 'r');
+  await promisify(fsync)(file).finally(() => closeSync(file));
 }
 
 /** `initdb` would do this one file at a time. */
