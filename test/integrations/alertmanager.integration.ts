@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { gate, promptOf, test, toolResults } from '../support/bot.js';
-import { freePort } from './nginx.js';
+import { freePort } from '../support/redis.js';
 import { pathOf } from './programs.js';
 
 const EXAMPLE = 'examples/on-call';

@@ -154,11 +154,11 @@ inChromium(() => {
       );
     expect(await steps.and(page.getByRole('radio', { name: '1 answered' })).count()).toBe(1);
     await steps.nth(1).tap();
-    expect(await shown()).toEqual([1]);
-    await steps.nth(3).hover();
-    expect(await shown()).toEqual([3]);
+    await expect.poll(shown).toEqual([1]);
+    // A tap moves the pointer too, and Chromium may do that late.
+    await expect.poll(() => steps.nth(3).hover().then(shown)).toEqual([3]);
     await page.keyboard.press('ArrowRight');
-    expect(await shown()).toEqual([2]);
+    await expect.poll(shown).toEqual([2]);
 
     await s.sees(s.open('again'), 'answer2');
     await page.clock.runFor(2000);
@@ -168,6 +168,6 @@ inChromium(() => {
       .waitFor();
     await page.keyboard.press('ArrowRight');
     await page.keyboard.press('ArrowRight');
-    expect(await shown()).toEqual([4]);
+    await expect.poll(shown).toEqual([4]);
   });
 });

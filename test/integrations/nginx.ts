@@ -3,20 +3,12 @@ import { execFile, spawn } from 'node:child_process';
 import { createHash, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { onTestFinished, vi } from 'vitest';
+import { onTestFinished } from 'vitest';
+import { untilListening } from './listening.js';
 import { pathOf } from './programs.js';
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 /**
  * Its `location` blocks are those of docs/console.md. Run by root, conda-forge's build would look for the group
@@ -56,11 +48,7 @@ export async function startNginx({ host, port, upstream }) {
     nginx.kill();
     await exited;
   });
-  const accepts = () => {
-    const socket = connect(port, '127.0.0.1');
-    return once(socket, 'connect').finally(() => socket.destroy());
-  };
-  await vi.waitFor(accepts, { timeout: 30_000 });
+  await untilListening(port);
 
   const { publicKey } = new X509Certificate(await readFile(join(dir, 'cert.pem')));
   return createHash('sha256')

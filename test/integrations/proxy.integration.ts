@@ -108,7 +108,8 @@ test('MCP, search, a page and traces go through it, with the settings in the env
   await rm(join(s.dir, '.env'));
   Object.assign(s.env, settings);
   const subjects = (await doctor()).filter(({ status }) => status === 'ok').map(({ subject }) => subject);
-  expect(subjects).toEqual(expect.arrayContaining(['MCP server shop', 'way to web search', 'way to traces']));
+  expect(subjects).toEqual(expect.arrayContaining(['MCP server shop', 'web search', 'traces']));
+  inspector.passed.length = 0;
 
   await s.start();
   await s.sees(s.open('Look it up'), 'alldone');

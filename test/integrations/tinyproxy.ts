@@ -2,11 +2,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onTestFinished, vi } from 'vitest';
-import { freePort } from './nginx.js';
+import { onTestFinished } from 'vitest';
+import { freePort } from '../support/redis.js';
+import { untilListening } from './listening.js';
 import { pathOf } from './programs.js';
 
 export const PASSWORD = 'open-sesame-42';
@@ -28,11 +28,7 @@ export async function startTinyproxy(upstream) {
     tinyproxy.kill('SIGKILL');
     await exited;
   });
-  const accepts = () => {
-    const socket = connect(port, '127.0.0.1');
-    return once(socket, 'connect').finally(() => socket.destroy());
-  };
-  await vi.waitFor(accepts, { timeout: 30_000 });
+  await untilListening(port);
 
   return {
     host: `127.0.0.1:${port}`,

@@ -2,7 +2,8 @@ import { chromium } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { consoleOf, linkIn, openReviews } from '../console/visitor.js';
 import { FINAL_FAIL, PLATFORMS, test } from '../support/bot.js';
-import { freePort, startNginx } from './nginx.js';
+import { freePort } from '../support/redis.js';
+import { startNginx } from './nginx.js';
 import { pathOf } from './programs.js';
 
 const HOST = 'agate.test';
