@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, matchesGlob } from 'node:path';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { toString as textOf } from 'mdast-util-to-string';
@@ -83,6 +83,29 @@ test('every relative link and anchor in the manual leads somewhere', () => {
 
 test('every page that source, examples and deployment files mention exists', () => {
   expectSound(SOURCES.flatMap(mentionsIn));
+});
+
+test('every source file that the manual names exists', () => {
+  const named = PAGES.flatMap((page) =>
+    nodesOf(page)
+      .filter(({ type, value }) => type === 'inlineCode' && /^(apps|libs|test|bench)\/[\w./-]+$/.test(value))
+      .map(({ value }) => ({ place: `${page}: ${value}`, path: value })),
+  );
+  expectSound(named);
+});
+
+const PACKED = ['README.md', ...JSON.parse(read('package.json')).files];
+
+/** A built package leaves out the TypeScript, as scripts/bundle.js arranges. */
+const isShipped = (file) =>
+  !/^(apps|libs)\/.*\.ts$/.test(file) &&
+  PACKED.some((entry) => matchesGlob(file, entry) || file.startsWith(`${entry}/`));
+
+test('every relative link in a page of the package leads to a file of the package', () => {
+  const links = PAGES.filter(isShipped).flatMap(linksOf);
+  const dead = links.filter(({ path }) => !(statSync(path).isDirectory() ? filesIn(path) : [path]).some(isShipped));
+  expect(links).not.toEqual([]);
+  expect(dead.map(({ place }) => place)).toEqual([]);
 });
 
 test('the README links to every page of the manual', () => {
