@@ -72,6 +72,11 @@ function lineOf({ text: whole, at }) {
   };
 }
 
+const indexOf = (posts) => ({
+  byText: group(posts, ({ text }) => text),
+  byThread: group(posts, ({ thread }) => thread),
+});
+
 export async function startChats({ messages }) {
   const messengers = Object.fromEntries(
     await Promise.all(PLATFORMS.map(async (platform) => [platform, await startMessenger(platform)])),
@@ -142,16 +147,14 @@ export async function startChats({ messages }) {
     },
 
     conversations() {
-      const posts = { slack: messengers.slack.server.messages(), discord: messengers.discord.server.messages() };
-      const threads = Object.fromEntries(
-        Object.entries(posts).map(([platform, all]) => [platform, group(all, ({ thread }) => thread)]),
-      );
+      const [slack, discord] = [messengers.slack, messengers.discord].map(({ server }) => indexOf(server.messages()));
       return [...conversations.values()].map((conversation) => {
         const { platform, place, webhook } = conversation;
-        const everything = posts[platform] ?? messengers.telegram.shown(place);
-        const titles = webhook && everything.filter(({ text }) => text === alertTitle(webhook, 'drill'));
+        const inChat = platform === 'telegram' ? messengers.telegram.shown(place) : undefined;
+        const { byText, byThread } = inChat ? indexOf(inChat) : { slack, discord }[platform];
+        const titles = webhook && (byText.get(alertTitle(webhook, 'drill')) ?? []);
         const places = titles?.map(({ id }) => id) ?? [place];
-        const shown = threads[platform] ? places.flatMap((each) => threads[platform].get(each) ?? []) : everything;
+        const shown = inChat ?? places.flatMap((each) => byThread.get(each) ?? []);
         return { ...conversation, titles: titles?.length, shown: shown.map(lineOf) };
       });
     },

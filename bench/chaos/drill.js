@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { sort } from 'd3-array';
+import { group, sort } from 'd3-array';
 import { silentLog } from '../../libs/core/log.js';
 import { operatorSchedule } from '../../libs/schedules/operator.js';
 import { addSchedule } from '../../libs/store/schedules.js';
@@ -133,31 +133,36 @@ async function play(world, { messages, commands, faults, schedules }, report) {
   const reach = ({ atMs }) => world.sleep(startedAt + atMs - performance.now());
 
   const send = createSender(world.fleet, world.sleep);
+  const written = messages.filter(({ webhook }) => !webhook);
+  const alerts = messages.filter(({ webhook }) => webhook);
   async function talk() {
-    const deliveries = [];
-    for (const said of sort([...messages, ...commands], ({ atMs }) => atMs)) {
+    for (const said of sort([...written, ...commands], ({ atMs }) => atMs)) {
       await reach(said);
-      if (said.webhook) {
-        world.chats.expect(said);
-        deliveries.push(world.alone(said.webhook, () => send(said)));
-      } else if (said.kind) world.chats.say(said);
+      if (said.kind) world.chats.say(said);
       else world.chats.command(said);
     }
-    await Promise.all(deliveries);
+  }
+  async function alert(sequence) {
+    for (const said of sequence) {
+      await reach(said);
+      world.chats.expect(said);
+      await send(said);
+    }
   }
   async function strike(fault) {
     await reach(fault);
     report(fault.kind);
     await FAULTS[fault.kind]?.(world, ...fault.dice);
   }
-  await Promise.all([talk(), ...faults.map(strike)]);
+  const sequences = group(alerts, ({ webhook }) => webhook).values();
+  await Promise.all([talk(), ...[...sequences].map(alert), ...faults.map(strike)]);
 }
 
 /** Waits until no message lacks an outcome, and then drains the fleet, so that what is still on its way is seen. */
 async function settle(world, { patience, messages }) {
   const isOwed = () => check(evidenceOf(world)).breaches.some(({ what }) => what.includes('no outcome'));
   // A look takes time in line with the run's size, and the links stand still meanwhile.
-  await world.until(() => !isOwed(), patience * 1000, Math.max(2 * LOOK_EVERY_MS, messages / 2));
+  await world.until(() => !isOwed(), patience * 1000, Math.max(2 * LOOK_EVERY_MS, messages));
   for (const members of [world.fleet.workers, world.fleet.gateways]) {
     await Promise.race([Promise.all(members.map((each) => each.stop())), world.sleep(20_000)]);
   }

@@ -41,7 +41,7 @@ export function createReviewer(chats, effects) {
   return {
     decisions: () => [...decisions.values()],
     look() {
-      // A form does not say which card it is for, so each desk fills in one at a time, the oldest first.
+      // A person has one form open at a time, so each desk fills in the oldest card's first.
       const writingAt = new Set();
       for (const { platform, message, review } of chats.desks.open()) {
         const place = `${platform} ${message.id}`;
@@ -51,9 +51,11 @@ export function createReviewer(chats, effects) {
         if (!decisions.has(key)) decisions.set(key, { ...decision, at: now() });
         const desk = chats.messengers[platform];
         if (decision.input) writingAt.add(platform);
-        if (unfilled.has(place) && desk.hasForm()) {
+        // A gateway that was away brings forms late, so the newest may be that of another card.
+        const data = message.buttons.find(({ label }) => label === decision.label)?.data;
+        if (unfilled.has(place) && desk.hasForm(data)) {
           unfilled.delete(place);
-          desk.fillForm(decision.input);
+          desk.fillForm(decision.input, data);
         }
         if (now() - pressedAt.get(place) < PRESS_AGAIN_MS) continue;
         pressedAt.set(place, now());

@@ -1,5 +1,6 @@
 // One face for the three stand-in messengers. A `place` is a conversation: a thread, or a Telegram DM.
 // A shown message is `{id, text, buttons: [{label, data}]}`, and `server` is the stand-in itself, for all the rest.
+// `hasForm` and `fillForm` mean the reviewer's newest form or, given a button's `data`, the form of that button.
 import * as discord from '../fakes/discord/server.js';
 import * as slack from '../fakes/slack/server.js';
 import { buttonsOf } from '../fakes/telegram/content.js';
@@ -10,6 +11,7 @@ export const PLATFORMS = ['slack', 'discord', 'telegram'];
 function threaded(platform, server, env, sendMethod) {
   const [asker, reviewer, stranger] = server.users;
   const [home, desk] = server.channels;
+  const hasForm = (data = '') => JSON.stringify(server.modal(reviewer)?.raw)?.includes(data) ?? false;
   return {
     server,
     env,
@@ -24,7 +26,7 @@ function threaded(platform, server, env, sendMethod) {
     atDesk: server.message,
     press: (message, label, user = reviewer) => server.press({ user, message, label }),
     toldToPressers: () => server.messages(desk).flatMap(({ visibleTo, text }) => (visibleTo ? text : [])),
-    hasForm: () => Boolean(server.modal(reviewer)),
+    hasForm,
     fillForm: (text) => server.submitModal({ user: reviewer, text }),
   };
 }
@@ -57,7 +59,8 @@ const START = {
         buttons: buttonsOf(message).map(({ text, callback_data }) => ({ label: text, data: callback_data })),
       };
     const shown = (chatId) => server.botMessages(chatId).map(asShown);
-    const form = () => server.botMessages(desk).findLast(({ forcesReply }) => forcesReply);
+    const form = (data = '') =>
+      server.botMessages(desk).findLast(({ forcesReply, text }) => forcesReply && text.includes(data));
     return {
       server,
       env: server.env,
@@ -82,8 +85,9 @@ const START = {
         ...server.toasts.map((toast) => toast.text ?? toast),
         ...shown(desk).map(({ text }) => text),
       ],
-      hasForm: () => Boolean(form()),
-      fillForm: (text) => server.pushMessage({ userId: reviewer, chatId: desk, replyTo: form().message_id, text }),
+      hasForm: (data) => Boolean(form(data)),
+      fillForm: (text, data) =>
+        server.pushMessage({ userId: reviewer, chatId: desk, replyTo: form(data).message_id, text }),
     };
   },
 };
