@@ -1,12 +1,13 @@
 // Bundles the compiled command into dist/bin/. Node loads modules one file at a time, and without this that is most
 // of a start. Only the packages that every start needs are inlined; the others stay ordinary, lazily loaded imports.
 import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import { join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const OUT = resolve('dist/bin');
 const INLINED =
-  /^(@anthropic-ai\/sdk|@hono\/|@prisma\/(adapter-pg|client\/runtime\/client)|bullmq|commander|dotenv|hono|lru-cache|mdast-|micromark-|openai|pg$|pino$|prom-client|string-width|yaml|zod)/;
+  /^(@anthropic-ai\/sdk|@hono\/|@prisma\/(adapter-pg|client\/runtime\/client)|abort-controller|bullmq|commander|cron-parser|dotenv|grammy|hono|lru-cache|luxon|mdast-|micromark-|openai|pg$|pino$|prom-client|string-width|yaml|zod)/;
 
 const isOurs = (path) => !path.includes('/node_modules/', process.cwd().length);
 
@@ -16,11 +17,15 @@ const ownCode = {
     bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer }) =>
       isOurs(importer) && !INLINED.test(path) ? { external: true } : undefined,
     );
-    // A module that finds files beside itself goes on finding them there.
     bundler.onLoad({ filter: /\.js$/ }, async ({ path }) => {
       if (!isOurs(path)) return undefined;
       const here = `new URL(${JSON.stringify(relative(OUT, path))}, import.meta.url).href`;
-      return { contents: (await readFile(path, 'utf8')).replaceAll('import.meta.url', here) };
+      const contents = (await readFile(path, 'utf8'))
+        // A module that finds files beside itself goes on finding them there.
+        .replaceAll('import.meta.url', here)
+        // Only in this form can esbuild leave out the parts of zod that are not used, such as its other languages.
+        .replace("import { z } from 'zod'", "import * as z from 'zod'");
+      return { contents };
     });
   },
 };
@@ -46,7 +51,9 @@ const { metafile } = await build({
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
-  external: ['pg-native', 'msgpackr-extract'],
+  external: ['ioredis', 'pg-native', 'msgpackr-extract'],
+  // The build that cron-parser requires, so that there is one copy.
+  alias: { luxon: createRequire(import.meta.url).resolve('luxon') },
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },

@@ -1,7 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { configure } from 'safe-stable-stringify';
-import { z } from 'zod';
+import type { z } from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { codeOf, messageOf, OperatorError } from '../core/errors.js';
 import { sha256 } from '../core/ids.js';
 import { clip } from '../core/text.js';
@@ -42,8 +43,8 @@ export async function readText(file: string): Promise<string> {
 }
 
 function linesOf(issue: z.core.$ZodIssue): string[] {
-  if (issue.code !== 'unrecognized_keys') return [`${z.core.toDotPath(issue.path) || '(top level)'}: ${issue.message}`];
-  return issue.keys.map((key) => `${z.core.toDotPath([...issue.path, key])}: Unknown key`);
+  if (issue.code !== 'unrecognized_keys') return [`${toDotPath(issue.path) || '(top level)'}: ${issue.message}`];
+  return issue.keys.map((key) => `${toDotPath([...issue.path, key])}: Unknown key`);
 }
 
 /** Checks a value from `place`, and names the key of each mistake. */

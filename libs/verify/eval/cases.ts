@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { nearest } from '../../config/problems.js';
 import type { Person } from '../../core/address.js';
 import { codeOf, OperatorError } from '../../core/errors.js';
@@ -81,7 +82,7 @@ const caseSchema = z.strictObject({
 });
 
 function complaint(issue: z.core.$ZodIssue): string {
-  const place = issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ` : '';
+  const place = issue.path.length > 0 ? `${toDotPath(issue.path)}: ` : '';
   if (issue.code !== 'unrecognized_keys') return `${place}${issue.message}.`;
   const [key = ''] = issue.keys;
   const meant = place || key.length > 40 ? undefined : nearest(key, Object.keys(caseSchema.shape));
