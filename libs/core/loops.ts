@@ -1,4 +1,5 @@
 import type { Log } from './log.js';
+import { pause } from './time.js';
 
 export interface Repeating {
   /** Runs the task at once or, if it is running, once more after that. */
@@ -7,11 +8,19 @@ export interface Repeating {
   done: Promise<void>;
 }
 
+interface Loop {
+  name: string;
+  everyMs: number;
+  /** Nobody waits for its first run, which therefore leaves a starting process to the messages that have waited. */
+  isChore?: boolean;
+  log: Log;
+  signal: AbortSignal;
+}
+
+const CHORES_BEGIN_MS = 500;
+
 /** Runs a task now, when poked, and at least every `everyMs`, never twice at once. A failure is logged and outlived. */
-export function repeat(
-  { name, everyMs, log, signal }: { name: string; everyMs: number; log: Log; signal: AbortSignal },
-  task: () => Promise<void>,
-): Repeating {
+export function repeat({ name, everyMs, isChore, log, signal }: Loop, task: () => Promise<void>): Repeating {
   let poked = false;
   let wake = (): void => {};
 
@@ -21,6 +30,7 @@ export function repeat(
   }
 
   async function run(): Promise<void> {
+    if (isChore) await pause(CHORES_BEGIN_MS, signal);
     let failing = false;
     while (!signal.aborted) {
       poked = false;

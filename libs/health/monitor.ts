@@ -111,19 +111,22 @@ export function startMonitor(services: Pick<Services, 'config' | 'store' | 'reda
     }
   }
 
-  const checker = repeat({ name: 'check for outages', everyMs: CHECK_EVERY_MS, log, signal }, async () => {
-    const links = await connections(store);
-    const samples = [
-      ...sampleMessengers(own.messengers(), links, expected()),
-      ...(own.groups?.() ?? []),
-      ...sampleServers(engine?.mcp.status() ?? []),
-      ...(await sampleDisk(config.state.dataDir)),
-    ];
-    for (const sample of samples) note(sample);
-    const known = await update();
-    await tellDesks(store, config, known, links);
-    tryFailingModels(known);
-  });
+  const checker = repeat(
+    { name: 'check for outages', everyMs: CHECK_EVERY_MS, isChore: true, log, signal },
+    async () => {
+      const links = await connections(store);
+      const samples = [
+        ...sampleMessengers(own.messengers(), links, expected()),
+        ...(own.groups?.() ?? []),
+        ...sampleServers(engine?.mcp.status() ?? []),
+        ...(await sampleDisk(config.state.dataDir)),
+      ];
+      for (const sample of samples) note(sample);
+      const known = await update();
+      await tellDesks(store, config, known, links);
+      tryFailingModels(known);
+    },
+  );
 
   return {
     engine,

@@ -28,13 +28,16 @@ function exchangeOf(turn: AnsweredTurn): NewExchange | undefined {
 
 /** Makes answered turns searchable, in batches and off the way of messages. Any number of these may run. */
 export function indexHistory({ store, log }: Services, signal: AbortSignal): Promise<void> {
-  const indexer = repeat({ name: 'index conversations', everyMs: INDEX_EVERY_MS, log, signal }, async () => {
-    const turns = await unindexedTurns(store, TURNS_PER_BATCH);
-    if (turns.length === 0) return;
-    const exchanges = (await mapYielding(turns, exchangeOf)).filter((exchange) => exchange !== undefined);
-    const turnIds = turns.map(({ id }) => id);
-    await indexTurns(store, turnIds, exchanges);
-    if (turns.length === TURNS_PER_BATCH) indexer.poke();
-  });
+  const indexer = repeat(
+    { name: 'index conversations', everyMs: INDEX_EVERY_MS, isChore: true, log, signal },
+    async () => {
+      const turns = await unindexedTurns(store, TURNS_PER_BATCH);
+      if (turns.length === 0) return;
+      const exchanges = (await mapYielding(turns, exchangeOf)).filter((exchange) => exchange !== undefined);
+      const turnIds = turns.map(({ id }) => id);
+      await indexTurns(store, turnIds, exchanges);
+      if (turns.length === TURNS_PER_BATCH) indexer.poke();
+    },
+  );
   return indexer.done;
 }

@@ -36,10 +36,11 @@ export async function sweep(runtime: Runtime, signal: AbortSignal): Promise<void
     const dead = wereAbsent.filter((holder) => before.includes(holder));
     if (dead.length > 0) await queue.wakeOrphans(await endLeasesOf(store, dead));
   });
-  const expirer = repeat({ name: 'sweep for overdue reviews', everyMs: SWEEP_EVERY_MS, log, signal }, async () =>
-    queue.wake(...(await sweepReviews(store, log, config.console.url))),
+  const expirer = repeat(
+    { name: 'sweep for overdue reviews', everyMs: SWEEP_EVERY_MS, isChore: true, log, signal },
+    async () => queue.wake(...(await sweepReviews(store, log, config.console.url))),
   );
-  const tidier = repeat({ name: 'drop spent rows', everyMs: TIDY_EVERY_MS, log, signal }, async () => {
+  const tidier = repeat({ name: 'drop spent rows', everyMs: TIDY_EVERY_MS, isChore: true, log, signal }, async () => {
     await dropDeadReservations(store);
     await dropDeadLocks(store);
     await dropOldTallies(store);

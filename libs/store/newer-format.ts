@@ -32,10 +32,13 @@ export async function watchForNewerFormat(store: Store, log: Log, signal: AbortS
   const found = new AbortController();
   let name: string | undefined;
   const ended = AbortSignal.any([signal, found.signal]);
-  await repeat({ name: "check the database's format", everyMs: CHECK_EVERY_MS, log, signal: ended }, async () => {
-    name = await unknownMigration(store, known);
-    if (name !== undefined) found.abort();
-  }).done;
+  await repeat(
+    { name: "check the database's format", everyMs: CHECK_EVERY_MS, isChore: true, log, signal: ended },
+    async () => {
+      name = await unknownMigration(store, known);
+      if (name !== undefined) found.abort();
+    },
+  ).done;
   if (name === undefined) return undefined;
   return `A newer Agate has upgraded the database, with the migration ${name}. This process is too old for it and stops. Start the newer version in its place, which goes on with the unfinished work.`;
 }

@@ -61,8 +61,9 @@ export function openStore(url: string, log: Log): Store {
   };
 }
 
-/** Prisma compiles its WebAssembly once a process, at the first `$connect`. The pool dials only for a query. */
+/** Prisma compiles its WebAssembly once a process, as its first query needs it. This query then finds no server. */
 export async function loadQueryCompiler(log: Log): Promise<void> {
   const { prisma, close } = openStore('postgresql:///?host=/dev/null', log);
-  await prisma.$connect().finally(close);
+  await prisma.session.findFirst({ where: { id: '' } }).catch(() => {});
+  await close();
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { inBatches } from '../../libs/core/loops.js';
+import { silentLog } from '../../libs/core/log.js';
+import { inBatches, repeat } from '../../libs/core/loops.js';
 
 test('batches hold every item once and in order, never overlap, and fail only their own callers', () =>
   fc.assert(
@@ -39,4 +40,15 @@ test('calls that come during a batch share the next', async () => {
   await add('a');
   await Promise.all(later);
   expect(batches).toEqual([['a'], ['b', 'c']]);
+});
+
+test('a chore begins after the other loops, and not at all if it is stopped first', async () => {
+  const [running, stopped, ran] = [new AbortController(), new AbortController(), []];
+  const start = (name, { signal }, isChore) =>
+    repeat({ name, everyMs: 60_000, isChore, log: silentLog, signal }, async () => void ran.push(name));
+  const loops = [start('chore', running, true), start('late', stopped, true), start('urgent', running)];
+  stopped.abort();
+  await expect.poll(() => ran, { timeout: 20_000 }).toEqual(['urgent', 'chore']);
+  running.abort();
+  await Promise.all(loops.map(({ done }) => done));
 });
