@@ -47,6 +47,7 @@ export function probes({ store, queue, config }: Dependencies, { metrics, messen
       const isUnwritable = needsDisk && (await orNothing(() => whyUnwritable(dataDir))) !== undefined;
       const states = {
         database: readOnly === undefined ? 'down' : readOnly ? 'read-only' : 'up',
+        ...(store.isDiskFull() && { database: 'full' }),
         ...Object.fromEntries(Object.entries(messengers()).map(([name, { state }]) => [name, state])),
         ...(!isQueueUp && { queue: 'down' }),
         ...(needsDisk && disk?.state === 'full' && { disk: 'full' }),

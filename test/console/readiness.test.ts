@@ -9,6 +9,7 @@ import { silentLog } from '../../libs/core/log.js';
 import { probeRedis } from '../../libs/queue/probe.js';
 import { openQueue } from '../../libs/queue/queue.js';
 import { probeDatabase } from '../../libs/store/probe.js';
+import { sql } from '../../libs/store/sql.js';
 import { openStore } from '../../libs/store/store.js';
 import { createDatabase, query } from '../support/postgres.js';
 import { startRedis } from '../support/redis.js';
@@ -21,6 +22,7 @@ async function probed(databaseUrl, { redisUrl, dataDir = tmpdir(), isWorker = tr
   const config = { state: { dataDir, databaseUrl } };
   const app = probes({ store, queue, config }, { metrics, messengers: () => ({}), isWorker });
   return {
+    store,
     async ready() {
       const response = await app.request('/readyz');
       return { status: response.status, ...(await response.json()) };
@@ -46,6 +48,18 @@ test('a process is not ready while Redis is down, nor on a Postgres that refuses
   expect(await second.ready()).toMatchObject({ status: 503, database: 'read-only' });
   expect(await second.lines()).toContain('agate_database_read_only 1');
   expect(await probeDatabase(url)).toMatchObject([{ status: 'failed', message: expect.stringContaining('read-only') }]);
+});
+
+test('a process is not ready for a minute after its own Postgres has found the disk full', async () => {
+  const { store, ready } = await probed(await createDatabase());
+  await expect(store.run(sql`SELECT 1 / 0`)).rejects.toThrow('division by zero');
+  expect(await ready()).toEqual({ status: 200, database: 'up' });
+  await expect(store.run(sql`DO 'BEGIN RAISE disk_full; END'`)).rejects.toThrow('disk_full');
+  expect(await ready()).toEqual({ status: 503, database: 'full' });
+
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 61_000);
+  onTestFinished(() => clock.mockRestore());
+  expect(await ready()).toEqual({ status: 200, database: 'up' });
 });
 
 test('the doctor and readiness see a Redis that is full', async () => {
