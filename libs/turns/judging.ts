@@ -14,7 +14,7 @@ import { type Case, hasImages } from '../verify/judge.js';
 import type { Verifier } from '../verify/verify.js';
 import { bytesOf, IMAGE_BYTES, readAttachments } from './attachments.js';
 import type { TurnContext } from './context.js';
-import { patientJudge } from './provider-trouble.js';
+import { patientJudge, pausableJev } from './provider-trouble.js';
 
 /** How far back the judge can be shown. It is then cut to what its model has room for. */
 const EARLIER_MESSAGES = 60;
@@ -25,10 +25,10 @@ export function verifierFor(context: TurnContext): Verifier {
   const { claim, turn, agent, hooks, meter, time } = context;
   const critics = context.critics();
   const judge = critics?.judge(meter, claim.log);
+  const jev = critics?.firstJudge?.(meter);
   return {
     judge: judge && patientJudge(context, judge),
-    // Nobody waits for Jev here, since the LLM judge stands in for it.
-    firstJudge: critics?.firstJudge?.(meter),
+    firstJudge: jev && pausableJev(context, jev),
     hooks,
     timeLeftMs: () => time().judgeMs,
     canRepair() {

@@ -94,6 +94,14 @@ test('with jev-first, an outage of Jev parks nothing, and each verdict names its
   expect(s.bot.log()).toContain('reply was not a verdict');
 });
 
+test('with jev-first, later turns pass Jev over while it has asked to be left alone', async ({ startBot }) => {
+  const limited = () => ({ status: 429, headers: { 'retry-after': '300' } });
+  const { s, jev } = await withJev(startBot, limited, { config: { verify: { engine: 'jev-first' } } });
+  await s.sees(s.open('hello'), 'answer1');
+  await s.sees(s.open('hello again'), 'answer2');
+  expect([jev.requests.length, s.asked('judge').length]).toEqual([1, 2]);
+});
+
 test("with jev-first, Jev is passed over when it would spend the LLM judge's money", async ({ startBot }) => {
   // Each judge alone fits in the turn's limit, and the two together do not.
   const priced = (input) => ({ price: { input, output: 0 } });

@@ -1,12 +1,13 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { newProgress } from '../../libs/agent/state.js';
 import { silentLog } from '../../libs/core/log.js';
+import { TimeoutError } from '../../libs/core/time.js';
 import { Parked } from '../../libs/core/waiting.js';
 import { ModelError } from '../../libs/models/model.js';
 import { resumeHungModel } from '../../libs/store/pauses.js';
 import { sql } from '../../libs/store/sql.js';
 import { openStore } from '../../libs/store/store.js';
-import { patiently, pausable, waitOut } from '../../libs/turns/provider-trouble.js';
+import { patiently, pausable, pausableJev, waitOut } from '../../libs/turns/provider-trouble.js';
 import { createDatabase } from '../support/postgres.js';
 
 /** A turn, and a call that fails after two minutes by the clock of `performance.now`. */
@@ -66,4 +67,21 @@ test('a model and its fallbacks that hang one after another are waited for', asy
   );
   for (const model of models) await expect(model.complete()).rejects.toThrow('silent');
   await expect(waitOut(context, new ModelError('unreachable', 'silent'))).rejects.toThrow(Parked);
+});
+
+test('once Jev has run out of time, it is not called again until the monitor finds it back', async () => {
+  const { store, context } = await setUp();
+  const jev = pausableJev(context, { name: 'jev', judge: () => Promise.reject(new TimeoutError('late')) });
+  await expect(jev.judge()).rejects.toThrow('late');
+  await store.run(sql`UPDATE model_pause SET until = until - interval '1 minute'`);
+  await expect(jev.judge()).rejects.toThrow('paused');
+  await resumeHungModel(store, 'jev');
+  await expect(jev.judge()).rejects.toThrow('late');
+});
+
+test("Jev's doubts do not start a turn's wait for the LLM judge afresh", async () => {
+  const { context, hang } = await setUp();
+  await expect(patiently(context, 'llm', hang, Number.POSITIVE_INFINITY)).rejects.toThrow(Parked);
+  await pausableJev(context, { name: 'jev', judge: async () => ({}) }).judge();
+  expect(context.turn.progress.trouble).toMatchObject({ waits: 1 });
 });
