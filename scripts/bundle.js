@@ -6,8 +6,9 @@ import { join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const OUT = resolve('dist/bin');
+// Not grammY, which loads a deprecated part of Node. Node keeps quiet about that only inside node_modules.
 const INLINED =
-  /^(@anthropic-ai\/sdk|@hono\/|@prisma\/(adapter-pg|client\/runtime\/client)|abort-controller|bullmq|commander|cron-parser|dotenv|grammy|hono|lru-cache|luxon|mdast-|micromark-|openai|pg$|pino$|prom-client|string-width|yaml|zod)/;
+  /^(@anthropic-ai\/sdk|@hono\/|@prisma\/(adapter-pg|client\/runtime\/client)|bullmq|commander|cron-parser|dotenv|hono|lru-cache|luxon|mdast-|micromark-|openai|pg$|pino$|prom-client|string-width|yaml|zod)/;
 
 const isOurs = (path) => !path.includes('/node_modules/', process.cwd().length);
 

@@ -89,7 +89,7 @@ export interface Progress {
   waiting?: Waiting;
   /** Missing for a turn that an earlier release began. */
   grant?: Grant;
-  /** Set from a provider's failure until a call succeeds that is not for a summary or a first judgment. */
+  /** Set from a provider's failure until a call succeeds that is not for a summary. */
   trouble?: ProviderTrouble;
   /** A provider's outage has lasted longer than the turn would wait. */
   metLongOutage?: true;

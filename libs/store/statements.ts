@@ -1,5 +1,4 @@
 import type pg from 'pg';
-import { codeOf } from '../core/errors.js';
 import { derivedId } from '../core/ids.js';
 import type { Settings } from './connection/url.js';
 import type { Sql } from './sql.js';
@@ -16,8 +15,6 @@ export interface Statements {
    * None is answered before that commit, and none fails because of another.
    */
   runFor(sessionId: string, statement: Sql): Promise<unknown[]>;
-  /** Whether the server has lately refused one for lack of disk. A client has no other way to see that disk. */
-  isDiskFull(): boolean;
 }
 
 const names = new Map<string, string>();
@@ -42,10 +39,6 @@ const MAX_BATCH = 64;
 const STUCK_AFTER_MS = 100;
 const BEGIN = `BEGIN; SET LOCAL lock_timeout = ${STUCK_AFTER_MS}`;
 
-const DISK_FULL = '53100';
-/** What is refused is tried again sooner than this. */
-const FULL_FOR_MS = 60_000;
-
 interface Queued {
   sessionId: string;
   statement: Sql;
@@ -54,6 +47,10 @@ interface Queued {
 
 const rowsOf = (client: pg.Pool | pg.PoolClient, { text, values }: Sql): Promise<unknown[]> =>
   client.query({ name: nameOf(text), text, values }).then(({ rows }) => rows);
+
+const slimError = (error: unknown): never => {
+  throw statementError(error);
+};
 
 /** The pool's connections must be pipelined, so that a statement is sent before the last is answered. */
 async function inOneCommit(pool: pg.Pool, batch: Queued[]): Promise<unknown[][]> {
@@ -79,14 +76,7 @@ async function inOneCommit(pool: pg.Pool, batch: Queued[]): Promise<unknown[][]>
 export function openStatements(pool: pg.Pool): Statements {
   const queue: Queued[] = [];
   let underWay = 0;
-  let fullUntil = 0;
-
-  function fail(error: unknown): never {
-    if (codeOf(error) === DISK_FULL) fullUntil = performance.now() + FULL_FOR_MS;
-    throw statementError(error);
-  }
-
-  const run = (statement: Sql): Promise<unknown[]> => rowsOf(pool, statement).catch(fail);
+  const run = (statement: Sql): Promise<unknown[]> => rowsOf(pool, statement).catch(slimError);
 
   async function sendEach(batch: Queued[]): Promise<void> {
     const sent = batch.map(({ statement, settle }) => {
@@ -102,7 +92,7 @@ export function openStatements(pool: pg.Pool): Statements {
     // In one order, so that two batches never wait for each other.
     batch.sort((a, b) => Number(a.sessionId > b.sessionId) - Number(a.sessionId < b.sessionId));
     try {
-      const results = await inOneCommit(pool, batch).catch(fail);
+      const results = await inOneCommit(pool, batch).catch(slimError);
       for (const [position, { settle }] of batch.entries()) settle(results[position] ?? []);
     } catch (error) {
       // After a lost connection, it is not known whether they were committed.
@@ -127,7 +117,6 @@ export function openStatements(pool: pg.Pool): Statements {
 
   return {
     run,
-    isDiskFull: () => performance.now() < fullUntil,
     runFor: (sessionId, statement) =>
       new Promise((settle) => {
         queue.push({ sessionId, statement, settle });

@@ -1,20 +1,12 @@
 import type { Progress, ProviderTrouble } from '../agent/state.js';
 import { partsFor } from '../channels/parts.js';
 import { derivedId } from '../core/ids.js';
-import { backoffMs, TimeoutError } from '../core/time.js';
+import { backoffMs } from '../core/time.js';
 import { parentOf } from '../core/trigger.js';
 import { Parked } from '../core/waiting.js';
 import { type Model, ModelError, mayPass } from '../models/model.js';
 import { joinLine, staggerMs, standingIn } from '../store/lines.js';
-import {
-  askToCall,
-  type Failure,
-  HANG_MS,
-  PROVIDER_LINE,
-  pauseModel,
-  resumeModel,
-  type Trial,
-} from '../store/pauses.js';
+import { askToCall, HANG_MS, PROVIDER_LINE, pauseModel, resumeModel, type Trial } from '../store/pauses.js';
 import type { Judge } from '../verify/judge.js';
 import type { TurnContext } from './context.js';
 import { PROVIDER_SLOW } from './notices.js';
@@ -43,17 +35,10 @@ function discountLateness(trouble: ProviderTrouble | undefined): void {
   trouble.retryAt = undefined;
 }
 
-interface Call {
-  model: string;
-  hasFallback: boolean;
-  /** It may be made again after each wait for another call. If its success ended that wait, the wait would have no limit. */
-  isPreliminary?: boolean;
-}
-
 /** Makes a call unless the fleet has paused its model, and lets the fleet know if the model fails or is back. */
 async function unlessPaused<Reply>(
   context: TurnContext,
-  { model, hasFallback, isPreliminary }: Call,
+  { model, hasFallback, isSummary }: { model: string; hasFallback: boolean; isSummary?: boolean },
   call: () => Promise<Reply>,
 ): Promise<Reply> {
   const { store, fleet } = context.claim;
@@ -69,27 +54,18 @@ async function unlessPaused<Reply>(
     if (error instanceof ModelError && mayPass(error)) await noteFailure(context, attempt, error);
     throw error;
   });
-  if (!isPreliminary) progress.trouble = undefined;
+  // A summary of several calls begins again after a wait, so its first could put off the end of that wait for ever.
+  if (!isSummary) progress.trouble = undefined;
   context.engine.workedAt.set(model, performance.now());
   if (trial) await resumeModel(store, model);
   return reply;
 }
 
-const hasWorkedSince = ({ engine }: TurnContext, model: string, time: number): boolean =>
-  (engine.workedAt.get(model) ?? 0) >= time;
-
-async function pauseForAll({ claim }: TurnContext, model: string, failure: Failure): Promise<void> {
-  await pauseModel(claim.store, model, failure);
-  claim.fleet.pausedModels.add(model);
-}
-
 async function noteFailure(
-  context: TurnContext,
+  { claim, engine, turn: { progress }, time }: TurnContext,
   { model, trial, startedAt }: { model: string; trial?: Trial; startedAt: number },
   err: ModelError,
 ): Promise<void> {
-  const { claim, time } = context;
-  const { progress } = context.turn;
   claim.log.warn({ err, model }, 'A model is unavailable');
   // The time that this took is not the turn's.
   time();
@@ -105,11 +81,12 @@ async function noteFailure(
 
   // It says little about the model if another call has succeeded meanwhile or, short of a hang, if this one has failed before.
   const isFirst = trouble.failures++ === 0;
-  const isEvidence = (hasHung || (isFirst && !isUnreadable)) && !hasWorkedSince(context, model, startedAt);
+  const isEvidence = (hasHung || (isFirst && !isUnreadable)) && (engine.workedAt.get(model) ?? 0) < startedAt;
   const retryAfterMs = Math.min(err.retryAfterMs ?? 0, claim.config.models.retryForMs);
   if (!isEvidence && retryAfterMs === 0) return;
   const failures = Math.max(trial && isEvidence ? trial.failures : 0, retryAfterMs > 0 ? 1 : 0);
-  await pauseForAll(context, model, { failures, retryAfterMs, tookMs });
+  await pauseModel(claim.store, model, { failures, retryAfterMs, tookMs });
+  claim.fleet.pausedModels.add(model);
 }
 
 /** A model and its fallbacks, each of which fails at once while the fleet has paused it. */
@@ -119,7 +96,7 @@ export const pausable = (context: TurnContext, models: readonly Model[], role: '
     complete: (request, signal) =>
       unlessPaused(
         context,
-        { model: model.name, hasFallback: model !== models.at(-1), isPreliminary: role === 'summary' },
+        { model: model.name, hasFallback: model !== models.at(-1), isSummary: role === 'summary' },
         () => model.complete(request, signal),
       ),
   }));
@@ -145,21 +122,6 @@ export const patientJudge = (context: TurnContext, judge: Judge): Judge => ({
       () => judge.judge(given, signal),
       JUDGE_TIMEOUTS * context.claim.config.verify.timeoutMs,
     ),
-});
-
-/** Jev, where the LLM judge stands in for it. It has only seconds to reply, so running out of them counts as a hang. */
-export const pausableJev = (context: TurnContext, { name: model, judge }: Judge): Judge => ({
-  name: model,
-  async judge(given, signal) {
-    const startedAt = performance.now();
-    try {
-      return await unlessPaused(context, { model, hasFallback: true, isPreliminary: true }, () => judge(given, signal));
-    } catch (error) {
-      if (error instanceof TimeoutError && !hasWorkedSince(context, model, startedAt))
-        await pauseForAll(context, model, { failures: 1, retryAfterMs: 0, tookMs: HANG_MS });
-      throw error;
-    }
-  },
 });
 
 /** Throws `Parked` if a provider's failure may pass, and the turn has not waited too long for that yet. */

@@ -1,4 +1,3 @@
-import { openByteBudget, SMALL_FILE_BYTES } from '../core/byte-budget.js';
 import { TimeoutError, withDeadline } from '../core/time.js';
 import { nameOf } from '../models/catalog.js';
 import { BudgetError } from '../models/meter.js';
@@ -29,14 +28,6 @@ async function speechIn(context: TurnContext, { id, name }: Upload): Promise<str
   return claim.redact(await patiently(context, nameOf(model), call, PATIENCE_MS));
 }
 
-const hearing = openByteBudget({ largeMiB: 40 });
-
-/** A call takes seconds, so short voice notes do not wait for each other. */
-const withRoom = (context: TurnContext, upload: Upload): Promise<string> =>
-  upload.bytes <= SMALL_FILE_BYTES
-    ? speechIn(context, upload)
-    : hearing(upload.bytes, context.claim.signal, () => speechIn(context, upload));
-
 /**
  * What is said in the voice notes of these messages, by upload. It throws `Parked` where a call has to wait, and does not
  * pay again for what it had heard by then.
@@ -59,7 +50,7 @@ export async function transcriptsOf(context: TurnContext, rows: readonly InboxRo
 
   // One at a time, since the turn's limit counts only the calls that have ended.
   for (const upload of uploads.filter(({ voice }) => voice)) {
-    heard[upload.id] ??= hasWaitedInVain ? FAILED : await withRoom(context, upload).catch(explain);
+    heard[upload.id] ??= hasWaitedInVain ? FAILED : await speechIn(context, upload).catch(explain);
   }
   turn.progress.transcripts = undefined;
   return heard;
