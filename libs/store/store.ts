@@ -4,6 +4,7 @@ import { openPool, type Pool } from './connection/connect.js';
 import { type Settings, targetOf } from './connection/url.js';
 import { type Prisma, PrismaClient } from './generated/client.js';
 import { nameOf, openStatements, PLAN_ONCE, type Statements } from './statements.js';
+import { watchForFullDisk } from './unavailable.js';
 
 /**
  * The handle that this folder's named operations take. They use Prisma's query API, with three exceptions. Those on a
@@ -15,6 +16,8 @@ export interface Store extends Statements {
   /** For this folder only. */
   readonly prisma: PrismaClient;
   readonly log: Log;
+  /** Whether the server has lately refused a write for lack of disk. A client has no other way to see that disk. */
+  isDiskFull(): boolean;
   close(): Promise<void>;
 }
 
@@ -54,6 +57,7 @@ export function openStore(url: string, log: Log): Store {
     prisma,
     log,
     ...openStatements(forStatements),
+    isDiskFull: watchForFullDisk([forPrisma, forStatements]),
     async close() {
       await prisma.$disconnect();
       await Promise.all([forPrisma, forStatements].map((pool) => pool.ending || pool.end()));

@@ -37,6 +37,20 @@ export function isDatabaseFull(error: unknown): boolean {
   return /^53...$/.test((meta?.driverAdapterError.cause ?? cause)?.originalCode ?? code);
 }
 
+const DISK_FULL = '53100';
+/** What is refused is tried again sooner than this. */
+const FULL_FOR_MS = 60_000;
+
+/** Gives the function that says whether any connection of these pools has lately been told that the disk is full. */
+export function watchForFullDisk(pools: pg.Pool[]): () => boolean {
+  let fullUntil = 0;
+  function note({ code }: pg.DatabaseError): void {
+    if (code === DISK_FULL) fullUntil = performance.now() + FULL_FOR_MS;
+  }
+  for (const pool of pools) pool.on('connect', ({ connection }) => connection.on('errorMessage', note));
+  return () => performance.now() < fullUntil;
+}
+
 const CONNECTION_FAILURE = '08006';
 
 /** What `pg` threw, without the details that can quote a row. What did not come from the server is the connection's fault. */

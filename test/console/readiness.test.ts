@@ -50,11 +50,14 @@ test('a process is not ready while Redis is down, nor on a Postgres that refuses
   expect(await probeDatabase(url)).toMatchObject([{ status: 'failed', message: expect.stringContaining('read-only') }]);
 });
 
-test('a process is not ready for a minute after its own Postgres has found the disk full', async () => {
+test.for([
+  ['a statement', (store, statement) => store.run(statement)],
+  ["Prisma's transaction", ({ prisma }, statement) => prisma.$transaction((each) => each.$executeRaw(statement))],
+])('a process is not ready for a minute after %s has found the disk of Postgres full', async ([, run]) => {
   const { store, ready } = await probed(await createDatabase());
-  await expect(store.run(sql`SELECT 1 / 0`)).rejects.toThrow('division by zero');
+  await expect(run(store, sql`SELECT 1 / 0`)).rejects.toThrow('division by zero');
   expect(await ready()).toEqual({ status: 200, database: 'up' });
-  await expect(store.run(sql`DO 'BEGIN RAISE disk_full; END'`)).rejects.toThrow('disk_full');
+  await expect(run(store, sql`DO 'BEGIN RAISE disk_full; END'`)).rejects.toThrow('disk_full');
   expect(await ready()).toEqual({ status: 503, database: 'full' });
 
   const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 61_000);
