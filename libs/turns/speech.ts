@@ -5,6 +5,7 @@ import { ModelError, mayPass } from '../models/model.js';
 import { loadFile } from '../store/files.js';
 import type { InboxRow } from '../store/inbox.js';
 import type { Upload } from '../store/records.js';
+import { takeLock } from '../tools/locks.js';
 import type { TurnContext } from './context.js';
 import { patiently } from './provider-trouble.js';
 
@@ -26,6 +27,17 @@ async function speechIn(context: TurnContext, { id, name }: Upload): Promise<str
   const deadline = { timeoutMs: TRANSCRIBE_TIMEOUT_MS, signal: claim.signal };
   const call = (): Promise<string> => withDeadline(deadline, (signal) => transcribe(audio, name, signal, meter));
   return claim.redact(await patiently(context, nameOf(model), call, PATIENCE_MS));
+}
+
+/** A recording is in memory for as long as its call takes, so the long ones take turns. */
+const LONG_RECORDINGS = { resource: 'long recordings', places: 4 };
+const LONG_BYTES = 8 * 2 ** 20;
+
+async function speechInTurn(context: TurnContext, upload: Upload): Promise<string> {
+  const { claim, engine } = context;
+  if (upload.bytes <= LONG_BYTES || !engine.transcribe) return speechIn(context, upload);
+  const unlock = await takeLock(claim.store, claim, LONG_RECORDINGS);
+  return unlock ? speechIn(context, upload).finally(unlock) : FAILED;
 }
 
 /**
@@ -50,7 +62,7 @@ export async function transcriptsOf(context: TurnContext, rows: readonly InboxRo
 
   // One at a time, since the turn's limit counts only the calls that have ended.
   for (const upload of uploads.filter(({ voice }) => voice)) {
-    heard[upload.id] ??= hasWaitedInVain ? FAILED : await speechIn(context, upload).catch(explain);
+    heard[upload.id] ??= hasWaitedInVain ? FAILED : await speechInTurn(context, upload).catch(explain);
   }
   turn.progress.transcripts = undefined;
   return heard;

@@ -1,42 +1,44 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { newProgress } from '../../libs/agent/state.js';
 import { silentLog } from '../../libs/core/log.js';
+import { Parked } from '../../libs/core/waiting.js';
 import { saveFile } from '../../libs/store/files.js';
 import { sql } from '../../libs/store/sql.js';
 import { openStore } from '../../libs/store/store.js';
 import { transcriptsOf } from '../../libs/turns/speech.js';
 import { createDatabase } from '../support/postgres.js';
 
-test('long recordings are heard a few at a time, and short ones do not wait for them', async () => {
+const LONG = 20 * 2 ** 20;
+
+test('a fifth long recording parks its turn until another has been heard, and a short one does not wait', async () => {
   const store = openStore(await createDatabase(), silentLog);
   onTestFinished(store.close);
-  await store.run(sql`INSERT INTO session (id, platform, chat) VALUES ('s', 'telegram', '1')`);
-  const { id } = await saveFile(store, 's', 'note.ogg', Buffer.from('sound'));
-  const begun = [];
-  let answer;
-  const answered = new Promise((resolve) => {
-    answer = resolve;
-  });
-  const claim = {
-    store,
-    sessionId: 's',
-    config: { models: { transcribe: { provider: 'openai', model: 'ears' } } },
-    fleet: { pausedModels: new Set() },
-    redact: (text) => text,
-  };
-  const engine = { workedAt: new Map(), transcribe: (_audio, name) => begun.push(name) && answered };
-  const hear = (name, bytes) =>
-    transcriptsOf(
-      { claim: { ...claim, signal: new AbortController().signal }, engine, turn: { progress: newProgress() } },
-      [{ kind: 'message', body: { uploads: [{ id, name, bytes, voice: true }] } }],
-    );
+  await store.run(sql`
+    INSERT INTO session (id, platform, chat, epoch, lease_until)
+    SELECT id, 'telegram', id, 1, now() + interval '1 hour' FROM generate_series(1, 6) AS id`);
+  const answers = [];
+  const engine = { workedAt: new Map(), transcribe: () => new Promise((resolve) => answers.push(resolve)) };
+  const config = { models: { transcribe: { provider: 'openai', model: 'ears' } } };
 
-  const [long, short] = [Array(5).fill('long'), Array(20).fill('short')];
-  const heard = Promise.all([
-    ...long.map((name) => hear(name, 20 * 2 ** 20)),
-    ...short.map((name) => hear(name, 9000)),
-  ]);
-  await expect.poll(() => begun.toSorted(), { timeout: 20_000 }).toEqual(['long', 'long', ...short]);
-  answer('hello');
-  expect(await heard).toEqual(Array(25).fill({ [id]: 'hello' }));
+  async function hear(sessionId, bytes) {
+    const file = await saveFile(store, sessionId, 'note.ogg', Buffer.from('sound'));
+    const { signal } = new AbortController();
+    const claim = { store, sessionId, epoch: 1, config, fleet: { pausedModels: new Set() }, signal, redact: String };
+    const rows = [{ kind: 'message', body: { uploads: [{ ...file, bytes, voice: true }] } }];
+    return Object.values(await transcriptsOf({ claim, engine, turn: { progress: newProgress() } }, rows));
+  }
+  const callsBegun = (count) => expect.poll(() => answers.length, { timeout: 20_000 }).toBe(count);
+
+  const first = ['1', '2', '3', '4'].map((sessionId) => hear(sessionId, LONG));
+  await callsBegun(4);
+  await expect(hear('5', LONG)).rejects.toThrow(Parked);
+  const short = hear('6', 9000);
+  await callsBegun(5);
+  for (const answer of answers) answer('hello');
+  await Promise.all([...first, short]);
+
+  const fifth = hear('5', LONG);
+  await callsBegun(6);
+  answers[5]('at last');
+  expect(await fifth).toEqual(['at last']);
 });
