@@ -14,7 +14,8 @@ import { type Case, hasImages } from '../verify/judge.js';
 import type { Verifier } from '../verify/verify.js';
 import { bytesOf, IMAGE_BYTES, readAttachments } from './attachments.js';
 import type { TurnContext } from './context.js';
-import { patientJudge, pausableJev } from './provider-trouble.js';
+import { pausableJev } from './first-judge.js';
+import { patientJudge } from './provider-trouble.js';
 
 /** How far back the judge can be shown. It is then cut to what its model has room for. */
 const EARLIER_MESSAGES = 60;

@@ -6,10 +6,11 @@ import { parentOf } from '../core/trigger.js';
 import { Parked } from '../core/waiting.js';
 import { type Model, ModelError, mayPass } from '../models/model.js';
 import { joinLine, staggerMs, standingIn } from '../store/lines.js';
-import { askToCall, HANG_MS, PROVIDER_LINE, pauseModel, resumeModel, type Trial } from '../store/pauses.js';
+import { HANG_MS, PROVIDER_LINE } from '../store/pauses.js';
 import type { Judge } from '../verify/judge.js';
 import type { TurnContext } from './context.js';
 import { PROVIDER_SLOW } from './notices.js';
+import { beginCall, type PausableCall } from './pausable-call.js';
 
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 30_000;
@@ -41,35 +42,32 @@ async function unlessPaused<Reply>(
   { model, hasFallback, isSummary }: { model: string; hasFallback: boolean; isSummary?: boolean },
   call: () => Promise<Reply>,
 ): Promise<Reply> {
-  const { store, fleet } = context.claim;
   const { progress } = context.turn;
   discountLateness(progress.trouble);
   const caller = { hasFailed: Boolean(progress.trouble?.failures), mayTryEarly: !hasFallback && !progress.trouble };
-  const trial = fleet.pausedModels.has(model) ? await askToCall(store, model, caller) : undefined;
-  if (trial && 'pausedForMs' in trial) throw new ModelError('overloaded', `${model} is paused`, trial.pausedForMs);
-  fleet.pausedModels.delete(model);
+  const attempt = await beginCall(context, model, caller);
+  if ('pausedForMs' in attempt) throw new ModelError('overloaded', `${model} is paused`, attempt.pausedForMs);
 
-  const attempt = { model, trial, startedAt: performance.now() };
-  const reply = await call().catch(async (error: unknown) => {
-    if (error instanceof ModelError && mayPass(error)) await noteFailure(context, attempt, error);
-    throw error;
+  const reply = await call().catch(async (err: unknown) => {
+    if (!(err instanceof ModelError && mayPass(err))) throw err;
+    context.claim.log.warn({ err, model }, 'A model is unavailable');
+    await noteFailure(context, attempt, err);
+    throw err;
   });
   // A summary of several calls begins again after a wait, so its first could put off the end of that wait for ever.
   if (!isSummary) progress.trouble = undefined;
-  context.engine.workedAt.set(model, performance.now());
-  if (trial) await resumeModel(store, model);
+  await attempt.worked();
   return reply;
 }
 
 async function noteFailure(
-  { claim, engine, turn: { progress }, time }: TurnContext,
-  { model, trial, startedAt }: { model: string; trial?: Trial; startedAt: number },
+  { turn: { progress }, time }: TurnContext,
+  attempt: PausableCall,
   err: ModelError,
 ): Promise<void> {
-  claim.log.warn({ err, model }, 'A model is unavailable');
   // The time that this took is not the turn's.
   time();
-  const tookMs = Math.floor(performance.now() - startedAt);
+  const tookMs = attempt.tookMs();
   progress.used.ms = Math.max(0, progress.used.ms - tookMs);
   const trouble = troubleOf(progress);
   const isUnreadable = err.kind === 'bad_reply';
@@ -79,14 +77,9 @@ async function noteFailure(
   if (isUnreadable) trouble.badReplies = oneMore(trouble.badReplies);
   if (hasHung) trouble.hangs = oneMore(trouble.hangs);
 
-  // It says little about the model if another call has succeeded meanwhile or, short of a hang, if this one has failed before.
+  // Short of a hang, a request that has failed before may itself be the cause.
   const isFirst = trouble.failures++ === 0;
-  const isEvidence = (hasHung || (isFirst && !isUnreadable)) && (engine.workedAt.get(model) ?? 0) < startedAt;
-  const retryAfterMs = Math.min(err.retryAfterMs ?? 0, claim.config.models.retryForMs);
-  if (!isEvidence && retryAfterMs === 0) return;
-  const failures = Math.max(trial && isEvidence ? trial.failures : 0, retryAfterMs > 0 ? 1 : 0);
-  await pauseModel(claim.store, model, { failures, retryAfterMs, tookMs });
-  claim.fleet.pausedModels.add(model);
+  await attempt.failed({ isTelling: hasHung || (isFirst && !isUnreadable), retryAfterMs: err.retryAfterMs, tookMs });
 }
 
 /** A model and its fallbacks, each of which fails at once while the fleet has paused it. */

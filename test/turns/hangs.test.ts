@@ -7,7 +7,8 @@ import { ModelError } from '../../libs/models/model.js';
 import { resumeHungModel } from '../../libs/store/pauses.js';
 import { sql } from '../../libs/store/sql.js';
 import { openStore } from '../../libs/store/store.js';
-import { patiently, pausable, pausableJev, waitOut } from '../../libs/turns/provider-trouble.js';
+import { pausableJev } from '../../libs/turns/first-judge.js';
+import { patiently, pausable, waitOut } from '../../libs/turns/provider-trouble.js';
 import { createDatabase } from '../support/postgres.js';
 
 /** A turn, and a call that fails after two minutes by the clock of `performance.now`. */
@@ -30,7 +31,12 @@ async function setUp() {
     conduct: { showsProgress: false },
     time() {},
   };
-  return { store, context, hang };
+  const timesOutAfter = (ms) =>
+    vi.fn(async () => {
+      now += ms;
+      throw new TimeoutError('late');
+    });
+  return { store, context, hang, timesOutAfter };
 }
 
 test('a turn that has a fallback does not call a model again that has hung, until the monitor finds it back', async () => {
@@ -69,19 +75,26 @@ test('a model and its fallbacks that hang one after another are waited for', asy
   await expect(waitOut(context, new ModelError('unreachable', 'silent'))).rejects.toThrow(Parked);
 });
 
-test('once Jev has run out of time, it is not called again until the monitor finds it back', async () => {
-  const { store, context } = await setUp();
-  const jev = pausableJev(context, { name: 'jev', judge: () => Promise.reject(new TimeoutError('late')) });
-  await expect(jev.judge()).rejects.toThrow('late');
+test('once Jev has hung, it is not called until the monitor finds it back', async () => {
+  const { store, context, timesOutAfter } = await setUp();
+  const ask = (judge) => pausableJev(context, { name: 'jev', judge }).judge();
+  for (const ms of [200, 200, 10_000]) await expect(ask(timesOutAfter(ms))).rejects.toThrow('late');
   await store.run(sql`UPDATE model_pause SET until = until - interval '1 minute'`);
-  await expect(jev.judge()).rejects.toThrow('paused');
+  expect((await ask(timesOutAfter(1))).verdict.problem).toContain('paused');
   await resumeHungModel(store, 'jev');
-  await expect(jev.judge()).rejects.toThrow('late');
+  await expect(ask(timesOutAfter(1))).rejects.toThrow('late');
 });
 
-test("Jev's doubts do not start a turn's wait for the LLM judge afresh", async () => {
-  const { context, hang } = await setUp();
-  await expect(patiently(context, 'llm', hang, Number.POSITIVE_INFINITY)).rejects.toThrow(Parked);
-  await pausableJev(context, { name: 'jev', judge: async () => ({}) }).judge();
-  expect(context.turn.progress.trouble).toMatchObject({ waits: 1 });
+test("Jev's trouble is not the turn's, and only a reply of Jev's ends its pause", async () => {
+  const { store, context } = await setUp();
+  const ask = (judge) => pausableJev(context, { name: 'jev', judge }).judge();
+  const pausesAfter = async (judgment) => {
+    context.claim.fleet.pausedModels.add('jev');
+    await ask(async () => judgment);
+    return store.run(sql`SELECT model FROM model_pause`);
+  };
+  await expect(ask(() => Promise.reject(new ModelError('overloaded', 'busy')))).rejects.toThrow('busy');
+  expect(context.turn.progress).toEqual(newProgress());
+  expect(await pausesAfter({})).toEqual([{ model: 'jev' }]);
+  expect(await pausesAfter({ usage: {} })).toEqual([]);
 });
