@@ -1,6 +1,7 @@
 import type { McpServerConfig } from '../config/config.js';
 import { OperatorError } from '../core/errors.js';
 import { newId, sha256 } from '../core/ids.js';
+import { memoized } from '../core/memo.js';
 import { principalKey } from '../core/principal.js';
 import { Parked } from '../core/waiting.js';
 import { consoleUrl } from '../review/sign-in.js';
@@ -33,7 +34,7 @@ interface Lack {
 }
 
 /** The calls of a batch that run side by side share one link. */
-const underWay = new WeakMap<TurnContext, Map<string, Promise<void>>>();
+const linksUnderWay = memoized((_: TurnContext) => new Map<string, Promise<void>>());
 
 /** A scope that is lacking holds up only the tools that needed it, unless the server wanted it for the whole session. */
 function covers(grant: Grant | undefined, tool: string): boolean {
@@ -70,9 +71,9 @@ async function invite(context: TurnContext, lack: Lack): Promise<number> {
   const { server, slot, invitation } = lack;
   const signIn = await findSignIn(store, slot);
   if (!signIn) {
-    const links = underWay.get(context) ?? new Map<string, Promise<void>>();
+    const links = linksUnderWay(context);
     const sending = links.get(server.name) ?? sendLink(context, lack).finally(() => links.delete(server.name));
-    underWay.set(context, links.set(server.name, sending));
+    links.set(server.name, sending);
     await sending;
   }
   const { state = 'pending', turnId = invitation.turnId } = (signIn && (await linkMessageOf(store, signIn.id))) ?? {};

@@ -8,3 +8,9 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 /** The `code` of a system or driver error, such as `ENOENT`. */
 export const codeOf = (error: unknown): string | undefined =>
   error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+
+/** Why a request failed: the code, or else the message, of the error that `fetch` has wrapped in its own. */
+export function whyRequestFailed(error: unknown): string {
+  const cause = error instanceof Error ? (error.cause ?? error) : error;
+  return codeOf(cause) ?? messageOf(cause);
+}

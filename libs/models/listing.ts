@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { ModelRef, Price, ProviderConfig } from '../config/config.js';
+import { memoized } from '../core/memo.js';
 import { withDeadline } from '../core/time.js';
 import { MOST_OUTPUT_TOKENS, type Traits, VENDORS } from './catalog.js';
 
@@ -57,7 +58,7 @@ async function fetchListing(provider: ProviderConfig): Promise<Map<string, Liste
   return new Map(Listing.parse(reply).data.filter((entry) => entry !== undefined));
 }
 
-const listings = new WeakMap<ProviderConfig, Promise<Map<string, Listed> | undefined>>();
+const listingAt = memoized((provider: ProviderConfig) => fetchListing(provider).catch(() => undefined));
 
 export const isOpenRouter = (ref: ModelRef, provider: ProviderConfig | undefined): boolean =>
   ref.provider === 'openrouter' ||
@@ -68,12 +69,7 @@ export const isOpenRouter = (ref: ModelRef, provider: ProviderConfig | undefined
 export async function listingOf(ref: ModelRef, provider: ProviderConfig | undefined): Promise<Listed | undefined> {
   const isRouter = Object.hasOwn(VENDORS.get('openrouter')?.models ?? {}, ref.id);
   if (!provider || provider.api === 'anthropic' || !isOpenRouter(ref, provider) || isRouter) return undefined;
-  if (!listings.has(provider))
-    listings.set(
-      provider,
-      fetchListing(provider).catch(() => undefined),
-    );
-  const listing = await listings.get(provider);
+  const listing = await listingAt(provider);
   const variant = listing?.get(ref.id);
   // A variant such as `:nitro` has the traits of its model, but may go to a dearer host.
   const plain = listing?.get(ref.id.replace(/:.*/, ''));

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Address, Platform } from '../core/address.js';
 import type { Waiting } from '../core/waiting.js';
+import { IS_CLAIMABLE } from './due.js';
 import { WaitReason } from './generated/enums.js';
 import { STILL_WAITS } from './inbox.js';
 import { readEach, UnreadableRecord } from './json-column.js';
@@ -40,7 +41,7 @@ const statusColumns: Sql = sql`
 const statusJoins = (authorId: Sql): Sql => sql`
   LEFT JOIN (
     SELECT id, (row_number() OVER (ORDER BY due_at) - 1)::int AS ahead FROM session
-    WHERE due_at IS NOT NULL AND (lease_until IS NULL OR lease_until <= now())
+    WHERE ${IS_CLAIMABLE}
   ) AS line ON line.id = session.id
   LEFT JOIN LATERAL (
     SELECT waiting_for, review_id FROM turn

@@ -1,6 +1,6 @@
 // The services that a config may name besides models and MCP servers. Each is called with the code that the bot uses.
 import type { Config } from '../../../libs/config/config.js';
-import { codeOf, messageOf } from '../../../libs/core/errors.js';
+import { whyRequestFailed } from '../../../libs/core/errors.js';
 import { type Finding, failed, ok, warning } from '../../../libs/core/finding.js';
 import { explainBlocked } from '../../../libs/core/network/failures.js';
 import { ToolFailure } from '../../../libs/tools/tool.js';
@@ -9,8 +9,7 @@ import { searchWeb } from '../../../libs/tools/web/web-search.js';
 const SEARCH_TIMEOUT_MS = 20_000;
 
 function explain(error: unknown, setting: string): string {
-  const cause = error instanceof Error ? (error.cause ?? error) : error;
-  const why = codeOf(cause) ?? messageOf(cause);
+  const why = whyRequestFailed(error);
   return explainBlocked(error) ?? `The request failed (${why}). Check ${setting}, and that the server is running.`;
 }
 

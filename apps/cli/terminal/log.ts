@@ -1,4 +1,5 @@
 import type { DestinationStream } from 'pino';
+import { describeProblem } from '../../../libs/config/problems.js';
 import { inert } from '../output.js';
 
 interface LogLine {
@@ -12,8 +13,8 @@ interface LogLine {
 /** Shows log lines as sentences, since at a terminal a person reads them. */
 export const logAsText = (print: (text: string) => void): DestinationStream => ({
   write(json) {
-    const { level, file, line, msg, err }: LogLine = JSON.parse(json);
-    const place = file ? `${file}${line ? `:${line}` : ''}: ` : '';
-    print(inert(`${level}: ${place}${msg ?? ''}${err ? ` (${err.message})` : ''}`));
+    const { level, file, line, msg = '', err }: LogLine = JSON.parse(json);
+    const text = file ? describeProblem({ file, line, message: msg }) : msg;
+    print(inert(`${level}: ${text}${err ? ` (${err.message})` : ''}`));
   },
 });

@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from '../errors.js';
+import { whyRequestFailed } from '../errors.js';
 import { type Finding, failed, ok, warning } from '../finding.js';
 import { explainBlocked, PROXY_TIMEOUT_MS, proxyRefusal } from './failures.js';
 import { proxyFor } from './network.js';
@@ -21,8 +21,7 @@ export async function checkPassage(subject: string, address: string): Promise<Fi
     }
     return [ok(subject, `the proxy lets ${url.host} through`)];
   } catch (error) {
-    const cause = error instanceof Error ? (error.cause ?? error) : error;
-    const unanswered = `${url.host} does not answer through the proxy (${codeOf(cause) ?? messageOf(cause)}).`;
+    const unanswered = `${url.host} does not answer through the proxy (${whyRequestFailed(error)}).`;
     return [failed(subject, explainBlocked(error) ?? `${unanswered} Check both addresses, or list it in NO_PROXY.`)];
   }
 }

@@ -137,32 +137,35 @@ async function disconnectAbsent({ state, console: { oidc } }: Config, store: Sto
   }
 }
 
-/** Erases the sessions that have been silent for the retention period, if there is one. Their schedules go on. */
-export function retain({ config, store, log }: Runtime, signal: AbortSignal): Promise<void> {
-  return repeat(
-    { name: 'apply the retention period', everyMs: RETAIN_EVERY_MS, isChore: true, log, signal },
-    async () => {
-      await rows.dropSpentRows(store);
-      await dropExpiredSignIns(store);
-      await forgetAbsent(store, Math.min(KEEP_GROUPS_MS, config.retention ?? KEEP_GROUPS_MS));
-      // One that cannot be erased is left for the next pass, so that it keeps no other.
-      const failed: string[] = [];
-      while (config.retention !== undefined && !signal.aborted) {
-        const since = new Date(Date.now() - config.retention);
-        const idle = await rows.sessionsIdleSince(store, since, SESSIONS_PER_READ, failed);
-        if (idle.length === 0) return disconnectAbsent(config, store, since);
-        let sessions = 0;
-        for (const sessionId of idle) {
-          try {
-            await eraseWhole(config, store, sessionId, since);
-            sessions++;
-          } catch (err) {
-            failed.push(sessionId);
-            log.error({ err, sessionId }, 'A session could not be erased. It is tried again in an hour.');
-          }
-        }
-        if (sessions > 0) log.info({ sessions }, 'Erased sessions that were past the retention period');
+/** One that cannot be erased is left for the next pass, so that it keeps no other. */
+async function eraseIdle({ config, store, log }: Runtime, signal: AbortSignal): Promise<void> {
+  const failed: string[] = [];
+  while (config.retention !== undefined && !signal.aborted) {
+    const since = new Date(Date.now() - config.retention);
+    const idle = await rows.sessionsIdleSince(store, since, SESSIONS_PER_READ, failed);
+    if (idle.length === 0) return disconnectAbsent(config, store, since);
+    let sessions = 0;
+    for (const sessionId of idle) {
+      try {
+        await eraseWhole(config, store, sessionId, since);
+        sessions++;
+      } catch (err) {
+        failed.push(sessionId);
+        log.error({ err, sessionId }, 'A session could not be erased. It is tried again in an hour.');
       }
-    },
-  ).done;
+    }
+    if (sessions > 0) log.info({ sessions }, 'Erased sessions that were past the retention period');
+  }
+}
+
+/** Erases the sessions that have been silent for the retention period, if there is one. Their schedules go on. */
+export function retain(runtime: Runtime, signal: AbortSignal): Promise<void> {
+  const { config, store, log } = runtime;
+  const loop = { name: 'apply the retention period', everyMs: RETAIN_EVERY_MS, isChore: true, log, signal };
+  return repeat(loop, async () => {
+    await rows.dropSpentRows(store);
+    await dropExpiredSignIns(store);
+    await forgetAbsent(store, Math.min(KEEP_GROUPS_MS, config.retention ?? KEEP_GROUPS_MS));
+    await eraseIdle(runtime, signal);
+  }).done;
 }
