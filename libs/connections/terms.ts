@@ -1,4 +1,5 @@
 import { sha256 } from '../core/ids.js';
+import { normalized } from '../core/text.js';
 
 /** How long a turn waits for a sign-in, a link works, and a code can be entered. */
 export const SIGN_IN_MINUTES = 10;
@@ -16,4 +17,4 @@ export const ENTER_CODE = 'code';
 export const NEW_LINK = 'relink';
 
 export const hashOfCode = (signInId: string, typed: string): string =>
-  sha256(`${signInId} ${typed.normalize('NFKC').replace(/\D/g, '')}`);
+  sha256(`${signInId} ${normalized(typed, 'NFKC').replace(/\D/g, '')}`);

@@ -1,3 +1,4 @@
+import { normalized } from '../core/text.js';
 import type { Verdict } from '../core/verdict.js';
 import type { Outcome, TimelineEvent } from '../store/records.js';
 import { SEND_MESSAGE } from '../turns/manifests.js';
@@ -51,7 +52,7 @@ export function linesOfTurn(
 export const linesIn = (view: View, transcript: readonly Line[]): Line[] =>
   transcript.filter(({ stopped }) => view === 'tried' || stopped === undefined);
 
-const plain = (text: string): string => text.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').trim();
+const plain = (text: string): string => normalized(text, 'NFKC').toLowerCase().replace(/\s+/g, ' ').trim();
 
 /** Ignores case and spacing. A call's arguments are JSON, so a phrase is looked for with JSON's escapes too. */
 export const holds = ({ text }: Line, phrase: string): boolean =>

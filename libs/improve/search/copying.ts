@@ -1,4 +1,5 @@
 import { folded, UNSPACED } from '../../core/scripts.js';
+import { normalized } from '../../core/text.js';
 
 // Finds words of a conversation in a proposed text. Only letters and digits are compared, so that another case,
 // spacing or punctuation hides nothing.
@@ -12,7 +13,7 @@ const UNSPACED_LETTER = new RegExp(`[${UNSPACED}]`, 'gu');
 
 /** A character of a script without spaces says as much as about three letters. */
 const lettersOf = (text: string): string =>
-  folded(text.normalize('NFKC'))
+  folded(normalized(text, 'NFKC'))
     .replace(/[^\p{L}\p{N}]+/gu, '')
     .replace(UNSPACED_LETTER, '$&$&$&');
 
@@ -52,6 +53,6 @@ export const withoutContacts = (text: string): string => text.replace(CONTACT, '
 
 /** The links, host and file names, mail addresses, mentions and long numbers in a text. */
 export const addressesIn = (text: string): string[] =>
-  (text.normalize('NFKC').toLowerCase().match(ADDRESS) ?? []).map((found) =>
+  (normalized(text, 'NFKC').toLowerCase().match(ADDRESS) ?? []).map((found) =>
     found.replace(/^https?:\/\//, '').replace(/[.,;:!?/]+$/, ''),
   );

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
+import { normalized } from '../../core/text.js';
 import { present, rangeArguments } from '../files/content.js';
 import { pathArgument } from '../files/paths.js';
 import type { Reserved } from '../files/reserved.js';
@@ -33,7 +34,8 @@ export function readSkillTool(
     description: `Before a task that one of these skills fits, read it and follow it. file reads one of its files.\n${catalog}`,
     input: z.strictObject({ name: z.string(), file: pathArgument.optional(), from: rangeArguments.from }),
     async run({ name, file, from }, _, signal) {
-      const skill = skills.find((each) => each.name === name.normalize().toLowerCase());
+      const wanted = normalized(name).toLowerCase();
+      const skill = skills.find((each) => each.name === wanted);
       if (!skill)
         throw new ToolFailure(`There is no such skill. Use one of: ${skills.map((each) => each.name).join(', ')}.`);
       // Kubernetes replaces the whole folder when its ConfigMap changes.
