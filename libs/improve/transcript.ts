@@ -55,5 +55,7 @@ export const linesIn = (view: View, transcript: readonly Line[]): Line[] =>
 const plain = (text: string): string => normalized(text, 'NFKC').toLowerCase().replace(/\s+/g, ' ').trim();
 
 /** Ignores case and spacing. A call's arguments are JSON, so a phrase is looked for with JSON's escapes too. */
-export const holds = ({ text }: Line, phrase: string): boolean =>
-  [phrase, JSON.stringify(phrase).slice(1, -1)].some((form) => plain(text).includes(plain(form)));
+export function holds({ text }: Line, phrase: string): boolean {
+  const said = plain(text);
+  return [phrase, JSON.stringify(phrase).slice(1, -1)].some((form) => said.includes(plain(form)));
+}

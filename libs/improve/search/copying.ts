@@ -13,7 +13,7 @@ const UNSPACED_LETTER = new RegExp(`[${UNSPACED}]`, 'gu');
 
 /** A character of a script without spaces says as much as about three letters. */
 const lettersOf = (text: string): string =>
-  folded(normalized(text, 'NFKC'))
+  folded(text)
     .replace(/[^\p{L}\p{N}]+/gu, '')
     .replace(UNSPACED_LETTER, '$&$&$&');
 
